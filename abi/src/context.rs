@@ -1,0 +1,22 @@
+//! The part of an actor that generated code reaches through the pinned register.
+
+use crate::object::WORD;
+
+/// An actor's state starts with this. The program's module variables, each a value that starts as null, lie directly
+/// below it.
+#[repr(C)]
+pub struct Context {
+    /// Where the next young object goes. The memory there is not cleared.
+    pub top: usize,
+    /// An allocation that would end above this goes to the runtime, which may collect.
+    pub limit: usize,
+    /// A call that finds the stack pointer below this panics. The runtime has room to work below it.
+    pub stack_limit: usize,
+    /// Where a call that preserves every register leaves its result.
+    pub result: u64,
+}
+
+/// The offset from the context to a module variable.
+pub const fn variable_offset(index: u32) -> isize {
+    -((index as isize + 1) * WORD as isize)
+}

@@ -1,0 +1,18 @@
+//! What the compiler and the runtime must agree on: the value encoding, object layouts, number rules and natives.
+
+#![no_std]
+
+extern crate alloc;
+
+pub mod context;
+mod kinds;
+pub mod natives;
+pub mod number;
+pub mod object;
+pub mod shape;
+pub mod text;
+pub mod value;
+
+pub use kinds::Kinds;
+pub use natives::Native;
+pub use value::Value;

@@ -1,0 +1,68 @@
+//! Read-only descriptions of records, functions and cells.
+//!
+//! A record is its header, its slots, a table word if the shape is [`Shape::OPEN`], and a prototype word if the shape
+//! [`Shape::INHERITS`]. A key with a slot is never in the table, and a null slot means that the key is absent. A record
+//! keeps its shape for life. A function is its header and its captures. A cell is its header and one word.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use crate::Value;
+
+/// The most slots in a record, which is also the most words that `Shape::raw` can describe.
+pub const SLOT_LIMIT: usize = 64;
+
+/// In a record's shape, `mask + 1` [`Entry`] values follow, and then `slots` bytes: the indexes of the used entries in
+/// the order of their keys.
+#[repr(C)]
+pub struct Shape {
+    /// Bit `i` is set if word `i` after the header is a raw double, which is null when it is not finite. The linker
+    /// proves that nothing but numbers and null is ever stored there.
+    pub raw: u64,
+    /// A function's entry point, in whatever form the engine that made the shape understands.
+    pub code: *const u8,
+    /// How many words follow the header.
+    pub words: u32,
+    /// How many of a record's words are slots.
+    pub slots: u8,
+    /// A function's `length`.
+    pub length: u8,
+    pub flags: u8,
+    /// One less than the number of entries, which is a power of two.
+    pub mask: u8,
+}
+
+impl Shape {
+    /// The record has a word for a table of further keys: null, or a reference that only the runtime understands. The
+    /// linker leaves it out only where it proves that no key without a slot is ever stored.
+    pub const OPEN: u8 = 1;
+    /// The record's last word is its prototype, or null.
+    pub const INHERITS: u8 = 2;
+    /// The function belongs to the prelude or a core module, so it is never a proxy.
+    pub const BUILTIN: u8 = 4;
+}
+
+/// A place in a shape's open-addressed index. Look from `hash & mask` upward, wrapping, until the key or a null one.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Entry {
+    /// A short text, or a static text. Equal long texts need not be one object.
+    pub key: Value,
+    pub hash: u32,
+    pub slot: u32,
+}
+
+/// The index of each key's entry, given the keys' hashes, and the mask of a table that is at most half full.
+pub fn place_entries(hashes: &[u32]) -> (Vec<u8>, u8) {
+    assert!(hashes.len() <= SLOT_LIMIT);
+    let mask = (2 * hashes.len()).next_power_of_two() - 1;
+    let mut taken = vec![false; mask + 1];
+    let place = |&hash: &u32| {
+        let mut index = hash as usize & mask;
+        while core::mem::replace(&mut taken[index], true) {
+            index = (index + 1) & mask;
+        }
+        index as u8
+    };
+    (hashes.iter().map(place).collect(), mask as u8)
+}

@@ -1,0 +1,1 @@
+//! Inspection, size, remark and profile reports.

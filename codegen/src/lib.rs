@@ -1,0 +1,1 @@
+//! Turns an optimized function into relocatable machine code.

@@ -1,0 +1,1 @@
+//! Whole-program analysis, and the plan of clones, layouts and lanes.

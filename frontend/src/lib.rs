@@ -1,0 +1,1 @@
+//! Compiles one source text to one unit, or to diagnostics.

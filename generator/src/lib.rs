@@ -1,0 +1,1 @@
+//! Writes random programs, compares the back ends on them and reduces what differs.

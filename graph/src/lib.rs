@@ -1,0 +1,1 @@
+//! Finds, compiles and maps every unit of a program.

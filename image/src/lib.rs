@@ -1,0 +1,1 @@
+//! Gathers atoms of code and data, strips them and lays them out.

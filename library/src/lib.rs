@@ -1,0 +1,1 @@
+//! The prelude and the core modules, as Pit source.

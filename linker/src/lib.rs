@@ -1,0 +1,1 @@
+//! The order of phases, the cache and publishing.

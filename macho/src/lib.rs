@@ -1,0 +1,1 @@
+//! Writes a laid-out program as a signed Mach-O executable.

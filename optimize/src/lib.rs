@@ -1,0 +1,1 @@
+//! Rewrites one function at a time in a short-lived SSA form.

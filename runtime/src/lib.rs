@@ -1,0 +1,1 @@
+//! The heap, intrinsics, core modules and actors.

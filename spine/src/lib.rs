@@ -1,0 +1,1 @@
+//! The packed, read-only program.

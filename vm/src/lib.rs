@@ -1,0 +1,1 @@
+//! Mach, the interpreter that runs mapped units as they are.
