@@ -9,6 +9,7 @@ mod kinds;
 pub mod natives;
 pub mod number;
 pub mod object;
+pub mod pattern;
 pub mod shape;
 pub mod text;
 pub mod value;

@@ -1,1 +1,55 @@
-//! The prelude and the core modules, as Pit source.
+//! The prelude and the core modules, as Pit source for the front end's privileged mode.
+
+macro_rules! source {
+    ($($path:literal),+) => {
+        concat!($(include_str!(concat!("../pit/", $path))),+)
+    };
+}
+
+/// Every intrinsic, and the helpers whose names start with `_`. It holds nothing but function statements.
+pub const PRELUDE: &str = source!(
+    "prelude/arrays.cm",
+    "prelude/records.cm",
+    "prelude/texts.cm",
+    "prelude/numbers.cm",
+    "prelude/functions.cm",
+    "prelude/predicates.cm",
+    "prelude/requestors.cm",
+    "actors.cm"
+);
+
+/// The canonical name and the source of each core module.
+pub static CORE_MODULES: &[(&str, &str)] = &[
+    ("blob", source!("core/blob.cm")),
+    ("fd", source!("core/fd.cm")),
+    ("fit", source!("core/fit.cm")),
+    ("json", source!("core/json.cm")),
+    ("math/cycles", source!("core/math/cycles.cm", "core/math/members.cm")),
+    ("math/degrees", source!("core/math/degrees.cm", "core/math/members.cm")),
+    ("math/radians", source!("core/math/radians.cm", "core/math/members.cm")),
+    ("os", source!("core/os.cm")),
+    ("random", source!("core/random.cm")),
+    ("time", source!("core/time.cm")),
+];
+
+/// The canonical name and the source of the core module that a `use` path names, with or without its `.cm`.
+pub fn core_module(path: &str) -> Option<(&'static str, &'static str)> {
+    let name = match path.strip_suffix(".cm").unwrap_or(path) {
+        "math" => "math/radians",
+        name => name,
+    };
+    CORE_MODULES.iter().copied().find(|&(canonical, _)| canonical == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_path_reaches_one_module() {
+        for path in ["math", "math.cm", "math/radians", "math/radians.cm"] {
+            assert_eq!(core_module(path).map(|(name, _)| name), Some("math/radians"));
+        }
+        assert_eq!(core_module("math/members"), None);
+    }
+}
