@@ -1,1 +1,25 @@
 //! Gathers atoms of code and data, strips them and lays them out.
+//!
+//! An [`Image`] starts from the runtime's static library and takes the program's [`Atom`]s. [`Image::strip`] finds
+//! what `main` reaches. A writer (`pit-elf` or `pit-macho`) then turns the image into a [`Layout`], gives each
+//! [`Section`] a [`Position`], and returns the file with its map as a [`Linked`].
+//!
+//! The bytes depend only on the atoms and the order in which they were defined, never on their ids.
+
+mod archive;
+mod atom;
+mod error;
+mod image;
+mod indirect;
+mod layout;
+mod linked;
+mod relocate;
+mod strip;
+mod target;
+
+pub use atom::{Atom, AtomId, Origin, Relocation, RelocationKind, Section};
+pub use error::Error;
+pub use image::Image;
+pub use layout::{Extent, Fixup, FixupTarget, Function, Layout, Position};
+pub use linked::{Content, Linked, PlacedAtom, Span};
+pub use target::{Arch, Os, Target, UnknownTarget};

@@ -1,0 +1,238 @@
+//! Mach-O members, whose few sections are divided at their symbols.
+
+use std::ops::Range;
+
+use object::macho::{self, MachHeader64, Nlist64, RelocationInfo, Section64};
+use object::read::macho::{MachHeader, Nlist, Section as _, Segment, SymbolTable};
+use object::{LittleEndian, LittleEndian as LE, SymbolIndex};
+
+use super::{Global, InputSection, Literals, Member, Place, Reference, Referent, damaged, text};
+use crate::{Arch, Error, RelocationKind, Section};
+
+type Header = MachHeader64<LittleEndian>;
+
+pub(super) struct Object<'a> {
+    arch: Arch,
+    data: &'a [u8],
+    sections: &'a [Section64<LE>],
+    symbols: SymbolTable<'a, Header>,
+    is_divisible: bool,
+    /// The symbols that start a piece, by place.
+    starts: Vec<(Place, &'a Nlist64<LE>)>,
+    /// By section, in address order; an addend entry stays just before the entry that it belongs to.
+    relocations: Vec<Vec<RelocationInfo>>,
+}
+
+impl<'a> Object<'a> {
+    pub fn parse(arch: Arch, data: &'a [u8]) -> Result<Self, Error> {
+        let header = Header::parse(data, 0)?;
+        let cpu = match arch {
+            Arch::Aarch64 => macho::CPU_TYPE_ARM64,
+            Arch::X86_64 => macho::CPU_TYPE_X86_64,
+        };
+        if header.cputype(LE) != cpu {
+            return Err(damaged("it is for another processor"));
+        }
+        let mut object = Self {
+            arch,
+            data,
+            sections: &[],
+            symbols: SymbolTable::default(),
+            is_divisible: header.flags(LE) & macho::MH_SUBSECTIONS_VIA_SYMBOLS != 0,
+            starts: Vec::new(),
+            relocations: Vec::new(),
+        };
+        for command in header.load_commands(LE, data, 0)? {
+            let command = command?;
+            if let Some((segment, sections)) = command.segment_64()? {
+                object.sections = segment.sections(LE, sections)?;
+            } else if let Some(table) = command.symtab()? {
+                object.symbols = table.symbols(LE, data)?;
+            }
+        }
+
+        let entries = object.symbols.iter().filter(|symbol| symbol.n_desc(LE) & macho::N_ALT_ENTRY == 0);
+        object.starts = entries.filter_map(|symbol| Some((object.place(symbol)?, symbol))).collect();
+        object.starts.sort_by_key(|&(place, _)| place);
+
+        for section in object.sections {
+            let entries = if section_kind(section).is_some() { section.relocations(LE, data)? } else { &[] };
+            // Assemblers write these backwards, so the stable sort has little to do once pairs are the right way round.
+            let mut entries: Vec<_> = entries.iter().map(|entry| entry.info(LE)).collect();
+            entries.reverse();
+            entries.sort_by_key(|entry| (entry.r_address, !object.is_addend(entry)));
+            object.relocations.push(entries);
+        }
+        Ok(object)
+    }
+
+    fn header(&self, section: u32) -> Result<&'a Section64<LE>, Error> {
+        self.sections.get(section as usize).ok_or_else(|| damaged("a section number is out of range"))
+    }
+
+    fn place(&self, symbol: &Nlist64<LE>) -> Option<Place> {
+        if symbol.is_stab() || symbol.n_type() & macho::N_TYPE != macho::N_SECT {
+            return None;
+        }
+        self.place_at(symbol.n_sect().into(), symbol.n_value(LE)).ok()
+    }
+
+    /// Section numbers in the file count from 1.
+    fn place_at(&self, number: u32, address: u64) -> Result<Place, Error> {
+        let section = number.wrapping_sub(1);
+        Ok(Place { section, offset: address.wrapping_sub(self.header(section)?.addr(LE)) })
+    }
+
+    fn c_name(&self, symbol: &Nlist64<LE>) -> Result<&'a str, Error> {
+        let name = text(symbol.name(LE, self.symbols.strings())?)?;
+        Ok(name.strip_prefix('_').unwrap_or(name))
+    }
+
+    fn is_addend(&self, entry: &RelocationInfo) -> bool {
+        self.arch == Arch::Aarch64 && entry.r_type == macho::ARM64_RELOC_ADDEND
+    }
+
+    /// `addend` is that of the addend entry before this one, which is how arm64 instructions get theirs.
+    fn reference(&self, section: u32, start: u64, entry: &RelocationInfo, addend: i64) -> Result<Reference<'a>, Error> {
+        let unsupported = || damaged(format_args!("relocation type {} is not supported", entry.r_type));
+        let (kind, through_slot) = relocation_kind(self.arch, entry).ok_or_else(unsupported)?;
+        let field = self.section(section)?.bytes.get(entry.r_address as usize..).unwrap_or_default();
+        let stored = match kind {
+            RelocationKind::Absolute64 => field.first_chunk().map(|&bytes| i64::from_le_bytes(bytes)),
+            RelocationKind::Relative32 => field.first_chunk().map(|&bytes| i32::from_le_bytes(bytes).into()),
+            _ => Some(addend),
+        };
+        let stored = stored.ok_or_else(|| damaged("a relocation is outside its section"))?;
+
+        let (referent, addend) = if entry.r_extern {
+            let symbol = self.symbols.symbol(SymbolIndex(entry.r_symbolnum as usize))?;
+            let referent = match self.place(symbol) {
+                Some(place) if !is_weak(symbol) => Referent::Place(place),
+                _ => Referent::Name(self.c_name(symbol)?),
+            };
+            // x86 counts from the end of the field.
+            (referent, if kind == RelocationKind::Relative32 { stored - 4 } else { stored })
+        } else if kind == RelocationKind::Absolute64 {
+            (Referent::Place(self.place_at(entry.r_symbolnum, stored as u64)?), 0)
+        } else if kind == RelocationKind::Relative32 {
+            // The field holds the distance as laid out in this object, counted from the end of the instruction.
+            let to_end = match entry.r_type {
+                macho::X86_64_RELOC_SIGNED_1 => 5,
+                macho::X86_64_RELOC_SIGNED_2 => 6,
+                macho::X86_64_RELOC_SIGNED_4 => 8,
+                _ => 4,
+            };
+            let field_address = self.header(section)?.addr(LE).wrapping_add(entry.r_address.into());
+            let address = field_address.wrapping_add_signed(to_end + stored);
+            (Referent::Place(self.place_at(entry.r_symbolnum, address)?), -to_end)
+        } else {
+            return Err(unsupported());
+        };
+        Ok(Reference { offset: entry.r_address - start as u32, kind, through_slot, referent, addend })
+    }
+}
+
+impl<'a> Member<'a> for Object<'a> {
+    fn globals(&self) -> Result<Vec<Global<'a>>, Error> {
+        let external = self.symbols.iter().filter(|symbol| symbol.n_type() & macho::N_EXT != 0);
+        let defined = external.filter_map(|symbol| Some((symbol, self.place(symbol)?)));
+        defined
+            .map(|(symbol, place)| Ok(Global { name: self.c_name(symbol)?, place, is_weak: is_weak(symbol) }))
+            .collect()
+    }
+
+    fn section(&self, index: u32) -> Result<InputSection<'a>, Error> {
+        let header = self.header(index)?;
+        let literals = match header.flags(LE) & macho::SECTION_TYPE {
+            macho::S_CSTRING_LITERALS => Some(Literals::Strings),
+            macho::S_4BYTE_LITERALS => Some(Literals::Fixed(4)),
+            macho::S_8BYTE_LITERALS => Some(Literals::Fixed(8)),
+            macho::S_16BYTE_LITERALS => Some(Literals::Fixed(16)),
+            _ => None,
+        };
+        Ok(InputSection {
+            name: text(header.name())?,
+            kind: section_kind(header),
+            alignment: 1 << header.align(LE).min(63),
+            size: header.size(LE),
+            bytes: header.data(LE, self.data).map_err(|()| damaged("a section is outside its file"))?,
+            literals,
+        })
+    }
+
+    fn subsection(&self, place: Place) -> Option<Range<u64>> {
+        let (before, after) = self.starts.split_at(self.starts.partition_point(|&(start, _)| start <= place));
+        let offset =
+            |start: Option<&(Place, _)>| start.filter(|it| it.0.section == place.section).map(|it| it.0.offset);
+        self.is_divisible.then(|| offset(before.last()).unwrap_or(0)..offset(after.first()).unwrap_or(u64::MAX))
+    }
+
+    fn name(&self, place: Place) -> Option<&'a str> {
+        let first = self.starts.partition_point(|&(start, _)| start < place);
+        let here = self.starts[first..].iter().take_while(|&&(start, _)| start == place);
+        // The assembler's own labels share places with the real names, which alone start with an underscore.
+        let mut names = here.filter_map(|(_, symbol)| text(symbol.name(LE, self.symbols.strings()).ok()?).ok());
+        names.find_map(|name| name.strip_prefix('_'))
+    }
+
+    fn references(&self, section: u32, range: Range<u64>) -> Result<Vec<Reference<'a>>, Error> {
+        let entries = &self.relocations[section as usize];
+        let index_of = |offset| entries.partition_point(|entry| u64::from(entry.r_address) < offset);
+        let mut references = Vec::new();
+        let mut addend = 0;
+        for entry in &entries[index_of(range.start)..index_of(range.end)] {
+            if self.is_addend(entry) {
+                addend = i64::from((entry.r_symbolnum << 8) as i32 >> 8);
+            } else {
+                references.push(self.reference(section, range.start, entry, std::mem::take(&mut addend))?);
+            }
+        }
+        Ok(references)
+    }
+}
+
+fn is_weak(symbol: &Nlist64<LE>) -> bool {
+    symbol.n_desc(LE) & macho::N_WEAK_DEF != 0
+}
+
+fn section_kind(section: &Section64<LE>) -> Option<Section> {
+    let flags = section.flags(LE);
+    match (flags & macho::SECTION_TYPE, section.segment_name()) {
+        (macho::S_ZEROFILL, _) => Some(Section::ZeroFill),
+        (macho::S_REGULAR, b"__TEXT") if flags & macho::S_ATTR_PURE_INSTRUCTIONS != 0 => Some(Section::Code),
+        (macho::S_REGULAR, b"__DATA") if section.name() == b"__const" => Some(Section::ReadOnlyPointers),
+        (macho::S_REGULAR, b"__DATA") => Some(Section::Data),
+        (macho::S_REGULAR, b"__TEXT")
+        | (
+            macho::S_CSTRING_LITERALS | macho::S_4BYTE_LITERALS | macho::S_8BYTE_LITERALS | macho::S_16BYTE_LITERALS,
+            _,
+        ) => Some(Section::ReadOnly),
+        _ => None,
+    }
+}
+
+/// Our kind for a Mach-O relocation, and whether it goes through a slot.
+fn relocation_kind(arch: Arch, entry: &RelocationInfo) -> Option<(RelocationKind, bool)> {
+    use RelocationKind::{Absolute64, Arm64Call26, Arm64Low12, Arm64Page21, Relative32};
+    let (kind, through_slot) = match (arch, entry.r_type) {
+        (Arch::X86_64, macho::X86_64_RELOC_UNSIGNED) | (Arch::Aarch64, macho::ARM64_RELOC_UNSIGNED) => {
+            (Absolute64, false)
+        }
+        (
+            Arch::X86_64,
+            macho::X86_64_RELOC_BRANCH
+            | macho::X86_64_RELOC_SIGNED
+            | macho::X86_64_RELOC_SIGNED_1
+            | macho::X86_64_RELOC_SIGNED_2
+            | macho::X86_64_RELOC_SIGNED_4,
+        ) => (Relative32, false),
+        (Arch::X86_64, macho::X86_64_RELOC_GOT_LOAD | macho::X86_64_RELOC_GOT) => (Relative32, true),
+        (Arch::Aarch64, macho::ARM64_RELOC_BRANCH26) => (Arm64Call26, false),
+        (Arch::Aarch64, macho::ARM64_RELOC_PAGE21) => (Arm64Page21, false),
+        (Arch::Aarch64, macho::ARM64_RELOC_PAGEOFF12) => (Arm64Low12, false),
+        (Arch::Aarch64, macho::ARM64_RELOC_GOT_LOAD_PAGE21) => (Arm64Page21, true),
+        (Arch::Aarch64, macho::ARM64_RELOC_GOT_LOAD_PAGEOFF12) => (Arm64Low12, true),
+        _ => return None,
+    };
+    (kind.width() == 1 << entry.r_length).then_some((kind, through_slot))
+}
