@@ -115,6 +115,10 @@ macro_rules! for_each_native {
             Panic containers::panic(message) -> Plain(NONE), [PANICS];
 
             // Output and actors.
+            // Each writes the elements of an array as one line.
+            Print printing::print(values) -> Plain(NULL), [OBSERVES];
+            LogError printing::log_error(values) -> Plain(NULL), [OBSERVES];
+            LogPanic printing::log_panic(values) -> Plain(NULL), [OBSERVES];
 
             // Intrinsics and core modules.
         }

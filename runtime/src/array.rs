@@ -1,0 +1,268 @@
+//! Arrays, of every kind of element.
+
+use core::ops::Range;
+use core::slice;
+
+use pit_abi::Value;
+use pit_abi::object::{self, Elements, Form, Header, Storage, WORD};
+use pit_abi::value::Tag;
+
+use crate::heap::object::Object;
+use crate::system::{memory, out_of_memory};
+use crate::{Actor, LONGEST};
+
+const STORAGE: usize = core::mem::offset_of!(object::Array, storage) / WORD;
+const KINDS: [Elements; 5] = [Elements::Any, Elements::Float, Elements::Int32, Elements::Byte, Elements::Logical];
+const LEAST_CAPACITY: usize = 4;
+
+/// A view of an array. The methods that change it leave the stone check to the caller.
+#[derive(Clone, Copy)]
+pub struct Array(pub(crate) Object);
+
+impl Array {
+    pub(crate) const SIZE: usize = size_of::<object::Array>();
+
+    #[inline(always)]
+    pub fn of(value: Value) -> Option<Self> {
+        Object::tagged(value, Tag::Array).map(Self)
+    }
+
+    /// An empty array with room for this many values.
+    #[inline]
+    pub fn new(actor: &mut Actor, capacity: usize) -> Self {
+        Self::with_elements(actor, Elements::Any, capacity)
+    }
+
+    #[inline]
+    pub fn with_elements(actor: &mut Actor, elements: Elements, capacity: usize) -> Self {
+        let array = Self(actor.allocate(Self::SIZE));
+        array.0.set_word(0, Header::new(Form::Array, elements as u64).0);
+        array.set_len(0);
+        array.set_storage(if capacity == 0 {
+            Self::empty_storage(elements)
+        } else {
+            new_storage(actor, elements, capacity)
+        });
+        array
+    }
+
+    #[inline]
+    pub fn from_slice(actor: &mut Actor, values: &[Value]) -> Self {
+        let array = Self::new(actor, values.len());
+        // SAFETY: the storage is new, and has room for the values.
+        unsafe { memory::copy(values.as_ptr().cast(), array.data(), size_of_val(values)) };
+        array.set_len(values.len());
+        array
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> Value {
+        self.0.reference(Tag::Array)
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.0.length()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn is_stone(self) -> bool {
+        self.0.has(Header::STONE)
+    }
+
+    #[inline(always)]
+    pub fn elements(self) -> Elements {
+        // SAFETY: the low byte of an array's header is its `Elements`.
+        unsafe { core::mem::transmute::<u8, Elements>(self.0.word(0) as u8) }
+    }
+
+    /// The element at an index, or null if there is none.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Value {
+        if index >= self.len() {
+            return Value::NULL;
+        }
+        // SAFETY: the elements below the length are initialised, and of the array's kind.
+        unsafe {
+            if self.elements() == Elements::Any {
+                return *self.data::<Value>().add(index);
+            }
+            match self.elements() {
+                Elements::Float => Value::number(*self.data::<f64>().add(index)),
+                Elements::Int32 => Value::integer((*self.data::<i32>().add(index)).into()),
+                Elements::Byte => Value::integer((*self.data::<u8>().add(index)).into()),
+                _ => Value(Value::NULL.0 | u64::from(*self.data::<u8>().add(index))),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+
+    /// The elements, if they are held as values. The slice is good until the array changes.
+    #[inline]
+    pub fn as_values(&self) -> Option<&[Value]> {
+        // SAFETY: the elements below the length are initialised values.
+        (self.elements() == Elements::Any).then(|| unsafe { slice::from_raw_parts(self.data(), self.len()) })
+    }
+
+    /// Replaces an element that exists.
+    #[inline(always)]
+    pub fn set(self, actor: &mut Actor, index: usize, value: Value) {
+        assert!(index < self.len());
+        self.write(index..index + 1, value);
+        actor.stored_value(self.0, index, value);
+    }
+
+    #[inline(always)]
+    pub fn push(self, actor: &mut Actor, value: Value) {
+        let index = self.lengthen(actor, 1).start;
+        self.write(index..index + 1, value);
+        actor.stored_value(self.0, index, value);
+    }
+
+    /// Removes the last element. An empty array gives null.
+    #[inline]
+    pub fn pop(self) -> Value {
+        let length = self.len().saturating_sub(1);
+        let last = self.get(length);
+        self.set_len(length);
+        last
+    }
+
+    /// Appends copies of a value.
+    pub fn fill(self, actor: &mut Actor, count: usize, value: Value) {
+        let added = self.lengthen(actor, count);
+        self.write(added.clone(), value);
+        if value.is_reference() {
+            actor.stored(self.0, added);
+        }
+    }
+
+    /// Appends some elements of an array, which may be this one.
+    pub fn extend(self, actor: &mut Actor, source: Self, range: Range<usize>) {
+        assert!(range.start <= range.end && range.end <= source.len());
+        let added = self.lengthen(actor, range.len());
+        if self.elements() == source.elements() {
+            let shift = self.elements().size_shift();
+            // SAFETY: both runs are within their storages, and the new one lies past any old element.
+            unsafe {
+                let (from, to) = (source.data::<u8>().add(range.start << shift), self.data::<u8>());
+                memory::copy(from, to.add(added.start << shift), range.len() << shift);
+            }
+        } else {
+            added.clone().zip(range).for_each(|(to, from)| self.write(to..to + 1, source.get(from)));
+        }
+        if source.elements() == Elements::Any {
+            actor.stored(self.0, added);
+        }
+    }
+
+    /// Adds uninitialised elements, and gives their indexes.
+    #[inline(always)]
+    pub(crate) fn lengthen(self, actor: &mut Actor, count: usize) -> Range<usize> {
+        let added = self.len()..self.len() + count;
+        if added.end > self.capacity() {
+            self.grow(actor, added.end);
+        }
+        self.set_len(added.end);
+        added
+    }
+
+    #[inline(never)]
+    fn grow(self, actor: &mut Actor, needed: usize) {
+        let elements = self.elements();
+        let capacity = (2 * self.capacity()).clamp(LEAST_CAPACITY, LONGEST).max(needed);
+        let (old_size, size) = (Storage::size(elements, self.capacity()), storage_size(elements, capacity));
+        if let Some(storage) = actor.grow_in_place(self.storage(), old_size, size) {
+            storage.set_word(
+                0,
+                storage.word(0) - storage.header().payload() + Storage::header(elements, capacity).payload(),
+            );
+            return self.set_storage(storage);
+        }
+        let storage = new_storage(actor, elements, capacity);
+        // SAFETY: the new storage is larger than the old.
+        unsafe { memory::copy(self.data(), storage.at(1), self.len() << elements.size_shift()) };
+        self.set_storage(storage);
+        actor.rewrote(self.0);
+    }
+
+    /// Sets elements that are below the length, with no barrier. The linker has proved that the value fits the kind.
+    #[inline(always)]
+    fn write(self, range: Range<usize>, value: Value) {
+        #[inline(always)]
+        fn fill<T: Copy>(array: Array, range: Range<usize>, element: T) {
+            // SAFETY: the range is within the storage, whose elements are of this type.
+            range.for_each(|index| unsafe { array.data::<T>().add(index).write(element) });
+        }
+        if self.elements() == Elements::Any {
+            return fill(self, range, value);
+        }
+        let number = value.as_number().unwrap_or(f64::NAN);
+        match self.elements() {
+            Elements::Float => fill(self, range, number),
+            Elements::Int32 => fill(self, range, number as i32),
+            Elements::Byte => fill(self, range, number as u8),
+            _ => fill(self, range, value.0 as u8),
+        }
+    }
+
+    #[inline(always)]
+    fn set_len(self, length: usize) {
+        self.0.set_word(1, length as u64);
+    }
+
+    #[inline(always)]
+    pub(crate) fn capacity(self) -> usize {
+        (self.storage().header().payload() >> Storage::CAPACITY_SHIFT) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn data<T>(self) -> *mut T {
+        self.storage().at(1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn storage(self) -> Object {
+        Object(self.0.word(STORAGE) as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_storage(self, storage: Object) {
+        self.0.set_word(STORAGE, storage.0 as u64);
+    }
+
+    /// The storage that all arrays of no capacity can share.
+    #[inline]
+    pub(crate) fn empty_storage(elements: Elements) -> Object {
+        static EMPTY: [u64; KINDS.len()] = {
+            let (mut headers, mut index) = ([0; KINDS.len()], 0);
+            while index < KINDS.len() {
+                headers[KINDS[index] as usize] = Storage::header(KINDS[index], 0).0 | Header::STATIC;
+                index += 1;
+            }
+            headers
+        };
+        Object(&raw const EMPTY[elements as usize] as usize)
+    }
+}
+
+#[inline]
+fn storage_size(elements: Elements, capacity: usize) -> usize {
+    if capacity > LONGEST { out_of_memory() } else { Storage::size(elements, capacity) }
+}
+
+#[inline]
+fn new_storage(actor: &mut Actor, elements: Elements, capacity: usize) -> Object {
+    let storage = actor.allocate(storage_size(elements, capacity));
+    storage.set_word(0, Storage::header(elements, capacity).0);
+    storage
+}

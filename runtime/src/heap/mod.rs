@@ -1,0 +1,291 @@
+//! An actor's heap: precise, moving and generational. docs/runtime.md describes the design.
+
+mod block;
+mod large;
+pub(crate) mod nursery;
+pub(crate) mod object;
+mod old;
+mod remembered;
+mod spans;
+mod tracer;
+
+use core::ops::Range;
+use core::sync::atomic::{AtomicUsize, Ordering};
+
+use pit_abi::Value;
+use pit_abi::context::Context;
+use pit_abi::object::{Form, Header, WORD};
+
+use self::large::{LARGE_SIZE, LargeSpace};
+use self::nursery::Nursery;
+use self::object::{FIRST_MARK, MARKS, Object};
+use self::old::OldSpace;
+use self::remembered::Remembered;
+use self::tracer::Tracer;
+use crate::Actor;
+
+/// How far a nursery may grow because much survives, unless the old space is large too.
+const NURSERY_CEILING: usize = 4 << 20;
+const NURSERY_LIMIT: usize = 32 << 20;
+/// Under stress, tracing more bytes than this spaces the collections out, so that large programs still finish.
+const STRESS_WORK: usize = 32 << 10;
+
+static STRESS_INTERVAL: AtomicUsize = AtomicUsize::new(0);
+
+/// Makes every heap collect at every so many allocations, or with zero, only when it needs to.
+pub(crate) fn set_stress_interval(allocations: usize) {
+    STRESS_INTERVAL.store(allocations, Ordering::Relaxed);
+}
+
+#[inline]
+fn stress_interval() -> usize {
+    STRESS_INTERVAL.load(Ordering::Relaxed)
+}
+
+/// Fills freed memory with a word that is neither a valid header nor a reference to anything mapped.
+fn poison(range: Range<usize>) {
+    const POISON: u64 = 0x8007_DEAD_DEAD_DEA8;
+    for address in range.step_by(WORD) {
+        Object(address).set_word(0, POISON);
+    }
+}
+
+pub(crate) struct Heap {
+    due: bool,
+    /// Whether the running turn has already collected.
+    busy: bool,
+    /// The mark of old objects.
+    mark: u64,
+    collections: usize,
+    /// What the last full collection found live.
+    live_bytes: usize,
+    promoted_bytes: usize,
+    /// Under stress, the allocations until the next collection.
+    countdown: usize,
+    remembered: Remembered,
+    nursery: Nursery,
+    old: OldSpace,
+    large: LargeSpace,
+}
+
+impl Heap {
+    pub fn new(nursery_size: usize) -> Self {
+        Self {
+            due: false,
+            busy: false,
+            mark: FIRST_MARK,
+            collections: 0,
+            live_bytes: 0,
+            promoted_bytes: 0,
+            countdown: stress_interval(),
+            remembered: Remembered::default(),
+            nursery: Nursery::new(nursery_size),
+            old: OldSpace::default(),
+            large: LargeSpace::default(),
+        }
+    }
+
+    fn wants_own_span(&self, size: usize) -> bool {
+        size >= LARGE_SIZE.max(self.nursery.size / 8)
+    }
+
+    /// Notes whether an allocation that has passed the limit calls for a collection.
+    fn charge(&mut self, context: &mut Context, size: usize) {
+        if self.nursery.is_unopened() {
+            self.nursery.open(context);
+        }
+        self.due |= if self.wants_own_span(size) {
+            self.large.young_bytes + size > self.nursery.size.max(nursery::CACHED)
+        } else if stress_interval() == 0 {
+            context.top + size > context.limit
+        } else {
+            !self.nursery.has_room(context, size)
+        };
+        if stress_interval() != 0 {
+            self.countdown = self.countdown.saturating_sub(1);
+            self.due |= self.countdown == 0;
+        }
+    }
+
+    fn place(&mut self, context: &mut Context, size: usize) -> usize {
+        if self.wants_own_span(size) {
+            self.large.allocate_young(size)
+        } else if let Some(object) = bump(context, size) {
+            object.0
+        } else {
+            self.due |= !self.nursery.has_room(context, size);
+            self.nursery.allocate(context, &mut self.large.spares, size)
+        }
+    }
+
+    fn wants_full_collection(&self) -> bool {
+        self.promoted_bytes > (self.live_bytes / 3 * 2).max(2 * self.nursery.size.min(nursery::CACHED * 4))
+    }
+
+    /// The nursery's next size, given the bytes that the last collection promoted and the bytes of its roots.
+    fn next_nursery_size(&self, promoted: usize, roots: usize) -> usize {
+        let (size, work) = (self.nursery.size, promoted + roots);
+        if size < nursery::CACHED {
+            let earned = size < nursery::RESTING && self.collections.is_multiple_of(8);
+            return if self.busy { (4 * size).min(nursery::CACHED) } else { size << usize::from(earned) };
+        }
+        let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILING, NURSERY_LIMIT).max(roots);
+        if work > size / 10 && 2 * size <= ceiling {
+            2 * size
+        } else if work < size / 100 {
+            (size / 2).max(nursery::CACHED)
+        } else {
+            size
+        }
+    }
+}
+
+#[inline(always)]
+fn bump(context: &mut Context, size: usize) -> Option<Object> {
+    let start = context.top;
+    (start + size <= context.limit).then(|| {
+        context.top += size;
+        Object(start)
+    })
+}
+
+impl Actor {
+    /// Young memory for whole words, which the caller must make an object. It never collects.
+    #[inline(always)]
+    pub(crate) fn allocate(&mut self, size: usize) -> Object {
+        debug_assert!(size.is_multiple_of(WORD));
+        bump(&mut self.context, size).unwrap_or_else(|| self.allocate_past_limit(size))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_past_limit(&mut self, size: usize) -> Object {
+        self.heap.charge(&mut self.context, size);
+        Object(self.heap.place(&mut self.context, size))
+    }
+
+    /// The slow path of inline allocation. It collects if need be, and gives the address of young memory of any size,
+    /// which the caller fills with objects without barriers.
+    pub fn allocate_young(&mut self, size: usize) -> usize {
+        self.heap.charge(&mut self.context, size);
+        if self.heap.due {
+            self.collect(&mut []);
+        }
+        self.heap.place(&mut self.context, size)
+    }
+
+    /// Grows a large object without leaving a copy behind, if it has a span to itself. Its address may change.
+    pub(crate) fn grow_in_place(&mut self, object: Object, old_size: usize, size: usize) -> Option<Object> {
+        // Below this, copying costs less than finding the span.
+        if old_size < nursery::CACHED / 2 {
+            return None;
+        }
+        let grown = self.heap.large.resize(object, size)?;
+        let counter = if grown.is_young() { &mut self.heap.large.young_bytes } else { &mut self.heap.promoted_bytes };
+        *counter += size - old_size;
+        self.heap.due |= self.heap.wants_full_collection() || self.heap.large.young_bytes > NURSERY_CEILING;
+        Some(grown)
+    }
+
+    /// Whether the engine should call [`Self::collect`] as soon as it can.
+    #[inline(always)]
+    pub fn collection_due(&self) -> bool {
+        self.heap.due
+    }
+
+    /// Collects. Every value that is not in a root, in the engine's stack or in `extra_roots` is stale afterwards.
+    #[inline(never)]
+    pub fn collect(&mut self, extra_roots: &mut [Value]) {
+        let stressed = stress_interval() != 0;
+        let (promoted, roots) = self.trace::<false>(extra_roots);
+        let roots = roots.max(self.stack.depth());
+        let heap = &mut self.heap;
+        heap.promoted_bytes += promoted;
+        heap.nursery.clear(&self.context, &mut heap.large.spares);
+        heap.large.sweep_young();
+        if stressed || heap.wants_full_collection() {
+            self.collect_old(extra_roots);
+        }
+        let heap = &mut self.heap;
+        heap.collections += 1;
+        heap.nursery.size = heap.next_nursery_size(promoted, roots);
+        heap.nursery.open(&mut self.context);
+        heap.countdown = stress_interval().max((heap.live_bytes + roots).saturating_sub(STRESS_WORK) / 64);
+        (heap.due, heap.busy) = (false, true);
+    }
+
+    fn collect_old(&mut self, extra_roots: &mut [Value]) {
+        let chunks = self.heap.old.unmark();
+        self.heap.mark ^= MARKS;
+        let (live, _) = self.trace::<true>(extra_roots);
+        let heap = &mut self.heap;
+        heap.old.sweep(chunks);
+        heap.large.sweep_old(heap.mark);
+        (heap.live_bytes, heap.promoted_bytes) = (live, 0);
+    }
+
+    /// Gives the size of what was kept, and of the roots.
+    fn trace<const FULL: bool>(&mut self, extra_roots: &mut [Value]) -> (usize, usize) {
+        // The engine borrows the whole actor to find its roots, so the spaces leave it for the while.
+        let (mut old, mut large) = (core::mem::take(&mut self.heap.old), core::mem::take(&mut self.heap.large));
+        let mut tracer = Tracer::<FULL>::new(&mut old, &mut large, self.heap.mark);
+        self.heap.remembered.drain().for_each(|run| tracer.trace_run(run));
+        let mut roots = 0;
+        let mut visit = |root: &mut Value| {
+            roots += WORD;
+            tracer.trace_root(root);
+        };
+        extra_roots.iter_mut().for_each(&mut visit);
+        self.visit_roots(&mut visit);
+        let kept = tracer.kept_bytes;
+        (self.heap.old, self.heap.large) = (old, large);
+        (kept, roots)
+    }
+
+    /// Ends a turn. Where actors are many, one that has been busy gives back the memory that it needed for that.
+    pub(crate) fn rest(&mut self, crowded: bool) {
+        let shrinks = crowded && self.heap.nursery.size > nursery::RESTING;
+        if self.heap.due || shrinks {
+            self.collect(&mut []);
+        }
+        if shrinks {
+            self.heap.nursery = Nursery::new(nursery::RESTING);
+            self.heap.large.spares.release();
+            (self.context.top, self.context.limit) = (0, 0);
+        }
+        self.heap.busy = false;
+    }
+
+    /// To be called after a reference is stored in a record, cell or array that is [`Header::WATCHED`]. `index` is the
+    /// element's, and matters only for arrays.
+    #[inline]
+    pub fn write_barrier(&mut self, object: Value, index: usize) {
+        self.stored(Object::of(object), index..index + 1);
+    }
+
+    /// The barrier for one store of any value in any object.
+    #[inline(always)]
+    pub(crate) fn stored_value(&mut self, object: Object, index: usize, value: Value) {
+        if value.is_reference() && object.has(Header::WATCHED) && Object::of(value).is_young() {
+            self.stored(object, index..index + 1);
+        }
+    }
+
+    /// The barrier for stores to a run of elements of any object.
+    #[inline(never)]
+    pub(crate) fn stored(&mut self, object: Object, elements: Range<usize>) {
+        if object.header().is(Form::Shaped) {
+            self.rewrote(object);
+        } else if object.has(Header::WATCHED) {
+            self.heap.remembered.add_run(object, elements.start, elements.end);
+        }
+    }
+
+    /// The barrier for a change to all of an object.
+    #[inline]
+    pub(crate) fn rewrote(&mut self, object: Object) {
+        if object.has(Header::WATCHED) {
+            self.heap.remembered.add_whole(object);
+        }
+    }
+}

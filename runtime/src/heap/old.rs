@@ -1,0 +1,134 @@
+//! Where survivors go: bump allocation into the free lines of blocks, as in Immix.
+//!
+//! A block is far more than a small actor needs, so a heap's first survivors go to little chunks instead. Chunks have
+//! no line marks: a full collection empties them all.
+
+use alloc::vec::Vec;
+use core::mem::take;
+use core::ops::Range;
+
+use super::block::{Block, LINE_SIZE};
+use super::object::{IN_BLOCK, Object};
+use super::{poison, stress_interval};
+use crate::system::memory::Span;
+
+const FIRST_CHUNK_SIZE: usize = 256;
+/// A heap whose chunks add up to this moves on to blocks.
+const CHUNKS_LIMIT: usize = 16 << 10;
+
+#[derive(Default)]
+pub struct OldSpace {
+    /// The free memory being filled.
+    hole: Range<usize>,
+    /// [`IN_BLOCK`] once the heap uses blocks, and zero until then.
+    pub placement: u64,
+    /// The rest of an empty block, for objects of more than a line that do not fit the hole.
+    overflow: Range<usize>,
+    /// The block in which to look for the next hole.
+    current: Option<Block>,
+    chunks: Vec<Span>,
+    blocks: Vec<Block>,
+    /// The blocks with holes that have not been visited since the last full collection.
+    recyclable: Vec<Block>,
+}
+
+#[inline(always)]
+fn bump(free: &mut Range<usize>, size: usize) -> Option<Object> {
+    let start = free.start;
+    (start + size <= free.end).then(|| {
+        free.start += size;
+        Object(start)
+    })
+}
+
+impl OldSpace {
+    /// Room for an object that is not large.
+    #[inline(always)]
+    pub fn allocate(&mut self, size: usize) -> Object {
+        bump(&mut self.hole, size).unwrap_or_else(|| self.allocate_elsewhere(size))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_elsewhere(&mut self, size: usize) -> Object {
+        if self.placement == IN_BLOCK && size > LINE_SIZE {
+            // Skipping to a hole that is large enough could waste many smaller ones.
+            if let Some(hole) = self.hole.is_empty().then(|| self.next_hole()).flatten() {
+                self.hole = hole;
+                return self.allocate(size);
+            }
+            if self.overflow.len() < size {
+                self.overflow = self.new_block();
+            }
+            self.overflow.start += size;
+            return Object(self.overflow.start - size);
+        }
+        self.hole = self.new_chunk(size).or_else(|| self.next_hole()).unwrap_or_else(|| self.new_block());
+        self.allocate(size)
+    }
+
+    fn new_chunk(&mut self, size: usize) -> Option<Range<usize>> {
+        let total: usize = self.chunks.iter().map(Span::size).sum();
+        (self.placement != IN_BLOCK && total < CHUNKS_LIMIT).then(|| {
+            let chunk = Span::new(size.max(total).max(FIRST_CHUNK_SIZE));
+            let room = chunk.start()..chunk.end();
+            self.chunks.push(chunk);
+            room
+        })
+    }
+
+    fn next_hole(&mut self) -> Option<Range<usize>> {
+        self.current.and_then(|block| block.hole_from(self.hole.end)).or_else(|| {
+            self.current = self.recyclable.pop();
+            let block = self.current?;
+            block.reopen();
+            block.hole_from(block.room().start)
+        })
+    }
+
+    fn new_block(&mut self) -> Range<usize> {
+        let block = Block::acquire();
+        self.blocks.push(block);
+        self.placement = IN_BLOCK;
+        block.room()
+    }
+
+    fn close_holes(&mut self) {
+        (self.hole, self.overflow, self.current) = (0..0, 0..0, None);
+        self.recyclable.clear();
+    }
+
+    /// Starts a full collection, during which survivors go only to new memory. Gives the chunks that it will empty.
+    pub fn unmark(&mut self) -> Vec<Span> {
+        self.close_holes();
+        self.blocks.iter().for_each(|block| block.unmark());
+        take(&mut self.chunks)
+    }
+
+    pub fn sweep(&mut self, emptied: Vec<Span>) {
+        if stress_interval() != 0 {
+            emptied.iter().for_each(|chunk| poison(chunk.start()..chunk.end()));
+        }
+        if self.placement != IN_BLOCK {
+            return;
+        }
+        self.close_holes();
+        self.blocks.retain(|&block| {
+            match block.assess() {
+                None => {
+                    block.release();
+                    return false;
+                }
+                Some(0) => {}
+                Some(_) => self.recyclable.push(block),
+            }
+            true
+        });
+    }
+}
+
+impl Drop for OldSpace {
+    fn drop(&mut self) {
+        self.blocks.drain(..).for_each(Block::release);
+    }
+}

@@ -1,0 +1,61 @@
+//! The write barrier's record of old objects that may refer to young ones.
+//!
+//! A small object is remembered whole, and then no longer watched. For a long array or tuple the barrier notes runs of
+//! elements, and counts the stores in its header. Once they would pay for scanning all of it, it too is remembered
+//! whole. So a collection does a constant amount of work for each store, however long the array.
+
+use alloc::vec::Vec;
+
+use pit_abi::object::{Form, Header};
+use pit_abi::value::ADDRESS_MASK;
+
+use super::object::Object;
+
+/// Anything of at most this many elements is remembered whole at once.
+const SHORT: usize = 64;
+/// How many elements a collection may scan for each store.
+const SCAN_PER_STORE: usize = 4;
+const ONE_STORE: u64 = 1 << 8;
+const STORE_COUNT: u64 = ADDRESS_MASK & !(ONE_STORE - 1);
+
+pub struct Run {
+    pub object: Object,
+    pub from: usize,
+    pub to: usize,
+}
+
+#[derive(Default)]
+pub struct Remembered(Vec<Run>);
+
+impl Remembered {
+    /// Remembers every word of an object that is watched.
+    #[inline]
+    pub fn add_whole(&mut self, object: Object) {
+        object.clear(Header::WATCHED);
+        self.0.push(Run { object, from: 0, to: usize::MAX });
+    }
+
+    /// Remembers some elements of an array or tuple that is watched.
+    #[inline]
+    pub fn add_run(&mut self, object: Object, from: usize, to: usize) {
+        let stores = ((object.word(0) & STORE_COUNT) / ONE_STORE) as usize + (to - from);
+        if object.length() <= SHORT.max(stores * SCAN_PER_STORE) {
+            return self.add_whole(object);
+        }
+        object.set_word(0, object.word(0) + (to - from) as u64 * ONE_STORE);
+        match self.0.last_mut() {
+            Some(last) if last.object == object && (last.from..=last.to).contains(&from) => last.to = last.to.max(to),
+            _ => self.0.push(Run { object, from, to }),
+        }
+    }
+
+    /// Hands over each run, with its object watched afresh.
+    pub fn drain(&mut self) -> impl Iterator<Item = Run> {
+        self.0.drain(..).inspect(|run| {
+            run.object.set(Header::WATCHED);
+            if !run.object.header().is(Form::Shaped) {
+                run.object.clear(STORE_COUNT);
+            }
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! How the prelude fills and inspects arrays and records. The prelude has checked the arguments.
+
+use pit_abi::Value;
+use pit_abi::shape::Shape;
+
+use super::access::index_of;
+use crate::{Actor, Array, Fault, Function, Outcome, Record};
+
+/// Gives the target.
+pub fn fill(actor: &mut Actor, target: Value, count: Value, value: Value) -> Outcome {
+    if let (Some(target), Some(count)) = (Array::of(target), index_of(count)) {
+        target.fill(actor, count, value);
+    }
+    Ok(target)
+}
+
+/// Gives the target.
+pub fn extend(actor: &mut Actor, target: Value, source: Value, from: Value, to: Value) -> Outcome {
+    if let (Some(target), Some(source), Some(from), Some(to)) =
+        (Array::of(target), Array::of(source), index_of(from), index_of(to))
+    {
+        target.extend(actor, source, from..to);
+    }
+    Ok(target)
+}
+
+/// Gives the target.
+pub fn copy_fields(actor: &mut Actor, target: Value, source: Value) -> Outcome {
+    if target != source
+        && let (Some(target), Some(source)) = (Record::of(target), Record::of(source))
+    {
+        target.reserve(actor, source.count());
+        for (key, value) in source.fields() {
+            target.set(actor, key, value);
+        }
+    }
+    Ok(target)
+}
+
+#[inline]
+pub fn own_field(_: &mut Actor, record: Value, key: Value) -> Outcome {
+    Ok(Record::of(record).filter(|_| key.is_text()).map_or(Value::NULL, |record| record.own(key)))
+}
+
+#[inline]
+pub fn prototype(_: &mut Actor, value: Value) -> Outcome {
+    Ok(Record::of(value).and_then(Record::prototype).map_or(Value::NULL, Record::value))
+}
+
+#[inline]
+pub fn stone(_: &mut Actor, value: Value) -> Outcome {
+    Ok(crate::stone(value))
+}
+
+#[inline]
+pub fn is_stone(_: &mut Actor, value: Value) -> Outcome {
+    Ok(Value::logical(crate::is_stone(value)))
+}
+
+pub fn keys(actor: &mut Actor, record: Value) -> Outcome {
+    let record = Record::of(record);
+    let keys = Array::new(actor, record.map_or(0, Record::count));
+    record.into_iter().flat_map(Record::sorted_fields).for_each(|(key, _)| keys.push(actor, key));
+    Ok(keys.value())
+}
+
+#[inline]
+pub fn is_proxy(_: &mut Actor, value: Value) -> Outcome {
+    let shape = Function::of(value).map(Function::shape);
+    Ok(Value::logical(shape.is_some_and(|shape| shape.length == 2 && shape.flags & Shape::BUILTIN == 0)))
+}
+
+#[inline]
+pub fn panic(_: &mut Actor, message: Value) -> Outcome {
+    Err(Fault::Text(message))
+}

@@ -1,0 +1,40 @@
+//! Lines on stdout and stderr.
+
+use pit_abi::Value;
+
+use crate::output::{self, Stream};
+use crate::text::Builder;
+use crate::{Actor, Array, Outcome};
+
+/// Writes the display forms of the values, one space apart, as a line.
+pub(crate) fn write_line(stream: Stream, prefix: &str, values: &mut dyn Iterator<Item = Value>) {
+    let mut line = Builder::new();
+    line.push_str(prefix);
+    for (index, value) in values.enumerate() {
+        if index > 0 {
+            line.push(' '.into());
+        }
+        line.push_display(value);
+    }
+    line.push('\n'.into());
+    output::write_chars(stream, line.chars());
+}
+
+fn write_array(stream: Stream, prefix: &str, values: Value) -> Outcome {
+    if let Some(values) = Array::of(values) {
+        write_line(stream, prefix, &mut values.iter());
+    }
+    Ok(Value::NULL)
+}
+
+pub fn print(_: &mut Actor, values: Value) -> Outcome {
+    write_array(Stream::Output, "", values)
+}
+
+pub fn log_error(_: &mut Actor, values: Value) -> Outcome {
+    write_array(Stream::Error, "error: ", values)
+}
+
+pub fn log_panic(_: &mut Actor, values: Value) -> Outcome {
+    write_array(Stream::Error, "panic: ", values)
+}

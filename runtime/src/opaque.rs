@@ -1,0 +1,124 @@
+//! Blobs and regexes, as far as the heap, display and messages need to know them.
+
+use core::slice;
+
+use pit_abi::Value;
+use pit_abi::object::{Elements, Header};
+use pit_abi::value::Tag;
+
+use crate::heap::object::Object;
+use crate::tuple::Tuple;
+use crate::{Actor, Array};
+
+/// A view of a blob: a length in bits, and an array of just enough bytes. Writers keep the unused bits zero, and check
+/// for stone themselves.
+#[derive(Clone, Copy)]
+pub struct Blob(Tuple);
+
+impl Blob {
+    const BITS: usize = 0;
+    const BYTES: usize = 1;
+
+    #[inline]
+    pub fn of(value: Value) -> Option<Self> {
+        Object::tagged(value, Tag::Blob).map(|object| Self(Tuple(object)))
+    }
+
+    /// An empty blob with room for this many bytes.
+    pub fn new(actor: &mut Actor, capacity: usize) -> Self {
+        let bytes = Array::with_elements(actor, Elements::Byte, capacity);
+        Self(Tuple::new(actor, [Value::integer(0), bytes.value()]))
+    }
+
+    /// A mutable blob of `bits` bits, which `bytes` just covers.
+    pub fn from_bits(actor: &mut Actor, bytes: &[u8], bits: usize) -> Self {
+        let mut blob = Self::new(actor, bytes.len());
+        blob.lengthen(actor, bits).copy_from_slice(bytes);
+        blob
+    }
+
+    pub fn from_bytes(actor: &mut Actor, bytes: &[u8]) -> Self {
+        Self::from_bits(actor, bytes, 8 * bytes.len())
+    }
+
+    #[inline]
+    pub fn value(self) -> Value {
+        self.0.0.reference(Tag::Blob)
+    }
+
+    #[inline]
+    pub fn bits(self) -> usize {
+        self.0.get(Self::BITS).0 as usize
+    }
+
+    #[inline]
+    pub fn is_stone(self) -> bool {
+        self.0.0.has(Header::STONE)
+    }
+
+    /// Freezes the blob, and gives it.
+    #[inline]
+    pub fn stone(self) -> Value {
+        self.0.0.set(Header::STONE);
+        self.value()
+    }
+
+    /// The slice is good until the blob grows, through this view or another.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the array's elements are initialised bytes.
+        unsafe { slice::from_raw_parts(self.array().data(), self.array().len()) }
+    }
+
+    /// Appends this many zero bits, and gives all the bytes to write in.
+    #[inline]
+    pub fn lengthen(&mut self, actor: &mut Actor, bits: usize) -> &mut [u8] {
+        let (array, total) = (self.array(), self.bits() + bits);
+        array.fill(actor, total.div_ceil(8) - array.len(), Value::integer(0));
+        self.0.set_unwatched(Self::BITS, Value(total as u64));
+        // SAFETY: as for `bytes`.
+        unsafe { slice::from_raw_parts_mut(array.data(), array.len()) }
+    }
+
+    #[inline]
+    fn array(self) -> Array {
+        Array(Object::of(self.0.get(Self::BYTES)))
+    }
+}
+
+/// A view of a regex: its body and flags as written, and the address of an immortal compiled pattern.
+#[derive(Clone, Copy)]
+pub struct Regex(Tuple);
+
+impl Regex {
+    #[inline]
+    pub fn of(value: Value) -> Option<Self> {
+        Object::tagged(value, Tag::Regex).map(|object| Self(Tuple(object)))
+    }
+
+    /// Messages carry the pattern's address to other threads.
+    #[inline]
+    pub fn new(actor: &mut Actor, body: Value, flags: Value, pattern: *const ()) -> Self {
+        Self(Tuple::new(actor, [body, flags, Value::integer(pattern as i64)]))
+    }
+
+    #[inline]
+    pub fn value(self) -> Value {
+        self.0.0.reference(Tag::Regex)
+    }
+
+    #[inline]
+    pub fn body(self) -> Value {
+        self.0.get(0)
+    }
+
+    #[inline]
+    pub fn flags(self) -> Value {
+        self.0.get(1)
+    }
+
+    #[inline]
+    pub fn pattern(self) -> *const () {
+        self.0.get(2).0 as *const ()
+    }
+}

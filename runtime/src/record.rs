@@ -1,0 +1,231 @@
+//! Records: the slots of a shape, a table for other keys, and a prototype.
+
+use alloc::vec::Vec;
+
+use pit_abi::Value;
+use pit_abi::object::Header;
+use pit_abi::shape::Shape;
+use pit_abi::value::Tag;
+
+use crate::heap::object::Object;
+use crate::table::Table;
+use crate::{Actor, shapes, text};
+
+/// A key and its value.
+pub type Field = (Value, Value);
+
+/// A view of a record. Keys must be texts, and the methods that change it leave the stone check to the caller.
+#[derive(Clone, Copy)]
+pub struct Record(pub(crate) Object);
+
+impl Record {
+    #[inline(always)]
+    pub fn of(value: Value) -> Option<Self> {
+        Object::tagged(value, Tag::Record).map(Self)
+    }
+
+    /// An empty record that will keep its keys in a table.
+    #[inline]
+    pub fn new(actor: &mut Actor) -> Self {
+        Self::with_shape(actor, shapes::dictionary(), [])
+    }
+
+    /// An empty record whose prototype is a record or null.
+    pub fn inheriting(actor: &mut Actor, prototype: Value) -> Self {
+        Self::with_shape(actor, shapes::heir(), [Value::NULL, prototype])
+    }
+
+    /// A record whose first slots hold these values, and whose other words are null. The shape has no raw slots.
+    #[inline]
+    pub fn with_shape(actor: &mut Actor, shape: &'static Shape, slots: impl IntoIterator<Item = Value>) -> Self {
+        Self(actor.new_shaped(shape, slots))
+    }
+
+    /// A record of these fields, with a cached shape if there is one. The last of equal keys wins, and null removes.
+    #[inline]
+    pub fn from_fields(actor: &mut Actor, fields: &[Field]) -> Self {
+        match shapes::cached(fields.iter().map(|field| field.0)) {
+            Some(shape) => Self::with_shape(actor, shape, fields.iter().map(|field| field.1)),
+            None => {
+                let record = Self::new(actor);
+                record.set_all(actor, fields);
+                record
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> Value {
+        self.0.reference(Tag::Record)
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> &'static Shape {
+        self.0.shape()
+    }
+
+    #[inline(always)]
+    pub fn is_stone(self) -> bool {
+        self.0.has(Header::STONE)
+    }
+
+    #[inline(always)]
+    pub fn prototype(self) -> Option<Self> {
+        if self.shape().flags & Shape::INHERITS == 0 { None } else { Self::of(self.last_word()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn last_word(self) -> Value {
+        Value(self.0.word(self.shape().words as usize))
+    }
+
+    /// The value under a key, own or inherited, or null.
+    #[inline(always)]
+    pub fn get(mut self, key: Value) -> Value {
+        let hash = text::hash(key);
+        loop {
+            let value = self.lookup(key, hash);
+            if !value.is_null() {
+                return value;
+            }
+            match self.prototype() {
+                Some(prototype) => self = prototype,
+                None => return value,
+            }
+        }
+    }
+
+    /// The record's own value under a key, or null.
+    #[inline]
+    pub fn own(self, key: Value) -> Value {
+        self.lookup(key, text::hash(key))
+    }
+
+    #[inline(always)]
+    fn lookup(self, key: Value, hash: u32) -> Value {
+        match shapes::slot_of(self.shape(), key, hash) {
+            Some(slot) => self.slot(slot),
+            None => self.table().map_or(Value::NULL, |table| table.get(key, hash)),
+        }
+    }
+
+    /// Stores a value, or with null, removes the key. Removing does not allocate.
+    #[inline(always)]
+    pub fn set(self, actor: &mut Actor, key: Value, value: Value) {
+        let hash = text::hash(key);
+        if let Some(slot) = shapes::slot_of(self.shape(), key, hash) {
+            return self.set_slot(actor, slot, value);
+        }
+        match self.table() {
+            Some(table) if value.is_null() => _ = table.remove(actor, key, hash),
+            Some(table) if table.try_set(actor, key, hash, value) => {}
+            None if value.is_null() => {}
+            _ => self.set_in_larger_table(actor, key, value),
+        }
+    }
+
+    #[inline(never)]
+    fn set_in_larger_table(self, actor: &mut Actor, key: Value, value: Value) {
+        assert!(self.is_open(), "a key was stored in a record that has no room for it");
+        let table = Table::insert(actor, self.table_word(), key, value);
+        self.set_table_word(actor, table);
+    }
+
+    /// Stores the fields in order.
+    #[inline(never)]
+    pub fn set_all(self, actor: &mut Actor, fields: &[Field]) {
+        self.reserve(actor, fields.len());
+        fields.iter().for_each(|&(key, value)| self.set(actor, key, value));
+    }
+
+    /// Makes room for this many keys. Filling a table in another's order is quadratic if it has to grow meanwhile.
+    pub fn reserve(self, actor: &mut Actor, count: usize) {
+        let beyond_slots = count.saturating_sub(self.shape().slots.into());
+        if self.is_open() && beyond_slots > 0 {
+            let table = Table::with_room(actor, self.table_word(), beyond_slots);
+            self.set_table_word(actor, table.word());
+        }
+    }
+
+    /// The value in a slot that the shape has. Null means that the key is absent.
+    #[inline(always)]
+    pub fn slot(self, slot: usize) -> Value {
+        let word = self.0.word(1 + slot);
+        if self.is_raw(slot) { Value::number(f64::from_bits(word)) } else { Value(word) }
+    }
+
+    #[inline(always)]
+    pub fn set_slot(self, actor: &mut Actor, slot: usize, value: Value) {
+        if self.is_raw(slot) {
+            self.0.set_word(1 + slot, value.as_number().unwrap_or(f64::NAN).to_bits());
+        } else {
+            self.0.set_word(1 + slot, value.0);
+            actor.stored_value(self.0, slot, value);
+        }
+    }
+
+    #[inline(always)]
+    fn is_raw(self, slot: usize) -> bool {
+        self.shape().raw >> slot & 1 != 0
+    }
+
+    #[inline(always)]
+    fn is_open(self) -> bool {
+        self.shape().flags & Shape::OPEN != 0
+    }
+
+    #[inline(always)]
+    fn table_word(self) -> Value {
+        Value(self.0.word(1 + usize::from(self.shape().slots)))
+    }
+
+    fn set_table_word(self, actor: &mut Actor, table: Value) {
+        self.0.set_word(1 + usize::from(self.shape().slots), table.0);
+        actor.stored_value(self.0, 0, table);
+    }
+
+    #[inline(always)]
+    fn table(self) -> Option<Table> {
+        if self.is_open() { Table::of(self.table_word()) } else { None }
+    }
+
+    #[inline]
+    fn slot_fields(self) -> impl Iterator<Item = Field> {
+        let fields = shapes::sorted_entries(self.shape()).map(move |entry| (entry.key, self.slot(entry.slot as usize)));
+        fields.filter(|(_, value)| !value.is_null())
+    }
+
+    /// The number of own fields.
+    pub fn count(self) -> usize {
+        self.slot_fields().count() + self.table().map_or(0, Table::count)
+    }
+
+    /// The own fields, in no order.
+    #[inline]
+    pub fn fields(self) -> impl Iterator<Item = Field> {
+        self.slot_fields().chain(self.table().into_iter().flat_map(Table::entries))
+    }
+
+    /// The own fields, in the order of their keys.
+    #[inline]
+    pub fn sorted_fields(self) -> impl Iterator<Item = Field> {
+        let (in_order, sorted) = match self.table() {
+            None => (Some(self.slot_fields()), Vec::new()),
+            Some(_) => (None, self.sort_fields()),
+        };
+        in_order.into_iter().flatten().chain(sorted.into_iter().map(|(_, field)| field))
+    }
+
+    #[inline(never)]
+    fn sort_fields(self) -> Vec<(u64, Field)> {
+        let mut fields = Vec::with_capacity(self.count());
+        self.fields().for_each(|field| fields.push((text::sort_prefix(field.0), field)));
+        fields.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| order_by_key(left.1, right.1)));
+        fields
+    }
+}
+
+#[inline(never)]
+fn order_by_key(left: Field, right: Field) -> core::cmp::Ordering {
+    text::compare(left.0, right.0)
+}

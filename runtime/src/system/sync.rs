@@ -1,0 +1,87 @@
+//! Locks over POSIX threads. They must not move once used, which holds because every one is in a static.
+
+use core::cell::UnsafeCell;
+use core::ops::{Deref, DerefMut};
+
+use super::{NANOSECONDS_PER_SECOND, calendar_nanoseconds};
+
+pub struct Mutex<T> {
+    lock: UnsafeCell<libc::pthread_mutex_t>,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the lock gives one thread at a time the value.
+unsafe impl<T: Send> Sync for Mutex<T> {}
+
+pub struct Guard<T: 'static>(&'static Mutex<T>);
+
+impl<T> Mutex<T> {
+    /// Locks are held briefly, so a few more tries cost less than sleeping.
+    const SPINS: u32 = 100;
+
+    pub const fn new(value: T) -> Self {
+        Self { lock: UnsafeCell::new(libc::PTHREAD_MUTEX_INITIALIZER), value: UnsafeCell::new(value) }
+    }
+
+    pub fn lock(&'static self) -> Guard<T> {
+        for _ in 0..Self::SPINS {
+            // SAFETY: the mutex is initialised and never moves.
+            if unsafe { libc::pthread_mutex_trylock(self.lock.get()) } == 0 {
+                return Guard(self);
+            }
+            core::hint::spin_loop();
+        }
+        // SAFETY: as above.
+        unsafe { libc::pthread_mutex_lock(self.lock.get()) };
+        Guard(self)
+    }
+}
+
+impl<T> Deref for Guard<T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        // SAFETY: the guard holds the lock.
+        unsafe { &*self.0.value.get() }
+    }
+}
+
+impl<T> DerefMut for Guard<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: the guard holds the lock.
+        unsafe { &mut *self.0.value.get() }
+    }
+}
+
+impl<T> Drop for Guard<T> {
+    fn drop(&mut self) {
+        // SAFETY: the guard holds the lock.
+        unsafe { libc::pthread_mutex_unlock(self.0.lock.get()) };
+    }
+}
+
+pub(crate) struct Condition(UnsafeCell<libc::pthread_cond_t>);
+
+// SAFETY: a condition variable is made to be shared.
+unsafe impl Sync for Condition {}
+
+impl Condition {
+    pub const fn new() -> Self {
+        Self(UnsafeCell::new(libc::PTHREAD_COND_INITIALIZER))
+    }
+
+    /// Releases the lock until notified, or for at most this long. It may also return early.
+    pub fn wait<T>(&'static self, guard: &mut Guard<T>, nanoseconds: u64) {
+        let end = calendar_nanoseconds() + nanoseconds;
+        let end = libc::timespec {
+            tv_sec: (end / NANOSECONDS_PER_SECOND) as _,
+            tv_nsec: (end % NANOSECONDS_PER_SECOND) as _,
+        };
+        // SAFETY: both are initialised and never move, and the guard holds the lock.
+        unsafe { libc::pthread_cond_timedwait(self.0.get(), guard.0.lock.get(), &end) };
+    }
+
+    pub fn notify_one(&'static self) {
+        // SAFETY: it is initialised and never moves.
+        unsafe { libc::pthread_cond_signal(self.0.get()) };
+    }
+}

@@ -1,0 +1,280 @@
+//! Texts. Unless it says otherwise, a function here must be given values that are texts.
+
+mod builder;
+mod chars;
+mod concatenate;
+mod digits;
+
+use alloc::string::String;
+use core::cmp::Ordering;
+use core::slice;
+
+use pit_abi::Value;
+use pit_abi::object::{Form, Header, Text, TextView, WORD};
+use pit_abi::text::{hash_narrow, hash_short, hash_wide};
+use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
+
+pub use self::builder::Builder;
+pub use self::chars::Chars;
+pub use self::concatenate::{append, concatenate};
+pub use self::digits::Digits;
+use crate::heap::object::Object;
+use crate::system::memory::Span;
+use crate::system::out_of_memory;
+use crate::{Actor, LONGEST};
+
+pub(crate) const VIEW_BUFFER: usize = core::mem::offset_of!(TextView, buffer) / WORD;
+
+/// The characters of any value that is a text.
+#[inline(always)]
+pub fn of(value: &Value) -> Option<Chars<'_>> {
+    value.is_text().then(|| chars(value))
+}
+
+/// A text's characters. A short text's are borrowed from the value itself.
+#[inline(always)]
+pub fn chars(text: &Value) -> Chars<'_> {
+    if let Some(length) = text.short_text_length() {
+        // SAFETY: every target is little-endian, so the characters are the word's first bytes.
+        return Chars::Narrow(unsafe { slice::from_raw_parts(core::ptr::from_ref(text).cast(), length) });
+    }
+    debug_assert!(text.has_tag(Tag::Text));
+    let object = Object::of(*text);
+    let holder = if object.header().is(Form::TextView) { Object::of(Value(object.word(VIEW_BUFFER))) } else { object };
+    // SAFETY: that many characters follow the holder's length, and they never change.
+    unsafe {
+        if object.has(Header::WIDE) {
+            Chars::Wide(slice::from_raw_parts(characters_of(holder).cast(), object.length()))
+        } else {
+            Chars::Narrow(slice::from_raw_parts(characters_of(holder), object.length()))
+        }
+    }
+}
+
+#[inline(always)]
+pub fn length(text: Value) -> usize {
+    text.short_text_length().unwrap_or_else(|| Object::of(text).length())
+}
+
+/// The text of these characters, in the most compact form that can hold them.
+#[inline]
+pub fn new(actor: &mut Actor, chars: Chars<'_>) -> Value {
+    match chars {
+        Chars::Narrow(narrow) => from_latin1(actor, narrow),
+        Chars::Wide(_) => make(chars, |header, wide| allocate(actor, header, wide, chars.len())),
+    }
+}
+
+#[inline]
+pub fn from_latin1(actor: &mut Actor, characters: &[u8]) -> Value {
+    make(Chars::Narrow(characters), |header, wide| allocate(actor, header, wide, characters.len()))
+}
+
+pub fn from_str(actor: &mut Actor, string: &str) -> Value {
+    if string.is_ascii() {
+        return from_latin1(actor, string.as_bytes());
+    }
+    let mut builder = Builder::new();
+    builder.push_str(string);
+    builder.finish(actor)
+}
+
+/// The text of UTF-8 bytes, with U+FFFD for what is not valid.
+pub fn from_utf8_lossy(actor: &mut Actor, bytes: &[u8]) -> Value {
+    if bytes.is_ascii() { from_latin1(actor, bytes) } else { from_str(actor, &String::from_utf8_lossy(bytes)) }
+}
+
+/// The text of one Unicode scalar value.
+#[inline]
+pub fn character(actor: &mut Actor, point: u32) -> Value {
+    if point <= 0xFF {
+        Value(Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT) + u64::from(point))
+    } else {
+        wide_character(actor, point)
+    }
+}
+
+#[inline(never)]
+fn wide_character(actor: &mut Actor, point: u32) -> Value {
+    new(actor, Chars::Wide(&[point]))
+}
+
+/// The text of a value that is a number.
+#[inline]
+pub fn from_number(actor: &mut Actor, number: Value) -> Value {
+    from_latin1(actor, Digits::new().of(number))
+}
+
+/// A text that is never freed, and that all actors may share.
+pub fn immortal(string: &str) -> Value {
+    let mut builder = Builder::new();
+    builder.push_str(string);
+    immortal_chars(builder.chars())
+}
+
+pub(crate) fn immortal_chars(chars: Chars<'_>) -> Value {
+    make(chars, |header, wide| {
+        let header = Header(header.0 | width_flag(wide) | Header::STATIC | u64::from(hash_long(chars)));
+        let object = Object(Span::new(object_size(header, chars.len())).leak());
+        object.set_word(0, header.0);
+        object.set_word(1, chars.len() as u64);
+        object
+    })
+}
+
+/// The short text of some ASCII, for constants.
+pub const fn short(ascii: &str) -> Value {
+    assert!(ascii.len() <= SHORT_TEXT_LIMIT && ascii.is_ascii());
+    let mut bytes = (Value::EMPTY_TEXT.0 + ((ascii.len() as u64) << TAG_SHIFT)).to_le_bytes();
+    bytes.split_at_mut(ascii.len()).0.copy_from_slice(ascii.as_bytes());
+    Value(u64::from_le_bytes(bytes))
+}
+
+/// A short text if the characters can be one, and otherwise the object that `place` makes for them.
+#[inline(always)]
+fn make(chars: Chars<'_>, place: impl FnOnce(Header, bool) -> Object) -> Value {
+    let wide = chars.needs_wide();
+    if chars.len() <= SHORT_TEXT_LIMIT && !wide {
+        return Value(Value::EMPTY_TEXT.0 + ((chars.len() as u64) << TAG_SHIFT) + pack(chars));
+    }
+    let object = place(Header::new(Form::Text, 0), wide);
+    // SAFETY: the object is new, with room for the characters at this width.
+    unsafe { chars.write(characters_of(object), wide) };
+    object.reference(Tag::Text)
+}
+
+/// At most six Latin-1 characters as a word, the first in its low byte. Overlapping reads avoid a loop.
+#[inline(always)]
+fn pack(chars: Chars<'_>) -> u64 {
+    let Chars::Narrow(bytes) = chars else {
+        return chars.iter().rev().fold(0, |word, point| word << 8 | u64::from(point));
+    };
+    let length = bytes.len();
+    if let (Some(&head), Some(&tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u64::from(u32::from_le_bytes(head)) | u64::from(u32::from_le_bytes(tail)) << (8 * (length - 4))
+    } else if length > 0 {
+        [0, length / 2, length - 1].iter().fold(0, |word, &index| word | u64::from(bytes[index]) << (8 * index))
+    } else {
+        0
+    }
+}
+
+/// A text or buffer whose characters are yet to be written.
+#[inline(always)]
+fn allocate(actor: &mut Actor, header: Header, wide: bool, length: usize) -> Object {
+    if length > LONGEST {
+        out_of_memory();
+    }
+    let header = Header(header.0 | width_flag(wide));
+    let object = actor.allocate(object_size(header, length));
+    object.set_word(0, header.0);
+    object.set_word(1, length as u64);
+    object
+}
+
+#[inline(always)]
+fn width_flag(wide: bool) -> u64 {
+    if wide { Header::WIDE } else { 0 }
+}
+
+#[inline(always)]
+fn characters_of(object: Object) -> *mut u8 {
+    object.at(size_of::<Text>() / WORD)
+}
+
+/// The size of a text or buffer with room for this many characters.
+#[inline(always)]
+pub(crate) fn object_size(header: Header, length: usize) -> usize {
+    size_of::<Text>() + (if header.0 & Header::WIDE == 0 { length } else { 4 * length }).next_multiple_of(WORD)
+}
+
+#[inline(always)]
+pub fn hash(text: Value) -> u32 {
+    if !text.is_reference() {
+        return hash_short(text);
+    }
+    match Object::of(text).word(0) as u32 {
+        0 => hash_and_remember(text),
+        known => known,
+    }
+}
+
+#[inline(never)]
+fn hash_and_remember(text: Value) -> u32 {
+    let hash = hash_long(chars(&text));
+    if !Object::of(text).has(Header::STATIC) {
+        Object::of(text).set(hash.into());
+    }
+    hash
+}
+
+#[inline]
+fn hash_long(chars: Chars<'_>) -> u32 {
+    match chars {
+        Chars::Narrow(narrow) => hash_narrow(narrow),
+        Chars::Wide(wide) => hash_wide(wide),
+    }
+}
+
+/// Whether two values are the same word, or texts of the same characters. They may be of any kind.
+#[inline(always)]
+pub fn equal(left: Value, right: Value) -> bool {
+    left == right || left.has_tag(Tag::Text) && right.has_tag(Tag::Text) && equal_long(left, right)
+}
+
+#[inline]
+fn equal_long(left: Value, right: Value) -> bool {
+    let (first, second) = (Object::of(left), Object::of(right));
+    let hashes = (first.word(0) as u32, second.word(0) as u32);
+    let may_match = first.length() == second.length() && (hashes.0 == hashes.1 || hashes.0 == 0 || hashes.1 == 0);
+    may_match && same_characters(left, right)
+}
+
+#[inline(never)]
+fn same_characters(left: Value, right: Value) -> bool {
+    match (chars(&left), chars(&right)) {
+        // Most keys are this short, and two words from each end cover them without a call.
+        (Chars::Narrow(left), Chars::Narrow(right)) if left.len() < 8 => {
+            left.first_chunk::<4>() == right.first_chunk() && left.last_chunk::<4>() == right.last_chunk()
+        }
+        (Chars::Narrow(left), Chars::Narrow(right)) if left.len() <= 16 => {
+            left.first_chunk::<8>() == right.first_chunk() && left.last_chunk::<8>() == right.last_chunk()
+        }
+        (left, right) => left == right,
+    }
+}
+
+/// The order of two texts by code point.
+#[inline]
+pub fn compare(left: Value, right: Value) -> Ordering {
+    if left.is_reference() || right.is_reference() {
+        return chars(&left).cmp(&chars(&right));
+    }
+    // Reversed, a short text's word has its first character highest, and its length below all the characters.
+    left.0.swap_bytes().cmp(&right.0.swap_bytes())
+}
+
+/// A number that orders texts as their first few characters do. Texts whose prefixes tie need [`compare`].
+#[inline]
+pub fn sort_prefix(text: Value) -> u64 {
+    if !text.is_reference() {
+        return (text.0 << 16 >> 16).swap_bytes();
+    }
+    let chars = chars(&text);
+    if let Chars::Narrow(narrow) = chars
+        && let Some(&head) = narrow.first_chunk()
+    {
+        return u64::from_be_bytes(head);
+    }
+    let mut prefix = [0; 8];
+    for (index, point) in chars.iter().take(prefix.len()).enumerate() {
+        match u8::try_from(point) {
+            Ok(byte) => prefix[index] = byte,
+            Err(_) => {
+                prefix[index..].fill(u8::MAX);
+                break;
+            }
+        }
+    }
+    u64::from_be_bytes(prefix)
+}
