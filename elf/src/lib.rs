@@ -1,1 +1,108 @@
-//! Writes a laid-out program as an ELF executable.
+//! Writes a laid-out program as a position-independent ELF executable for glibc 2.28 and later.
+//!
+//! The file has four loaded segments: the headers with the loader's tables (read), code (read, execute), constants
+//! (read), and data (read, write), whose first part the loader protects once it has applied the relocations. The
+//! symbol table and section headers follow, for debuggers and profilers.
+
+mod dynamic;
+mod glibc;
+mod headers;
+mod machine;
+
+use object::elf;
+use pit_image::{Encoder, Error, Image, Layout, Linked, Output, Position, Section};
+
+use crate::dynamic::Tables;
+use crate::headers::{Part, Parts, Segment};
+use crate::machine::Machine;
+
+const SYMBOL_SIZE: u64 = 24;
+
+pub fn write(mut image: Image<'_>) -> Result<Linked<'_>, Error> {
+    let machine = Machine::of(image.target().arch);
+    machine.add_start_up(&mut image);
+    let mut layout = Layout::new(image)?;
+    let tables = Tables::new(machine, &layout)?;
+    let mut parts = Parts::default();
+    let (segments, end) = place(machine, &tables, &mut layout, &mut parts);
+
+    let mut output = Output::zeroed(end);
+    let fixups = layout.write(&mut output.bytes)?;
+    tables.write(&mut parts, &fixups, &mut output);
+    append_symbols(&layout, &mut parts, &mut output);
+    headers::write(machine, layout.address(layout.entry()), &segments, parts, &mut output);
+    Ok(Linked::new(output, layout))
+}
+
+/// Gives everything that is loaded its position. Returns the program headers and the size of the loaded bytes.
+fn place(
+    machine: &Machine,
+    tables: &Tables,
+    layout: &mut Layout<'_>,
+    parts: &mut Parts,
+) -> ([Segment; Segment::COUNT], u64) {
+    let page = machine.page_size;
+    // A new segment goes on in the same page of the file, but in a new page of memory.
+    let next_segment = |end: Position| Position {
+        address: end.address.next_multiple_of(page) + end.file_offset % page,
+        file_offset: end.file_offset,
+    };
+
+    let file_start = Position::default();
+    let mut tables_end = file_start.advanced(headers::SIZE);
+    for part in Tables::READ_ONLY_PARTS {
+        tables_end = parts.place_table(part, tables_end, tables.size(part));
+    }
+    let code_start = next_segment(tables_end);
+    let code_end = parts.place_sections(layout, &[Section::Code, Section::Stubs], code_start);
+    let constants_start = next_segment(code_end);
+    let constants_end = parts.place_sections(layout, &[Section::ReadOnly], constants_start);
+
+    // Only whole pages can be protected, so the protected part is moved up until it ends with one.
+    let mut place_protected = |start| {
+        let dynamic_end = parts.place_table(Part::Dynamic, start, tables.size(Part::Dynamic));
+        let end = parts.place_sections(layout, &[Section::Slots, Section::ReadOnlyPointers], dynamic_end);
+        (end, layout.extent(Section::ReadOnlyPointers).alignment.max(8))
+    };
+    let (trial_end, alignment) = place_protected(file_start);
+    let protected_size = trial_end.address.next_multiple_of(alignment);
+    let lowest = next_segment(constants_end);
+    let data_start = lowest.advanced((lowest.address + protected_size).wrapping_neg() % page);
+    place_protected(data_start);
+    let protected_end = data_start.advanced(protected_size);
+    let data_end = parts.place_sections(layout, &[Section::Data, Section::ZeroFill], protected_end);
+
+    let load = |flags, start, end| Segment { kind: elf::PT_LOAD, flags, start, end, alignment: page };
+    let other = |kind, flags, (start, end)| Segment { kind, flags, start, end, alignment: 8 };
+    let program_headers = (file_start.advanced(headers::FILE_HEADER_SIZE), file_start.advanced(headers::SIZE));
+    let segments = [
+        other(elf::PT_PHDR, elf::PF_R, program_headers),
+        other(elf::PT_INTERP, elf::PF_R, parts.bounds(Part::Interpreter)),
+        load(elf::PF_R, file_start, tables_end),
+        load(elf::PF_R | elf::PF_X, code_start, code_end),
+        load(elf::PF_R, constants_start, constants_end),
+        load(elf::PF_R | elf::PF_W, data_start, data_end),
+        other(elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, parts.bounds(Part::Dynamic)),
+        other(elf::PT_GNU_RELRO, elf::PF_R, (data_start, protected_end)),
+        other(elf::PT_GNU_STACK, elf::PF_R | elf::PF_W, (file_start, file_start)),
+    ];
+    (segments, data_end.file_offset)
+}
+
+/// Gives every function a local symbol with its size.
+fn append_symbols(layout: &Layout<'_>, parts: &mut Parts, output: &mut Output) {
+    let mut symbols = Encoder::with_capacity((layout.functions(Section::Code).len() + 1) * SYMBOL_SIZE as usize);
+    let mut names = Encoder::default();
+    symbols.bytes(&[0; SYMBOL_SIZE as usize]);
+    names.u8(0);
+    for section in [Section::Code, Section::Stubs] {
+        let section_index = Part::Atoms(section).index();
+        for function in layout.functions(section) {
+            symbols.u32(names.string(&[function.name])).u8(elf::STB_LOCAL << 4 | elf::STT_FUNC).u8(elf::STV_DEFAULT);
+            symbols.u16(section_index).u64(function.address).u64(function.size);
+        }
+    }
+    parts.append(Part::Symbols, "symbols", &symbols, output);
+    parts.append(Part::SymbolNames, "symbol names", &names, output);
+    parts.set_info(Part::Symbols, (symbols.size() / SYMBOL_SIZE) as u32);
+}

@@ -16,8 +16,8 @@ pub enum Error {
     OutOfRange { atom: String, target: String, reach: &'static str },
     /// The program is too large for the file format.
     TooLarge { bytes: u64, limit: u64 },
-    /// The oldest supported C library does not export this symbol.
-    UnavailableImport { name: String, library: &'static str },
+    /// The runtime uses a symbol that the source file `table` does not list as part of the C library.
+    UnknownImport { name: String, table: &'static str },
 }
 
 impl fmt::Display for Error {
@@ -37,8 +37,8 @@ impl fmt::Display for Error {
             Self::TooLarge { bytes, limit } => {
                 write!(formatter, "the program is too large: it needs {bytes} bytes, and the limit is {limit}")
             }
-            Self::UnavailableImport { name, library } => {
-                write!(formatter, "the runtime calls `{name}`, which {library} does not export")
+            Self::UnknownImport { name, table } => {
+                write!(formatter, "the runtime calls `{name}`, which is not among the C library's symbols in {table}")
             }
         }
     }

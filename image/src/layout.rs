@@ -253,10 +253,18 @@ impl<'a> Layout<'a> {
         let target = match self.nodes[target.index()].body {
             Body::Import(_) if addend != 0 => return Err(bad("adds to the address of an import")),
             Body::Import(_) => FixupTarget::Import(self.import_indexes[&target]),
-            _ if (addend << 8 >> 8).unsigned_abs() > MAX_BYTES => return Err(bad("has a tag below its top byte")),
+            _ if self.address(target).checked_add_signed(addend << 8 >> 8).is_none_or(|it| !self.spans(it)) => {
+                return Err(bad("points outside the image, or has a tag below its top byte"));
+            }
             _ => FixupTarget::Address(self.address(target).wrapping_add_signed(addend)),
         };
         Ok(Some(Fixup { position, target }))
+    }
+
+    /// Whether `address` is between the start of the file's mapping and the furthest that an image may extend.
+    fn spans(&self, address: u64) -> bool {
+        let code = self.position(Section::Code);
+        address.checked_sub(code.address - code.file_offset).is_some_and(|offset| offset < 2 * MAX_BYTES)
     }
 
     pub(crate) fn atoms(&self, section: Section) -> &[AtomId] {

@@ -8,6 +8,7 @@
 
 mod archive;
 mod atom;
+mod encoder;
 mod error;
 mod image;
 mod indirect;
@@ -18,6 +19,7 @@ mod strip;
 mod target;
 
 pub use atom::{Atom, AtomId, Origin, Relocation, RelocationKind, Section};
+pub use encoder::{Encoder, Output};
 pub use error::Error;
 pub use image::Image;
 pub use layout::{Extent, Fixup, FixupTarget, Function, Layout, Position};

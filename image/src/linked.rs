@@ -1,7 +1,7 @@
 //! A finished executable, and the map of what is in it and why.
 
 use crate::image::Body;
-use crate::{AtomId, Layout, Origin, Section};
+use crate::{AtomId, Layout, Origin, Output, Section};
 
 /// An executable file with its map. The map is worked out on request, so a link without a report does not pay for it.
 pub struct Linked<'a> {
@@ -40,9 +40,8 @@ pub enum Content {
 }
 
 impl<'a> Linked<'a> {
-    /// For writers: `structures` lists all that they put in the file themselves.
-    pub fn new(bytes: Vec<u8>, layout: Layout<'a>, structures: Vec<Span>) -> Self {
-        Self { bytes, layout, structures }
+    pub fn new(output: Output, layout: Layout<'a>) -> Self {
+        Self { bytes: output.bytes, layout, structures: output.structures }
     }
 
     /// Every atom in the image, in address order.

@@ -1,0 +1,175 @@
+//! The tables that the dynamic loader reads.
+
+use object::elf;
+use pit_image::{Encoder, Error, Fixup, FixupTarget, Layout, Output};
+
+use crate::SYMBOL_SIZE;
+use crate::glibc::{self, Need};
+use crate::headers::{Part, Parts};
+use crate::machine::Machine;
+
+pub(crate) const RELOCATION_SIZE: u64 = 24;
+/// The size of a version requirement's record for a library, and of each that follows it for a version.
+const NEED_SIZE: u32 = 16;
+/// Version indexes 0 and 1 mean local and unversioned.
+const FIRST_VERSION_INDEX: usize = 2;
+
+pub(crate) struct Tables {
+    machine: &'static Machine,
+    interpreter: Encoder,
+    symbols: Encoder,
+    hash: Encoder,
+    names: Encoder,
+    versions: Encoder,
+    needs: Encoder,
+    /// The offsets of the needed libraries' names.
+    libraries: Vec<u32>,
+    relocation_count: u64,
+}
+
+impl Tables {
+    pub const READ_ONLY_PARTS: [Part; 7] = [
+        Part::Interpreter,
+        Part::DynamicSymbols,
+        Part::Hash,
+        Part::DynamicNames,
+        Part::Versions,
+        Part::Needs,
+        Part::Relocations,
+    ];
+
+    pub fn new(machine: &'static Machine, layout: &Layout<'_>) -> Result<Self, Error> {
+        let imports = layout.imports();
+        let needs = imports.iter().map(|name| glibc::need(machine.arch, name)).collect::<Result<Vec<_>, _>>()?;
+        let mut distinct = needs.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+
+        let mut tables = Self {
+            machine,
+            interpreter: Encoder::default(),
+            symbols: Encoder::default(),
+            hash: Encoder::default(),
+            names: Encoder::default(),
+            versions: Encoder::default(),
+            needs: Encoder::default(),
+            libraries: Vec::new(),
+            relocation_count: layout.pointer_count() as u64,
+        };
+        tables.interpreter.string(&[machine.interpreter]);
+        tables.names.u8(0);
+        tables.symbols.bytes(&[0; SYMBOL_SIZE as usize]);
+        tables.versions.u16(elf::VER_NDX_LOCAL);
+        for (name, need) in imports.iter().zip(&needs) {
+            let name = tables.names.string(&[name]);
+            tables.symbols.u32(name).u8(elf::STB_GLOBAL << 4).u8(elf::STV_DEFAULT).u16(elf::SHN_UNDEF).u64(0).u64(0);
+            tables.versions.u16((FIRST_VERSION_INDEX + distinct.partition_point(|other| other < need)) as u16);
+        }
+        // Nothing is exported, so the one bucket and every chain are empty. Readers learn the symbol count here.
+        let symbol_count = imports.len() + 1;
+        tables.hash.u32(1).u32(symbol_count as u32).bytes(&vec![0; 4 * (1 + symbol_count)]);
+        tables.add_needs(&distinct);
+        Ok(tables)
+    }
+
+    fn add_needs(&mut self, sorted: &[Need]) {
+        let mut done = 0;
+        for group in sorted.chunk_by(|a, b| a.library == b.library) {
+            let library = self.names.string(&[group[0].library]);
+            self.libraries.push(library);
+            let end = done + group.len();
+            let to_next = if end == sorted.len() { 0 } else { NEED_SIZE * (1 + group.len() as u32) };
+            self.needs.u16(elf::VER_NEED_CURRENT).u16(group.len() as u16).u32(library).u32(NEED_SIZE).u32(to_next);
+            for need in group {
+                let version = need.version.to_string();
+                self.needs.u32(elf::hash(version.as_bytes())).u16(0).u16((FIRST_VERSION_INDEX + done) as u16);
+                done += 1;
+                self.needs.u32(self.names.string(&[&version])).u32(if done == end { 0 } else { NEED_SIZE });
+            }
+        }
+    }
+
+    fn library_count(&self) -> u32 {
+        self.libraries.len() as u32
+    }
+
+    pub fn size(&self, part: Part) -> u64 {
+        match part {
+            Part::Relocations => self.relocation_count * RELOCATION_SIZE,
+            Part::Dynamic => self.directory(&Parts::default(), 0).size(),
+            _ => self.fixed(part).size(),
+        }
+    }
+
+    pub fn write(&self, parts: &mut Parts, fixups: &[Fixup], output: &mut Output) {
+        parts.set_info(Part::DynamicSymbols, 1);
+        parts.set_info(Part::Needs, self.library_count());
+        let (relocations, rebase_count) = self.relocations(fixups);
+        for part in Self::READ_ONLY_PARTS {
+            let (name, table) = match part {
+                Part::Relocations => ("fixups", &relocations),
+                _ => ("imports", self.fixed(part)),
+            };
+            output.put(name, parts.bounds(part).0.file_offset, table.as_bytes());
+        }
+        let directory = self.directory(parts, rebase_count);
+        output.put("headers", parts.bounds(Part::Dynamic).0.file_offset, directory.as_bytes());
+    }
+
+    /// A table that does not depend on addresses.
+    fn fixed(&self, part: Part) -> &Encoder {
+        match part {
+            Part::Interpreter => &self.interpreter,
+            Part::DynamicSymbols => &self.symbols,
+            Part::Hash => &self.hash,
+            Part::DynamicNames => &self.names,
+            Part::Versions => &self.versions,
+            Part::Needs => &self.needs,
+            _ => unreachable!("{part:?} depends on addresses"),
+        }
+    }
+
+    /// The rebases come first and are counted, which lets the loader apply them in a tight loop.
+    fn relocations(&self, fixups: &[Fixup]) -> (Encoder, u64) {
+        let mut rebases = Encoder::with_capacity(self.size(Part::Relocations) as usize);
+        let mut binds = Encoder::default();
+        for &Fixup { position, target } in fixups {
+            match target {
+                FixupTarget::Address(value) => rebases.u64(position.address).u32(self.machine.rebase).u32(0).u64(value),
+                FixupTarget::Import(index) => binds.u64(position.address).u32(self.machine.bind).u32(index + 1).u64(0),
+            };
+        }
+        let rebase_count = rebases.size() / RELOCATION_SIZE;
+        rebases.bytes(binds.as_bytes());
+        (rebases, rebase_count)
+    }
+
+    fn directory(&self, parts: &Parts, rebase_count: u64) -> Encoder {
+        let address = |part| parts.bounds(part).0.address;
+        let libraries = self.libraries.iter().map(|&name| (elf::DT_NEEDED, name.into()));
+        let entries = [
+            (elf::DT_SYMTAB, address(Part::DynamicSymbols)),
+            (elf::DT_SYMENT, SYMBOL_SIZE),
+            (elf::DT_HASH, address(Part::Hash)),
+            (elf::DT_STRTAB, address(Part::DynamicNames)),
+            (elf::DT_STRSZ, self.names.size()),
+            (elf::DT_VERSYM, address(Part::Versions)),
+            (elf::DT_VERNEED, address(Part::Needs)),
+            (elf::DT_VERNEEDNUM, self.library_count().into()),
+            (elf::DT_RELA, address(Part::Relocations)),
+            (elf::DT_RELASZ, self.size(Part::Relocations)),
+            (elf::DT_RELAENT, RELOCATION_SIZE),
+            (elf::DT_RELACOUNT, rebase_count),
+            (elf::DT_FLAGS, elf::DF_BIND_NOW.into()),
+            (elf::DT_FLAGS_1, (elf::DF_1_NOW | elf::DF_1_PIE).into()),
+            // Debuggers find the loaded libraries through this entry.
+            (elf::DT_DEBUG, 0),
+            (elf::DT_NULL, 0),
+        ];
+        let mut directory = Encoder::default();
+        for (tag, value) in libraries.chain(entries) {
+            directory.u64(tag.into()).u64(value);
+        }
+        directory
+    }
+}

@@ -1,0 +1,60 @@
+//! Groups the sections into segments and places them.
+
+use object::macho::{self, VM_PROT_EXECUTE, VM_PROT_READ, VM_PROT_WRITE};
+use pit_image::{Arch, Layout, Position, Section};
+
+use crate::BASE;
+
+/// Room for the largest set of load commands, and for those that tools such as `codesign` add to it.
+pub(crate) const HEADER_ROOM: u64 = 2048;
+
+pub(crate) struct Segments {
+    pub page_size: u64,
+    /// The segments between `__PAGEZERO` and `__LINKEDIT`. Empty sections and segments are left out.
+    pub loaded: Vec<Segment>,
+    /// Where `__LINKEDIT` starts.
+    pub end: Position,
+}
+
+pub(crate) struct Segment {
+    pub name: &'static str,
+    pub protection: u32,
+    pub flags: u32,
+    pub start: Position,
+    pub end: Position,
+    pub sections: Vec<Section>,
+}
+
+/// Each segment's name, protection, flags and sections.
+const GROUPS: [(&str, u32, u32, &[Section]); 3] = [
+    ("__TEXT", VM_PROT_READ | VM_PROT_EXECUTE, 0, &[Section::Code, Section::Stubs, Section::ReadOnly]),
+    ("__DATA_CONST", VM_PROT_READ | VM_PROT_WRITE, macho::SG_READ_ONLY, &[Section::Slots, Section::ReadOnlyPointers]),
+    ("__DATA", VM_PROT_READ | VM_PROT_WRITE, 0, &[Section::Data, Section::ZeroFill]),
+];
+
+impl Segments {
+    pub fn place(layout: &mut Layout<'_>) -> Self {
+        let page_size = match layout.target().arch {
+            Arch::Aarch64 => 16 << 10,
+            Arch::X86_64 => 4 << 10,
+        };
+        let mut loaded = Vec::new();
+        let mut start = Position { address: BASE, file_offset: 0 };
+        let mut end = start.advanced(HEADER_ROOM);
+        for (name, protection, flags, sections) in GROUPS {
+            end = sections.iter().fold(end, |end, &section| layout.place(section, end));
+            end.address = end.address.next_multiple_of(page_size);
+            end.file_offset = end.file_offset.next_multiple_of(page_size);
+            if end != start {
+                let sections = sections.iter().copied().filter(|&section| layout.extent(section).size > 0).collect();
+                loaded.push(Segment { name, protection, flags, start, end, sections });
+            }
+            start = end;
+        }
+        Self { page_size, loaded, end }
+    }
+
+    pub fn text_size(&self) -> u64 {
+        self.loaded[0].end.file_offset
+    }
+}
