@@ -119,6 +119,22 @@ macro_rules! for_each_native {
             Print printing::print(values) -> Plain(NULL), [OBSERVES];
             LogError printing::log_error(values) -> Plain(NULL), [OBSERVES];
             LogPanic printing::log_panic(values) -> Plain(NULL), [OBSERVES];
+            // Always the same stone array. In a program that cannot reach `start`, it holds only texts.
+            Arguments actors::arguments() -> Unknown, [];
+            OwnAddress actors::own_address() -> Plain(ACTOR), [ALLOCATES];
+            Overling actors::overling() -> Plain(ACTOR.or(NULL)), [ALLOCATES];
+            // A function that these keep is called with at most two values that the runtime made. A message and a
+            // program's arguments are only copied.
+            Receiver actors::receiver(function) -> Plain(NULL), [PANICS, OBSERVES, KEEPS];
+            Send actors::send(to, message, callback) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES, KEEPS];
+            Start actors::start(callback, program, arguments) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES, KEEPS];
+            Clock actors::clock(function) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES, KEEPS];
+            Unneeded actors::unneeded(function, seconds) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES, KEEPS];
+            Delay actors::delay(function, seconds) -> Plain(NUMBER), [PANICS, ALLOCATES, OBSERVES, KEEPS];
+            CancelDelay actors::cancel_delay(timer) -> Plain(NULL), [OBSERVES];
+            StopSelf actors::stop_self() -> Plain(NULL), [OBSERVES];
+            Stop actors::stop(other) -> Plain(NULL), [PANICS, OBSERVES];
+            Couple actors::couple(other) -> Plain(NULL), [PANICS, OBSERVES];
 
             // Intrinsics and core modules.
         }

@@ -125,7 +125,7 @@ impl Actor {
     /// The next output of this actor's SplitMix64 generator.
     #[inline]
     pub fn next_random(&mut self) -> u64 {
-        let number = self.post.address.number;
+        let number = self.post.address.id.number;
         let state = self.random_state.get_or_insert_with(|| seed().wrapping_add(number));
         *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (*state ^ *state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);

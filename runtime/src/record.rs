@@ -189,6 +189,11 @@ impl Record {
         if self.is_open() { Table::of(self.table_word()) } else { None }
     }
 
+    #[inline(always)]
+    pub(crate) fn has_table(self) -> bool {
+        self.table().is_some()
+    }
+
     #[inline]
     fn slot_fields(self) -> impl Iterator<Item = Field> {
         let fields = shapes::sorted_entries(self.shape()).map(move |entry| (entry.key, self.slot(entry.slot as usize)));

@@ -1,32 +1,14 @@
-//! Actors.
+//! Actors: what a turn asks for, and the scheduler that carries it out. docs/runtime.md describes the design.
 
-use pit_abi::Value;
+mod address;
+mod packet;
+mod pool;
+mod post;
+mod scheduler;
+mod timers;
+mod turn;
 
-use crate::actor::{OwnedActor, Thread};
-
-#[derive(Default)]
-pub(crate) struct Address {
-    pub number: u64,
-}
-
-pub(crate) struct Post {
-    pub address: Address,
-    pub arguments: Value,
-    pub scheduler: Option<fn(OwnedActor, &mut Thread) -> i32>,
-}
-
-impl Default for Post {
-    fn default() -> Self {
-        Self { address: Address::default(), arguments: Value::NULL, scheduler: None }
-    }
-}
-
-impl Post {
-    pub fn roots(&mut self) -> [&mut Value; 1] {
-        [&mut self.arguments]
-    }
-}
-
-pub(crate) fn same_actor(left: Value, right: Value) -> bool {
-    left == right
-}
+pub(crate) use self::address::{Address, ReturnAddress, same_actor};
+pub(crate) use self::packet::Packet;
+pub(crate) use self::post::{Callback, Effect, Post};
+pub(crate) use self::turn::Letter;

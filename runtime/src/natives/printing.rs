@@ -6,11 +6,11 @@ use crate::output::{self, Stream};
 use crate::text::Builder;
 use crate::{Actor, Array, Outcome};
 
-/// Writes the display forms of the values, one space apart, as a line.
-pub(crate) fn write_line(stream: Stream, prefix: &str, values: &mut dyn Iterator<Item = Value>) {
+/// Writes the display forms of an array's elements, one space apart, as a line.
+fn write_array(stream: Stream, prefix: &str, values: Value) -> Outcome {
     let mut line = Builder::new();
     line.push_str(prefix);
-    for (index, value) in values.enumerate() {
+    for (index, value) in Array::of(values).into_iter().flat_map(Array::iter).enumerate() {
         if index > 0 {
             line.push(' '.into());
         }
@@ -18,12 +18,6 @@ pub(crate) fn write_line(stream: Stream, prefix: &str, values: &mut dyn Iterator
     }
     line.push('\n'.into());
     output::write_chars(stream, line.chars());
-}
-
-fn write_array(stream: Stream, prefix: &str, values: Value) -> Outcome {
-    if let Some(values) = Array::of(values) {
-        write_line(stream, prefix, &mut values.iter());
-    }
     Ok(Value::NULL)
 }
 

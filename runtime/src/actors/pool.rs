@@ -1,0 +1,233 @@
+//! The threads that take turns from the scheduler, which one lock guards.
+//!
+//! Handing a short turn to another core costs more than running it. So the pool times some turns, and while they are
+//! short, one thread runs them all and the lock stays in its cache. A sleeping thread, the watcher, wakes now and then
+//! to see whether that thread has got stuck in a long turn, and to fire timers.
+
+use core::ffi::c_void;
+use core::ptr::null_mut;
+
+use pit_abi::Value;
+
+use super::Packet;
+use super::scheduler::{Claim, Scheduler};
+use super::timers::Timers;
+use crate::actor::{OwnedActor, Thread};
+use crate::heap::nursery;
+use crate::system::stack::on_large_stack;
+use crate::system::{self, Condition, Guard, Mutex, NANOSECONDS_PER_SECOND, monotonic_nanoseconds};
+use crate::{Array, Engine, Record, output, text};
+
+/// Turns that take fewer nanoseconds than this, on average, are not shared out.
+const GRAIN: u64 = 1_000;
+/// One turn counts for no more than this in the average.
+const LONG_TURN: u64 = 16 * GRAIN;
+/// One turn in this many is timed. It is prime, so that it does not fall in step with a program's cycles.
+const SAMPLE_PERIOD: u64 = 31;
+const WATCH_INTERVAL: u64 = 500_000;
+const LONGEST_SLEEP: u64 = 3600 * NANOSECONDS_PER_SECOND;
+/// Rule 4 of section 10.2: after this many turns in a row, a timer may fire.
+const TIMER_PERIOD: u64 = 1_000;
+/// With more actors than this, each gives back a large nursery when its turn ends.
+const CROWD: usize = 32;
+const THREAD_LIMIT: usize = 1024;
+
+struct Pool {
+    scheduler: Scheduler,
+    engine: &'static Engine,
+    thread_limit: usize,
+    threads: usize,
+    /// The threads that are asleep, or have been started and have yet to look for work.
+    sleepers: usize,
+    has_watcher: bool,
+    /// Whether a sleeper is already on its way to look for work.
+    waking: bool,
+    turns: u64,
+    /// The turns that have ended since the queue was empty or a timer had its chance.
+    streak: u64,
+    /// The thread that began the latest turn.
+    last_claimant: usize,
+    average_turn: u64,
+}
+
+// SAFETY: nothing in an actor is tied to a thread between its turns, and the programs in turns are static.
+unsafe impl Send for Pool {}
+
+static POOL: Mutex<Option<Pool>> = Mutex::new(None);
+static WAKE: Condition = Condition::new();
+
+type Locked = Guard<Option<Pool>>;
+
+#[inline(always)]
+fn pool(locked: &mut Locked) -> &mut Pool {
+    locked.as_mut().expect("the pool exists before any thread works")
+}
+
+/// Runs the rest of a program whose root has ended its first turn well, and gives the exit status.
+pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
+    // SAFETY: `sysconf` takes any name.
+    let cores = || unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
+    let thread_limit =
+        system::setting(c"PIT_THREADS").filter(|&count| count > 0).unwrap_or_else(cores).min(THREAD_LIMIT);
+    let mut scheduler = Scheduler::new(Timers::new(thread_limit > 1, monotonic_nanoseconds()));
+    if !root.post.receiver.is_null() {
+        let words = Array::of(root.post.arguments).filter(|words| !words.is_empty());
+        let message = Record::from_fields(&mut root, &[(text::short("args"), words.map_or(Value::NULL, Array::value))]);
+        Packet::of(message.value()).into_iter().for_each(|packet| scheduler.queue_command_line(packet));
+    }
+    let engine = root.engine;
+    scheduler.finish(root, Ok(()));
+
+    let mut locked = POOL.lock();
+    *locked = Some(Pool {
+        scheduler,
+        engine,
+        thread_limit,
+        threads: 1,
+        sleepers: 0,
+        has_watcher: false,
+        waking: false,
+        turns: 0,
+        streak: 1,
+        last_claimant: 0,
+        average_turn: LONG_TURN,
+    });
+    work(locked, thread)
+}
+
+extern "C" fn helper(_: *mut c_void) -> *mut c_void {
+    on_large_stack(&mut |stack| {
+        let mut locked = POOL.lock();
+        pool(&mut locked).wake_up();
+        work(locked, &mut Thread::new(stack));
+    });
+    null_mut()
+}
+
+/// Runs turns until the program ends.
+fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
+    let me = core::ptr::from_mut(thread) as usize;
+    loop {
+        let shared = pool(&mut locked);
+        match shared.scheduler.status {
+            // The other threads may be in turns that never end.
+            Some(status) if shared.threads > 1 => system::exit(status),
+            Some(status) => return status,
+            None => {}
+        }
+        let Some(Claim { address, overling, actor, turn }) = shared.claim(me) else {
+            wait_for_work(&mut locked);
+            continue;
+        };
+        let (engine, crowded) = (shared.engine, shared.scheduler.population() > CROWD);
+        let timed = shared.thread_limit > 1 && shared.turns.is_multiple_of(SAMPLE_PERIOD);
+        drop(locked);
+
+        let start = timed.then(monotonic_nanoseconds);
+        let mut actor = actor.unwrap_or_else(|| {
+            let mut actor = OwnedActor::with_nursery(engine, nursery::SMALLEST);
+            (actor.post.address, actor.post.overling) = (address, overling);
+            actor
+        });
+        let result = turn.run(&mut actor, thread);
+        drop(turn);
+        if result.is_ok() && !actor.post.stop_requested {
+            actor.rest(crowded);
+        }
+        let duration = start.map(|start| monotonic_nanoseconds() - start);
+
+        locked = POOL.lock();
+        let shared = pool(&mut locked);
+        shared.scheduler.finish(actor, result);
+        shared.count_turn(duration);
+    }
+}
+
+/// Fires what is due, or else sleeps until something may have changed.
+fn wait_for_work(locked: &mut Locked) {
+    let shared = pool(locked);
+    let (start, idle) = (monotonic_nanoseconds(), shared.scheduler.running == 0);
+    if idle {
+        shared.streak = 0;
+        if shared.scheduler.advance(start) {
+            return;
+        }
+        output::flush();
+    } else if shared.scheduler.fire_timer(start, false) {
+        return;
+    }
+    // The last thread to fall idle keeps the time itself, in case the watcher is between looks.
+    let watches = !core::mem::replace(&mut shared.has_watcher, true);
+    let until_timer = shared.scheduler.timers.nanoseconds_left(start).unwrap_or(LONGEST_SLEEP);
+    let sleep = match (idle, watches) {
+        (true, _) => until_timer.min(LONGEST_SLEEP),
+        (false, true) => WATCH_INTERVAL,
+        (false, false) => LONGEST_SLEEP,
+    };
+    let turns = shared.turns;
+    shared.sleepers += 1;
+    WAKE.wait(locked, sleep);
+
+    let shared = pool(locked);
+    shared.wake_up();
+    shared.has_watcher &= !watches;
+    if watches && !idle && (shared.turns - turns) * 2 * GRAIN < monotonic_nanoseconds() - start {
+        shared.average_turn = LONG_TURN;
+    }
+}
+
+impl Pool {
+    /// The next turn for this thread, unless it is better left to another.
+    #[inline]
+    fn claim(&mut self, thread: usize) -> Option<Claim> {
+        let shares = self.average_turn >= GRAIN;
+        if !shares && self.scheduler.running > 0 && self.last_claimant != thread {
+            return None;
+        }
+        let claim = self.scheduler.claim()?;
+        self.last_claimant = thread;
+        self.turns += 1;
+        if self.thread_limit > 1 && !self.waking && (shares || !self.has_watcher) {
+            let needs_watcher = !self.has_watcher && !self.scheduler.timers.is_empty();
+            if needs_watcher || self.scheduler.has_ready_turn() {
+                self.call_for_help();
+            }
+        }
+        Some(claim)
+    }
+
+    #[inline]
+    fn count_turn(&mut self, duration: Option<u64>) {
+        if let Some(duration) = duration {
+            self.average_turn = (3 * self.average_turn + duration.min(LONG_TURN)) / 4;
+        }
+        self.streak += 1;
+        if self.streak >= TIMER_PERIOD {
+            self.streak = 0;
+            let now = monotonic_nanoseconds();
+            while self.scheduler.fire_timer(now, false) && self.thread_limit > 1 {}
+        }
+    }
+
+    /// Wakes a thread, or starts one.
+    #[inline(never)]
+    fn call_for_help(&mut self) {
+        if self.sleepers > 0 {
+            self.waking = true;
+            WAKE.notify_one();
+        } else if self.threads < self.thread_limit {
+            let mut handle = core::mem::MaybeUninit::uninit();
+            // SAFETY: the handle is only written, and `helper` ignores its argument.
+            if unsafe { libc::pthread_create(handle.as_mut_ptr(), null_mut(), helper, null_mut()) } == 0 {
+                (self.threads, self.sleepers, self.waking) = (self.threads + 1, 1, true);
+            } else {
+                self.thread_limit = self.threads;
+            }
+        }
+    }
+
+    fn wake_up(&mut self) {
+        self.sleepers -= 1;
+        self.waking = false;
+    }
+}

@@ -1,0 +1,298 @@
+//! The rules of section 10.2 of the language, knowing nothing of threads.
+//!
+//! Each actor has a mailbox of turns, and one queue holds a ticket for each of those turns. Taking tickets in order
+//! gives the language's single queue, yet a stopping actor finds its own turns at once.
+
+use alloc::collections::{BTreeSet, VecDeque};
+use alloc::vec::Vec;
+use core::mem::take;
+
+use super::address::Id;
+use super::timers::Timers;
+use super::turn::{Event, Turn};
+use super::{Address, Callback, Effect, Letter, ReturnAddress};
+use crate::Disrupted;
+use crate::actor::OwnedActor;
+use crate::output::{self, Stream};
+use crate::system::monotonic_nanoseconds;
+
+/// The scheduler's record of an actor that has not stopped.
+#[derive(Default)]
+struct Resident {
+    address: Address,
+    /// There is none before its first turn, and a thread has it during each.
+    actor: Option<OwnedActor>,
+    running: bool,
+    /// It was stopped during a turn, which may finish.
+    doomed: bool,
+    mailbox: VecDeque<Turn>,
+    /// The tickets that came up while it was running.
+    owed: usize,
+    overling: Option<(Address, Option<Callback>)>,
+    /// Its underlings and the actors coupled to it. Some may be repeated, or have stopped.
+    dependants: Vec<Id>,
+    unneeded: Option<(Callback, Option<f64>)>,
+}
+
+/// A turn that a thread has taken on, with the actor if it has had one before.
+pub struct Claim {
+    pub address: Address,
+    pub overling: Option<Address>,
+    pub actor: Option<OwnedActor>,
+    pub turn: Turn,
+}
+
+pub struct Scheduler {
+    residents: Vec<Option<Resident>>,
+    vacancies: Vec<usize>,
+    created: u64,
+    tickets: VecDeque<Id>,
+    pub timers: Timers,
+    /// The actors that have an `$unneeded` callback, and how many of those are on a timer.
+    unneeded: BTreeSet<Id>,
+    unneeded_timers: usize,
+    /// How many turns are running.
+    pub running: usize,
+    /// The exit status, once the root has stopped.
+    pub status: Option<i32>,
+}
+
+impl Scheduler {
+    /// A scheduler in which the root's first turn is running.
+    pub fn new(timers: Timers) -> Self {
+        Self {
+            residents: alloc::vec![Some(Resident { running: true, ..Resident::default() })],
+            vacancies: Vec::new(),
+            created: 0,
+            tickets: VecDeque::new(),
+            timers,
+            unneeded: BTreeSet::new(),
+            unneeded_timers: 0,
+            running: 1,
+            status: None,
+        }
+    }
+
+    pub fn population(&self) -> usize {
+        self.residents.len() - self.vacancies.len()
+    }
+
+    #[inline]
+    fn resident(&mut self, id: Id) -> Option<&mut Resident> {
+        self.residents[id.place].as_mut().filter(|resident| resident.address.id.number == id.number)
+    }
+
+    /// Queues a turn. If the actor has stopped, whoever waits on the turn is told so.
+    #[inline]
+    pub fn queue(&mut self, id: Id, turn: Turn) {
+        let Some(resident) = self.resident(id) else { return self.return_to_sender(&turn) };
+        if resident.mailbox.capacity() == 0 {
+            // Most actors never have two turns waiting.
+            resident.mailbox.reserve_exact(1);
+        }
+        resident.mailbox.push_back(turn);
+        self.tickets.push_back(id);
+    }
+
+    #[inline(never)]
+    fn return_to_sender(&mut self, turn: &Turn) {
+        if let Some(Letter { sender: Some(sender), .. }) = turn.letter() {
+            self.queue(sender.actor, Turn::Undelivered(sender.callback));
+        }
+    }
+
+    /// Whether a turn could start now. This sets aside the tickets ahead of it.
+    #[inline]
+    pub fn has_ready_turn(&mut self) -> bool {
+        while let Some(&id) = self.tickets.front() {
+            match self.resident(id) {
+                Some(resident) if resident.running => resident.owed += 1,
+                Some(_) => return true,
+                None => {}
+            }
+            self.tickets.pop_front();
+        }
+        false
+    }
+
+    #[inline]
+    pub fn claim(&mut self) -> Option<Claim> {
+        let id = self.has_ready_turn().then(|| self.tickets.pop_front())??;
+        let resident = self.resident(id)?;
+        let turn = resident.mailbox.pop_front()?;
+        resident.running = true;
+        let (address, overling) = (resident.address, resident.overling.map(|(overling, _)| overling));
+        let actor = resident.actor.take();
+        if let (Some((callback, Some(seconds))), Some(_)) = (resident.unneeded, turn.letter()) {
+            self.timers.set(id, callback, seconds, monotonic_nanoseconds());
+        }
+        self.running += 1;
+        Some(Claim { address, overling, actor, turn })
+    }
+
+    /// Ends a turn: applies its effects if it went well, and stops the actor if it should.
+    #[inline]
+    pub fn finish(&mut self, mut actor: OwnedActor, result: Result<(), Disrupted>) {
+        let (address, mut stops) = (actor.post.address, actor.post.stop_requested);
+        if result.is_ok() {
+            // One reading of the clock keeps a turn's timers in the order of their delays.
+            let mut now = None;
+            for effect in actor.post.effects.drain(..) {
+                self.apply(address, effect, &mut now);
+            }
+        }
+        self.running -= 1;
+        let Some(resident) = self.resident(address.id) else { return };
+        (resident.actor, resident.running) = (Some(actor), false);
+        stops |= resident.doomed;
+        if result.is_err() || stops {
+            return self.stop(address.id, if result.is_err() { Event::Disrupt } else { Event::Stop });
+        }
+        // One ticket at a time, or a long mailbox would be shuffled to and fro at every turn.
+        if resident.owed > 0 {
+            resident.owed -= 1;
+            self.tickets.push_front(address.id);
+        }
+    }
+
+    #[inline]
+    fn apply(&mut self, from: Address, effect: Effect, now: &mut Option<u64>) {
+        let id = from.id;
+        match effect {
+            Effect::Send(to, letter) => self.queue(to, Turn::Message(letter)),
+            Effect::Answer(to, letter) => self.queue(to.actor, Turn::Answer(to.callback, letter)),
+            Effect::Print(line) => output::write(Stream::Output, &line),
+            Effect::Start { program, arguments, callback } => {
+                let underling = self.admit(from, callback);
+                self.queue(underling, Turn::First { program, arguments });
+            }
+            Effect::Stop(underling) => self.stop(underling, Event::Stop),
+            Effect::Couple(other) if self.resident(other).is_some() => self.add_dependant(other, id),
+            Effect::Couple(_) => self.stop(id, Event::Stop),
+            Effect::Clock(callback) => self.queue(id, Turn::Clock(callback)),
+            Effect::Delay(callback, 0.0) => self.queue(id, Turn::Timer(callback)),
+            Effect::Delay(callback, seconds) => {
+                self.timers.set(id, callback, seconds, *now.get_or_insert_with(monotonic_nanoseconds));
+            }
+            Effect::CancelDelay(callback) => self.timers.cancel(id, callback),
+            Effect::Unneeded(callback, seconds) => {
+                self.take_unneeded(id);
+                self.set_unneeded(id, callback, seconds, *now.get_or_insert_with(monotonic_nanoseconds));
+            }
+        }
+    }
+
+    /// Makes an underling, and queues its greeting.
+    fn admit(&mut self, overling: Address, callback: Option<Callback>) -> Id {
+        let place = self.vacancies.pop().unwrap_or_else(|| {
+            self.residents.push(None);
+            self.residents.len() - 1
+        });
+        self.created += 1;
+        let address = Address { id: Id { number: self.created, place }, overling: overling.id.number };
+        self.residents[place] = Some(Resident { address, overling: Some((overling, callback)), ..Resident::default() });
+        self.add_dependant(overling.id, address.id);
+        if let Some(callback) = callback {
+            self.queue(overling.id, Turn::Event(callback, Event::Greet, address));
+        }
+        address.id
+    }
+
+    fn add_dependant(&mut self, id: Id, dependant: Id) {
+        let Some(mut dependants) = self.resident(id).map(|resident| take(&mut resident.dependants)) else { return };
+        if dependants.len() == dependants.capacity() {
+            self.tidy(&mut dependants);
+            dependants.reserve(dependants.len());
+        }
+        dependants.push(dependant);
+        if let Some(resident) = self.resident(id) {
+            resident.dependants = dependants;
+        }
+    }
+
+    /// Leaves each actor that has not stopped, once, in order of creation.
+    fn tidy(&mut self, actors: &mut Vec<Id>) {
+        actors.retain(|&id| self.resident(id).is_some());
+        actors.sort_unstable();
+        actors.dedup();
+    }
+
+    /// Stops an actor and all that depend on it. One that is running stops when its turn ends.
+    fn stop(&mut self, id: Id, mut event: Event) {
+        let mut stopping = alloc::vec![id];
+        while let Some(id) = stopping.pop() {
+            match self.resident(id) {
+                None => continue,
+                Some(resident) if resident.running => {
+                    resident.doomed = true;
+                    continue;
+                }
+                Some(_) if id == Id::default() => {
+                    self.status.get_or_insert((event == Event::Disrupt).into());
+                    return;
+                }
+                Some(_) => self.take_unneeded(id),
+            };
+            let Some(mut resident) = self.residents[id.place].take() else { continue };
+            self.vacancies.push(id.place);
+            self.timers.cancel_all(id);
+            resident.mailbox.iter().for_each(|turn| self.return_to_sender(turn));
+            if let Some((overling, Some(callback))) = resident.overling {
+                self.queue(overling.id, Turn::Event(callback, event, resident.address));
+            }
+            self.tidy(&mut resident.dependants);
+            stopping.extend(resident.dependants.iter().rev());
+            event = Event::Stop;
+        }
+    }
+
+    fn set_unneeded(&mut self, id: Id, callback: Callback, seconds: Option<f64>, now: u64) {
+        let Some(resident) = self.resident(id) else { return };
+        resident.unneeded = Some((callback, seconds));
+        self.unneeded.insert(id);
+        if let Some(seconds) = seconds {
+            self.unneeded_timers += 1;
+            self.timers.set(id, callback, seconds, now);
+        }
+    }
+
+    fn take_unneeded(&mut self, id: Id) -> Option<Callback> {
+        let (callback, seconds) = self.resident(id)?.unneeded.take()?;
+        self.unneeded.remove(&id);
+        if seconds.is_some() {
+            self.unneeded_timers -= 1;
+            self.timers.cancel(id, callback);
+        }
+        Some(callback)
+    }
+
+    /// Queues the earliest timer's callback, if it can fire. `idle` says that no turn is queued or running.
+    pub fn fire_timer(&mut self, now: u64, idle: bool) -> bool {
+        let Some(timer) = self.timers.fire(now, idle) else { return false };
+        let unneeded = self.resident(timer.actor).and_then(|resident| resident.unneeded);
+        if unneeded.is_some_and(|(callback, _)| callback == timer.callback) {
+            self.take_unneeded(timer.actor);
+        }
+        self.queue(timer.actor, Turn::Timer(timer.callback));
+        true
+    }
+
+    /// With no turn queued or running, moves the program on if that needs no waiting: by a timer that is ready, by an
+    /// `$unneeded` callback, or by ending it.
+    pub fn advance(&mut self, now: u64) -> bool {
+        if self.timers.len() > self.unneeded_timers {
+            return self.fire_timer(now, true);
+        }
+        match self.unneeded.first().copied().and_then(|oldest| Some((oldest, self.take_unneeded(oldest)?))) {
+            Some((oldest, callback)) => self.queue(oldest, Turn::Timer(callback)),
+            None => self.status = Some(0),
+        }
+        true
+    }
+
+    /// Queues the command line as a message to the root.
+    pub fn queue_command_line(&mut self, packet: super::Packet) {
+        let sender = ReturnAddress { actor: Id::default(), callback: Callback::COMMAND_LINE };
+        self.queue(Id::default(), Turn::Message(Letter { packet, sender: Some(sender) }));
+    }
+}
