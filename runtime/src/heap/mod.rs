@@ -220,6 +220,7 @@ impl Actor {
         let (live, _) = self.trace::<true>(extra_roots);
         let heap = &mut self.heap;
         heap.old.sweep(chunks);
+        heap.large.spares.release();
         heap.large.sweep_old(heap.mark);
         (heap.live_bytes, heap.promoted_bytes) = (live, 0);
     }
