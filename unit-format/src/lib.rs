@@ -2,12 +2,25 @@
 //!
 //! Its code is mcode, an SSA form whose operations keep their whole dynamic meaning. [`Opcode`] describes each once.
 
+pub mod builder;
+mod file;
+mod flow;
+mod listing;
 mod opcode;
+mod owned;
 mod program;
 mod records;
+mod strings;
+mod validate;
 mod view;
 
+pub use file::{FORMAT_VERSION, MAGIC, OpenError};
 pub use opcode::{Arity, Immediate, Opcode};
+pub use owned::OwnedUnit;
 pub use program::{Module, Program};
-pub use records::{Block, Constant, ConstantRecord, FunctionRecord, ImportRecord, Op, Operand, OperandNames, Position};
+pub use records::{
+    Block, Constant, ConstantRecord, FunctionRecord, ImportRecord, LIST_LIMIT, Op, Operand, OperandNames,
+    PARAMETER_LIMIT, Position,
+};
+pub use strings::Strings;
 pub use view::{Function, Import, Source, Unit};

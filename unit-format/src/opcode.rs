@@ -188,6 +188,12 @@ impl Opcode {
         matches!(self, Self::Jump | Self::Branch | Self::Return | Self::TailCall | Self::Disrupt)
     }
 
+    /// Whether another operation may use this one as an operand.
+    pub const fn has_result(self) -> bool {
+        !self.is_terminator()
+            && !matches!(self, Self::SetVariable | Self::SetCell | Self::Set | Self::Delete | Self::Push)
+    }
+
     /// Whether the operation trusts its operands, so that only the prelude and the core modules may hold it.
     pub const fn is_privileged(self) -> bool {
         matches!(self, Self::Callback | Self::Apply | Self::Reserve | Self::Element | Self::Inherit | Self::Native)

@@ -4,6 +4,11 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::Opcode;
 
+/// The most parameters that a function of the language has.
+pub const PARAMETER_LIMIT: usize = 4;
+/// The most pairs of a `new_record`, parts of a `template`, and elements of a `new_array` that is not all constants.
+pub const LIST_LIMIT: usize = 64;
+
 /// An operation. Its index within its function is its pc, and also names its result.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -43,6 +48,16 @@ impl Operand {
     }
 
     #[inline]
+    pub const fn is_constant(self) -> bool {
+        self.0 & Self::CONSTANT != 0
+    }
+
+    /// The index of an operand that is known to be a constant.
+    pub const fn constant_index(self) -> u32 {
+        self.0 & !Self::CONSTANT
+    }
+
+    #[inline]
     pub const fn source(self) -> crate::Source {
         if self.0 & Self::CONSTANT == 0 {
             crate::Source::Result(self.0)
@@ -55,7 +70,9 @@ impl Operand {
 /// A basic block. Indexes count from the start of its function.
 ///
 /// Every block is reachable, and block 0 is the entry, which has no predecessor. The order is a preorder of the
-/// dominator tree in which only the back edges of loops point backward, and those go to a dominator.
+/// dominator tree in which only the back edges of loops point backward, and those go to a dominator. Among
+/// a block's children in that tree, those that stay in its loop come before those that leave, and otherwise they follow
+/// the source. So a loop's blocks are contiguous but for what hangs off an exit from one arm of a branch inside it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Block {

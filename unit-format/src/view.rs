@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::{Block, Constant, ConstantRecord, FunctionRecord, ImportRecord, Op, Operand, OperandNames, Position};
+use crate::{
+    Block, Constant, ConstantRecord, FunctionRecord, ImportRecord, Op, Opcode, Operand, OperandNames, Position,
+};
 
 /// The sections of a valid unit.
 #[derive(Clone, Copy)]
@@ -52,7 +54,7 @@ pub struct Import<'unit> {
 
 /// The range of row `index` in a column of ends.
 #[inline]
-fn span<Row>(rows: &[Row], index: usize, end: impl Fn(&Row) -> u32) -> Range<usize> {
+pub(crate) fn span<Row>(rows: &[Row], index: usize, end: impl Fn(&Row) -> u32) -> Range<usize> {
     index.checked_sub(1).map_or(0, |previous| end(&rows[previous]) as usize)..end(&rows[index]) as usize
 }
 
@@ -179,6 +181,17 @@ impl<'unit> Function<'unit> {
     pub fn pcs(&self, block: u32) -> Range<u32> {
         let pcs = span(self.blocks, block as usize, |block| block.end);
         pcs.start as u32..pcs.end as u32
+    }
+
+    /// The blocks that a block's terminator leads to.
+    #[inline]
+    pub fn successors(&self, block: u32) -> &'unit [u32] {
+        let block = &self.blocks[block as usize];
+        match self.ops[block.end as usize - 1].opcode() {
+            Opcode::Jump => &block.successors[..1],
+            Opcode::Branch => &block.successors,
+            _ => &[],
+        }
     }
 
     pub fn has_flag(&self, flag: u16) -> bool {
