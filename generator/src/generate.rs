@@ -65,3 +65,55 @@ impl Generator {
         format!("{stem}{}", self.names)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::rules::{Line, Piece, RULES};
+
+    fn sources(count: u64) -> Vec<String> {
+        (0..count).map(|seed| generate(seed).to_string()).collect()
+    }
+
+    #[test]
+    fn the_seed_alone_decides_the_program() {
+        let first = sources(100);
+        assert_eq!(first, sources(100));
+        assert_eq!(first.iter().collect::<HashSet<_>>().len(), first.len());
+    }
+
+    #[test]
+    fn programs_stay_small() {
+        let mut lines: Vec<_> = sources(400).iter().map(|source| source.lines().count()).collect();
+        lines.sort();
+        assert!(lines[0] >= 40 && lines[200] <= 180 && lines[399] <= 450, "{lines:?}");
+    }
+
+    /// A rule whose needs can never be met would silently test nothing.
+    #[test]
+    fn every_rule_is_used() {
+        fn fixed_texts(lines: &[Line]) -> Vec<&'static str> {
+            let pieces = lines.iter().flat_map(|line| match line {
+                Line::Written { pieces, .. } => pieces.as_slice(),
+                Line::Generated => &[],
+            });
+            pieces
+                .flat_map(|piece| match piece {
+                    Piece::Text(text) => vec![*text],
+                    Piece::Block(_, lines) => fixed_texts(lines),
+                    _ => Vec::new(),
+                })
+                .collect()
+        }
+        let mut unused: Vec<_> = RULES.iter().map(|rule| fixed_texts(&rule.lines)).collect();
+        for source in (0..3000).map(|seed| generate(seed).to_string()) {
+            unused.retain(|texts| !texts.iter().all(|text| source.contains(text)));
+            if unused.is_empty() {
+                return;
+            }
+        }
+        panic!("never generated: {unused:?}");
+    }
+}

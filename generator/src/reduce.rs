@@ -1,6 +1,6 @@
 //! Shrinks a program while it goes on failing.
 //!
-//! Each step drops a file or some statements, puts a block in place of the statement around it, or puts a smaller
+//! Each step drops a file, statements or list items, puts a block in place of the statement around it, or puts a smaller
 //! expression in place of one of the same type. None touches what makes the program end, and each shortens the text.
 
 use std::collections::HashSet;
@@ -55,7 +55,7 @@ impl<E, F: FnMut(&Program) -> Result<bool, E>> Reducer<F> {
     /// Shrinks the node at `path` and then its children, last first, so that uses go before their declarations.
     fn visit(&mut self, pass: Pass, path: &mut Vec<usize>) -> Result<(), E> {
         match (pass, node_at(&mut self.program, path)) {
-            (Pass::Statements, Node::Block(_)) => self.shrink_block(path)?,
+            (Pass::Statements, Node::Block(_)) | (Pass::Expressions, Node::List(_)) => self.shrink_sequence(path)?,
             (Pass::Expressions, Node::Expression(..)) => self.shrink_expression(path)?,
             _ => {}
         }
@@ -67,7 +67,8 @@ impl<E, F: FnMut(&Program) -> Result<bool, E>> Reducer<F> {
         Ok(())
     }
 
-    fn shrink_block(&mut self, path: &[usize]) -> Result<(), E> {
+    /// Drops runs of statements or items, longest first, and then tries each statement's own blocks in its place.
+    fn shrink_sequence(&mut self, path: &[usize]) -> Result<(), E> {
         let statements = |this: &mut Self| node_at(&mut this.program, path).children().to_vec();
         let mut run = statements(self).len();
         while run > 0 {
@@ -77,7 +78,7 @@ impl<E, F: FnMut(&Program) -> Result<bool, E>> Reducer<F> {
                 let pinned: Vec<_> =
                     kept[range.clone()].iter().filter(|s| matches!(s, Node::Pinned(_))).cloned().collect();
                 kept.splice(range, pinned);
-                self.replace(path, Node::Block(kept))?;
+                self.replace_children(path, kept)?;
             }
             run /= 2;
         }
@@ -86,7 +87,7 @@ impl<E, F: FnMut(&Program) -> Result<bool, E>> Reducer<F> {
             let Node::Statement(parts) = &all[at] else { continue };
             for part in parts {
                 if let Node::Block(inner) = part
-                    && self.replace(path, Node::Block([&all[..at], inner, &all[at + 1..]].concat()))?
+                    && self.replace_children(path, [&all[..at], inner, &all[at + 1..]].concat())?
                 {
                     break;
                 }
@@ -106,6 +107,12 @@ impl<E, F: FnMut(&Program) -> Result<bool, E>> Reducer<F> {
             }
         }
         Ok(())
+    }
+
+    fn replace_children(&mut self, path: &[usize], children: Vec<Node>) -> Result<bool, E> {
+        let mut node = node_at(&mut self.program, path).clone();
+        *node.children_mut().expect("a sequence has children") = children;
+        self.replace(path, node)
     }
 
     fn replace(&mut self, path: &[usize], node: Node) -> Result<bool, E> {
@@ -170,4 +177,45 @@ fn loses_a_name(before: &str, after: &str) -> bool {
     }
     let lost = &declared(before) - &declared(after);
     words(after).any(|word| lost.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use super::*;
+    use crate::generate::generate;
+
+    /// Reduces the first few programs that satisfy `fails`, which sees every candidate's source.
+    fn reductions(fails: impl Fn(&str) -> bool) -> Vec<String> {
+        let failing = (0..1000).map(generate).filter(|program| fails(&program.to_string())).take(4);
+        let reduced: Vec<_> = failing
+            .map(|program| reduce(program, |candidate| Ok::<_, Infallible>(fails(&candidate.to_string()))))
+            .map(|Ok(program)| program.to_string())
+            .collect();
+        assert_eq!(reduced.len(), 4);
+        reduced
+    }
+
+    #[test]
+    fn little_is_left_but_what_fails() {
+        for source in reductions(|source| source.contains("fit.xor(")) {
+            assert!(source.contains("fit.xor(") && source.contains("def fit"), "{source}");
+            assert!(source.lines().count() <= 14 && source.len() <= 320, "{source}");
+        }
+    }
+
+    #[test]
+    fn files_that_do_not_matter_go() {
+        for source in reductions(|source| source.contains("==> lib1.cm")) {
+            assert_eq!(source, "==> lib1.cm <==\nreturn {\n}\n==> main.ce <==\n");
+        }
+    }
+
+    #[test]
+    fn a_recursion_keeps_its_base_case() {
+        for source in reductions(|source| source.contains("return {left: ")) {
+            assert!(source.contains(" == 0) return null"), "{source}");
+        }
+    }
 }

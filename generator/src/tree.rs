@@ -18,6 +18,8 @@ pub(crate) enum Node {
     Pinned(Vec<Node>),
     /// Statements, without the braces around them.
     Block(Vec<Node>),
+    /// Items separated by commas. Each is a `Statement` or `Pinned`, as it may be removed or not.
+    List(Vec<Node>),
 }
 
 impl<T: Into<String>> From<T> for Node {
@@ -35,25 +37,29 @@ impl Node {
         Node::Statement(vec![Node::Text(text.into())])
     }
 
-    /// The items between two brackets, separated by commas.
+    /// Items between two brackets, any of which may be removed.
     pub(crate) fn list(open: &str, items: impl IntoIterator<Item = Vec<Node>>, close: &str) -> Vec<Node> {
-        let items: Vec<_> = items.into_iter().collect();
-        [vec![open.into()], items.join(&Node::from(", ")), vec![close.into()]].concat()
+        vec![open.into(), Node::List(items.into_iter().map(Node::Statement).collect()), close.into()]
+    }
+
+    /// Items that must keep their positions.
+    pub(crate) fn tuple(items: impl IntoIterator<Item = Vec<Node>>) -> Node {
+        Node::List(items.into_iter().map(Node::Pinned).collect())
     }
 
     pub(crate) fn children(&self) -> &[Node] {
+        use Node::*;
         match self {
-            Node::Text(_) => &[],
-            Node::Expression(_, nodes) | Node::Statement(nodes) | Node::Pinned(nodes) | Node::Block(nodes) => nodes,
+            Text(_) => &[],
+            Expression(_, nodes) | Statement(nodes) | Pinned(nodes) | Block(nodes) | List(nodes) => nodes,
         }
     }
 
     pub(crate) fn children_mut(&mut self) -> Option<&mut Vec<Node>> {
+        use Node::*;
         match self {
-            Node::Text(_) => None,
-            Node::Expression(_, nodes) | Node::Statement(nodes) | Node::Pinned(nodes) | Node::Block(nodes) => {
-                Some(nodes)
-            }
+            Text(_) => None,
+            Expression(_, nodes) | Statement(nodes) | Pinned(nodes) | Block(nodes) | List(nodes) => Some(nodes),
         }
     }
 
@@ -73,6 +79,12 @@ impl Node {
                     statement.write(out, depth + 1);
                 }
                 start_line(out, depth);
+            }
+            Node::List(items) => {
+                for (position, item) in items.iter().enumerate() {
+                    out.push_str(if position == 0 { "" } else { ", " });
+                    item.write(out, depth);
+                }
             }
             _ => self.children().iter().for_each(|part| part.write(out, depth)),
         }

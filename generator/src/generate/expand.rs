@@ -158,7 +158,7 @@ impl Generator {
                 }
                 Piece::Arguments => {
                     let Some(Type::Function(signature)) = bindings.ty('F') else { panic!("`@C` without an `F`") };
-                    parts.extend(self.arguments(*signature));
+                    parts.push(self.arguments(*signature));
                 }
                 Piece::ManySites => {
                     let record = self.resolve(&Pattern::Variable('R'), bindings);

@@ -120,11 +120,11 @@ impl Generator {
             self.expose(name, ty.clone(), Access::Read);
             parameters.push(parameter);
         }
-        Node::list("(", parameters, ")")
+        vec!["(".into(), Node::tuple(parameters), ")".into()]
     }
 
     /// The arguments of a call, without brackets: now and then one too many, or one too few.
-    pub(super) fn arguments(&mut self, signature: usize) -> Vec<Node> {
+    pub(super) fn arguments(&mut self, signature: usize) -> Node {
         let mut types = self.palette.signatures[signature].parameters.clone();
         if self.percent(4) {
             types.push(Type::Whole);
@@ -132,7 +132,7 @@ impl Generator {
             types.pop();
         }
         self.depth += 1;
-        let arguments = Node::list("", types.iter().map(|ty| vec![self.expression(ty)]), "");
+        let arguments = Node::tuple(types.iter().map(|ty| vec![self.expression(ty)]));
         self.depth -= 1;
         arguments
     }

@@ -15,7 +15,8 @@ use crate::{
 const PART_FUEL: u32 = 6000;
 
 /// Names that rules use freely. A file declares those that it mentions.
-const PREAMBLE: [(&str, &str); 5] = [
+const PREAMBLE: [(&str, &str); 6] = [
+    ("digest", "var digest = 0\n$delay(() => print(\"digest\", digest))"),
     ("blank", "def blank = repeat(\"-\", zero)"),
     ("zero", "def zero = length(args)"),
     ("math.", "def math = use(\"math\")"),
@@ -181,9 +182,8 @@ impl Generator {
             if let Type::Function(signature) = place.ty
                 && place.allows(Access::Read)
             {
-                let call =
-                    [vec![format!("print({}(", place.text).into()], self.arguments(signature), vec!["))".into()]];
-                calls.push(Node::Statement(call.concat()));
+                let callee = format!("print({}(", place.text);
+                calls.push(Node::Statement(vec![callee.into(), self.arguments(signature), "))".into()]));
             }
         }
         calls
