@@ -42,6 +42,10 @@ impl Effects {
         Self(self.0 | other.0)
     }
 
+    pub const fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+
     pub const fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -136,7 +140,126 @@ macro_rules! for_each_native {
             Stop actors::stop(other) -> Plain(NULL), [PANICS, OBSERVES];
             Couple actors::couple(other) -> Plain(NULL), [PANICS, OBSERVES];
 
-            // Intrinsics and core modules.
+            // Intrinsics and core modules. These first ones take any values, and give null or false for unsuitable ones.
+            Sqrt math::sqrt(value) -> Fraction(NULL), [];
+            Ceiling numbers::ceiling(value) -> Whole(f64::MIN, f64::MAX, NULL), [];
+            Trunc numbers::trunc(value) -> Whole(f64::MIN, f64::MAX, NULL), [];
+            Round numbers::round(value) -> Whole(f64::MIN, f64::MAX, NULL), [];
+            Remainder numbers::remainder(left, right) -> Plain(NUMBER.or(NULL)), [];
+            IsInteger numbers::is_integer(value) -> Plain(LOGICAL), [];
+            Codepoint characters::codepoint(value) -> Whole(0.0, char::MAX as u32 as f64, NULL), [];
+            Character characters::character(value) -> Plain(TEXT), [ALLOCATES];
+            IsDigit characters::is_digit(value) -> Plain(LOGICAL), [];
+            IsLetter characters::is_letter(value) -> Plain(LOGICAL), [];
+            IsLower characters::is_lower(value) -> Plain(LOGICAL), [];
+            IsUpper characters::is_upper(value) -> Plain(LOGICAL), [];
+            IsWhitespace characters::is_whitespace(value) -> Plain(LOGICAL), [];
+            // A result just below 2^55 rounds up to it.
+            FitAnd fit::fit_and(left, right) -> Whole(-FIT, FIT, NULL), [];
+            FitOr fit::fit_or(left, right) -> Whole(-FIT, FIT, NULL), [];
+            FitXor fit::fit_xor(left, right) -> Whole(-FIT, FIT, NULL), [];
+            FitNot fit::fit_not(value) -> Whole(-FIT, FIT, NULL), [];
+            FitLeft fit::fit_left(value, count) -> Whole(-FIT, FIT, NULL), [];
+            FitRight fit::fit_right(value, count) -> Whole(-FIT, FIT, NULL), [];
+            FitRightSigned fit::fit_right_signed(value, count) -> Whole(-FIT, FIT, NULL), [];
+            FitRotate fit::fit_rotate(value, count) -> Whole(-FIT, FIT, NULL), [];
+            FitMask fit::fit_mask(count) -> Whole(-FIT, FIT, NULL), [];
+            FitOnes fit::fit_ones(value) -> Whole(0.0, 56.0, NULL), [];
+            FitZeros fit::fit_zeros(value) -> Whole(0.0, 56.0, NULL), [];
+            FitReverse fit::fit_reverse(value) -> Whole(-FIT, FIT, NULL), [];
+            Random fit::random() -> Fraction(NONE), [OBSERVES];
+            RandomFit fit::random_fit() -> Whole(-FIT, FIT, NONE), [OBSERVES];
+
+            // The rest may trust the prelude or a core module to have checked their arguments.
+            FloorAt numbers::floor_at(value, place) -> Fraction(NULL), [PANICS];
+            CeilingAt numbers::ceiling_at(value, place) -> Fraction(NULL), [PANICS];
+            TruncAt numbers::trunc_at(value, place) -> Fraction(NULL), [PANICS];
+            RoundAt numbers::round_at(value, place) -> Fraction(NULL), [PANICS];
+            ParseNumber numbers::parse_number(source) -> Plain(NUMBER.or(NULL)), [];
+            ParseRadix numbers::parse_radix(source, radix) -> Plain(NUMBER.or(NULL)), [];
+            ParseFormatted numbers::parse_formatted(source, format) -> Plain(NUMBER.or(NULL)), [];
+            DecimalIndex numbers::decimal_index(digits) -> Whole(0.0, LONGEST, NULL), [];
+            RadixText numbers::radix_text(value, radix) -> Plain(TEXT), [ALLOCATES];
+            FormatNumber numbers::format_number(value, format) -> Plain(TEXT.or(NULL)), [ALLOCATES];
+            // Its elements are the indexes of `keys`.
+            SortOrder numbers::sort_order(keys) -> Array(NUMBER, NULL), [ALLOCATES];
+            Sine math::sine(angle) -> Fraction(NONE), [];
+            Cosine math::cosine(angle) -> Fraction(NONE), [];
+            Tangent math::tangent(angle) -> Fraction(NONE), [];
+            ArcSine math::arc_sine(value) -> Fraction(NONE), [];
+            ArcCosine math::arc_cosine(value) -> Fraction(NONE), [];
+            ArcTangent math::arc_tangent(value) -> Fraction(NONE), [];
+            ArcTangent2 math::arc_tangent2(numerator, denominator) -> Fraction(NONE), [];
+            Exponential math::exponential(power) -> Fraction(NULL), [];
+            NaturalLogarithm math::natural_logarithm(value) -> Fraction(NONE), [];
+            DecimalLogarithm math::decimal_logarithm(value) -> Fraction(NONE), [];
+            BinaryLogarithm math::binary_logarithm(value) -> Fraction(NONE), [];
+            Root math::root(value, degree) -> Fraction(NULL), [];
+
+            Lower characters::lower(text) -> Plain(TEXT), [ALLOCATES];
+            Upper characters::upper(text) -> Plain(TEXT), [ALLOCATES];
+            Subtext texts::subtext(text, from, to) -> Plain(TEXT), [ALLOCATES];
+            Chunks texts::chunks(text, size) -> Array(TEXT, NONE), [ALLOCATES];
+            JoinTexts texts::join_texts(pieces, separator) -> Plain(TEXT.or(NULL)), [ALLOCATES];
+            Repeat texts::repeat(piece, count, separator) -> Plain(TEXT), [ALLOCATES];
+            ReverseText texts::reverse_text(text) -> Plain(TEXT), [ALLOCATES];
+            Trim texts::trim(text, reject) -> Plain(TEXT), [ALLOCATES];
+            OccursAt texts::occurs_at(text, piece, at) -> Plain(LOGICAL), [];
+            Placeholders texts::placeholders(template) -> Array(NUMBER, NONE), [ALLOCATES];
+            CompileRegex patterns::compile_regex(body, flags) -> Plain(REGEX.or(NULL)), [ALLOCATES];
+            Search patterns::search(subject, target, from) -> Whole(0.0, LONGEST, NULL), [];
+            Split patterns::split(subject, separator) -> Array(TEXT, NONE), [ALLOCATES];
+            Replace patterns::replace(subject, target, replacement, limit) -> Plain(TEXT), [ALLOCATES];
+            MatchBounds patterns::match_bounds(subject, target, limit) -> Array(NUMBER, NONE), [ALLOCATES];
+            Extract patterns::extract(subject, target, from, to) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
+            ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
+            // It reads everything that the value holds.
+            JsonEncode json::json_encode(value, indent) -> Plain(TEXT), [PANICS, ALLOCATES];
+            JsonDecode json::json_decode(source) -> Unknown, [PANICS, ALLOCATES];
+
+            // Each blob is a new object, so making one counts as observing.
+            FilledBlob blobs::filled_blob(length, bit) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            TextBlob blobs::text_blob(source) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            CopyBlob blobs::copy_blob(source, from, to) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            ReverseBlob blobs::reverse_blob(source) -> Plain(BLOB.or(NULL)), [ALLOCATES, OBSERVES];
+            BlobText blobs::blob_text(source) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];
+            BlobHexadecimal blobs::blob_hexadecimal(source) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];
+            WriteBit blobs::write_bit(target, bit) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];
+            WriteFit blobs::write_fit(target, value, width) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];
+            WriteDec64 blobs::write_dec64(target, value) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];
+            WriteBlob blobs::write_blob(target, source) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];
+            WriteKim blobs::write_kim(target, value) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];
+            WriteText blobs::write_text(target, value) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];
+            WritePad blobs::write_pad(target, size) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];
+            KimLength blobs::kim_length(value) -> Whole(1.0, FIT, NULL), [];
+            ReadLogical blobs::read_logical(source, at) -> Plain(LOGICAL.or(NULL)), [OBSERVES];
+            ReadFit blobs::read_fit(source, at, width) -> Whole(i64::MIN as f64, i64::MAX as f64, NULL), [OBSERVES];
+            ReadDec64 blobs::read_dec64(source, at) -> Plain(NUMBER.or(NULL)), [OBSERVES];
+            ReadKim blobs::read_kim(source, at) -> Whole(-FIT, FIT, NULL), [OBSERVES];
+            ReadText blobs::read_text(source, at) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];
+            IsPad blobs::is_pad(source, at, size) -> Plain(LOGICAL.or(NULL)), [OBSERVES];
+
+            // When the system refuses, these give the error's number.
+            ReadFile files::read_file(path) -> Plain(BLOB.or(NUMBER)), [ALLOCATES, OBSERVES];
+            WriteFile files::write_file(path, data, appends) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            FileStatus files::file_status(path) -> Array(TEXT.or(NUMBER), NUMBER), [ALLOCATES, OBSERVES];
+            ListDirectory files::list_directory(path) -> Array(TEXT, NUMBER), [ALLOCATES, OBSERVES];
+            MakeDirectories files::make_directories(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            RemoveFile files::remove_file(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            RenameFile files::rename_file(from, to) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            ReadInput files::read_input(count) -> Plain(BLOB.or(NUMBER)), [ALLOCATES, OBSERVES];
+            ReadInputLine files::read_input_line() -> Plain(TEXT.or(NULL).or(NUMBER)), [ALLOCATES, OBSERVES];
+            OpenReader files::open_reader(path) -> Whole(-FIT, FIT, NONE), [OBSERVES];
+            ReadReaderLine files::read_reader_line(handle) -> Plain(TEXT.or(NULL).or(NUMBER)), [ALLOCATES, OBSERVES];
+            CloseReader files::close_reader(handle) -> Plain(NULL), [OBSERVES];
+            RefusalReason files::refusal_reason(number) -> Plain(TEXT), [ALLOCATES];
+            LossyText files::lossy_text(data) -> Plain(TEXT), [ALLOCATES, OBSERVES];
+            WriteStream files::write_stream(stream, data) -> Whole(0.0, FIT, NONE), [OBSERVES];
+            IsTerminal files::is_terminal(stream) -> Plain(LOGICAL), [OBSERVES];
+            EnvironmentVariable files::environment_variable(name) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];
+            WallClock files::wall_clock() -> Fraction(NONE), [OBSERVES];
+            MonotonicClock files::monotonic_clock() -> Whole(0.0, i64::MAX as f64, NONE), [OBSERVES];
+            ExitProcess files::exit_process(status) -> Plain(NONE), [OBSERVES];
         }
     };
 }
@@ -191,6 +314,8 @@ pub mod rows {
     pub const BLOB: Kinds = Kinds::BLOB;
     pub const REGEX: Kinds = Kinds::REGEX;
     pub const ACTOR: Kinds = Kinds::ACTOR;
+    /// No fit number is greater than this in magnitude.
+    pub const FIT: f64 = (1u64 << 55) as f64;
     /// The greatest length of an array or a text. Growing past it is running out of memory.
     pub const LONGEST: f64 = i32::MAX as f64;
 }

@@ -9,6 +9,7 @@ use pit_abi::object::WORD;
 
 use crate::actors::Post;
 use crate::heap::Heap;
+use crate::library::subject::Subjects;
 use crate::system::memory::Span;
 use crate::system::stack::Stack;
 use crate::{Disrupted, Engine, system};
@@ -26,6 +27,7 @@ pub struct Actor {
     in_turn: bool,
     random_state: Option<u64>,
     pub(crate) post: Post,
+    pub(crate) subjects: Subjects,
 }
 
 /// Owns an actor and its module variables.
@@ -42,6 +44,7 @@ impl OwnedActor {
             stack: Stack::default(),
             in_turn: false,
             random_state: None,
+            subjects: Subjects::default(),
             post: Post::default(),
         };
         // SAFETY: the span ends with room for an actor.
@@ -101,6 +104,7 @@ impl Actor {
     pub(crate) fn visit_roots(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         self.variables().iter_mut().for_each(&mut *visit);
         self.post.roots().into_iter().for_each(&mut *visit);
+        self.subjects.roots().for_each(&mut *visit);
         if self.in_turn {
             // SAFETY: the engine is running a turn of this actor on this thread.
             unsafe { (self.engine.visit_roots)(self, visit) }

@@ -17,6 +17,7 @@ mod fault;
 mod function;
 mod heap;
 pub mod json;
+mod library;
 pub mod natives;
 mod opaque;
 pub mod output;

@@ -2,6 +2,15 @@
 
 pub mod access;
 pub mod actors;
+pub mod blobs;
+pub mod characters;
 pub mod containers;
+pub mod files;
+pub mod fit;
+pub mod json;
+pub mod math;
+pub mod numbers;
 pub mod operators;
+pub mod patterns;
 pub mod printing;
+pub mod texts;

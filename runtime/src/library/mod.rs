@@ -1,0 +1,17 @@
+//! The algorithms behind the intrinsics and the core modules.
+
+pub mod bits;
+pub mod decimal;
+pub mod files;
+pub mod json_reader;
+pub mod matches;
+pub mod number_format;
+pub mod number_parse;
+pub mod radix;
+pub mod reader;
+pub mod regex;
+pub mod search;
+pub mod sort;
+pub mod subject;
+#[cfg(test)]
+mod testing;

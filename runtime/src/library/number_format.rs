@@ -1,0 +1,167 @@
+//! The number formats of `text(n, format)`.
+
+use alloc::vec::Vec;
+use core::iter::repeat_n;
+
+use super::decimal::{Decimal, Rounding};
+use super::radix::{self, BASE_32_DIGITS, UPPER_DIGITS};
+
+#[derive(Clone, Copy)]
+enum Style {
+    Fixed {
+        point: u8,
+    },
+    Exponent,
+    Whole {
+        alphabet: &'static [u8],
+    },
+    /// As `text(n)` writes it.
+    Display,
+}
+
+pub struct Format {
+    style: Style,
+    separator: u8,
+    /// How many digits make a group, or 0 for no groups.
+    group: usize,
+    places: usize,
+}
+
+impl Format {
+    pub fn parse(spec: &[u8]) -> Option<Self> {
+        let (group, letter, places) = match spec {
+            [group @ b'0'..=b'9', letter, places @ ..] => (Some(usize::from(group - b'0')), letter, places),
+            [letter, places @ ..] => (None, letter, places),
+            [] => return None,
+        };
+        let places = match *places {
+            [] => None,
+            [ones @ b'0'..=b'9'] => Some(usize::from(ones - b'0')),
+            [tens @ b'0'..=b'9', ones @ b'0'..=b'9'] => Some(usize::from((tens - b'0') * 10 + (ones - b'0'))),
+            _ => return None,
+        };
+        let fixed = |point, separator, usual_places| Self {
+            style: Style::Fixed { point },
+            separator,
+            group: group.unwrap_or(3),
+            places: places.unwrap_or(usual_places),
+        };
+        let whole = |alphabet| Self {
+            style: Style::Whole { alphabet },
+            separator: b'_',
+            group: group.unwrap_or(0),
+            places: places.unwrap_or(1),
+        };
+        let ungrouped = |style| Self { style, separator: 0, group: 0, places: places.unwrap_or(0) };
+        Some(match letter {
+            b'n' if places.unwrap_or(0) == 0 => ungrouped(Style::Display),
+            b'n' => ungrouped(Style::Fixed { point: b'.' }),
+            b'e' => ungrouped(Style::Exponent),
+            b's' => fixed(b'.', b' ', 0),
+            b'u' => fixed(b'.', b'_', 0),
+            b'd' | b'l' => fixed(b'.', b',', 2),
+            b'c' | b'v' => fixed(b',', b'.', 2),
+            b'i' => whole(&UPPER_DIGITS[..10]),
+            b'b' => whole(&UPPER_DIGITS[..2]),
+            b'o' => whole(&UPPER_DIGITS[..8]),
+            b'h' => whole(UPPER_DIGITS),
+            b't' => whole(BASE_32_DIGITS),
+            _ => return None,
+        })
+    }
+
+    /// The characters of a finite number.
+    pub fn write(&self, number: f64) -> Vec<u8> {
+        match self.style {
+            Style::Display => ryu_js::Buffer::new().format_finite(number).into(),
+            Style::Fixed { point } => self.fixed(self.keeping_places(Decimal::shortest(number), 0), point),
+            Style::Exponent => self.with_exponent(Decimal::shortest(number)),
+            Style::Whole { alphabet } => {
+                let digits = radix::digits(number.abs(), alphabet);
+                self.grouped(number <= -1.0, &zero_filled(&digits, self.places))
+            }
+        }
+    }
+
+    /// Rounded to this format's places, counted from the digit that is worth `10^power`.
+    fn keeping_places(&self, decimal: Decimal, power: i32) -> Decimal {
+        if self.places == 0 { decimal } else { decimal.rounded(power - self.places as i32, Rounding::Nearest) }
+    }
+
+    /// Writes a decimal that has no more than this format's places.
+    fn fixed(&self, decimal: Decimal, point: u8) -> Vec<u8> {
+        let decimals = if self.places == 0 { (-decimal.exponent).max(0) as usize } else { self.places };
+        let mut digits = Vec::from(itoa::Buffer::new().format(decimal.coefficient));
+        digits.extend(repeat_n(b'0', (decimal.exponent + decimals as i32) as usize));
+        let digits = zero_filled(&digits, decimals + 1);
+        let (whole, fraction) = digits.split_at(digits.len() - decimals);
+        let mut written = self.grouped(decimal.negative && decimal.coefficient != 0, whole);
+        if decimals > 0 {
+            written.push(point);
+            written.extend_from_slice(fraction);
+        }
+        written
+    }
+
+    fn with_exponent(&self, decimal: Decimal) -> Vec<u8> {
+        let leading_power = |decimal: Decimal| decimal.exponent + decimal.digit_count() - 1;
+        let rounded = self.keeping_places(decimal, leading_power(decimal));
+        let power = leading_power(rounded);
+        // A carry, as from 9.99 to 10.0, leaves one zero too many.
+        let rounded = self.keeping_places(rounded, power);
+        let mut written = self.fixed(Decimal { exponent: rounded.exponent - power, ..rounded }, b'.');
+        written.push(b'e');
+        written.extend_from_slice(itoa::Buffer::new().format(power).as_bytes());
+        written
+    }
+
+    fn grouped(&self, negative: bool, digits: &[u8]) -> Vec<u8> {
+        let mut written = Vec::with_capacity(2 * digits.len() + self.places + 8);
+        written.extend(negative.then_some(b'-'));
+        let group = if self.group == 0 { digits.len() } else { self.group };
+        for digits in digits.rchunks(group).rev() {
+            written.extend_from_slice(digits);
+            written.push(self.separator);
+        }
+        written.pop();
+        written
+    }
+}
+
+fn zero_filled(digits: &[u8], width: usize) -> Vec<u8> {
+    repeat_n(b'0', width.saturating_sub(digits.len())).chain(digits.iter().copied()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_style_writes_its_form() {
+        let cases = [
+            (1234.5, "n2", "1234.50"),
+            (1e21, "3n", "1e+21"),
+            (1e21, "s", "1 000 000 000 000 000 000 000"),
+            (1e-7, "u", "0.0000001"),
+            (-1234.565, "c", "-1.234,57"),
+            (-0.001, "d", "0.00"),
+            (0.0, "d0", "0"),
+            (9.99, "e1", "1.0e1"),
+            (0.0, "e2", "0.00e0"),
+            (-0.005, "e", "-5e-3"),
+            (10.0, "4b8", "0000_1010"),
+            (-0.5, "i0", "0"),
+            (-1023.9, "t", "-ZZ"),
+            (1e25, "i", "10000000000000000905969664"),
+        ];
+        for (number, spec, expected) in cases {
+            let written = Format::parse(spec.as_bytes()).unwrap().write(number);
+            assert_eq!(str::from_utf8(&written), Ok(expected), "{number} as {spec}");
+        }
+    }
+
+    #[test]
+    fn malformed_formats_are_refused() {
+        assert!(["", "3", "x", "n100", "12n", "nn", "N"].iter().all(|spec| Format::parse(spec.as_bytes()).is_none()));
+    }
+}

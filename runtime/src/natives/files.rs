@@ -1,0 +1,149 @@
+//! Files, streams and the process. The core modules have checked the kinds of the arguments.
+//!
+//! When the system refuses, a native gives the error's number, which `refusal_reason` puts into words.
+
+use alloc::boxed::Box;
+use alloc::ffi::CString;
+use alloc::vec::Vec;
+
+use pit_abi::Value;
+
+use super::blobs::with_bytes;
+use super::texts::count_of;
+use crate::library::files::{self, Answer, File, Refusal, Status};
+use crate::library::reader::Reader;
+use crate::output::{self, Stream};
+use crate::system::{self, Mutex};
+use crate::{Actor, Array, Blob, Outcome, elapsed_nanoseconds, text};
+
+static INPUT: Mutex<Reader> = Mutex::new(Reader::new(File::INPUT));
+
+fn give(answer: Answer<Value>) -> Outcome {
+    Ok(answer.unwrap_or_else(|refusal| Value::integer(refusal.0.into())))
+}
+
+fn give_null(answer: Answer<()>) -> Outcome {
+    give(answer.map(|()| Value::NULL))
+}
+
+fn c_string(path: Value) -> Answer<CString> {
+    files::c_string(text::chars(&path).to_utf8())
+}
+
+pub fn refusal_reason(actor: &mut Actor, number: Value) -> Outcome {
+    Ok(text::from_str(actor, &Refusal(count_of(number) as i32).reason()))
+}
+
+/// A stone blob.
+pub fn read_file(actor: &mut Actor, path: Value) -> Outcome {
+    let file = c_string(path).and_then(|path| File::open(&path));
+    give(file.and_then(|file| Ok(Blob::from_bytes(actor, Reader::new(file).take(usize::MAX)?).stone())))
+}
+
+pub fn write_file(_: &mut Actor, path: Value, data: Value, appends: Value) -> Outcome {
+    let open = if appends == Value::TRUE { File::append } else { File::create };
+    give_null(
+        c_string(path).and_then(|path| open(&path)).and_then(|file| with_bytes(data, |data| file.write_all(data))),
+    )
+}
+
+/// The kind, the size and the time of the last change.
+pub fn file_status(actor: &mut Actor, path: Value) -> Outcome {
+    give(c_string(path).and_then(|path| Status::of(&path)).map(|status| {
+        let kind = text::from_str(actor, status.kind());
+        Array::from_slice(actor, &[kind, Value::integer(status.size as i64), Value::number(status.modified)]).value()
+    }))
+}
+
+/// The names, in no order.
+pub fn list_directory(actor: &mut Actor, path: Value) -> Outcome {
+    give(c_string(path).and_then(|path| files::list_directory(&path)).map(|names| {
+        let names: Vec<Value> = names.iter().map(|name| text::from_str(actor, name)).collect();
+        Array::from_slice(actor, &names).value()
+    }))
+}
+
+pub fn make_directories(_: &mut Actor, path: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| files::make_directories(&path)))
+}
+
+pub fn remove_file(_: &mut Actor, path: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| files::remove_file(&path)))
+}
+
+pub fn rename_file(_: &mut Actor, from: Value, to: Value) -> Outcome {
+    give_null(c_string(from).and_then(|from| files::rename(&from, &c_string(to)?)))
+}
+
+/// A stone blob of the next bytes of stdin. `count` is null for all the rest.
+pub fn read_input(actor: &mut Actor, count: Value) -> Outcome {
+    give(INPUT.lock().take(count_of(count)).map(|bytes| Blob::from_bytes(actor, bytes).stone()))
+}
+
+pub fn read_input_line(actor: &mut Actor) -> Outcome {
+    next_line(actor, &mut INPUT.lock())
+}
+
+fn next_line(actor: &mut Actor, reader: &mut Reader) -> Outcome {
+    give(reader.line().map(|line| line.map_or(Value::NULL, |line| text::from_utf8_lossy(actor, line))))
+}
+
+/// A handle, which is an address, or the negative of an error's number. Its holder must pass it to `close_reader` once,
+/// and show it to no program.
+pub fn open_reader(_: &mut Actor, path: Value) -> Outcome {
+    Ok(Value::integer(match c_string(path).and_then(|path| File::open(&path)) {
+        Ok(file) => Box::into_raw(Box::new(Reader::new(file))) as i64,
+        Err(refusal) => (-refusal.0).into(),
+    }))
+}
+
+pub fn read_reader_line(actor: &mut Actor, handle: Value) -> Outcome {
+    // SAFETY: the handle came from `open_reader` and is still open, and only this actor has it.
+    next_line(actor, unsafe { &mut *(count_of(handle) as *mut Reader) })
+}
+
+pub fn close_reader(_: &mut Actor, handle: Value) -> Outcome {
+    // SAFETY: the handle came from `open_reader`, and is not used again.
+    drop(unsafe { Box::from_raw(count_of(handle) as *mut Reader) });
+    Ok(Value::NULL)
+}
+
+/// The text of a blob of whole bytes, without a byte-order mark, and with U+FFFD for what is not UTF-8.
+pub fn lossy_text(actor: &mut Actor, data: Value) -> Outcome {
+    Ok(with_bytes(data, |bytes| {
+        text::from_utf8_lossy(actor, bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes))
+    }))
+}
+
+/// Writes to stream 1 or 2, and gives the number of bytes.
+pub fn write_stream(_: &mut Actor, stream: Value, data: Value) -> Outcome {
+    with_bytes(data, |bytes| {
+        output::write(if count_of(stream) == 1 { Stream::Output } else { Stream::Error }, bytes);
+        Ok(Value::integer(bytes.len() as i64))
+    })
+}
+
+pub fn is_terminal(_: &mut Actor, stream: Value) -> Outcome {
+    Ok(Value::logical(files::is_terminal(count_of(stream) as i32)))
+}
+
+pub fn environment_variable(actor: &mut Actor, name: Value) -> Outcome {
+    let name = c_string(name).ok().filter(|name| !name.to_bytes().contains(&b'='));
+    Ok(name
+        .and_then(|name| system::environment(&name))
+        .map_or(Value::NULL, |bytes| text::from_utf8_lossy(actor, bytes)))
+}
+
+/// Seconds since 1970.
+pub fn wall_clock(_: &mut Actor) -> Outcome {
+    Ok(Value::number(system::calendar_seconds()))
+}
+
+/// Nanoseconds since the process began.
+pub fn monotonic_clock(_: &mut Actor) -> Outcome {
+    Ok(Value::integer(elapsed_nanoseconds() as i64))
+}
+
+pub fn exit_process(_: &mut Actor, status: Value) -> Outcome {
+    system::exit(count_of(status) as i32)
+}
