@@ -1,0 +1,66 @@
+//! What the runtime calls: running one turn, with its disruptions, and showing the collector the stack.
+
+use pit_abi::Value;
+use pit_runtime::{Actor, Disrupted, Fault, Frame, Function};
+
+use crate::interpreter::{Interpreter, Stop};
+use crate::machine::Routine;
+use crate::stack::{Cursor, Place, Stack};
+
+/// See [`pit_runtime::Engine::call`].
+pub(crate) fn call(actor: &mut Actor, function: Value, arguments: &[Value]) -> Result<Value, Disrupted> {
+    if actor.engine_word == 0 {
+        actor.engine_word = Box::into_raw(Box::<Stack>::default()).expose_provenance();
+    }
+    let code = Routine::of(Function::of(function).expect("a turn calls a function")).code();
+    let mut interpreter = Interpreter { actor };
+    let mut at = stack(interpreter.actor).start(code);
+    let arguments = interpreter.parameters(code, arguments.len(), |index| arguments[index]);
+    interpreter.begin(at, function, arguments);
+    loop {
+        let (top, stop) = interpreter.run(at);
+        match stop {
+            Stop::Finished(result) => return Ok(result),
+            Stop::Panic(fault) => report(fault, top.place()),
+            Stop::Disrupt => {}
+        }
+        at = unwind(stack(interpreter.actor), top)?;
+    }
+}
+
+/// See [`pit_runtime::Engine::visit_roots`].
+pub(crate) fn visit_roots(actor: &mut Actor, visit: &mut dyn FnMut(&mut Value)) {
+    stack(actor).visit(visit);
+}
+
+/// The stack of the thread that is running the actor's turn.
+#[inline(always)]
+pub(crate) fn stack(actor: &mut Actor) -> &mut Stack {
+    // SAFETY: `call` made the stack before anything else could ask for it, and no other thread has its address.
+    unsafe { &mut *std::ptr::with_exposed_provenance_mut(actor.engine_word) }
+}
+
+fn report(fault: Fault, place: Place) {
+    let unit = place.code.module.unit;
+    fault.report(unit.operand_names(&unit.function(place.code.function), place.pc()));
+}
+
+/// Goes back to the nearest `attempt`. If there is none, writes the trace.
+fn unwind(stack: &mut Stack, top: Cursor) -> Result<Cursor, Disrupted> {
+    let Some(depth) = stack.places(top).position(|place| place.code.is_guarded) else {
+        pit_runtime::trace(stack.places(top).filter_map(frame));
+        return Err(Disrupted);
+    };
+    Ok((0..=depth).fold(top, |top, _| stack.pop(top, Value::DISRUPTED).expect("a guarded function has a caller")))
+}
+
+fn frame(place: Place) -> Option<Frame<'static>> {
+    let (module, function) = (place.code.module, place.code.function);
+    let position = module.unit.position(&module.unit.function(function), place.pc());
+    (!module.unit.is_builtin()).then(|| Frame {
+        name: module.unit.function_name(function),
+        path: module.path,
+        line: position.line,
+        column: position.column,
+    })
+}
