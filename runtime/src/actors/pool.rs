@@ -4,7 +4,9 @@
 //! short, one thread runs them all and the lock stays in its cache. A sleeping thread, the watcher, wakes now and then
 //! to see whether that thread has got stuck in a long turn, and to fire timers.
 
+use alloc::vec::Vec;
 use core::ffi::c_void;
+use core::mem::{replace, swap, take};
 use core::ptr::null_mut;
 
 use pit_abi::Value;
@@ -28,8 +30,6 @@ const WATCH_INTERVAL: u64 = 500_000;
 const LONGEST_SLEEP: u64 = 3600 * NANOSECONDS_PER_SECOND;
 /// Rule 4 of section 10.2: after this many turns in a row, a timer may fire.
 const TIMER_PERIOD: u64 = 1_000;
-/// With more actors than this, each gives back a large nursery when its turn ends.
-const CROWD: usize = 32;
 const THREAD_LIMIT: usize = 1024;
 
 struct Pool {
@@ -76,7 +76,9 @@ pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
         Packet::of(message.value()).into_iter().for_each(|packet| scheduler.queue_command_line(packet));
     }
     let engine = root.engine;
-    scheduler.finish(root, Ok(()));
+    let mut effects = take(&mut root.post.effects);
+    scheduler.finish(root, &mut effects, Ok(()));
+    drop(effects);
 
     let mut locked = POOL.lock();
     *locked = Some(Pool {
@@ -107,6 +109,8 @@ extern "C" fn helper(_: *mut c_void) -> *mut c_void {
 /// Runs turns until the program ends.
 fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
     let me = core::ptr::from_mut(thread) as usize;
+    // Lent to each turn, so that an idle actor holds no room for effects.
+    let mut effects = Vec::new();
     loop {
         let shared = pool(&mut locked);
         match shared.scheduler.status {
@@ -119,7 +123,7 @@ fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
             wait_for_work(&mut locked);
             continue;
         };
-        let (engine, crowded) = (shared.engine, shared.scheduler.population() > CROWD);
+        let (engine, population) = (shared.engine, shared.scheduler.population());
         let timed = shared.thread_limit > 1 && shared.turns.is_multiple_of(SAMPLE_PERIOD);
         drop(locked);
 
@@ -129,16 +133,18 @@ fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
             (actor.post.address, actor.post.overling) = (address, overling);
             actor
         });
+        swap(&mut actor.post.effects, &mut effects);
         let result = turn.run(&mut actor, thread);
+        swap(&mut actor.post.effects, &mut effects);
         drop(turn);
         if result.is_ok() && !actor.post.stop_requested {
-            actor.rest(crowded);
+            actor.rest(population);
         }
         let duration = start.map(|start| monotonic_nanoseconds() - start);
 
         locked = POOL.lock();
         let shared = pool(&mut locked);
-        shared.scheduler.finish(actor, result);
+        shared.scheduler.finish(actor, &mut effects, result);
         shared.count_turn(duration);
     }
 }
@@ -157,7 +163,7 @@ fn wait_for_work(locked: &mut Locked) {
         return;
     }
     // The last thread to fall idle keeps the time itself, in case the watcher is between looks.
-    let watches = !core::mem::replace(&mut shared.has_watcher, true);
+    let watches = !replace(&mut shared.has_watcher, true);
     let until_timer = shared.scheduler.timers.nanoseconds_left(start).unwrap_or(LONGEST_SLEEP);
     let sleep = match (idle, watches) {
         (true, _) => until_timer.min(LONGEST_SLEEP),

@@ -132,14 +132,15 @@ impl Scheduler {
 
     /// Ends a turn: applies its effects if it went well, and stops the actor if it should.
     #[inline]
-    pub fn finish(&mut self, mut actor: OwnedActor, result: Result<(), Disrupted>) {
+    pub fn finish(&mut self, actor: OwnedActor, effects: &mut Vec<Effect>, result: Result<(), Disrupted>) {
         let (address, mut stops) = (actor.post.address, actor.post.stop_requested);
-        if result.is_ok() {
-            // One reading of the clock keeps a turn's timers in the order of their delays.
-            let mut now = None;
-            for effect in actor.post.effects.drain(..) {
-                self.apply(address, effect, &mut now);
-            }
+        if result.is_err() {
+            effects.clear();
+        }
+        // One reading of the clock keeps a turn's timers in the order of their delays.
+        let mut now = None;
+        for effect in effects.drain(..) {
+            self.apply(address, effect, &mut now);
         }
         self.running -= 1;
         let Some(resident) = self.resident(address.id) else { return };

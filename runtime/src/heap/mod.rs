@@ -9,6 +9,7 @@ mod remembered;
 mod spans;
 mod tracer;
 
+use core::mem::take;
 use core::ops::Range;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
@@ -26,7 +27,10 @@ use crate::Actor;
 
 /// How far a nursery may grow because much survives, unless the old space is large too.
 const NURSERY_CEILING: usize = 4 << 20;
+/// The most for any nursery that has no deep stack to serve, and for all of them together between turns.
 const NURSERY_LIMIT: usize = 32 << 20;
+/// The old space grows by two thirds between full collections, but a small one may triple, up to this much.
+const CHEAP_GROWTH: usize = 16 << 20;
 /// Under stress, tracing more bytes than this spaces the collections out, so that large programs still finish.
 const STRESS_WORK: usize = 32 << 10;
 
@@ -119,14 +123,15 @@ impl Heap {
     }
 
     fn wants_full_collection(&self) -> bool {
-        self.promoted_bytes > (self.live_bytes / 3 * 2).max(2 * self.nursery.size.min(nursery::CACHED * 4))
+        let growth = (self.live_bytes / 3 * 2).max((2 * self.live_bytes).min(CHEAP_GROWTH));
+        self.promoted_bytes > growth.max((2 * self.nursery.size).min(NURSERY_CEILING))
     }
 
     /// The nursery's next size, given the bytes that the last collection promoted and the bytes of its roots.
     fn next_nursery_size(&self, promoted: usize, roots: usize) -> usize {
         let (size, work) = (self.nursery.size, promoted + roots);
         if size < nursery::CACHED {
-            let earned = size < nursery::RESTING && self.collections.is_multiple_of(8);
+            let earned = size < nursery::EARNED && self.collections.is_multiple_of(8);
             return if self.busy { (4 * size).min(nursery::CACHED) } else { size << usize::from(earned) };
         }
         let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILING, NURSERY_LIMIT).max(roots);
@@ -227,9 +232,7 @@ impl Actor {
 
     /// Gives the size of what was kept, and of the roots.
     fn trace<const FULL: bool>(&mut self, extra_roots: &mut [Value]) -> (usize, usize) {
-        // The engine borrows the whole actor to find its roots, so the spaces leave it for the while.
-        let (mut old, mut large) = (core::mem::take(&mut self.heap.old), core::mem::take(&mut self.heap.large));
-        let mut tracer = Tracer::<FULL>::new(&mut old, &mut large, self.heap.mark);
+        let mut tracer = Tracer::<FULL>::new(take(&mut self.heap.old), take(&mut self.heap.large), self.heap.mark);
         self.heap.remembered.drain().for_each(|run| tracer.trace_run(run));
         let mut roots = 0;
         let mut visit = |root: &mut Value| {
@@ -238,19 +241,20 @@ impl Actor {
         };
         extra_roots.iter_mut().for_each(&mut visit);
         self.visit_roots(&mut visit);
-        let kept = tracer.kept_bytes;
-        (self.heap.old, self.heap.large) = (old, large);
-        (kept, roots)
+        (self.heap.old, self.heap.large) = (tracer.old, tracer.large);
+        (tracer.kept_bytes, roots)
     }
 
-    /// Ends a turn. Where actors are many, one that has been busy gives back the memory that it needed for that.
-    pub(crate) fn rest(&mut self, crowded: bool) {
-        let shrinks = crowded && self.heap.nursery.size > nursery::RESTING;
+    /// Ends a turn. A nursery that has outgrown its share among this many actors gives the memory back.
+    pub(crate) fn rest(&mut self, population: usize) {
+        let size = self.heap.nursery.size;
+        let shrinks = size > nursery::SMALLEST && size * population > NURSERY_LIMIT;
         if self.heap.due || shrinks {
             self.collect(&mut []);
         }
         if shrinks {
-            self.heap.nursery = Nursery::new(nursery::RESTING);
+            let share = (NURSERY_LIMIT / population).clamp(nursery::SMALLEST, nursery::EARNED);
+            self.heap.nursery = Nursery::new(1 << share.ilog2());
             self.heap.large.spares.release();
             (self.context.top, self.context.limit) = (0, 0);
         }

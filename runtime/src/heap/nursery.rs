@@ -11,8 +11,8 @@ use crate::system::memory::Span;
 
 /// What an actor starts with.
 pub const SMALLEST: usize = 512;
-/// The most that an actor earns by many small turns, and keeps between turns when actors are many.
-pub const RESTING: usize = 16 << 10;
+/// The most that an actor earns by many small turns.
+pub const EARNED: usize = 16 << 10;
 /// Half of a typical L2 cache. A nursery outgrows this only if that saves the collector work.
 pub const CACHED: usize = 512 << 10;
 

@@ -20,9 +20,10 @@ use crate::tuple::Tuple;
 /// Longer runs are scanned a piece at a time, which bounds the work list and keeps children near their parents.
 const PIECE: usize = 128;
 
-pub struct Tracer<'a, const FULL: bool> {
-    old: &'a mut OldSpace,
-    large: &'a mut LargeSpace,
+/// It holds the spaces for as long as it works, since the engine borrows the whole actor to find its roots.
+pub struct Tracer<const FULL: bool> {
+    pub old: OldSpace,
+    pub large: LargeSpace,
     /// The mark that survivors get.
     mark: u64,
     unscanned: Vec<Slots>,
@@ -30,8 +31,8 @@ pub struct Tracer<'a, const FULL: bool> {
     pub kept_bytes: usize,
 }
 
-impl<'a, const FULL: bool> Tracer<'a, FULL> {
-    pub fn new(old: &'a mut OldSpace, large: &'a mut LargeSpace, mark: u64) -> Self {
+impl<const FULL: bool> Tracer<FULL> {
+    pub fn new(old: OldSpace, large: LargeSpace, mark: u64) -> Self {
         Self { old, large, mark, unscanned: Vec::new(), kept_bytes: 0 }
     }
 
@@ -59,22 +60,30 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
     }
 
     #[inline(never)]
-    fn trace(&mut self, mut slots: Slots) {
-        loop {
-            if slots.count > PIECE {
-                self.queue(Slots { first: slots.first.wrapping_add(PIECE), count: slots.count - PIECE });
-                slots.count = PIECE;
+    fn trace(&mut self, slots: Slots) {
+        self.queue(slots);
+        while let Some(mut run) = self.unscanned.pop() {
+            // Each step down the graph waits on loads from the last. Two independent runs let those waits overlap.
+            let mut other = self.unscanned.pop();
+            loop {
+                self.scan(run);
+                let Some(next) = other.take() else { break };
+                run = next;
             }
-            for index in 0..slots.count {
-                // SAFETY: the slots are a root, or lie in an object that this collection will not move again.
-                let slot = unsafe { &mut *slots.first.add(index) };
-                if slot.is_reference() && !self.is_settled(Object::of(*slot)) {
-                    *slot = Value(slot.0 & !ADDRESS_MASK | self.visit(Object::of(*slot)).0 as u64);
-                }
-            }
-            match self.unscanned.pop() {
-                Some(next) => slots = next,
-                None => return,
+        }
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, mut slots: Slots) {
+        if slots.count > PIECE {
+            self.queue(Slots { first: slots.first.wrapping_add(PIECE), count: slots.count - PIECE });
+            slots.count = PIECE;
+        }
+        for index in 0..slots.count {
+            // SAFETY: the slots are a root, or lie in an object that this collection will not move again.
+            let slot = unsafe { &mut *slots.first.add(index) };
+            if slot.is_reference() && !self.is_settled(Object::of(*slot)) {
+                *slot = Value(slot.0 & !ADDRESS_MASK | self.visit(Object::of(*slot)).0 as u64);
             }
         }
     }
