@@ -13,6 +13,9 @@ use crate::{Actor, Array, output, stone, system, text};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Disrupted;
 
+/// Is shown each root, and may update it.
+pub type RootVisitor<'a> = &'a mut dyn FnMut(&mut Value);
+
 /// The interpreter, or an image's generated code. Several threads may be in it at once, each with its own actor.
 pub struct Engine {
     /// How many module variables each actor has.
@@ -21,7 +24,7 @@ pub struct Engine {
     pub call: unsafe fn(&mut Actor, function: Value, arguments: &[Value]) -> Result<Value, Disrupted>,
     /// Visits every value in the running turn's stack. It is called only from within `call`, perhaps twice for one
     /// collection, and must not allocate in the heap.
-    pub visit_roots: unsafe fn(&mut Actor, &mut dyn FnMut(&mut Value)),
+    pub visit_roots: unsafe fn(&mut Actor, RootVisitor<'_>),
 }
 
 static START: AtomicU64 = AtomicU64::new(0);

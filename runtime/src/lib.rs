@@ -34,7 +34,7 @@ pub use pit_abi::Value;
 pub use self::actor::{Actor, OwnedActor};
 pub use self::array::Array;
 pub use self::display::{display, template};
-pub use self::engine::{Disrupted, Engine, elapsed_nanoseconds, run};
+pub use self::engine::{Disrupted, Engine, RootVisitor, elapsed_nanoseconds, run};
 pub use self::fault::{Fault, Frame, Operator, TRACE_LIMIT, trace};
 pub use self::function::{Cell, Function};
 pub use self::opaque::{Blob, Regex};

@@ -10,7 +10,7 @@ use core::mem::take;
 use super::address::Id;
 use super::timers::Timers;
 use super::turn::{Event, Turn};
-use super::{Address, Callback, Effect, Letter, ReturnAddress};
+use super::{Address, Callback, Effect, Letter, Packet, ReturnAddress};
 use crate::Disrupted;
 use crate::actor::OwnedActor;
 use crate::output::{self, Stream};
@@ -23,7 +23,7 @@ struct Resident {
     /// There is none before its first turn, and a thread has it during each.
     actor: Option<OwnedActor>,
     running: bool,
-    /// It was stopped during a turn, which may finish.
+    /// It stops once its running turn has ended.
     doomed: bool,
     mailbox: VecDeque<Turn>,
     /// The tickets that came up while it was running.
@@ -133,21 +133,23 @@ impl Scheduler {
     /// Ends a turn: applies its effects if it went well, and stops the actor if it should.
     #[inline]
     pub fn finish(&mut self, actor: OwnedActor, effects: &mut Vec<Effect>, result: Result<(), Disrupted>) {
-        let (address, mut stops) = (actor.post.address, actor.post.stop_requested);
+        let address = actor.post.address;
+        self.running -= 1;
+        let Some(resident) = self.resident(address.id) else { return };
+        resident.doomed |= actor.post.stop_requested;
+        (resident.actor, resident.running) = (Some(actor), false);
         if result.is_err() {
             effects.clear();
+            return self.stop(address.id, Event::Disrupt);
         }
         // One reading of the clock keeps a turn's timers in the order of their delays.
         let mut now = None;
         for effect in effects.drain(..) {
             self.apply(address, effect, &mut now);
         }
-        self.running -= 1;
         let Some(resident) = self.resident(address.id) else { return };
-        (resident.actor, resident.running) = (Some(actor), false);
-        stops |= resident.doomed;
-        if result.is_err() || stops {
-            return self.stop(address.id, if result.is_err() { Event::Disrupt } else { Event::Stop });
+        if resident.doomed {
+            return self.stop(address.id, Event::Stop);
         }
         // One ticket at a time, or a long mailbox would be shuffled to and fro at every turn.
         if resident.owed > 0 {
@@ -163,13 +165,15 @@ impl Scheduler {
             Effect::Send(to, letter) => self.queue(to, Turn::Message(letter)),
             Effect::Answer(to, letter) => self.queue(to.actor, Turn::Answer(to.callback, letter)),
             Effect::Print(line) => output::write(Stream::Output, &line),
+            Effect::Stop(underling) => self.stop(underling, Event::Stop),
+            // By stopping an underling that it is coupled to, an actor can stop before its last effects.
+            _ if self.resident(id).is_none() => {}
             Effect::Start { program, arguments, callback } => {
                 let underling = self.admit(from, callback);
                 self.queue(underling, Turn::First { program, arguments });
             }
-            Effect::Stop(underling) => self.stop(underling, Event::Stop),
             Effect::Couple(other) if self.resident(other).is_some() => self.add_dependant(other, id),
-            Effect::Couple(_) => self.stop(id, Event::Stop),
+            Effect::Couple(_) => self.resident(id).into_iter().for_each(|resident| resident.doomed = true),
             Effect::Clock(callback) => self.queue(id, Turn::Clock(callback)),
             Effect::Delay(callback, 0.0) => self.queue(id, Turn::Timer(callback)),
             Effect::Delay(callback, seconds) => {
@@ -292,7 +296,7 @@ impl Scheduler {
     }
 
     /// Queues the command line as a message to the root.
-    pub fn queue_command_line(&mut self, packet: super::Packet) {
+    pub fn queue_command_line(&mut self, packet: Packet) {
         let sender = ReturnAddress { actor: Id::default(), callback: Callback::COMMAND_LINE };
         self.queue(Id::default(), Turn::Message(Letter { packet, sender: Some(sender) }));
     }

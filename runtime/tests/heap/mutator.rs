@@ -116,7 +116,7 @@ impl<'a> Mutator<'a> {
             (Item::Text(left), Item::Text(right)) if left.len() < 100_000 => {
                 (text::concatenate(self.actor, target, value), Item::Text(format!("{left}{right}").into()))
             }
-            (Item::Text(_), _) if !replaces && index % 4 == 0 => return,
+            (Item::Text(_), _) if !replaces && index.is_multiple_of(4) => return,
             (_, operand) => (value, operand),
         };
     }
