@@ -50,8 +50,9 @@ pub fn receiver(actor: &mut Actor, function: Value) -> Outcome {
 
 pub fn send(actor: &mut Actor, to: Value, message: Value, callback: Value) -> Outcome {
     const INVALID: Fault = Fault::InvalidArgument("send");
+    require("send", callback.is_null() || is_function(callback))?;
     // Only a record can be answered.
-    require("send", callback.is_null() || is_function(callback) && message.has_tag(Tag::Record))?;
+    let callback = if message.has_tag(Tag::Record) { callback } else { Value::NULL };
     let packet = Packet::of(message).ok_or(INVALID)?;
     let letter = |actor: &mut Actor, packet| {
         let sender =
