@@ -17,21 +17,7 @@ use swarm::Swarm;
 
 /// The program for a seed.
 pub fn generate(seed: u64) -> Program {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let swarm = Swarm::random(&mut rng);
-    let palette = Palette::random(&mut rng);
-    Generator {
-        rng,
-        swarm,
-        palette,
-        places: Vec::new(),
-        frame: Frame::new(0),
-        names: 0,
-        room: 0,
-        depth: 0,
-        careful: false,
-    }
-    .program()
+    Generator::new(seed).program()
 }
 
 struct Generator {
@@ -52,6 +38,13 @@ struct Generator {
 }
 
 impl Generator {
+    fn new(seed: u64) -> Generator {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (swarm, palette) = (Swarm::random(&mut rng), Palette::random(&mut rng));
+        let frame = Frame::new(0);
+        Generator { rng, swarm, palette, places: Vec::new(), frame, names: 0, room: 0, depth: 0, careful: false }
+    }
+
     fn percent(&mut self, chance: u32) -> bool {
         self.rng.u32(..100) < chance
     }
@@ -71,7 +64,10 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::rules::{Line, Piece, RULES};
+    use crate::{
+        rules::{Line, Piece, RULES},
+        types::{Signature, Type},
+    };
 
     fn sources(count: u64) -> Vec<String> {
         (0..count).map(|seed| generate(seed).to_string()).collect()
@@ -89,6 +85,19 @@ mod tests {
         let mut lines: Vec<_> = sources(400).iter().map(|source| source.lines().count()).collect();
         lines.sort();
         assert!(lines[0] >= 40 && lines[200] <= 180 && lines[399] <= 450, "{lines:?}");
+    }
+
+    #[test]
+    fn a_function_that_returns_anything_has_a_finite_literal() {
+        let functions = Type::Array(Box::new(Type::Function(0)));
+        for seed in 0..50 {
+            let mut generator = Generator::new(seed);
+            generator.palette.signatures[0] = Signature { parameters: Vec::new(), result: Type::Any, cost: 8 };
+            generator.palette.types.retain(|ty| matches!(ty, Type::Record(0)));
+            generator.palette.types.push(Type::Whole);
+            generator.palette.types.extend(vec![functions.clone(); 50]);
+            assert!(generator.literal(&functions).source().len() < 1 << 20);
+        }
     }
 
     /// A rule whose needs can never be met would silently test nothing.

@@ -1,6 +1,6 @@
 //! Chooses a rule that fits the current position, and settles its names and type variables.
 
-use super::Generator;
+use super::{Generator, scope::MAX_NESTING};
 use crate::{
     rules::{Kind, Need, Pattern, RULES, Rule},
     tree::Node,
@@ -9,7 +9,6 @@ use crate::{
 
 /// How many rules to try before settling for something simpler.
 const ATTEMPTS: usize = 24;
-const MAX_NESTING: u32 = 5;
 
 #[derive(Clone, Default)]
 pub(super) struct Bindings {

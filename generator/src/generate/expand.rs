@@ -1,6 +1,10 @@
 //! Expressions and statements, made by filling in rules.
 
-use super::{Generator, binding::Bindings, scope::Budget};
+use super::{
+    Generator,
+    binding::Bindings,
+    scope::{Budget, MAX_NESTING},
+};
 use crate::{
     rules::{Access, Fill, Kind, Line, Note, Pattern, Piece},
     tree::Node,
@@ -52,7 +56,8 @@ impl Generator {
     /// A type for a value of [`Type::Any`] to have.
     pub(super) fn concrete_type(&mut self) -> Type {
         let ty = self.palette.pick(&mut self.rng);
-        if self.palette.mentions(&ty, |ty| *ty == Type::Any) {
+        // A function's result may be `Any` again, so deep down only scalars will do.
+        if self.frame.nesting >= MAX_NESTING || self.palette.mentions(&ty, |ty| *ty == Type::Any) {
             self.pick(&[Type::Whole, Type::Number, Type::Text, Type::Logical])
         } else {
             ty

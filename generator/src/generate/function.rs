@@ -1,14 +1,14 @@
 //! Functions, callbacks and argument lists.
 
-use super::{Generator, scope::Budget};
+use super::{
+    Generator,
+    scope::{Budget, MAX_NESTING},
+};
 use crate::{
     rules::{Access, CALLBACK_REPEATS, PRINT_COST},
     tree::Node,
     types::{Signature, Type},
 };
-
-/// Past this many enclosing functions and blocks, a function is one leaf.
-const MAX_FUNCTION_NESTING: u32 = 4;
 
 impl Generator {
     /// A function literal, or an intrinsic or functino with the same signature.
@@ -53,7 +53,7 @@ impl Generator {
     }
 
     fn anonymous(&mut self, parameters: &[Type], result: &Type, budget: Budget) -> Vec<Node> {
-        let may_nest = self.frame.nesting < MAX_FUNCTION_NESTING;
+        let may_nest = self.frame.nesting + 1 < MAX_NESTING;
         if may_nest && self.room > 0 && self.percent(40) {
             return self.function("", parameters, result, budget);
         }
@@ -140,10 +140,12 @@ impl Generator {
     /// Prints what has come into scope since `first`, if there is any and the fuel allows.
     pub(super) fn report(&mut self, label: &str, first: usize) -> Option<Node> {
         let mut items = vec![vec![format!("\"{label}\"").into()]];
-        for place in self.places[first..].to_vec() {
+        for place in &self.places[first..] {
             let shown = match place.ty {
                 Type::Function(_) => continue,
-                _ if !place.ty.is_container() || self.percent(self.swarm.printed_containers) => place.text,
+                _ if !place.ty.is_container() || self.rng.u32(..100) < self.swarm.printed_containers => {
+                    place.text.clone()
+                }
                 Type::Array(_) => format!("length({0}), {0}[0]", place.text),
                 _ => continue,
             };

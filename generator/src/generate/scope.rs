@@ -3,6 +3,9 @@
 use super::Generator;
 use crate::{rules::Access, tree::Node, types::Type};
 
+/// Inside this many blocks and functions, no further block opens and a function is one leaf.
+pub(super) const MAX_NESTING: u32 = 5;
+
 /// Something that can be named again and again: a variable, or a path from one such as `r.x` or `a[i]`.
 #[derive(Clone)]
 pub(super) struct Place {

@@ -119,9 +119,9 @@ impl Generator {
         for _ in 0..self.rng.u32(1..=2) {
             statements.push(self.named_function().0);
         }
-        for _ in 0..self.rng.u32(2..=3) {
+        for _ in 0..self.pick(&[1, 2, 2, 2]) {
             statements.extend(self.part(|this| {
-                this.room = 17;
+                this.room = 20;
                 let count = this.rng.usize(1..=3);
                 [this.variables(count), this.statements(8)].concat()
             }));
