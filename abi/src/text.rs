@@ -1,6 +1,6 @@
 //! The hash of a text, which the linker computes for keys and the runtime for everything else.
 
-use crate::Value;
+use crate::value::{SHORT_TEXT_LIMIT, Value};
 
 const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -16,6 +16,17 @@ const fn finish(state: u64) -> u32 {
     (state ^ state >> 32) as u32 | 1 << 31
 }
 
+/// The word for a text, if it is short.
+pub fn short(text: &str) -> Option<Value> {
+    let mut characters = [0; SHORT_TEXT_LIMIT];
+    let mut length = 0;
+    for character in text.chars() {
+        *characters.get_mut(length)? = u8::try_from(character).ok()?;
+        length += 1;
+    }
+    Value::short_text(&characters[..length])
+}
+
 #[inline]
 pub const fn hash_short(text: Value) -> u32 {
     finish(mix(0, text.0))
@@ -26,7 +37,12 @@ pub const fn hash_short(text: Value) -> u32 {
 pub fn hash_narrow(characters: &[u8]) -> u32 {
     let (words, rest) = characters.as_chunks();
     let state = words.iter().fold(characters.len() as u64, |state, word| mix(state, u64::from_le_bytes(*word)));
-    finish(mix(state, rest.iter().rev().fold(0, |word, &character| word << 8 | u64::from(character))))
+    // Reading the last word again spares a loop whose length is hard to predict.
+    let tail = match characters.last_chunk() {
+        Some(&last) => u64::from_le_bytes(last) >> 8 >> (56 - 8 * rest.len()),
+        None => rest.iter().rev().fold(0, |word, &character| word << 8 | u64::from(character)),
+    };
+    finish(mix(state, tail))
 }
 
 /// The hash of a text that is not short, from its code points. It agrees with [`hash_narrow`] on Latin-1.

@@ -131,7 +131,7 @@ impl Heap {
     fn next_nursery_size(&self, promoted: usize, roots: usize) -> usize {
         let (size, work) = (self.nursery.size, promoted + roots);
         if size < nursery::CACHED {
-            let earned = size < nursery::EARNED && self.collections.is_multiple_of(8);
+            let earned = size < nursery::EARNED && self.collections.is_multiple_of(8) || roots > 4 * size;
             return if self.busy { (4 * size).min(nursery::CACHED) } else { size << usize::from(earned) };
         }
         let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILING, NURSERY_LIMIT).max(roots);
