@@ -1,1 +1,105 @@
-//! Compiles one source text to one unit, or to diagnostics.
+//! Compiles one source text to one unit, or to diagnostics. It never reads another file.
+//!
+//! `lexer` makes tokens, `parser` a tree, `scopes` gives each name its meaning and checks the static rules, and `lower`
+//! emits mcode. Each phase recurses only on nesting, which is limited, and never on the length of a chain.
+
+mod advice;
+mod globals;
+mod lexer;
+mod lower;
+mod parser;
+mod pool;
+mod scopes;
+mod tree;
+
+use std::thread;
+
+use pit_diagnostics::{Code, Diagnostic, Span};
+use pit_unit_format::OwnedUnit;
+
+pub use globals::prelude_names;
+
+/// The longest source file, in bytes.
+pub const SOURCE_LIMIT: usize = 1 << 27;
+/// The deepest that brackets, statements and operators may nest.
+pub const NESTING_LIMIT: u32 = 500;
+/// The most errors that are reported for one file, and the most warnings.
+pub const REPORT_LIMIT: usize = 100;
+
+/// Nesting that fits any thread's stack. The rare file that goes deeper is compiled again on a thread of its own.
+const SHALLOW_NESTING: u32 = 48;
+const DEEP_STACK: usize = 64 << 20;
+
+/// What a source file is.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Kind {
+    /// A `.cm` file.
+    Module,
+    /// A `.ce` file.
+    Program,
+    /// The functions behind the intrinsics.
+    Prelude,
+    /// A module that is built into `pit`.
+    CoreModule,
+}
+
+impl Kind {
+    /// Whether the source may call natives and use privileged operations.
+    pub fn is_builtin(self) -> bool {
+        matches!(self, Self::Prelude | Self::CoreModule)
+    }
+}
+
+pub struct Compiled {
+    pub unit: OwnedUnit,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Gives the unit, or else the errors in the order of the source.
+pub fn compile(source: &[u8], kind: Kind) -> Result<Compiled, Vec<Diagnostic>> {
+    if source.len() > SOURCE_LIMIT {
+        let message = format!("the file is larger than {} MiB", SOURCE_LIMIT >> 20);
+        return Err(vec![Diagnostic::new(Code::Limit, None, message).help("split it into modules")]);
+    }
+    let source = str::from_utf8(source).map_err(|error| {
+        let span = Span::from(error.valid_up_to()..error.valid_up_to());
+        vec![Diagnostic::new(Code::Syntax, span, "this is not valid UTF-8").help("save the file as UTF-8")]
+    })?;
+    let outcome = compile_within(source, kind, SHALLOW_NESTING).unwrap_or_else(|| {
+        thread::scope(|scope| {
+            let deep = || compile_within(source, kind, NESTING_LIMIT).expect("passing the limit is an error");
+            let thread = thread::Builder::new().stack_size(DEEP_STACK).spawn_scoped(scope, deep);
+            thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    });
+    outcome.map_err(|mut errors| {
+        errors.sort_by_key(|error| error.span);
+        errors.truncate(REPORT_LIMIT);
+        errors
+    })
+}
+
+/// Gives nothing if the source nests deeper than a `nesting` that is below the limit.
+fn compile_within(source: &str, kind: Kind, nesting: u32) -> Option<Result<Compiled, Vec<Diagnostic>>> {
+    let mut lexed = lexer::lex(source);
+    let divisions = std::mem::take(&mut lexed.divisions);
+    let (tree, mut errors) = parser::parse(source, lexed, nesting)?;
+    if let Some(tree) = tree {
+        let mut warnings = Vec::new();
+        let scopes = scopes::resolve(&tree, kind, &mut errors, &mut warnings);
+        if errors.is_empty() {
+            return Some(
+                lower::lower(&tree, &scopes, kind).map(|unit| Compiled { unit, warnings }).map_err(|error| vec![error]),
+            );
+        }
+    }
+    advice::blame_divisions(source, &divisions, &mut errors);
+    Some(Err(errors))
+}
+
+/// Adds to a list that is not yet full. A diagnostic can be slow to word, so it is made only if it will be kept.
+fn report(list: &mut Vec<Diagnostic>, diagnostic: impl FnOnce() -> Diagnostic) {
+    if list.len() < REPORT_LIMIT {
+        list.push(diagnostic());
+    }
+}

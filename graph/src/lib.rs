@@ -1,1 +1,206 @@
 //! Finds, compiles and maps every unit of a program.
+
+mod crawl;
+mod cycles;
+mod imports;
+mod pack;
+
+use std::path::{Path, PathBuf};
+
+use pit_cache::Cache;
+use pit_diagnostics::{Code, Diagnostic, Diagnostics};
+use pit_packages::{Extension, Fetching, Packages, Source, file_error, unreadable};
+use pit_unit_format::{Module, Program};
+use rayon::prelude::*;
+
+use self::crawl::{File, Origin};
+use self::pack::Pack;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Where compiled units are kept between runs.
+    pub cache: Option<Cache>,
+    pub fetching: Fetching,
+}
+
+impl Default for Options {
+    /// Uses the shop.
+    fn default() -> Self {
+        Self { cache: Cache::in_shop(), fetching: Fetching::default() }
+    }
+}
+
+impl Options {
+    pub fn uncached() -> Self {
+        Self { cache: None, fetching: Fetching::default() }
+    }
+}
+
+/// A closed program: the root, all that it reaches, and the prelude. Modules are ordered by package and path, with the
+/// built-in ones first.
+pub struct Graph {
+    files: Vec<File>,
+    root: u32,
+    packages: Packages,
+}
+
+/// The outcome of a load, with the files that it depended on, which are known even if it failed.
+pub struct Traced {
+    pub graph: Result<Graph, Diagnostics>,
+    /// Sources and manifests.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// Loads the program at `path`: a file, or a directory that holds `main.ce`.
+pub fn load(path: &Path, options: &Options) -> Result<Graph, Diagnostics> {
+    load_traced(path, options).graph
+}
+
+/// [`load`], for a caller that will watch for changes.
+pub fn load_traced(path: &Path, options: &Options) -> Traced {
+    let mut inputs = Vec::new();
+    let graph = find_program(path).and_then(|file| {
+        inputs.push(file.clone());
+        load_root(file, None, options, &mut inputs)
+    });
+    Traced { graph, inputs }
+}
+
+/// Loads a program whose root is `source`, as if that were the file `file_name` in `directory`.
+pub fn load_synthetic(
+    directory: &Path,
+    file_name: &str,
+    source: &str,
+    options: &Options,
+) -> Result<Graph, Diagnostics> {
+    load_root(real(directory)?.join(file_name), Some(source.as_bytes()), options, &mut Vec::new())
+}
+
+/// The errors and warnings of a `.ce` or `.cm` file, or of every source under a directory, and of all that they reach.
+pub fn check(path: &Path, options: &Options) -> Diagnostics {
+    let checked = real(path).and_then(|path| {
+        let packages = Packages::open(if path.is_dir() { &path } else { directory_of(&path) }, &options.fetching)?;
+        let sources = match path.is_dir() {
+            true => packages.sources(packages.root(), &path),
+            false => vec![packages.root_source(path.clone())],
+        };
+        if sources.is_empty() {
+            return Err(file_error(
+                &path,
+                Diagnostic::new(Code::NotFound, None, "there is no `.ce` or `.cm` file here"),
+            ));
+        }
+        let files = crawl::crawl(&packages, &Pack::default(), sources.into_iter().map(Origin::File).collect(), None).0;
+        Ok([errors(&files), warnings(&files)].into_iter().collect())
+    });
+    checked.unwrap_or_else(|errors| errors)
+}
+
+fn real(path: &Path) -> Result<PathBuf, Diagnostics> {
+    path.canonicalize().map_err(|error| unreadable(path, &error))
+}
+
+fn directory_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+fn find_program(path: &Path) -> Result<PathBuf, Diagnostics> {
+    let refuse = |message, help| Err(file_error(path, Diagnostic::new(Code::NotFound, None, message).help(help)));
+    if path.is_dir() {
+        let main = path.join("main.ce");
+        if main.is_file() {
+            real(&main)
+        } else {
+            refuse("this directory has no main.ce", "name the program's `.ce` file")
+        }
+    } else if path.extension().is_some_and(|extension| extension == "cm") && path.exists() {
+        refuse("this is a module, not a program", "name a `.ce` file that uses it, or check it with `pit check`")
+    } else {
+        real(path)
+    }
+}
+
+fn load_root(
+    file: PathBuf,
+    text: Option<&[u8]>,
+    options: &Options,
+    inputs: &mut Vec<PathBuf>,
+) -> Result<Graph, Diagnostics> {
+    let packages = Packages::open(directory_of(&file), &options.fetching)?;
+    let pack = Pack::open(options.cache.as_ref(), &file);
+    let roots = vec![Origin::File(packages.root_source(file)), Origin::PRELUDE];
+    let (files, root) = crawl::crawl(&packages, &pack, roots, text);
+    pack.save(&files);
+    inputs.extend(files.iter().filter_map(|file| Some(file.origin.source()?.file.clone())));
+    inputs.extend(packages.all().iter().filter_map(|package| package.manifest.clone()));
+    let errors = errors(&files);
+    if errors.is_empty() { Ok(Graph { files, root, packages }) } else { Err(errors) }
+}
+
+fn errors(files: &[File]) -> Diagnostics {
+    files.iter().map(|file| file.errors.clone()).chain(cycles::find(files)).collect()
+}
+
+/// Fetched and built-in files are not the user's to fix, so they have none.
+fn warnings(files: &[File]) -> Diagnostics {
+    let is_own = |file: &&File| file.origin.source().is_some_and(|source: &Source| source.package.checkout.is_none());
+    files.par_iter().filter(is_own).map(File::warnings).collect::<Vec<_>>().into_iter().collect()
+}
+
+impl Graph {
+    pub fn program(&self) -> Program<'_> {
+        let modules = self.files.iter().map(|file| Module {
+            unit: file.unit.as_ref().expect("a graph has no errors").view(),
+            package: file.origin.package_name(),
+            path: &file.path,
+            imports: &file.imports,
+        });
+        let prelude = self.files.iter().position(|file| file.origin.kind() == pit_frontend::Kind::Prelude);
+        Program { modules: modules.collect(), prelude: prelude.expect("it is a root") as u32, root: self.root }
+    }
+
+    pub fn packages(&self) -> &Packages {
+        &self.packages
+    }
+
+    pub fn warnings(&self) -> Diagnostics {
+        warnings(&self.files)
+    }
+
+    /// A hash of all that shapes the program, down to the positions in its traces. It does not depend on where the
+    /// program is.
+    pub fn fingerprint(&self) -> [u8; 32] {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&self.root.to_le_bytes());
+        for file in &self.files {
+            let imports = bytemuck::cast_slice(&file.imports);
+            for part in [&file.key, file.origin.package_name().as_bytes(), file.path.as_bytes(), imports] {
+                hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+            }
+        }
+        hasher.finalize().into()
+    }
+
+    /// Where a module's source is; nothing for a built-in one.
+    pub fn file(&self, module: u32) -> Option<&Path> {
+        self.files[module as usize].origin.source().map(|source| source.file.as_path())
+    }
+
+    pub fn root_file(&self) -> &Path {
+        self.file(self.root).expect("the root is not built in")
+    }
+
+    /// The text that a module was compiled from.
+    pub fn source(&self, module: u32) -> &str {
+        str::from_utf8(&self.files[module as usize].text).expect("it compiled")
+    }
+
+    /// How many of its units came from the cache.
+    pub fn cached_units(&self) -> usize {
+        self.files.iter().filter(|file| file.was_cached).count()
+    }
+}
+
+fn extension_of(starts: bool) -> Extension {
+    if starts { Extension::Program } else { Extension::Module }
+}

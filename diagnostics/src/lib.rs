@@ -1,0 +1,201 @@
+//! Errors and warnings as plain data, and their two forms: for a terminal, and JSON.
+
+mod render;
+mod source;
+
+use std::fmt;
+use std::ops::Range;
+
+pub use source::{Location, SourceFile};
+
+macro_rules! codes {
+    ($($variant:ident $name:literal),* $(,)?) => {
+        /// The kind of a diagnostic. Its wording may change between versions, but its code does not.
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        pub enum Code { $($variant),* }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+        }
+    };
+}
+
+codes! {
+    Syntax "syntax",
+    BannedWord "banned-word",
+    BitwiseOperator "bitwise-operator",
+    DeclPosition "decl-position",
+    DeclUninitialised "decl-uninitialised",
+    DeclEndowment "decl-endowment",
+    Redeclare "redeclare",
+    DuplicateParam "duplicate-param",
+    TooManyParams "too-many-params",
+    AssignConst "assign-const",
+    AssignUnbound "assign-unbound",
+    BadTarget "bad-target",
+    Unbound "unbound",
+    ForwardReference "forward-reference",
+    Shape "shape",
+    LoopControl "loop-control",
+    Label "label",
+    GoNotCall "go-not-call",
+    GoWithHandler "go-with-handler",
+    GoWithClosure "go-with-closure",
+    GoTopLevel "go-top-level",
+    UseForm "use-form",
+    LogForm "log-form",
+    StartForm "start-form",
+    NotFound "not-found",
+    Private "private",
+    ImportCycle "import-cycle",
+    Manifest "manifest",
+    Unsupported "unsupported",
+    Limit "limit",
+    Unreadable "unreadable",
+    Unused "unused",
+    NoMember "no-member",
+}
+
+impl Code {
+    pub const fn is_error(self) -> bool {
+        !matches!(self, Self::Unused | Self::NoMember)
+    }
+
+    pub const fn severity(self) -> &'static str {
+        if self.is_error() { "error" } else { "warning" }
+    }
+}
+
+/// A range of bytes in a source file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// From the start of this one to the end of `last`.
+    pub const fn to(self, last: Self) -> Self {
+        Self { start: self.start, end: last.end }
+    }
+
+    pub const fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl From<Range<usize>> for Span {
+    #[inline]
+    fn from(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+}
+
+/// One error or warning about one file.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub message: String,
+    /// Absent if it is about the file as a whole.
+    pub span: Option<Span>,
+    /// Other places that are involved, each with its part in the matter.
+    pub related: Vec<(Span, String)>,
+    /// What to do about it.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), span: span.into(), related: Vec::new(), help: None }
+    }
+
+    #[must_use]
+    pub fn related(mut self, span: Span, label: impl Into<String>) -> Self {
+        self.related.push((span, label.into()));
+        self
+    }
+
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
+        self.help_if_any(Some(help))
+    }
+
+    #[must_use]
+    pub fn help_if_any(self, help: Option<impl Into<String>>) -> Self {
+        Self { help: help.map(Into::into).or(self.help), ..self }
+    }
+}
+
+/// The diagnostics of any number of files, with the sources that they point into.
+#[derive(Clone, PartialEq, Eq, Default)]
+pub struct Diagnostics {
+    files: Vec<(SourceFile, Vec<Diagnostic>)>,
+}
+
+impl Diagnostics {
+    /// `name` is how the file is shown.
+    pub fn of_file(name: impl Into<String>, source: &[u8], mut diagnostics: Vec<Diagnostic>) -> Self {
+        if diagnostics.is_empty() {
+            return Self::default();
+        }
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        Self { files: vec![(SourceFile::new(name.into(), source), diagnostics)] }
+    }
+
+    /// Adds those of `other` after these, but for a file whose report is a repeat of the last.
+    pub fn append(&mut self, other: Self) {
+        for file in other.files {
+            if self.files.last() != Some(&file) {
+                self.files.push(file);
+            }
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&SourceFile, &Diagnostic)> {
+        self.files.iter().flat_map(|(file, diagnostics)| diagnostics.iter().map(move |diagnostic| (file, diagnostic)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.iter().any(|(_, diagnostic)| diagnostic.code.is_error())
+    }
+}
+
+impl FromIterator<Self> for Diagnostics {
+    fn from_iter<Parts: IntoIterator<Item = Self>>(parts: Parts) -> Self {
+        let mut all = Self::default();
+        parts.into_iter().for_each(|part| all.append(part));
+        all
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.render(false))
+    }
+}
+
+impl fmt::Debug for Diagnostics {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "\n{self}")
+    }
+}
+
+impl std::error::Error for Diagnostics {}
+
+/// The candidate that `wrong` is most likely a misspelling of, if any is close.
+pub fn closest<'name>(wrong: &str, candidates: impl IntoIterator<Item = &'name str>) -> Option<&'name str> {
+    const LONGEST: usize = 200;
+    let (wrong, allowed) = (wrong.to_lowercase(), wrong.len() / 3);
+    let near = |name: &&str| name.len() <= LONGEST && name.len().abs_diff(wrong.len()) <= allowed;
+    let scored =
+        candidates.into_iter().filter(near).map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name));
+    scored.filter(|&(distance, _)| distance <= allowed).min().map(|(_, name)| name)
+}

@@ -1,0 +1,228 @@
+//! Reads and compiles files in parallel. Each is a task, which starts one for each new file that it imports.
+
+use std::borrow::Cow;
+use std::fs::File as Handle;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use pit_cache::Key;
+use pit_diagnostics::{Diagnostic, Diagnostics};
+use pit_frontend::{Kind, SOURCE_LIMIT};
+use pit_packages::{Extension, Packages, Source, shown, unreadable};
+use pit_unit_format::OwnedUnit;
+use rayon::Scope;
+use rustc_hash::FxHashMap;
+
+use crate::imports::Resolver;
+use crate::pack::Pack;
+
+/// The package that built-in modules are said to be in.
+const CORE_PACKAGE: &str = "core";
+/// Stands among a file's imports for one that did not resolve.
+pub const UNRESOLVED: u32 = u32::MAX;
+
+#[derive(Clone)]
+pub enum Origin {
+    Builtin { name: &'static str, text: &'static str, kind: Kind },
+    File(Source),
+}
+
+impl Origin {
+    pub const PRELUDE: Self = Self::Builtin { name: "prelude", text: pit_library::PRELUDE, kind: Kind::Prelude };
+
+    pub fn source(&self) -> Option<&Source> {
+        if let Self::File(source) = self { Some(source) } else { None }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Builtin { kind, .. } => *kind,
+            Self::File(source) if source.extension() == Extension::Module => Kind::Module,
+            Self::File(_) => Kind::Program,
+        }
+    }
+
+    pub fn package_name(&self) -> &str {
+        self.source().map_or(CORE_PACKAGE, |source| &source.package.name)
+    }
+
+    /// How diagnostics name it.
+    pub fn shown(&self) -> String {
+        match self {
+            Self::Builtin { name, .. } => format!("{CORE_PACKAGE}/{name}.cm"),
+            Self::File(source) => shown(&source.package.root.join(&source.path)),
+        }
+    }
+
+    fn identity(&self) -> (PathBuf, Kind) {
+        match self {
+            Self::Builtin { name, kind, .. } => (name.into(), *kind),
+            Self::File(source) => (source.file.clone(), self.kind()),
+        }
+    }
+
+    /// The root package's name plays no part, since it is often only that of the directory.
+    fn rank(&self, root: &Path) -> (u8, &str, &str, Option<&Path>) {
+        match self {
+            Self::Builtin { name, .. } => (0, "", name, None),
+            Self::File(source) if source.package.root == root => (2, "", &source.path, None),
+            Self::File(source) => (1, &source.package.name, &source.path, Some(&source.package.root)),
+        }
+    }
+}
+
+pub struct File {
+    pub origin: Origin,
+    /// As traces show it.
+    pub path: String,
+    pub text: Cow<'static, [u8]>,
+    /// A hash of its text, its kind and the front end.
+    pub key: Key,
+    pub unit: Option<OwnedUnit>,
+    pub was_cached: bool,
+    /// Absent if it has some that the cache did not keep.
+    warnings: Option<Vec<Diagnostic>>,
+    pub errors: Diagnostics,
+    /// The file that each of the unit's imports names.
+    pub imports: Vec<u32>,
+}
+
+impl File {
+    pub fn report(&self, diagnostics: Vec<Diagnostic>) -> Diagnostics {
+        if diagnostics.is_empty() {
+            Diagnostics::default()
+        } else {
+            Diagnostics::of_file(self.origin.shown(), &self.text, diagnostics)
+        }
+    }
+
+    pub fn has_warnings(&self) -> bool {
+        self.warnings.as_ref().is_none_or(|warnings| !warnings.is_empty())
+    }
+
+    pub fn warnings(&self) -> Diagnostics {
+        let compile_again = || Some(pit_frontend::compile(&self.text, self.origin.kind()).ok()?.warnings);
+        self.report(self.warnings.clone().or_else(compile_again).unwrap_or_default())
+    }
+}
+
+struct Crawler<'load> {
+    resolver: Resolver<'load>,
+    pack: &'load Pack,
+    root: &'load Path,
+    /// The text of file 0, if it is not to be read.
+    synthetic: Option<&'load [u8]>,
+    /// For each file: its number in order of discovery, and the first in rank of the names that have reached it.
+    found: Mutex<FxHashMap<(PathBuf, Kind), (u32, Origin)>>,
+    finished: Mutex<Vec<(u32, File)>>,
+}
+
+/// Gives every file that `roots` reach, in their final order, and the index of the first root.
+pub fn crawl(packages: &Packages, pack: &Pack, roots: Vec<Origin>, synthetic: Option<&[u8]>) -> (Vec<File>, u32) {
+    let root = &packages.root().root;
+    let crawler = Crawler {
+        resolver: Resolver::new(packages),
+        pack,
+        root,
+        synthetic,
+        found: Mutex::default(),
+        finished: Mutex::default(),
+    };
+    rayon::in_place_scope(|scope| {
+        for origin in roots {
+            crawler.reach(origin, scope);
+        }
+    });
+
+    let mut files = crawler.finished.into_inner().expect("no task panicked");
+    files.sort_unstable_by_key(|&(number, _)| number);
+    for (number, origin) in crawler.found.into_inner().expect("no task panicked").into_values() {
+        let file = &mut files[number as usize].1;
+        file.path = match &origin {
+            Origin::File(source) if source.package.root == *root => source.path.clone(),
+            Origin::File(source) => format!("{}/{}", source.package.name, source.path),
+            Origin::Builtin { .. } => origin.shown(),
+        };
+        file.origin = origin;
+    }
+    files.sort_unstable_by(|(_, a), (_, b)| a.origin.rank(root).cmp(&b.origin.rank(root)));
+    let mut places = vec![0; files.len()];
+    (0..).zip(&files).for_each(|(place, &(number, _))| places[number as usize] = place);
+    let renumber = |(_, mut file): (u32, File)| {
+        file.imports
+            .iter_mut()
+            .filter(|import| **import != UNRESOLVED)
+            .for_each(|import| *import = places[*import as usize]);
+        file
+    };
+    (files.into_iter().map(renumber).collect(), places[0])
+}
+
+/// Stops just past the limit, which the front end then reports.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (handle, most) = (Handle::open(path)?, SOURCE_LIMIT as u64 + 1);
+    let mut text = Vec::with_capacity(handle.metadata()?.len().min(most) as usize);
+    handle.take(most).read_to_end(&mut text)?;
+    Ok(text)
+}
+
+impl<'load> Crawler<'load> {
+    /// Gives the file's number, and starts its task if it is new.
+    fn reach<'scope>(&'scope self, origin: Origin, scope: &Scope<'scope>) -> u32 {
+        let mut found = self.found.lock().expect("no task panicked");
+        let next = found.len() as u32;
+        let (number, best) = found.entry(origin.identity()).or_insert_with(|| (next, origin.clone()));
+        if *number == next {
+            scope.spawn(move |scope| self.visit(next, origin, scope));
+        } else if origin.rank(self.root) < best.rank(self.root) {
+            *best = origin;
+        }
+        *number
+    }
+
+    fn visit<'scope>(&'scope self, number: u32, origin: Origin, scope: &Scope<'scope>) {
+        let text = match (&origin, self.synthetic.filter(|_| number == 0)) {
+            (_, Some(text)) => Ok(text.to_vec().into()),
+            (Origin::Builtin { text, .. }, _) => Ok(text.as_bytes().into()),
+            (Origin::File(source), _) => {
+                read(&source.file).map(Cow::from).map_err(|error| unreadable(&source.file, &error))
+            }
+        };
+        let mut file = File {
+            origin,
+            path: String::new(),
+            text: Cow::default(),
+            key: Key::default(),
+            unit: None,
+            was_cached: false,
+            warnings: Some(Vec::new()),
+            errors: Diagnostics::default(),
+            imports: Vec::new(),
+        };
+        match text {
+            Ok(text) => self.compile(&mut file, text),
+            Err(errors) => file.errors = errors,
+        }
+        let (targets, errors) = self.resolver.resolve_all(&file);
+        file.imports =
+            targets.into_iter().map(|target| target.map_or(UNRESOLVED, |origin| self.reach(origin, scope))).collect();
+        file.errors.append(errors);
+        self.finished.lock().expect("no task panicked").push((number, file));
+    }
+
+    fn compile(&self, file: &mut File, text: Cow<'static, [u8]>) {
+        let kind = file.origin.kind();
+        let build = concat!(env!("CARGO_PKG_VERSION"), env!("FRONT_END_BUILD"));
+        file.key = blake3::Hasher::new().update(build.as_bytes()).update(&[kind as u8]).update(&text).finalize().into();
+        file.text = text;
+        if let Some((unit, has_warnings)) = self.pack.get(&file.key) {
+            (file.unit, file.was_cached, file.warnings) = (Some(unit), true, (!has_warnings).then(Vec::new));
+            return;
+        }
+        match pit_frontend::compile(&file.text, kind) {
+            Ok(compiled) => (file.unit, file.warnings) = (Some(compiled.unit), Some(compiled.warnings)),
+            Err(errors) => file.errors = file.report(errors),
+        }
+    }
+}

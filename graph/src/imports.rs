@@ -1,0 +1,124 @@
+//! Resolving a unit's imports, and the errors for those that name nothing.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use pit_diagnostics::{Code, Diagnostic, Diagnostics, Location, SourceFile, Span, closest};
+use pit_frontend::{Kind, REPORT_LIMIT};
+use pit_packages::{Extension, Miss, Packages, Source};
+use pit_unit_format::Import;
+use rustc_hash::FxHashMap;
+
+use crate::crawl::{File, Origin};
+use crate::extension_of;
+
+/// Modules that the language names but this version lacks.
+const UNSUPPORTED: [&str; 3] = ["nota", "wota", "toml"];
+
+pub struct Resolver<'load> {
+    packages: &'load Packages,
+    /// What each package's files could have written, kept because one missing module can be asked for by thousands.
+    known_paths: Mutex<FxHashMap<(PathBuf, Extension), Arc<[String]>>>,
+}
+
+/// The quoted path of an import, which starts at its position.
+pub fn span_of(source: &SourceFile, import: Import<'_>) -> Span {
+    let start =
+        source.offset(Location { line: import.position.line as usize, column: import.position.column as usize });
+    let literal = &source.text.as_bytes()[start..];
+    let length = literal.iter().skip(1).position(|&byte| byte == literal[0]).map_or(0, |inside| inside + 2);
+    (start..start + length).into()
+}
+
+impl<'load> Resolver<'load> {
+    pub fn new(packages: &'load Packages) -> Self {
+        Self { packages, known_paths: Mutex::default() }
+    }
+
+    /// What each of the file's imports names, and the errors.
+    pub fn resolve_all(&self, file: &File) -> (Vec<Option<Origin>>, Diagnostics) {
+        let Some(unit) = file.unit.as_ref().map(|unit| unit.view()) else { return Default::default() };
+        let (mut errors, mut foreign_errors, mut source) = (Vec::new(), Diagnostics::default(), None);
+        let resolve = |import| {
+            match self.resolve(&file.origin, import) {
+                Ok(origin) => return Some(origin),
+                Err(Miss::Manifest(more)) => foreign_errors.append(more),
+                Err(miss) if errors.len() < REPORT_LIMIT => {
+                    let span =
+                        span_of(source.get_or_insert_with(|| SourceFile::new(String::new(), &file.text)), import);
+                    errors.push(self.explain(&file.origin, import, &miss, span));
+                }
+                Err(_) => {}
+            }
+            None
+        };
+        let targets = unit.imports().map(resolve).collect();
+        (targets, [file.report(errors), foreign_errors].into_iter().collect())
+    }
+
+    fn resolve(&self, from: &Origin, import: Import<'_>) -> Result<Origin, Miss> {
+        let found = from.source().map(|from| self.packages.resolve(from, import.path, extension_of(import.starts)));
+        match found.unwrap_or(Err(Miss::Absent)) {
+            Err(Miss::Absent) if !import.starts => {
+                let (name, text) = pit_library::core_module(import.path).ok_or(Miss::Absent)?;
+                Ok(Origin::Builtin { name, text, kind: Kind::CoreModule })
+            }
+            found => found.map(Origin::File),
+        }
+    }
+
+    fn explain(&self, from: &Origin, import: Import<'_>, miss: &Miss, span: Span) -> Diagnostic {
+        let (path, noun) = (import.path, if import.starts { "program" } else { "module" });
+        let absent = Diagnostic::new(Code::NotFound, span, format!("there is no {noun} `{path}`"));
+        match miss {
+            Miss::Private(package) => {
+                let message = format!("`{path}` is internal to the package `{}`", package.name);
+                Diagnostic::new(Code::Private, span, message)
+                    .help("only a package's own files may reach its `internal/`")
+            }
+            Miss::Absolute => absent.help("a path is never absolute: it is taken from the root of the package"),
+            Miss::LeavesPackage => {
+                absent.help("a path cannot leave its package; make the other a dependency with `pit add`")
+            }
+            _ if !import.starts && UNSUPPORTED.contains(&path.strip_suffix(".cm").unwrap_or(path)) => Diagnostic::new(
+                Code::Unsupported,
+                span,
+                format!("the module `{path}` is not supported in this version"),
+            ),
+            _ => absent.help_if_any(from.source().map(|from| self.advise(from, import))),
+        }
+    }
+
+    fn advise(&self, from: &Source, import: Import<'_>) -> String {
+        let (extension, other) = (extension_of(import.starts), extension_of(!import.starts));
+        let stem =
+            [extension, other].iter().find_map(|known| import.path.strip_suffix(known.suffix())).unwrap_or(import.path);
+        if self.packages.resolve(from, stem, other).is_ok() {
+            let (is, verb) = if import.starts { ("a module", "`use`") } else { ("a program", "`$start`") };
+            return format!("`{stem}{}` is {is}, which is for {verb}", other.suffix());
+        }
+        let own = from.path.strip_suffix(extension.suffix());
+        let known = self.known_paths(from, extension);
+        let core = pit_library::CORE_MODULES.iter().map(|&(name, _)| name).chain(["math"]).filter(|_| !import.starts);
+        let candidates = known.iter().map(String::as_str).filter(|&path| Some(path) != own).chain(core);
+        let file_name = |path: &str| path.rsplit('/').next().map(str::to_owned);
+        let elsewhere = || candidates.clone().find(|path| file_name(path) == file_name(stem));
+        match closest(stem.trim_start_matches("./"), candidates.clone()).or_else(elsewhere) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if stem.starts_with('.') => {
+                format!("there is no `{stem}{}` from this file's directory", extension.suffix())
+            }
+            None => format!(
+                "neither the package `{}` nor its dependencies have `{stem}{}`",
+                from.package.name,
+                extension.suffix()
+            ),
+        }
+    }
+
+    fn known_paths(&self, from: &Source, extension: Extension) -> Arc<[String]> {
+        let mut known = self.known_paths.lock().expect("no task panicked");
+        let entry = known.entry((from.package.root.clone(), extension));
+        Arc::clone(entry.or_insert_with(|| self.packages.known_paths(&from.package, extension).into()))
+    }
+}

@@ -1,0 +1,109 @@
+//! The lock file: for each repository, the commit that is used and a hash of its sources.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use pit_diagnostics::Diagnostics;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+
+use crate::manifest::{self, TomlFile, fault};
+use crate::unwritable;
+
+const NAME: &str = "lock.toml";
+const VERSION: i64 = 1;
+const HEADING: &str = "# Written by pit. Keep it in version control, and change it with `pit update`.\n";
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Pin {
+    pub commit: String,
+    pub hash: String,
+}
+
+/// By locator, as written in the manifest that asks.
+pub type Pins = BTreeMap<String, Pin>;
+
+pub struct Lock {
+    path: PathBuf,
+    pub pins: Pins,
+}
+
+pub fn is_hexadecimal(text: &str) -> bool {
+    text.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+fn entry(table: &Table) -> Option<(String, Pin)> {
+    let [locator, commit, hash] = ["locator", "commit", "hash"].map(|key| table.get(key)?.as_str());
+    let commit = commit.filter(|commit| matches!(commit.len(), 40 | 64) && is_hexadecimal(commit))?;
+    let hash = hash.filter(|hash| hash.len() == 64 && is_hexadecimal(hash))?;
+    Some((locator?.to_owned(), Pin { commit: commit.to_owned(), hash: hash.to_owned() }))
+}
+
+impl Lock {
+    /// Empty if the package has none. A directory with no manifest has none, whatever files are in it.
+    pub fn read(root: &Path) -> Result<Self, Diagnostics> {
+        let mut lock = Self { path: root.join(NAME), pins: Pins::new() };
+        if !lock.path.exists() || manifest::find(root).is_none() {
+            return Ok(lock);
+        }
+        let file = TomlFile::read(&lock.path)?;
+        let refuse = |span, message| {
+            file.report(vec![fault(span, message).help("delete the file, and pit will write it again")])
+        };
+        if let Some(version) = file.document.get("version").filter(|version| version.as_integer() != Some(VERSION)) {
+            return Err(refuse(version.span(), "this pit does not know that version of the lock file"));
+        }
+        if let Some(item) = file.document.get("repository") {
+            for table in
+                item.as_array_of_tables().ok_or_else(|| refuse(item.span(), "this is not a `[[repository]]`"))?
+            {
+                let incomplete = || refuse(table.span(), "this needs a `locator`, a full `commit` and a `hash`");
+                lock.pins.extend([entry(table).ok_or_else(incomplete)?]);
+            }
+        }
+        Ok(lock)
+    }
+
+    /// Writes the file if `pins` are not what it holds.
+    pub fn save(&mut self, pins: Pins) -> Result<(), Diagnostics> {
+        if pins == self.pins {
+            return Ok(());
+        }
+        let tables = pins.iter().map(|(locator, pin)| {
+            Table::from_iter([("locator", value(locator)), ("commit", value(&pin.commit)), ("hash", value(&pin.hash))])
+        });
+        let mut document = DocumentMut::new();
+        document["version"] = value(VERSION);
+        document["repository"] = Item::ArrayOfTables(ArrayOfTables::from_iter(tables));
+        let written =
+            pit_cache::replace_file(&self.path, 0o666, &[HEADING.as_bytes(), document.to_string().as_bytes()]);
+        self.pins = pins;
+        written.map_err(|error| unwritable(&self.path, &error))
+    }
+}
+
+/// The BLAKE3 hash of the paths and contents of the sources and manifests under `root`.
+pub fn hash_sources(root: &Path) -> io::Result<String> {
+    let (mut directories, mut files) = (vec![PathBuf::new()], Vec::new());
+    while let Some(directory) = directories.pop() {
+        for entry in fs::read_dir(root.join(&directory))? {
+            let entry = entry?;
+            let path = directory.join(entry.file_name());
+            if entry.file_type()?.is_dir() {
+                directories.push(path);
+            } else if path.extension().is_some_and(|extension| extension == "cm" || extension == "ce")
+                || manifest::NAMES.iter().any(|name| path.ends_with(name))
+            {
+                files.push(path);
+            }
+        }
+    }
+    files.sort();
+    let mut hasher = blake3::Hasher::new();
+    for path in files {
+        for part in [path.as_os_str().as_encoded_bytes(), &fs::read(root.join(&path))?] {
+            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+        }
+    }
+    Ok(hasher.finalize().to_string())
+}

@@ -1,0 +1,107 @@
+//! Reading a manifest, and the TOML that it and the lock file share.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use pit_diagnostics::{Code, Diagnostic, Diagnostics, Span};
+use toml_edit::{Document, Item};
+
+use crate::locator::Locator;
+use crate::{shown, unreadable};
+
+/// The first that a directory has is its manifest.
+pub const NAMES: [&str; 2] = ["cell.toml", "pit.toml"];
+
+pub fn find(directory: &Path) -> Option<PathBuf> {
+    NAMES.into_iter().map(|name| directory.join(name)).find(|path| path.is_file())
+}
+
+pub fn fault(span: Option<Range<usize>>, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::Manifest, span.map(Span::from), message)
+}
+
+pub struct TomlFile {
+    pub path: PathBuf,
+    pub document: Document<String>,
+}
+
+impl TomlFile {
+    pub fn read(path: &Path) -> Result<Self, Diagnostics> {
+        let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
+        let report = |error| Diagnostics::of_file(shown(path), &bytes, vec![error]);
+        let text = str::from_utf8(&bytes).map_err(|error| {
+            report(fault(Some(error.valid_up_to()..error.valid_up_to()), "this is not valid UTF-8"))
+        })?;
+        let document = Document::parse(text.to_owned())
+            .map_err(|error| report(fault(error.span(), format!("this is not valid TOML: {}", error.message()))))?;
+        Ok(Self { path: path.to_owned(), document })
+    }
+
+    pub fn report(&self, errors: Vec<Diagnostic>) -> Diagnostics {
+        Diagnostics::of_file(shown(&self.path), self.document.raw().as_bytes(), errors)
+    }
+}
+
+pub struct Manifest {
+    pub file: TomlFile,
+    pub name: Option<String>,
+    pub version: Option<String>,
+    /// Sorted by alias.
+    pub requirements: Vec<Requirement>,
+}
+
+/// A line of `[dependencies]`.
+pub struct Requirement {
+    pub alias: String,
+    pub written: String,
+    pub locator: Locator,
+    pub span: Option<Range<usize>>,
+}
+
+pub fn check_alias(alias: &str) -> Result<(), String> {
+    match alias {
+        "" | "." | ".." => Err(format!("`{alias}` cannot be an alias")),
+        _ if alias.contains('/') => Err(format!("the alias `{alias}` has a `/` in it")),
+        _ => Ok(()),
+    }
+}
+
+fn requirement(alias: &str, item: &Item) -> Result<Requirement, Diagnostic> {
+    const EXAMPLE: &str = "write `alias = \"../path\"` or `alias = \"host/owner/repo#tag\"`";
+    check_alias(alias).map_err(|message| fault(item.span(), message))?;
+    let not_text = || fault(item.span(), format!("the locator of `{alias}` is not a text")).help(EXAMPLE);
+    let written = item.as_str().ok_or_else(not_text)?;
+    let locator = Locator::parse(written).map_err(|message| fault(item.span(), message).help(EXAMPLE))?;
+    Ok(Requirement { alias: alias.to_owned(), written: written.to_owned(), locator, span: item.span() })
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> Result<Self, Diagnostics> {
+        let file = TomlFile::read(path)?;
+        let mut errors = Vec::new();
+        let [name, version] = ["package", "version"].map(|key| {
+            let item = file.document.get(key)?;
+            if !item.is_str() {
+                errors.push(
+                    fault(item.span(), format!("`{key}` is not a text")).help(format!("write `{key} = \"...\"`")),
+                );
+            }
+            item.as_str().map(str::to_owned)
+        });
+        let mut requirements = Vec::new();
+        if let Some(item) = file.document.get("dependencies") {
+            if !item.is_table_like() {
+                errors.push(fault(item.span(), "`dependencies` is not a table").help("write `[dependencies]`"));
+            }
+            for (alias, item) in item.as_table_like().into_iter().flat_map(|table| table.iter()) {
+                match requirement(alias, item) {
+                    Ok(requirement) => requirements.push(requirement),
+                    Err(error) => errors.push(error),
+                }
+            }
+        }
+        requirements.sort_by(|a, b| a.alias.cmp(&b.alias));
+        if errors.is_empty() { Ok(Self { file, name, version, requirements }) } else { Err(file.report(errors)) }
+    }
+}

@@ -1,0 +1,212 @@
+//! From a path in a `use` or a `$start` to a file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pit_diagnostics::Diagnostics;
+use rustc_hash::FxHashSet;
+
+use crate::{Package, Packages};
+
+/// The most directories that are searched for a path to suggest. A package with no manifest can be a home directory.
+const SUGGESTION_DIRECTORIES: usize = 500;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Extension {
+    Module,
+    Program,
+}
+
+impl Extension {
+    pub const fn suffix(self) -> &'static str {
+        match self {
+            Self::Module => ".cm",
+            Self::Program => ".ce",
+        }
+    }
+}
+
+/// A source file.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub package: Arc<Package>,
+    /// From the package's root, with `/` between its parts.
+    pub path: String,
+    /// With no symbolic link in it. This is what tells one file from another.
+    pub file: PathBuf,
+}
+
+impl Source {
+    /// Any file but a `.cm` is a program, so that a script needs no extension.
+    pub fn extension(&self) -> Extension {
+        if self.path.ends_with(Extension::Module.suffix()) { Extension::Module } else { Extension::Program }
+    }
+
+    fn is_internal(&self) -> bool {
+        self.path.starts_with("internal/")
+    }
+}
+
+/// Why a path names no file of any package.
+#[derive(Debug)]
+pub enum Miss {
+    Absent,
+    Absolute,
+    LeavesPackage,
+    /// It is under `internal/` in this other package.
+    Private(Arc<Package>),
+    /// It is in a package that cannot be loaded.
+    Manifest(Diagnostics),
+}
+
+/// The parts of `path` taken from the directory `parts`, without any `.` or `..`; nothing if it climbs above them all.
+fn normalise<'path>(mut parts: Vec<&'path str>, path: &'path str) -> Option<Vec<&'path str>> {
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts)
+}
+
+fn relative(path: &Path, root: &Path) -> Option<String> {
+    Some(path.strip_prefix(root).ok()?.to_string_lossy().into_owned())
+}
+
+impl Packages {
+    /// A file of the root package, which need not exist. Its path must have no symbolic link in it.
+    pub fn root_source(&self, file: PathBuf) -> Source {
+        let path = relative(&file, &self.root.root).expect("the root package was found from this file");
+        Source { package: Arc::clone(&self.root), path, file }
+    }
+
+    /// Looks in the asking file's package and then in its dependencies. The core modules come after `Miss::Absent`.
+    pub fn resolve(&self, from: &Source, written: &str, extension: Extension) -> Result<Source, Miss> {
+        if written.starts_with('/') {
+            return Err(Miss::Absolute);
+        }
+        let suffix = extension.suffix();
+        let path = if written.ends_with(suffix) { written.to_owned() } else { format!("{written}{suffix}") };
+        let found = if path.starts_with("./") || path.starts_with("../") {
+            let directory = from.path.split('/').take(from.path.matches('/').count()).collect();
+            self.find(&from.package, &normalise(directory, &path).ok_or(Miss::LeavesPackage)?)?
+        } else {
+            let own = self.find(&from.package, &normalise(Vec::new(), &path).ok_or(Miss::LeavesPackage)?)?;
+            match own.filter(|own| extension == Extension::Program || own.file != from.file) {
+                Some(own) => Some(own),
+                None => self.find_in_dependency(&from.package, written, &path, extension)?,
+            }
+        };
+        match found.ok_or(Miss::Absent)? {
+            found if found.is_internal() && found.package.root != from.package.root => {
+                Err(Miss::Private(found.package))
+            }
+            found => Ok(found),
+        }
+    }
+
+    fn dependency(&self, package: &Package, alias: &str) -> Option<Arc<Package>> {
+        let index = package.dependencies.binary_search_by(|dependency| dependency.alias.as_str().cmp(alias)).ok()?;
+        Some(self.loader().get(&package.dependencies[index].root))
+    }
+
+    fn find_in_dependency(
+        &self,
+        package: &Package,
+        written: &str,
+        path: &str,
+        extension: Extension,
+    ) -> Result<Option<Source>, Miss> {
+        let (alias, rest) = path.split_once('/').map_or((written, None), |(alias, rest)| (alias, Some(rest)));
+        let Some(dependency) = self.dependency(package, alias) else { return Ok(None) };
+        match rest {
+            Some(rest) => self.find(&dependency, &normalise(Vec::new(), rest).ok_or(Miss::LeavesPackage)?),
+            None if extension == Extension::Program => Ok(None),
+            None => self
+                .find(&dependency, &["main.cm"])?
+                .map_or_else(|| self.find(&dependency, &[path]), |main| Ok(Some(main))),
+        }
+    }
+
+    /// Walks down from a package's root. A directory with a manifest on the way is the root of another package.
+    fn find(&self, start: &Arc<Package>, parts: &[&str]) -> Result<Option<Source>, Miss> {
+        let (mut package, mut first, mut file, mut is_linked) = (Arc::clone(start), 0, start.root.clone(), false);
+        for (index, &part) in parts.iter().enumerate() {
+            let listing = self.listings.of(&file);
+            if index > 0 && listing.has_manifest() {
+                (package, first) = (self.nested(&file, &package)?, index);
+            }
+            let is_last = index + 1 == parts.len();
+            let Some(entry) = listing.0.get(part).filter(|entry| entry.is_directory != is_last) else {
+                return Ok(None);
+            };
+            file = entry.target.clone().unwrap_or_else(|| file.join(part));
+            is_linked |= entry.target.is_some();
+        }
+        // A link within the package is only another name. What it brings in from outside goes by the link's name.
+        if is_linked && let Some(real) = relative(&file, &package.root) {
+            let real = self.find(&package, &real.split('/').collect::<Vec<_>>())?;
+            if real.is_some() {
+                return Ok(real);
+            }
+        }
+        Ok(Some(Source { package, path: parts[first..].join("/"), file }))
+    }
+
+    fn nested(&self, root: &Path, outer: &Package) -> Result<Arc<Package>, Miss> {
+        let mut loader = self.loader();
+        let package = loader.load(root, outer.checkout.as_ref()).map_err(Miss::Manifest)?;
+        loader.save_lock().map_err(Miss::Manifest)?;
+        Ok(package)
+    }
+
+    /// The `.cm` and `.ce` files of a package that are under `directory`, sorted by path. Hidden directories and other
+    /// packages are left out.
+    pub fn sources(&self, package: &Arc<Package>, directory: &Path) -> Vec<Source> {
+        self.walk(package, directory, usize::MAX)
+    }
+
+    fn walk(&self, package: &Arc<Package>, start: &Path, directory_limit: usize) -> Vec<Source> {
+        let prefix = relative(start, &package.root).filter(|path| !path.is_empty()).map(|path| path + "/");
+        let mut waiting = vec![(start.to_owned(), prefix.unwrap_or_default())];
+        let (mut seen, mut sources) = (FxHashSet::default(), Vec::new());
+        while let Some((directory, prefix)) = waiting.pop().filter(|_| seen.len() < directory_limit) {
+            let listing = self.listings.of(&directory);
+            if directory != start && listing.has_manifest() || !seen.insert(directory.clone()) {
+                continue;
+            }
+            for (name, entry) in listing.0.iter().filter(|(name, _)| !name.starts_with('.')) {
+                let file = match &entry.target {
+                    Some(target) if target.starts_with(start) || start.starts_with(target) => continue,
+                    Some(target) => target.clone(),
+                    None => directory.join(name),
+                };
+                if entry.is_directory {
+                    waiting.push((file, format!("{prefix}{name}/")));
+                } else if !name.ends_with(".toml") {
+                    sources.push(Source { package: Arc::clone(package), path: format!("{prefix}{name}"), file });
+                }
+            }
+        }
+        sources.sort_by(|a, b| a.path.cmp(&b.path));
+        sources
+    }
+
+    /// Paths that the files of `package` could write, without their extension, for suggesting one.
+    pub fn known_paths(&self, package: &Arc<Package>, extension: Extension) -> Vec<String> {
+        let paths = |package: &Arc<Package>, prefix: String| {
+            let sources = self.walk(package, &package.root, SUGGESTION_DIRECTORIES).into_iter();
+            sources.filter_map(move |source| {
+                let stem = source.path.strip_suffix(extension.suffix())?;
+                (prefix.is_empty() || !source.is_internal()).then(|| format!("{prefix}{stem}"))
+            })
+        };
+        let foreign = package.dependencies.iter().flat_map(|dependency| {
+            let package = self.loader().get(&dependency.root);
+            paths(&package, format!("{}/", dependency.alias))
+        });
+        paths(package, String::new()).chain(foreign).collect()
+    }
+}
