@@ -1,1 +1,4 @@
 //! The order of phases, the cache and publishing.
+
+pub mod archives;
+pub mod publish;

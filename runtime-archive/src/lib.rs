@@ -1,0 +1,8 @@
+//! The runtime as the static library that every image is linked with.
+//!
+//! This adds what `std` would otherwise supply. `linker/build.rs` builds it, with the `runtime` profile.
+
+#![no_std]
+
+#[cfg(feature = "archive")]
+mod language_items;
