@@ -5,12 +5,14 @@
 extern crate alloc;
 
 pub mod context;
+pub mod helpers;
 mod kinds;
 pub mod natives;
 pub mod number;
 pub mod object;
 pub mod pattern;
 pub mod shape;
+pub mod tables;
 pub mod text;
 pub mod value;
 

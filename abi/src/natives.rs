@@ -221,7 +221,8 @@ macro_rules! for_each_native {
             FilledBlob blobs::filled_blob(length, bit) -> Plain(BLOB), [ALLOCATES, OBSERVES];
             TextBlob blobs::text_blob(source) -> Plain(BLOB), [ALLOCATES, OBSERVES];
             CopyBlob blobs::copy_blob(source, from, to) -> Plain(BLOB), [ALLOCATES, OBSERVES];
-            ReverseBlob blobs::reverse_blob(source) -> Plain(BLOB.or(NULL)), [ALLOCATES, OBSERVES];
+            ReverseBlob blobs::reverse_blob(source) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            SameBits blobs::same_bits(left, right) -> Plain(LOGICAL), [OBSERVES];
             BlobText blobs::blob_text(source) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];
             BlobHexadecimal blobs::blob_hexadecimal(source) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];
             WriteBit blobs::write_bit(target, bit) -> Plain(NULL), [PANICS, ALLOCATES, OBSERVES];

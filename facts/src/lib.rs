@@ -1,1 +1,94 @@
-//! Whole-program analysis, and the plan of clones, layouts and lanes.
+//! Whole-program analysis, and the plan of clones, layouts and lanes that follows from it.
+//!
+//! One monotone worklist analysis interprets the program over [`Fact`]s, and finds the call graph as it goes. It looks
+//! at each function in one or more [`Context`]s, which become its clones and its inlined copies, and it stands for all
+//! the objects made at one place by a [`Site`]. Whatever it loses track of *escapes*: it is then assumed to be read,
+//! written, frozen and called by anyone, so that doubt always ends in generic code.
+
+mod calls;
+mod context;
+mod fact;
+mod heap;
+mod layout;
+mod numbers;
+mod scope;
+mod sites;
+mod solver;
+mod transfer;
+
+use cranelift_entity::PrimaryMap;
+use pit_spine::{Spine, TextId};
+
+pub use context::{Context, ContextId, Role};
+pub use fact::{Fact, NumberForm};
+pub use layout::{Layout, LayoutId, Slot};
+pub use scope::Scope;
+pub use sites::{Site, SiteId, SiteKind};
+
+/// How much the analysis may use.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Options {
+    /// Follow values between functions and through the heap. Without it, no unit's facts depend on another unit.
+    pub whole_program: bool,
+    /// Give small callees a context for each call, to be inlined there.
+    pub inline: bool,
+    /// Give a function a context for each kind of arguments that it gets.
+    pub clone: bool,
+    /// Hold numbers and logicals in narrow or raw form in arrays, records, closures and cells.
+    pub unbox: bool,
+}
+
+/// All that is known of a program.
+pub struct Facts {
+    pub contexts: PrimaryMap<ContextId, Context>,
+    pub layouts: PrimaryMap<LayoutId, Layout>,
+    /// The root actor's program, as a function.
+    pub root: SiteId,
+    heap: heap::Heap,
+}
+
+pub fn analyze(spine: &Spine<'_>, options: Options) -> Facts {
+    let (contexts, mut heap, root) = solver::solve(spine, options);
+    let layouts = layout::plan(spine, &mut heap, options);
+    Facts { contexts, layouts, root, heap }
+}
+
+impl Facts {
+    pub fn site(&self, site: SiteId) -> &Site {
+        &self.heap.sites[site]
+    }
+
+    /// The sites of the objects of one kind that a value may be, or `None` if it may be one from anywhere.
+    pub fn sites(&self, fact: Fact, kind: SiteKind) -> Option<impl Iterator<Item = SiteId> + Clone> {
+        (!fact.unknown().meets(kind.kinds())).then(|| self.heap.members(fact, kind))
+    }
+
+    /// The site that all of a value's objects of one kind come from, if there is just one.
+    pub fn only_site(&self, fact: Fact, kind: SiteKind) -> Option<SiteId> {
+        let mut sites = self.sites(fact, kind)?;
+        sites.next().filter(|_| sites.next().is_none())
+    }
+
+    pub fn layout(&self, site: SiteId) -> &Layout {
+        &self.layouts[self.site(site).layout]
+    }
+
+    /// What a record's own field may hold.
+    pub fn own_field(&self, site: SiteId, key: TextId) -> Fact {
+        self.heap.settled_field(site, key)
+    }
+
+    pub fn prototype(&self, site: SiteId) -> Fact {
+        self.heap.fact(self.site(site).prototype())
+    }
+
+    /// What a cell holds, or an array's elements.
+    pub fn contents(&self, site: SiteId) -> Fact {
+        self.heap.fact(self.site(site).contents())
+    }
+
+    /// What a context gives to its callers.
+    pub fn result(&self, context: ContextId) -> Fact {
+        self.heap.fact(self.contexts[context].result)
+    }
+}

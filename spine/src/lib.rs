@@ -1,1 +1,250 @@
-//! The packed, read-only program.
+//! The packed, read-only program: dense ids over all units, and the exact links between them.
+//!
+//! Operations, operands, blocks, dominators and loops are already right in the mapped units, so the spine borrows
+//! those columns and adds only what spans units. Dense ids last for one link; an [`Origin`] outlives it.
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use pit_abi::natives::Effects;
+use pit_unit_format::{Block, Constant, Function, FunctionRecord, Module, Opcode, Operand, Position, Program, Source};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ModuleId(u32);
+entity_impl!(ModuleId, "module");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+/// A module variable, or the place where an actor keeps a module's result.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VariableId(u32);
+entity_impl!(VariableId, "variable");
+
+/// A text constant. Equal texts have one id, whatever units they are in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TextId(u32);
+entity_impl!(TextId, "text");
+
+/// An operation of the source program, which cloning and inlining leave unchanged.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Origin {
+    pub function: FunctionId,
+    pub pc: u32,
+}
+
+/// Where a module's ids start. Going from a unit's index to a dense id is one addition.
+struct Bases {
+    function: u32,
+    /// The module's result, which its variables follow.
+    variable: u32,
+    constant: u32,
+}
+
+/// What the planner asks of a function before it looks inside.
+#[derive(Clone, Copy)]
+pub struct Summary {
+    pub module: ModuleId,
+    /// Its operations, with those of its guarded part.
+    pub size: u32,
+    /// The most that its own operations can do.
+    pub effects: Effects,
+    pub has_loop: bool,
+    pub has_tail_call: bool,
+}
+
+pub struct Spine<'unit> {
+    modules: &'unit [Module<'unit>],
+    root: ModuleId,
+    bases: PrimaryMap<ModuleId, Bases>,
+    functions: PrimaryMap<FunctionId, Summary>,
+    texts: PrimaryMap<TextId, &'unit str>,
+    /// The id of each constant that is a text.
+    constant_texts: Vec<Option<TextId>>,
+    builtins: FxHashMap<&'unit str, FunctionId>,
+    variable_count: u32,
+}
+
+impl<'unit> Spine<'unit> {
+    pub fn new(program: &'unit Program<'unit>) -> Self {
+        let mut spine = Self {
+            modules: &program.modules,
+            root: ModuleId(program.root),
+            bases: PrimaryMap::new(),
+            functions: PrimaryMap::new(),
+            texts: PrimaryMap::new(),
+            constant_texts: Vec::new(),
+            builtins: FxHashMap::default(),
+            variable_count: 0,
+        };
+        let mut text_ids = FxHashMap::default();
+        for Module { unit, .. } in &program.modules {
+            let module = spine.bases.push(Bases {
+                function: spine.functions.len() as u32,
+                variable: spine.variable_count,
+                constant: spine.constant_texts.len() as u32,
+            });
+            spine.variable_count += 1 + unit.variable_count();
+            spine.constant_texts.extend((0..unit.constant_count()).map(|index| match unit.constant(index) {
+                Constant::Text(text) => Some(*text_ids.entry(text).or_insert_with(|| spine.texts.push(text))),
+                _ => None,
+            }));
+            for index in 0..unit.function_count() {
+                let function = unit.function(index);
+                let id = spine.functions.push(summarize(module, &function, |index| unit.function(index).ops.len()));
+                if module.0 == program.prelude && function.has_flag(FunctionRecord::EXPORTED) {
+                    spine.builtins.insert(unit.function_name(index), id);
+                }
+            }
+        }
+        spine
+    }
+
+    pub fn modules(&self) -> impl ExactSizeIterator<Item = ModuleId> + use<> {
+        self.bases.keys()
+    }
+
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = FunctionId> + use<> {
+        self.functions.keys()
+    }
+
+    pub fn module(&self, module: ModuleId) -> &'unit Module<'unit> {
+        &self.modules[module.index()]
+    }
+
+    /// The program that the root actor runs.
+    pub fn root(&self) -> ModuleId {
+        self.root
+    }
+
+    /// The function that is a file's top level.
+    pub fn top(&self, module: ModuleId) -> FunctionId {
+        FunctionId(self.bases[module].function)
+    }
+
+    pub fn result_variable(&self, module: ModuleId) -> VariableId {
+        VariableId(self.bases[module].variable)
+    }
+
+    pub fn variable_count(&self) -> u32 {
+        self.variable_count
+    }
+
+    pub fn text(&self, text: TextId) -> &'unit str {
+        self.texts[text]
+    }
+
+    /// The prelude's function of this name.
+    pub fn builtin(&self, name: &str) -> FunctionId {
+        self.builtins[name]
+    }
+
+    pub fn summary(&self, function: FunctionId) -> Summary {
+        self.functions[function]
+    }
+
+    pub fn body(&self, function: FunctionId) -> Body<'_> {
+        let module_id = self.functions[function].module;
+        let (module, bases) = (self.module(module_id), &self.bases[module_id]);
+        let index = function.0 - bases.function;
+        Body {
+            id: function,
+            code: module.unit.function(index),
+            module,
+            index,
+            bases,
+            constant_texts: &self.constant_texts[bases.constant as usize..],
+        }
+    }
+
+    pub fn operation_count(&self) -> usize {
+        self.modules.iter().map(|module| module.unit.op_count()).sum()
+    }
+
+    pub fn mcode_bytes(&self) -> usize {
+        self.modules.iter().map(|module| module.unit.mcode_bytes()).sum()
+    }
+
+    /// The size of every column, the borrowed ones included.
+    pub fn bytes(&self) -> usize {
+        self.mcode_bytes()
+            + size_of_val(self.bases.as_values_slice())
+            + size_of_val(self.functions.as_values_slice())
+            + size_of_val(self.texts.as_values_slice())
+            + size_of_val(self.constant_texts.as_slice())
+            + self.builtins.len() * size_of::<(&str, FunctionId)>()
+    }
+}
+
+fn summarize(module: ModuleId, function: &Function<'_>, size_of_function: impl Fn(u32) -> usize) -> Summary {
+    let mut summary = Summary {
+        module,
+        size: function.ops.len() as u32,
+        effects: Effects::NONE,
+        has_loop: function.blocks.iter().any(|block| block.flags & Block::LOOP_HEADER != 0),
+        has_tail_call: false,
+    };
+    for op in function.ops {
+        summary.effects = summary.effects.or(op.opcode().effects());
+        match op.opcode() {
+            Opcode::TailCall => summary.has_tail_call = true,
+            Opcode::Attempt => summary.size += size_of_function(op.immediate) as u32,
+            _ => {}
+        }
+    }
+    summary
+}
+
+/// A function's code, with the means to turn its immediates and constants into dense ids.
+#[derive(Clone, Copy)]
+pub struct Body<'spine> {
+    pub id: FunctionId,
+    pub code: Function<'spine>,
+    pub module: &'spine Module<'spine>,
+    /// The function's index within its unit.
+    pub index: u32,
+    bases: &'spine Bases,
+    constant_texts: &'spine [Option<TextId>],
+}
+
+impl<'spine> Body<'spine> {
+    pub fn name(&self) -> &'spine str {
+        self.module.unit.function_name(self.index)
+    }
+
+    pub fn position(&self, pc: u32) -> Position {
+        self.module.unit.position(&self.code, pc)
+    }
+
+    pub fn is_top(&self) -> bool {
+        self.index == 0
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.module.unit.is_builtin()
+    }
+
+    pub fn is_variadic(&self) -> bool {
+        self.code.has_flag(FunctionRecord::VARIADIC)
+    }
+
+    pub fn function(&self, immediate: u32) -> FunctionId {
+        FunctionId(self.bases.function + immediate)
+    }
+
+    pub fn variable(&self, immediate: u32) -> VariableId {
+        VariableId(self.bases.variable + 1 + immediate)
+    }
+
+    pub fn import(&self, immediate: u32) -> ModuleId {
+        ModuleId(self.module.imports[immediate as usize])
+    }
+
+    /// The text that the operand is, if it is a text constant.
+    pub fn text(&self, operand: Operand) -> Option<TextId> {
+        match operand.source() {
+            Source::Constant(index) => self.constant_texts[index as usize],
+            Source::Result(_) => None,
+        }
+    }
+}

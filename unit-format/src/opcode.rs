@@ -194,6 +194,11 @@ impl Opcode {
             && !matches!(self, Self::SetVariable | Self::SetCell | Self::Set | Self::Delete | Self::Push)
     }
 
+    /// Whether it runs only for its effect, and has no result worth the name.
+    pub const fn is_statement(self) -> bool {
+        matches!(self, Self::SetVariable | Self::SetCell | Self::Set | Self::Delete | Self::Push)
+    }
+
     /// Whether the operation trusts its operands, so that only the prelude and the core modules may hold it.
     pub const fn is_privileged(self) -> bool {
         matches!(self, Self::Callback | Self::Apply | Self::Reserve | Self::Element | Self::Inherit | Self::Native)

@@ -1,0 +1,92 @@
+//! The runtime functions that only generated code calls, because some of their arguments are not values.
+
+use crate::natives::Effects;
+
+/// Each takes the actor first, and gives one word.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Helper {
+    /// `(bytes)`: the address of young memory, when the nursery has no room.
+    Allocate,
+    /// `(object, index)`: notes that a watched object now holds a reference.
+    Barrier,
+    /// `(left, right)`: the native `add` for operands that are not both texts, which never collects.
+    AddNumbers,
+    /// `(parts, count)`: the display forms of the values at an address, as one text.
+    Template,
+    /// `(values, count, elements)`: a new array of the values at an address.
+    NewArray,
+    /// `(capacity, elements)`: a new empty array.
+    Reserve,
+    /// `(four arguments, extent)`: a variadic function's array. See [`ENTRY_ARGUMENTS`].
+    Arguments,
+    /// `(steps, inputs)`: redoes a chain of [`Step`]s over doubles, and panics at the first check that fails.
+    Replay,
+    /// `(value, kinds and flags, low, high, has a known site)`: stops the process unless the value fits the fact.
+    CheckFact,
+    Overflow,
+    Disrupt,
+}
+
+/// Any function can be called with its closure, this many arguments padded with null, and their *extent*: their count
+/// or, if there are more, an array of them all. A caller may leave out what it knows that no callee reads.
+pub const ENTRY_ARGUMENTS: usize = 4;
+
+/// With the kinds for [`Helper::CheckFact`]: a number must be whole, and held as an integer if it can be.
+pub const WHOLE_FLAG: u64 = 1 << 16;
+
+impl Helper {
+    /// An image links it as `pit_` and this.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Allocate => "allocate",
+            Self::Barrier => "barrier",
+            Self::AddNumbers => "add_numbers",
+            Self::Template => "template",
+            Self::NewArray => "new_array",
+            Self::Reserve => "reserve",
+            Self::Arguments => "gather_arguments",
+            Self::Replay => "replay",
+            Self::CheckFact => "check_fact",
+            Self::Overflow => "overflow",
+            Self::Disrupt => "disrupt",
+        }
+    }
+
+    pub const fn effects(self) -> Effects {
+        match self {
+            Self::Allocate | Self::Template | Self::NewArray | Self::Reserve | Self::Arguments => Effects::ALLOCATES,
+            Self::AddNumbers | Self::Replay | Self::CheckFact | Self::Overflow | Self::Disrupt => Effects::PANICS,
+            Self::Barrier => Effects::OBSERVES,
+        }
+    }
+}
+
+/// One step of a replay. Each gives a double, and its operands are the indexes of earlier steps.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[repr(C)]
+pub struct Step {
+    pub action: Action,
+    pub operands: [u8; 2],
+    /// For a check, the number of the native to call with the operands if either is not finite.
+    pub native: u8,
+}
+
+/// The most steps in a replay.
+pub const STEP_LIMIT: usize = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[repr(u8)]
+pub enum Action {
+    /// Takes the next input.
+    Input,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Negate,
+    Abs,
+    Sqrt,
+    /// The call has one site for each check, in order.
+    Check,
+    End,
+}

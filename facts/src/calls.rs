@@ -1,0 +1,255 @@
+//! Which context a call goes to. This is where inlining and cloning are decided.
+
+use cranelift_entity::EntityRef;
+use pit_abi::Kinds;
+use pit_spine::{FunctionId, ModuleId, Origin};
+use pit_unit_format::Opcode;
+use smallvec::{SmallVec, smallvec};
+
+use crate::context::{Context, ContextId, NO_LINK, Role, linked};
+use crate::fact::{Fact, NumberForm};
+use crate::heap::Mark;
+use crate::numbers::{self, Steps};
+use crate::sites::{SiteId, SiteKind};
+use crate::solver::{Solver, Walk};
+
+/// The largest callee, in operations, that is inlined in code that runs once: no more than the call would take.
+const TINY: u32 = 6;
+/// The largest callee without a loop that is inlined outside loops.
+const SMALL: u32 = 22;
+/// The largest callee that is inlined in a loop.
+const LARGE: u32 = 120;
+/// The largest function that is inlined in the intrinsic that calls it back, which is likely its only caller.
+const CALLBACK: u32 = 400;
+/// What a built-in function counts for at most, since most of a large one is forms that a call does not use.
+const BUILTIN_SIZE: u32 = 12;
+/// How many operations may be inlined in a function, besides four times its own size.
+const INLINE_BUDGET: u32 = 900;
+const INLINE_DEPTH_LIMIT: u32 = 14;
+/// A function gets clones until they hold this many operations, and always gets one.
+const CLONE_BUDGET: u32 = 900;
+const CLONE_LIMIT: u32 = 8;
+
+/// What tells a function's clones apart: for each argument its kinds, its numbers' form, and one of its sites.
+pub(crate) type Signature = SmallVec<[(Kinds, NumberForm, Option<SiteId>); 4]>;
+
+impl Solver<'_> {
+    /// The site of a function that is the same object every time: a file's top level, or a function of the prelude.
+    pub fn static_function(&mut self, function: FunctionId) -> SiteId {
+        *self.static_functions.entry(function).or_insert_with(|| {
+            let site = self.heap.new_site(SiteKind::Function, Origin { function, pc: 0 }, 0);
+            self.heap.sites[site].is_static = true;
+            site
+        })
+    }
+
+    /// Accounts for calls of an escaped function.
+    pub fn call_from_anywhere(&mut self, function: SiteId) {
+        let entry = self.entry(function);
+        self.pass(entry, &[], Fact::ANY);
+        self.heap.mark(self.heap.fact(self.contexts[entry].result), Mark::Escapes);
+    }
+
+    /// The result of a `call`, `tail_call`, `callback` or `apply`.
+    pub fn call(&mut self, walk: &mut Walk<'_>, pc: u32) -> Fact {
+        let opcode = walk.body.code.ops[pc as usize].opcode();
+        let operands = walk.body.code.operands(pc);
+        let (callee, mut arguments, mut rest) = (walk.fact(operands[0]), walk.facts(&operands[1..]), Fact::NONE);
+        if opcode == Opcode::Apply {
+            rest = self.heap.read_element(arguments.remove(0), false);
+        }
+        let targets = self.heap.owned_members(callee, SiteKind::Function);
+        let is_unknown = callee.unknown().meets(Kinds::FUNCTION);
+        let is_exact = targets.len() == 1 && !is_unknown;
+
+        let mut result = Fact::NONE;
+        if is_unknown {
+            arguments.iter().chain([&rest]).for_each(|&argument| self.heap.mark(argument, Mark::Escapes));
+            result = Fact::ANY;
+        }
+        let previous = std::mem::replace(&mut walk.links[pc as usize], NO_LINK);
+        for target in targets {
+            let length = self.spine.body(self.heap.sites[target].function()).code.record.length.into();
+            let given = if opcode == Opcode::Callback { &arguments[..arguments.len().min(length)] } else { &arguments };
+            let context = if is_exact && self.options.whole_program && matches!(opcode, Opcode::Call | Opcode::Callback)
+            {
+                let inlined = linked(previous).filter(|&context: &ContextId| {
+                    self.contexts[context].closure == target && matches!(self.contexts[context].role, Role::Inlined(_))
+                });
+                let inlined = inlined.or_else(|| self.inline(walk, target, opcode));
+                inlined.unwrap_or_else(|| self.clone_for(target, given))
+            } else {
+                self.entry(target)
+            };
+            if is_exact {
+                walk.links[pc as usize] = context.as_u32();
+            }
+            let returned = self.enter(context, given, rest);
+            result = self.heap.join(result, returned);
+        }
+        result
+    }
+
+    /// The result of an operation's detour through the prelude. It is rare, so it stays out of line.
+    pub fn detour(&mut self, walk: &mut Walk<'_>, pc: u32, name: &str, arguments: &[Fact]) -> Fact {
+        let target = self.static_function(self.spine.builtin(name));
+        let context = self.clone_for(target, arguments);
+        walk.links[pc as usize] = context.as_u32();
+        self.enter(context, arguments, Fact::NONE)
+    }
+
+    /// What a module's body gives.
+    pub fn import(&mut self, walk: &mut Walk<'_>, pc: u32, module: ModuleId) -> Fact {
+        let top = self.static_function(self.spine.top(module));
+        let context = self.entry(top);
+        walk.links[pc as usize] = context.as_u32();
+        self.enter(context, &[], Fact::NONE)
+    }
+
+    pub fn attempt(&mut self, walk: &mut Walk<'_>, pc: u32, guarded: FunctionId) -> Fact {
+        let context = linked(walk.links[pc as usize]).unwrap_or_else(|| {
+            self.new_context(guarded, self.contexts[walk.context].closure, Role::Guarded(walk.context))
+        });
+        walk.links[pc as usize] = context.as_u32();
+        let arguments = walk.facts(walk.body.code.operands(pc));
+        self.enter(context, &arguments, Fact::NONE).or_kinds(Kinds::DISRUPTED)
+    }
+
+    /// Passes the arguments, followed by any number of `rest`, and gives the result.
+    fn enter(&mut self, context: ContextId, arguments: &[Fact], rest: Fact) -> Fact {
+        let Context { role, closure, result, .. } = self.contexts[context];
+        if role == Role::Entry && !self.options.whole_program {
+            self.heap.mark(self.heap.object(closure), Mark::Escapes);
+            arguments.iter().for_each(|&argument| self.heap.mark(argument, Mark::Escapes));
+            return Fact::ANY;
+        }
+        self.pass(context, arguments, rest);
+        self.refresh(context);
+        if matches!(role, Role::Entry | Role::Clone) { self.heap.read(result) } else { self.heap.fact(result) }
+    }
+
+    fn pass(&mut self, id: ContextId, arguments: &[Fact], rest: Fact) {
+        if self.spine.body(self.contexts[id].function).is_variadic() {
+            let array = self.contexts[id].parameters[0];
+            arguments.iter().chain([&rest]).for_each(|&argument| self.heap.store_element(array, argument));
+            return;
+        }
+        let is_shared = matches!(self.contexts[id].role, Role::Entry | Role::Clone);
+        for index in 0..self.contexts[id].parameters.len() {
+            let old = self.contexts[id].parameters[index];
+            let new = self.heap.join(old, arguments.get(index).copied().unwrap_or(rest.or(Fact::NULL)));
+            if new != old {
+                self.contexts[id].parameters[index] =
+                    if is_shared { numbers::widen(old, new, Steps::Coarse) } else { new };
+                self.invalidate(id);
+            }
+        }
+    }
+
+    fn entry(&mut self, closure: SiteId) -> ContextId {
+        self.heap.sites[closure].entry.unwrap_or_else(|| {
+            let entry = self.new_context(self.heap.sites[closure].function(), closure, Role::Entry);
+            self.heap.sites[closure].entry = Some(entry);
+            entry
+        })
+    }
+
+    fn inline(&mut self, walk: &Walk<'_>, closure: SiteId, opcode: Opcode) -> Option<ContextId> {
+        let function = self.heap.sites[closure].function();
+        let (summary, caller) = (self.spine.summary(function), &self.contexts[walk.context]);
+        let is_builtin = self.spine.body(function).is_builtin();
+        let loop_depth = caller.loop_depth + walk.loop_depth();
+        let runs_once = caller.runs_once && walk.loop_depth() == 0;
+        let size = if is_builtin { summary.size.min(BUILTIN_SIZE) } else { summary.size };
+        let limit = match opcode {
+            _ if is_builtin => BUILTIN_SIZE,
+            Opcode::Callback => CALLBACK,
+            _ if loop_depth > 0 => LARGE,
+            _ if runs_once || summary.has_loop => TINY,
+            _ => SMALL,
+        };
+        let (host, inline_depth) = (caller.host, caller.inline_depth + 1);
+        let budget = INLINE_BUDGET + 4 * self.spine.summary(self.contexts[host].function).size;
+        let fits =
+            size <= limit && self.contexts[host].inlined_size + size <= budget && inline_depth <= INLINE_DEPTH_LIMIT;
+        // An intrinsic may be inlined within its own callback; the depth limit ends that.
+        if !self.options.inline
+            || !fits
+            || summary.has_tail_call
+            || (!is_builtin && self.is_within(walk.context, function))
+        {
+            return None;
+        }
+        self.contexts[host].inlined_size += size;
+        let id = self.new_context(function, closure, Role::Inlined(walk.context));
+        let context = &mut self.contexts[id];
+        (context.host, context.inline_depth, context.loop_depth) = (host, inline_depth, loop_depth);
+        context.runs_once = runs_once;
+        Some(id)
+    }
+
+    /// Whether the context is one of this function's, or is private to one.
+    fn is_within(&self, context: ContextId, function: FunctionId) -> bool {
+        let parent = |&context: &ContextId| match self.contexts[context].role {
+            Role::Inlined(parent) | Role::Guarded(parent) => Some(parent),
+            Role::Entry | Role::Clone => None,
+        };
+        std::iter::successors(Some(context), parent).any(|context| self.contexts[context].function == function)
+    }
+
+    fn clone_for(&mut self, closure: SiteId, arguments: &[Fact]) -> ContextId {
+        let function = self.heap.sites[closure].function();
+        let body = self.spine.body(function);
+        if !self.options.clone || body.is_variadic() {
+            return self.entry(closure);
+        }
+        // A set's first site seldom changes as the set grows, and null is cheap to test for, so neither makes a clone.
+        let describe = |argument: &Fact| {
+            let sites = [SiteKind::Function, SiteKind::Array].map(|kind| self.heap.members(*argument, kind).next());
+            let logical = if argument.may_be(Kinds::LOGICAL) { Kinds::LOGICAL } else { Kinds::NONE };
+            ((argument.kinds | logical) - Kinds::NULL, argument.form, sites[0].or(sites[1]))
+        };
+        let signature = arguments.iter().take(body.code.record.parameters as usize).map(describe).collect();
+        let key = (closure, signature);
+        if let Some(&context) = self.clones.get(&key) {
+            return context;
+        }
+        let count = self.clone_counts.entry(function).or_default();
+        if *count >= CLONE_LIMIT || *count * self.spine.summary(function).size >= CLONE_BUDGET {
+            return self.entry(closure);
+        }
+        *count += 1;
+        let context = self.new_context(function, closure, Role::Clone);
+        self.clones.insert(key, context);
+        context
+    }
+
+    fn new_context(&mut self, function: FunctionId, closure: SiteId, role: Role) -> ContextId {
+        let body = self.spine.body(function);
+        let mut parameters = smallvec![Fact::NONE; body.code.record.parameters as usize];
+        if body.is_variadic() {
+            let site = self.heap.new_site(SiteKind::Array, Origin { function, pc: 0 }, 1);
+            self.heap.sites[site].is_generic = true;
+            parameters[0] = self.heap.object(site);
+        }
+        let id = ContextId::new(self.contexts.len());
+        self.contexts.push(Context {
+            function,
+            closure,
+            role,
+            parameters,
+            values: Vec::new(),
+            result: self.heap.new_places(1),
+            links: Vec::new(),
+            host: id,
+            inlined_size: 0,
+            inline_depth: 0,
+            loop_depth: 0,
+            runs_once: body.is_top(),
+            is_running: false,
+            is_stale: false,
+        });
+        self.invalidate(id);
+        id
+    }
+}

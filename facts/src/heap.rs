@@ -1,0 +1,403 @@
+//! The abstract heap: a fact for every place that outlives a call, and who must look again when one grows.
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use pit_abi::Kinds;
+use pit_abi::object::Elements;
+use pit_spine::{Origin, TextId, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use crate::context::ContextId;
+use crate::fact::{Fact, TRACKED};
+use crate::layout::LayoutId;
+use crate::numbers::{self, Steps};
+use crate::sites::{Members, Site, SiteId, SiteKind, SiteSet, SiteSets};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct PlaceId(u32);
+entity_impl!(PlaceId, "place");
+
+struct Place {
+    fact: Fact,
+    readers: SmallVec<[ContextId; 4]>,
+}
+
+#[derive(Clone, Copy)]
+struct Field {
+    place: PlaceId,
+    is_stored: bool,
+}
+
+/// A property that spreads from an object to all that it holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Escapes,
+    Stone,
+}
+
+pub(crate) struct Heap {
+    pub sites: PrimaryMap<SiteId, Site>,
+    pub sets: SiteSets,
+    /// The set that holds just each site.
+    singletons: Vec<SiteSet>,
+    /// Module variables come first.
+    places: PrimaryMap<PlaceId, Place>,
+    subscriptions: FxHashSet<(PlaceId, ContextId)>,
+    fields: FxHashMap<(SiteId, TextId), Field>,
+    /// What is stored in unknown records, by key; `None` stands for computed keys.
+    unknown_stores: FxHashMap<Option<TextId>, PlaceId>,
+    /// The sets whose members one operation must be able to read or write.
+    pub meetings: FxHashSet<SiteSet>,
+    /// The context being solved, which reads subscribe.
+    pub reader: ContextId,
+    /// Contexts that read a place which has since grown.
+    pub woken: Vec<ContextId>,
+    /// Marks that have yet to spread.
+    pending_marks: Vec<(SiteId, Mark)>,
+}
+
+impl Heap {
+    pub fn new(variable_count: u32) -> Self {
+        let mut heap = Self {
+            sites: PrimaryMap::new(),
+            sets: SiteSets::new(),
+            singletons: Vec::new(),
+            places: PrimaryMap::new(),
+            subscriptions: FxHashSet::default(),
+            fields: FxHashMap::default(),
+            unknown_stores: FxHashMap::default(),
+            meetings: FxHashSet::default(),
+            reader: ContextId::new(0),
+            woken: Vec::new(),
+            pending_marks: Vec::new(),
+        };
+        heap.new_places(variable_count);
+        heap
+    }
+
+    /// Gives the first of `count` consecutive empty places.
+    pub fn new_places(&mut self, count: u32) -> PlaceId {
+        let first = self.places.next_key();
+        for _ in 0..count {
+            self.places.push(Place { fact: Fact::NONE, readers: SmallVec::new() });
+        }
+        first
+    }
+
+    pub fn variable(variable: VariableId) -> PlaceId {
+        PlaceId::new(variable.index())
+    }
+
+    pub fn new_site(&mut self, kind: SiteKind, origin: Origin, place_count: u32) -> SiteId {
+        let places = self.new_places(place_count);
+        let site = self.sites.push(Site {
+            kind,
+            origin,
+            escapes: false,
+            may_be_stone: false,
+            shrinks: false,
+            is_generic: false,
+            is_static: false,
+            entry: None,
+            keys: Vec::new(),
+            places,
+            layout: LayoutId::new(0),
+            elements: Elements::Any,
+        });
+        self.singletons.push(self.sets.intern(smallvec![site], kind.kinds()));
+        site
+    }
+
+    /// An object from this site.
+    pub fn object(&self, site: SiteId) -> Fact {
+        Fact::objects(self.sites[site].kind.kinds(), self.singletons[site.index()])
+    }
+
+    pub fn members(&self, fact: Fact, kind: SiteKind) -> impl Iterator<Item = SiteId> + Clone {
+        let set = if fact.may_be(kind.kinds()) { fact.sites } else { SiteSet::EMPTY };
+        self.sets.members(set).iter().copied().filter(move |&site| self.sites[site].kind == kind)
+    }
+
+    /// The members, for a loop that changes the heap.
+    pub fn owned_members(&self, fact: Fact, kind: SiteKind) -> Members {
+        self.members(fact, kind).collect()
+    }
+
+    #[inline]
+    pub fn join(&mut self, left: Fact, right: Fact) -> Fact {
+        if left.sites == SiteSet::EMPTY && right.sites == SiteSet::EMPTY {
+            return left.or(right);
+        }
+        let (left_sites, right_sites) = (self.counted_sites(left), self.counted_sites(right));
+        let union = self.sets.union(left_sites, right_sites);
+        if union == SiteSet::SATURATED {
+            self.mark(left, Mark::Escapes);
+            self.mark(right, Mark::Escapes);
+        }
+        left.joined(right, union)
+    }
+
+    /// A fact's sites, less those of the kinds that narrowing took away.
+    fn counted_sites(&mut self, fact: Fact) -> SiteSet {
+        let kinds = self.sets.kinds(fact.sites);
+        if kinds.within(fact.kinds) {
+            return fact.sites;
+        }
+        let members = self.sets.members(fact.sites).iter().copied();
+        let members = members.filter(|&site| fact.may_be(self.sites[site].kind.kinds())).collect();
+        self.sets.intern(members, kinds & fact.kinds)
+    }
+
+    pub fn fact(&self, place: PlaceId) -> Fact {
+        self.places[place].fact
+    }
+
+    pub fn read(&mut self, place: PlaceId) -> Fact {
+        let Place { fact, readers } = &mut self.places[place];
+        // Most places have a few readers, who stay out of the table.
+        let first = &readers[..readers.len().min(readers.inline_size())];
+        if !first.contains(&self.reader)
+            && (first.len() < readers.inline_size() || self.subscriptions.insert((place, self.reader)))
+        {
+            readers.push(self.reader);
+        }
+        *fact
+    }
+
+    /// Adds to a place, widening its range unless `steps` is `None`. Gives whether it grew.
+    pub fn write(&mut self, place: PlaceId, fact: Fact, steps: Option<Steps>) -> bool {
+        let old = self.places[place].fact;
+        let new = self.join(old, fact);
+        if new != old {
+            self.places[place].fact = steps.map_or(new, |steps| numbers::widen(old, new, steps));
+            self.wake(place);
+        }
+        new != old
+    }
+
+    fn wake(&mut self, place: PlaceId) {
+        self.woken.extend(&self.places[place].readers);
+    }
+
+    /// Adds to one of a site's places, and passes the site's marks on to the value.
+    pub fn store(&mut self, site: SiteId, place: PlaceId, value: Fact) -> bool {
+        let Site { kind, escapes, may_be_stone, .. } = self.sites[site];
+        if matches!(kind, SiteKind::Array | SiteKind::Record) {
+            if escapes {
+                self.mark(value, Mark::Escapes);
+            } else if may_be_stone {
+                self.mark(value, Mark::Stone);
+            }
+        }
+        self.write(place, value, Some(if kind == SiteKind::Array { Steps::Fine } else { Steps::Coarse }))
+    }
+
+    pub fn mark(&mut self, fact: Fact, mark: Mark) {
+        for &id in self.sets.members(fact.sites) {
+            let site = &mut self.sites[id];
+            let flag = if mark == Mark::Escapes { &mut site.escapes } else { &mut site.may_be_stone };
+            if fact.may_be(site.kind.kinds()) && !std::mem::replace(flag, true) {
+                self.pending_marks.push((id, mark));
+            }
+        }
+    }
+
+    /// Spreads marks until a function escapes, and gives it; or until none is left.
+    pub fn spread_marks(&mut self) -> Option<SiteId> {
+        while let Some((id, mark)) = self.pending_marks.pop() {
+            let site = &mut self.sites[id];
+            let places: SmallVec<[_; 3]> = match site.kind {
+                SiteKind::Function if mark == Mark::Escapes => return Some(id),
+                SiteKind::Function | SiteKind::Cell => continue,
+                SiteKind::Array => smallvec![site.contents()],
+                SiteKind::Record => smallvec![site.contents(), site.prototype(), site.named()],
+            };
+            site.may_be_stone = true;
+            for &place in &places {
+                self.mark(self.fact(place), mark);
+            }
+            if mark == Mark::Escapes {
+                if self.sites[id].kind == SiteKind::Array {
+                    self.sites[id].is_generic = true;
+                    self.sites[id].shrinks = true;
+                    self.write(places[0], Fact::ANY, None);
+                }
+                self.wake(places[0]);
+            }
+        }
+        None
+    }
+
+    fn meet(&mut self, container: Fact) {
+        if self.sets.members(container.sites).len() > 1 {
+            let sites = self.counted_sites(container);
+            self.meetings.insert(sites);
+        }
+    }
+
+    /// The arrays that one operation reaches, which must therefore hold their elements alike.
+    pub fn accessed_arrays(&mut self, container: Fact) -> Members {
+        let sites = self.owned_members(container, SiteKind::Array);
+        self.meet(container.only(Kinds::ARRAY));
+        if container.unknown().meets(Kinds::ARRAY) {
+            sites.iter().for_each(|&site| self.sites[site].is_generic = true);
+        }
+        sites
+    }
+
+    /// What the container's arrays give at an index that may be out of range or, if `was_in_range`, once was not.
+    pub fn read_element(&mut self, container: Fact, was_in_range: bool) -> Fact {
+        let mut result = if container.unknown().meets(Kinds::ARRAY) { Fact::ANY } else { Fact::NONE };
+        for site in self.accessed_arrays(container) {
+            let element = self.read(self.sites[site].contents());
+            result = self.join(result, element);
+            if !was_in_range || self.sites[site].shrinks {
+                result = result.or(Fact::NULL);
+            }
+        }
+        result
+    }
+
+    pub fn store_element(&mut self, container: Fact, value: Fact) {
+        if container.unknown().meets(Kinds::ARRAY) {
+            self.mark(value, Mark::Escapes);
+        }
+        for site in self.accessed_arrays(container) {
+            self.store(site, self.sites[site].contents(), value);
+        }
+    }
+
+    pub fn shrink(&mut self, container: Fact) {
+        for site in self.owned_members(container, SiteKind::Array) {
+            if !std::mem::replace(&mut self.sites[site].shrinks, true) {
+                self.wake(self.sites[site].contents());
+            }
+        }
+    }
+
+    /// Declares a key of a record literal. Unlike any other field, it does not start as null.
+    pub fn declare_field(&mut self, site: SiteId, key: TextId) {
+        let place = self.new_places(1);
+        self.fields.insert((site, key), Field { place, is_stored: true });
+        self.sites[site].keys.push(key);
+    }
+
+    fn field(&mut self, site: SiteId, key: TextId) -> &mut Field {
+        self.fields.entry((site, key)).or_insert_with(|| Field {
+            place: self.places.push(Place { fact: Fact::NULL, readers: SmallVec::new() }),
+            is_stored: false,
+        })
+    }
+
+    fn unknown_store(&mut self, key: Option<TextId>) -> PlaceId {
+        let empty = || self.places.push(Place { fact: Fact::NONE, readers: SmallVec::new() });
+        *self.unknown_stores.entry(key).or_insert_with(empty)
+    }
+
+    /// What a record's own field holds under a key, or under any key if that is `None`.
+    pub fn read_own_field(&mut self, site: SiteId, key: Option<TextId>) -> Fact {
+        let computed = self.read(self.sites[site].contents());
+        let named = match key {
+            Some(key) => {
+                let place = self.field(site, key).place;
+                self.read(place)
+            }
+            None => self.read(self.sites[site].named()).or(Fact::NULL),
+        };
+        let own = self.join(named, computed);
+        match key {
+            _ if !self.sites[site].escapes => own,
+            None => self.join(own, Fact::ANY),
+            Some(_) => [key, None].into_iter().fold(own, |own, key| {
+                let place = self.unknown_store(key);
+                let stored = self.read(place);
+                self.join(own, stored)
+            }),
+        }
+    }
+
+    /// `read_own_field` once the analysis is over, without the sites.
+    pub fn settled_field(&self, site: SiteId, key: TextId) -> Fact {
+        let unknown = [Some(key), None].into_iter().filter(|_| self.sites[site].escapes);
+        let others = unknown.filter_map(|key| self.unknown_stores.get(&key).copied());
+        let named = self.fields.get(&(site, key)).map_or(Fact::NULL, |field| self.fact(field.place));
+        let facts = others.chain([self.sites[site].contents()]).map(|place| self.fact(place)).chain([named]);
+        facts.fold(Fact::NONE, |all, fact| all.or(fact.without(TRACKED)).or_kinds(fact.kinds & TRACKED))
+    }
+
+    /// What the container's records give under a key, their prototypes included.
+    pub fn read_field(&mut self, container: Fact, key: Option<TextId>) -> Fact {
+        let mut result = if container.unknown().meets(Kinds::RECORD) { Fact::ANY } else { Fact::NONE };
+        self.meet(container.only(Kinds::RECORD));
+        let mut chain = self.owned_members(container, SiteKind::Record);
+        let mut next = 0;
+        while let Some(&site) = chain.get(next) {
+            next += 1;
+            let mut found = self.read_own_field(site, key);
+            if self.sites[site].is_generic && found.may_be(Kinds::NULL) {
+                let prototype = self.read(self.sites[site].prototype());
+                let beyond =
+                    if prototype.unknown().meets(Kinds::RECORD) { Fact::ANY } else { prototype.only(Kinds::NULL) };
+                found = self.join(found.without(Kinds::NULL), beyond);
+                for parent in self.members(prototype, SiteKind::Record) {
+                    if !chain.contains(&parent) {
+                        chain.push(parent);
+                    }
+                }
+            }
+            result = self.join(result, found);
+        }
+        result
+    }
+
+    pub fn store_field(&mut self, container: Fact, key: Option<TextId>, value: Fact) {
+        if container.unknown().meets(Kinds::RECORD) {
+            self.mark(value, Mark::Escapes);
+            let place = self.unknown_store(key);
+            self.write(place, value.without(TRACKED).or_kinds(value.kinds & TRACKED), Some(Steps::Coarse));
+        }
+        self.meet(container.only(Kinds::RECORD));
+        for site in self.owned_members(container, SiteKind::Record) {
+            let grew = match key {
+                None => self.store(site, self.sites[site].contents(), value),
+                Some(key) => self.store_named(site, key, value),
+            };
+            if grew {
+                self.wake(self.sites[site].changes());
+            }
+        }
+    }
+
+    fn store_named(&mut self, site: SiteId, key: TextId, value: Fact) -> bool {
+        let field = self.field(site, key);
+        let place = field.place;
+        // Deleting a key is no reason to give it a slot.
+        if !value.is(Kinds::NULL) && !std::mem::replace(&mut field.is_stored, true) {
+            self.sites[site].keys.push(key);
+        }
+        let grew = self.store(site, place, value);
+        if grew {
+            self.write(self.sites[site].named(), value, Some(Steps::Coarse));
+        }
+        grew
+    }
+
+    /// Stores the own fields of the source's records in the target's.
+    pub fn copy_fields(&mut self, target: Fact, source: Fact) {
+        if source.unknown().meets(Kinds::RECORD) {
+            self.store_field(target, None, Fact::ANY);
+        }
+        for site in self.owned_members(source, SiteKind::Record) {
+            self.read(self.sites[site].changes());
+            let computed = self.read(self.sites[site].contents());
+            let computed = if self.sites[site].escapes { self.join(computed, Fact::ANY) } else { computed };
+            if !computed.is(Kinds::NULL) {
+                self.store_field(target, None, computed);
+            }
+            for key in self.sites[site].keys.clone() {
+                let value = self.fact(self.fields[&(site, key)].place);
+                self.store_field(target, Some(key), value);
+            }
+        }
+    }
+}

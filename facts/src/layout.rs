@@ -1,0 +1,155 @@
+//! How each site's objects lie in memory.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use pit_abi::Kinds;
+use pit_abi::object::Elements;
+use pit_abi::shape::SLOT_LIMIT;
+use pit_spine::{Spine, TextId};
+use rustc_hash::FxHashMap;
+
+use crate::Options;
+use crate::fact::{Fact, TRACKED};
+use crate::heap::Heap;
+use crate::sites::{SiteId, SiteKind};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LayoutId(u32);
+entity_impl!(LayoutId, "layout");
+
+/// The words of a record, a closure or a cell.
+#[derive(Clone, PartialEq, Eq, Hash, Default, Debug)]
+pub struct Layout {
+    /// The keys of a record's slots, in order.
+    pub keys: Vec<TextId>,
+    /// How many words follow the header.
+    pub words: u32,
+    /// Which words are raw doubles.
+    pub raw: u64,
+    /// A table of other keys follows the slots.
+    pub is_open: bool,
+    /// The last word is a prototype.
+    pub inherits: bool,
+}
+
+/// One word of an object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Slot {
+    pub index: u32,
+    pub is_raw: bool,
+}
+
+impl Layout {
+    pub fn word(&self, index: u32) -> Slot {
+        Slot { index, is_raw: self.raw.checked_shr(index).is_some_and(|bits| bits & 1 != 0) }
+    }
+
+    pub fn slot(&self, key: TextId) -> Option<Slot> {
+        self.keys.iter().position(|&other| other == key).map(|index| self.word(index as u32))
+    }
+}
+
+/// Gives every site its layout or its kind of elements.
+pub(crate) fn plan(spine: &Spine<'_>, heap: &mut Heap, options: Options) -> PrimaryMap<LayoutId, Layout> {
+    let classes = classes(heap);
+    plan_arrays(heap, &classes, options);
+    let records = RecordSurvey::new(heap, &classes);
+    let mut layouts = PrimaryMap::new();
+    let mut ids = FxHashMap::default();
+    for id in heap.sites.keys() {
+        let site = &heap.sites[id];
+        let plain = |words: u32| {
+            let raw = raw_mask((0..words).map(|index| heap.fact(site.place(index))));
+            Layout { words, raw, ..Layout::default() }
+        };
+        let mut layout = match site.kind {
+            SiteKind::Array => Layout::default(),
+            SiteKind::Cell => plain(1),
+            SiteKind::Function => plain(spine.body(site.function()).code.record.captures),
+            SiteKind::Record => records.layout(spine, heap, id, classes[id.index()]),
+        };
+        if !options.unbox {
+            layout.raw = 0;
+        }
+        heap.sites[id].layout = *ids.entry(layout).or_insert_with_key(|layout| layouts.push(layout.clone()));
+    }
+    layouts
+}
+
+fn raw_mask(words: impl Iterator<Item = Fact>) -> u64 {
+    words.take(SLOT_LIMIT).enumerate().fold(0, |mask, (index, fact)| mask | u64::from(fact.is_float()) << index)
+}
+
+/// For each site, the first of those that it meets at an operation, directly or through others.
+fn classes(heap: &Heap) -> Vec<SiteId> {
+    fn find(parents: &mut [SiteId], mut site: SiteId) -> SiteId {
+        while parents[site.index()] != site {
+            parents[site.index()] = parents[parents[site.index()].index()];
+            site = parents[site.index()];
+        }
+        site
+    }
+    let mut parents: Vec<SiteId> = heap.sites.keys().collect();
+    for &set in &heap.meetings {
+        for pair in heap.sets.members(set).windows(2) {
+            let (left, right) = (find(&mut parents, pair[0]), find(&mut parents, pair[1]));
+            parents[left.max(right).index()] = left.min(right);
+        }
+    }
+    heap.sites.keys().map(|site| find(&mut parents, site)).collect()
+}
+
+fn plan_arrays(heap: &mut Heap, classes: &[SiteId], options: Options) {
+    let mut contents = vec![Fact::NONE; classes.len()];
+    for (id, site) in heap.sites.iter().filter(|(_, site)| site.kind == SiteKind::Array) {
+        let elements = heap.fact(site.contents());
+        let is_generic = site.is_generic || !options.unbox || elements.may_be(TRACKED);
+        let class = &mut contents[classes[id.index()].index()];
+        *class = class.or(if is_generic { Fact::ANY } else { elements });
+    }
+    for (id, site) in heap.sites.iter_mut() {
+        let all = contents[classes[id.index()].index()];
+        let integers = |low: f64, high: f64| all.is_integer() && all.low >= low && all.high <= high;
+        site.elements = match all {
+            _ if all.is_float() => Elements::Float,
+            _ if integers(0.0, u8::MAX.into()) => Elements::Byte,
+            _ if integers(i32::MIN.into(), i32::MAX.into()) => Elements::Int32,
+            _ if all.may_be(Kinds::LOGICAL) && all.is(Kinds::LOGICAL | Kinds::NULL) => Elements::Logical,
+            _ => Elements::Any,
+        };
+    }
+}
+
+/// What the records of each class have in common. Where they agree on a key's slot, reading it needs no test.
+struct RecordSurvey {
+    /// By class and key: how many sites have the key, and all that they hold under it.
+    keys: FxHashMap<(SiteId, TextId), (u32, Fact)>,
+}
+
+impl RecordSurvey {
+    fn new(heap: &Heap, classes: &[SiteId]) -> Self {
+        let mut keys = FxHashMap::default();
+        for (id, site) in heap.sites.iter() {
+            for &key in site.keys.iter().take(SLOT_LIMIT) {
+                let (count, all) = keys.entry((classes[id.index()], key)).or_insert((0, Fact::NONE));
+                (*count, *all) = (*count + 1, all.or(heap.settled_field(id, key)));
+            }
+        }
+        Self { keys }
+    }
+
+    fn layout(&self, spine: &Spine<'_>, heap: &Heap, id: SiteId, class: SiteId) -> Layout {
+        let site = &heap.sites[id];
+        let mut keys = site.keys[..site.keys.len().min(SLOT_LIMIT)].to_vec();
+        keys.sort_unstable_by_key(|&key| (Reverse(self.keys[&(class, key)].0), spine.text(key)));
+        let is_open = site.escapes || site.keys.len() > SLOT_LIMIT || !heap.fact(site.contents()).is_none();
+        Layout {
+            words: keys.len() as u32 + u32::from(is_open) + u32::from(site.is_generic),
+            raw: raw_mask(keys.iter().map(|&key| self.keys[&(class, key)].1)),
+            keys,
+            is_open,
+            inherits: site.is_generic,
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The worklist, and the walk over one context's blocks.
+
+use std::collections::VecDeque;
+
+use cranelift_entity::PrimaryMap;
+use pit_abi::Kinds;
+use pit_spine::{Body, FunctionId, Origin, Spine};
+use pit_unit_format::{Block, Opcode, Operand};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Options;
+use crate::calls::Signature;
+use crate::context::{Context, ContextId, NO_LINK, Role};
+use crate::fact::Fact;
+use crate::heap::{Heap, Mark, PlaceId};
+use crate::numbers::{self, Steps};
+use crate::scope::Scope;
+use crate::sites::SiteId;
+
+/// A callee is solved at once, so that its caller can go on, unless this many are already in progress.
+const NESTING_LIMIT: u32 = 200;
+/// After this many rounds of one loop in one walk, its phis give up, which bounds the time for long chains of them.
+const ROUND_LIMIT: u32 = 40;
+
+pub(crate) struct Solver<'spine> {
+    pub spine: &'spine Spine<'spine>,
+    pub options: Options,
+    pub heap: Heap,
+    pub contexts: PrimaryMap<ContextId, Context>,
+    pub clones: FxHashMap<(SiteId, Signature), ContextId>,
+    pub clone_counts: FxHashMap<FunctionId, u32>,
+    /// The sites of record literals, which all contexts share.
+    pub shared_sites: FxHashMap<Origin, SiteId>,
+    pub static_functions: FxHashMap<FunctionId, SiteId>,
+    /// What `args` may be besides the command line's words.
+    pub underling_arguments: PlaceId,
+    queue: VecDeque<ContextId>,
+    nesting: u32,
+}
+
+/// A walk in progress. It holds the context's columns, so that solving a callee can borrow the solver.
+pub(crate) struct Walk<'spine> {
+    pub context: ContextId,
+    pub body: Body<'spine>,
+    pub scope: Scope<'spine>,
+    pub values: Vec<Fact>,
+    pub links: Vec<u32>,
+    pub block: u32,
+}
+
+impl Walk<'_> {
+    #[inline]
+    pub fn fact(&self, operand: Operand) -> Fact {
+        self.scope.fact(&self.values, operand)
+    }
+
+    pub fn facts(&self, operands: &[Operand]) -> SmallVec<[Fact; 4]> {
+        operands.iter().map(|&operand| self.fact(operand)).collect()
+    }
+
+    pub fn loop_depth(&self) -> u32 {
+        self.body.code.blocks[self.block as usize].loop_depth.into()
+    }
+}
+
+pub(crate) fn solve(spine: &Spine<'_>, options: Options) -> (PrimaryMap<ContextId, Context>, Heap, SiteId) {
+    let mut heap = Heap::new(spine.variable_count());
+    let mut solver = Solver {
+        spine,
+        options,
+        underling_arguments: heap.new_places(1),
+        heap,
+        contexts: PrimaryMap::new(),
+        clones: FxHashMap::default(),
+        clone_counts: FxHashMap::default(),
+        shared_sites: FxHashMap::default(),
+        static_functions: FxHashMap::default(),
+        queue: VecDeque::new(),
+        nesting: 0,
+    };
+    let root = solver.static_function(spine.top(spine.root()));
+    solver.heap.mark(solver.heap.object(root), Mark::Escapes);
+    loop {
+        while let Some(function) = solver.heap.spread_marks() {
+            solver.call_from_anywhere(function);
+        }
+        solver.collect_woken();
+        let Some(context) = solver.queue.pop_front() else { break };
+        solver.refresh(context);
+    }
+    (solver.contexts, solver.heap, root)
+}
+
+impl Solver<'_> {
+    pub fn invalidate(&mut self, context: ContextId) {
+        if !std::mem::replace(&mut self.contexts[context].is_stale, true) {
+            self.queue.push_back(context);
+        }
+    }
+
+    fn collect_woken(&mut self) {
+        while let Some(context) = self.heap.woken.pop() {
+            self.invalidate(context);
+        }
+    }
+
+    /// Solves a stale context now if it can. Otherwise the context stays queued.
+    pub fn refresh(&mut self, id: ContextId) {
+        self.collect_woken();
+        let context = &mut self.contexts[id];
+        if !context.is_stale || context.is_running || self.nesting == NESTING_LIMIT {
+            return;
+        }
+        (context.is_stale, context.is_running) = (false, true);
+        let body = self.spine.body(context.function);
+        let (mut values, mut links) = (std::mem::take(&mut context.values), std::mem::take(&mut context.links));
+        values.resize(body.code.ops.len(), Fact::NONE);
+        links.resize(body.code.ops.len(), NO_LINK);
+        let mut walk = Walk { context: id, body, scope: Scope::new(body), values, links, block: 0 };
+
+        let caller = std::mem::replace(&mut self.heap.reader, id);
+        self.nesting += 1;
+        let result = self.walk(&mut walk);
+        self.nesting -= 1;
+        self.heap.reader = caller;
+
+        let context = &mut self.contexts[id];
+        (context.values, context.links, context.is_running) = (walk.values, walk.links, false);
+        let (place, role) = (context.result, context.role);
+        if role == Role::Entry && self.heap.sites[context.closure].escapes {
+            self.heap.mark(result, Mark::Escapes);
+        }
+        match role {
+            Role::Entry | Role::Clone => _ = self.heap.write(place, result, Some(Steps::Coarse)),
+            // Its one caller does not subscribe, since it is usually the one waiting for this result.
+            Role::Inlined(parent) | Role::Guarded(parent) => {
+                if self.heap.write(place, result, None) && self.nesting == 0 {
+                    self.invalidate(parent);
+                }
+            }
+        }
+    }
+
+    /// Interprets the blocks in order, going round each loop until its phis settle. Gives the context's result.
+    fn walk(&mut self, walk: &mut Walk<'_>) -> Fact {
+        let code = walk.body.code;
+        let mut is_reached = vec![false; code.blocks.len()];
+        let mut rounds = vec![0; code.blocks.len()];
+        let mut result = Fact::NONE;
+        is_reached[0] = true;
+        let mut next = 0;
+        'blocks: while let Some(block) = code.blocks.get(next as usize) {
+            walk.block = next;
+            next += 1;
+            if !is_reached[walk.block as usize] || !walk.scope.enter(&walk.values, walk.block) {
+                continue;
+            }
+            let pcs = code.pcs(walk.block);
+            let terminator = pcs.end - 1;
+            for pc in pcs.start..terminator {
+                walk.values[pc as usize] = self.transfer(walk, pc);
+                if walk.values[pc as usize].is_none() {
+                    continue 'blocks;
+                }
+                walk.scope.survive(&walk.values, pc);
+            }
+            walk.scope.leave(walk.block);
+            let operands = code.operands(terminator);
+            match code.ops[terminator as usize].opcode() {
+                Opcode::Jump => {
+                    let target = block.successors[0];
+                    is_reached[target as usize] = true;
+                    let gives_up = rounds[target as usize] > ROUND_LIMIT;
+                    if self.jump(walk, target, operands, gives_up) && target <= walk.block {
+                        rounds[target as usize] += 1;
+                        next = target;
+                    }
+                }
+                Opcode::Branch => {
+                    let condition = walk.fact(operands[0]);
+                    is_reached[block.successors[0] as usize] |= !condition.truthy().is_none();
+                    is_reached[block.successors[1] as usize] |= !condition.falsy().is_none();
+                }
+                Opcode::Return => result = self.heap.join(result, walk.fact(operands[0])),
+                Opcode::TailCall => {
+                    let returned = self.call(walk, terminator);
+                    result = self.heap.join(result, returned);
+                }
+                _ => {}
+            }
+        }
+        result
+    }
+
+    /// Adds the operands to the target's phis. Gives whether any grew.
+    fn jump(&mut self, walk: &mut Walk<'_>, target: u32, operands: &[Operand], gives_up: bool) -> bool {
+        let is_loop = walk.body.code.blocks[target as usize].flags & Block::LOOP_HEADER != 0;
+        let mut grew = false;
+        for (pc, incoming) in walk.body.code.pcs(target).zip(walk.facts(operands)) {
+            let old = walk.values[pc as usize];
+            let mut new = self.heap.join(old, incoming);
+            if gives_up {
+                self.heap.mark(new, Mark::Escapes);
+                new = self.heap.join(new, Fact::of(Kinds::ANY));
+            }
+            if new != old {
+                walk.values[pc as usize] = if is_loop { numbers::widen(old, new, Steps::Coarse) } else { new };
+                grew = true;
+            }
+        }
+        grew
+    }
+}

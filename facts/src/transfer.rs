@@ -1,0 +1,303 @@
+//! What each operation gives, and what it does to the abstract heap.
+
+use pit_abi::natives::{Effects, Gives, rows::LONGEST};
+use pit_abi::value::INTEGER_LIMIT;
+use pit_abi::{Kinds, Native};
+use pit_spine::Origin;
+use pit_unit_format::{Op, Opcode, Operand};
+
+use crate::context::linked;
+use crate::fact::{Fact, NumberForm};
+use crate::heap::{Heap, Mark};
+use crate::numbers::{self, Steps};
+use crate::sites::{Site, SiteId, SiteKind};
+use crate::solver::{Solver, Walk};
+
+/// The result of an operation that is only run for its effect.
+const DONE: Fact = Fact::NULL;
+const TEXT: Fact = Fact::of(Kinds::TEXT);
+
+fn when(condition: bool, fact: Fact) -> Fact {
+    if condition { fact } else { Fact::NONE }
+}
+
+impl Solver<'_> {
+    /// The result of an operation that is not a terminator: nothing, if it cannot finish.
+    pub fn transfer(&mut self, walk: &mut Walk<'_>, pc: u32) -> Fact {
+        use Opcode::*;
+        let (body, op) = (walk.body, walk.body.code.ops[pc as usize]);
+        let operands = body.code.operands(pc);
+        let operand = |index: usize| operands.get(index).map_or(Fact::NONE, |&operand| walk.fact(operand));
+        let (first, second) = (operand(0), operand(1));
+        let both = |kinds| first.may_be(kinds) && second.may_be(kinds);
+        let unless_numbers = || when(!(first.kinds | second.kinds).within(Kinds::NUMBER), Fact::NULL);
+        let early = when(op.flags & Op::EARLY != 0, Fact::NULL);
+        let opcode = op.opcode();
+        match opcode {
+            Jump | Branch | Return | TailCall | Disrupt => unreachable!("the walk handles terminators"),
+            Parameter => self.contexts[walk.context].parameters[op.immediate as usize],
+            Phi => walk.values[pc as usize],
+            Capture => self.heap.read(self.heap.sites[self.contexts[walk.context].closure].place(op.immediate)),
+            Current => self.heap.object(self.contexts[walk.context].closure),
+            Builtin | Program => {
+                let function = match opcode {
+                    Builtin => self.spine.builtin(body.module.unit.text(op.immediate)),
+                    _ => self.spine.top(body.import(op.immediate)),
+                };
+                let site = self.static_function(function);
+                walk.links[pc as usize] = site.as_u32();
+                self.heap.object(site)
+            }
+            Import => {
+                let result = self.import(walk, pc, body.import(op.immediate));
+                self.heap.mark(result, Mark::Stone);
+                result.without(Kinds::NULL)
+            }
+            Regex => Fact::of(Kinds::REGEX),
+
+            GetVariable if !self.options.whole_program => Fact::ANY,
+            GetVariable => self.heap.read(Heap::variable(body.variable(op.immediate))).or(early),
+            SetVariable => {
+                if !self.options.whole_program {
+                    self.heap.mark(first, Mark::Escapes);
+                }
+                self.heap.write(Heap::variable(body.variable(op.immediate)), first, Some(Steps::Coarse));
+                DONE
+            }
+            NewCell => {
+                let site = self.site(walk, pc, SiteKind::Cell, 1);
+                self.heap.object(site)
+            }
+            GetCell => self.heap.owned_members(first, SiteKind::Cell).into_iter().fold(early, |all, site| {
+                let contents = self.heap.read(self.heap.sites[site].contents());
+                self.heap.join(all, contents)
+            }),
+            SetCell => {
+                for site in self.heap.owned_members(first, SiteKind::Cell) {
+                    self.heap.store(site, self.heap.sites[site].contents(), second);
+                }
+                DONE
+            }
+            Closure => self.closure(walk, pc, operands),
+            NewArray | Reserve => {
+                let site = self.site(walk, pc, SiteKind::Array, 1);
+                for &element in if opcode == NewArray { operands } else { &[] } {
+                    self.heap.store(site, self.heap.sites[site].contents(), walk.fact(element));
+                }
+                self.made(site)
+            }
+            NewRecord => self.record(walk, pc, operands),
+            Inherit => {
+                let site = self.site(walk, pc, SiteKind::Record, Site::RECORD_PLACES);
+                self.heap.sites[site].is_generic = true;
+                self.heap.store(site, self.heap.sites[site].prototype(), first);
+                self.made(site)
+            }
+
+            Add => numbers::binary(opcode, first, second).or(when(both(Kinds::TEXT), TEXT)),
+            Multiply if operands[0] == operands[1] => numbers::square(first),
+            Subtract | Multiply | Divide | Modulo | Power => numbers::binary(opcode, first, second),
+            FloorDivide | Min | Max => numbers::binary(opcode, first, second).or(unless_numbers()),
+            Negate | Plus => numbers::unary(opcode, first),
+            Floor | Abs => numbers::unary(opcode, first).or(unless_numbers()),
+            Join | JoinSpaced => when(both(Kinds::NUMBER | Kinds::TEXT), TEXT),
+            Display | Template => TEXT,
+
+            Equal => {
+                let may_differ = !numbers::different_from(first, second).is_none();
+                Fact::logical(may_differ, !numbers::equal_to(first, second).is_none())
+            }
+            Less | LessEqual | Greater | GreaterEqual => {
+                let [may_fail, may_hold] = [false, true].map(|outcome| {
+                    let (swap, strict) = numbers::order(opcode, outcome);
+                    let (lesser, greater) = if swap { (second, first) } else { (first, second) };
+                    !numbers::ordered(lesser, greater, strict).0.is_none()
+                });
+                Fact::logical(may_fail, may_hold)
+            }
+            Not => Fact::logical(!first.truthy().is_none(), !first.falsy().is_none()),
+            Is => Fact::logical(!first.is(Kinds(op.immediate as u16)), first.may_be(Kinds(op.immediate as u16))),
+            In => Fact::logical(true, first.may_be(Kinds::TEXT) && second.may_be(Kinds::RECORD)),
+
+            Length | Method => {
+                let (kinds, name) = opcode.detour().expect("these opcodes have detours");
+                let usual = match opcode {
+                    Length => length(first.without(kinds)),
+                    _ => self.get(walk, operands, first.without(kinds)),
+                };
+                if !first.may_be(kinds) {
+                    return usual;
+                }
+                let detoured = self.detour(walk, pc, name, &[first.only(kinds), second][..operands.len()]);
+                self.heap.join(usual, detoured)
+            }
+            Get => self.get(walk, operands, first),
+            Element => self.heap.read_element(first, true),
+            Set => {
+                let value = operand(2);
+                let record = when(second.may_be(Kinds::TEXT), first.only(Kinds::RECORD));
+                let array = when(second.may_be(Kinds::NUMBER), first.only(Kinds::ARRAY));
+                self.heap.store_field(record, body.text(operands[1]), value);
+                self.heap.store_element(array, value);
+                when(!record.is_none() || !array.is_none(), DONE)
+            }
+            Delete => {
+                self.heap.store_field(first, body.text(operands[1]), Fact::NULL);
+                when(first.may_be(Kinds::RECORD), DONE)
+            }
+            Push => {
+                self.heap.store_element(first, second);
+                when(first.may_be(Kinds::ARRAY), DONE)
+            }
+            Pop => {
+                self.heap.shrink(first);
+                self.heap.read_element(first, false)
+            }
+
+            Call | Callback | Apply => self.call(walk, pc),
+            Attempt => self.attempt(walk, pc, body.function(op.immediate)),
+            Native => self.native(walk, pc, pit_abi::Native::ALL[op.immediate as usize]),
+        }
+    }
+
+    /// The site of this operation in this context.
+    fn site(&mut self, walk: &mut Walk<'_>, pc: u32, kind: SiteKind, place_count: u32) -> SiteId {
+        let origin = Origin { function: walk.body.id, pc };
+        let site = linked(walk.links[pc as usize]).unwrap_or_else(|| self.heap.new_site(kind, origin, place_count));
+        walk.links[pc as usize] = site.as_u32();
+        site
+    }
+
+    /// A new object. Only the whole-program analysis keeps track of it.
+    fn made(&mut self, site: SiteId) -> Fact {
+        let object = self.heap.object(site);
+        if self.options.whole_program {
+            return object;
+        }
+        self.heap.mark(object, Mark::Escapes);
+        Fact::of(object.kinds)
+    }
+
+    fn closure(&mut self, walk: &mut Walk<'_>, pc: u32, captures: &[Operand]) -> Fact {
+        let site = self.site(walk, pc, SiteKind::Function, captures.len() as u32);
+        let function = walk.body.function(walk.body.code.ops[pc as usize].immediate);
+        self.heap.sites[site].origin = Origin { function, pc: 0 };
+        self.heap.sites[site].is_static = captures.is_empty() && walk.body.is_top() && walk.loop_depth() == 0;
+        for (index, &capture) in captures.iter().enumerate() {
+            self.heap.store(site, self.heap.sites[site].place(index as u32), walk.fact(capture));
+        }
+        self.made(site)
+    }
+
+    fn record(&mut self, walk: &mut Walk<'_>, pc: u32, operands: &[Operand]) -> Fact {
+        let body = walk.body;
+        let pairs = operands.as_chunks().0.iter().map(|&[key, value]| (body.text(key).expect("keys are texts"), value));
+        // A constructor is inlined so often that a site for each copy would overflow the sets. An empty literal says
+        // nothing of what its record is for, so there the context tells its uses apart.
+        let origin = Origin { function: body.id, pc };
+        let site = if operands.is_empty() {
+            self.site(walk, pc, SiteKind::Record, Site::RECORD_PLACES)
+        } else {
+            *self.shared_sites.entry(origin).or_insert_with(|| {
+                let site = self.heap.new_site(SiteKind::Record, origin, Site::RECORD_PLACES);
+                pairs.clone().for_each(|(key, _)| self.heap.declare_field(site, key));
+                site
+            })
+        };
+        walk.links[pc as usize] = site.as_u32();
+        for (key, value) in pairs {
+            self.heap.store_field(self.heap.object(site), Some(key), walk.fact(value));
+        }
+        self.made(site)
+    }
+
+    fn get(&mut self, walk: &Walk<'_>, operands: &[Operand], container: Fact) -> Fact {
+        let key = walk.fact(operands[1]);
+        let in_range = walk.scope.is_index_of(&walk.values, operands[1], operands[0]);
+        let indexed = Kinds::ARRAY | Kinds::TEXT;
+        let misses = !container.is(indexed | Kinds::RECORD | Kinds::FUNCTION)
+            || container.may_be(Kinds::RECORD) && !key.is(Kinds::TEXT)
+            || container.may_be(indexed) && !in_range;
+        let mut result = when(misses, Fact::NULL);
+        if key.may_be(Kinds::NUMBER) {
+            let element = self.heap.read_element(container, in_range);
+            result = self.heap.join(result, element).or(when(container.may_be(Kinds::TEXT), TEXT));
+        }
+        if key.may_be(Kinds::TEXT) {
+            let field = self.heap.read_field(container, walk.body.text(operands[1]));
+            result = self.heap.join(result, field);
+        }
+        result
+    }
+
+    fn native(&mut self, walk: &mut Walk<'_>, pc: u32, native: Native) -> Fact {
+        let arguments = walk.facts(walk.body.code.operands(pc));
+        if native.effects().has(Effects::KEEPS) {
+            arguments.iter().for_each(|&argument| self.heap.mark(argument, Mark::Escapes));
+        }
+        if native == Native::Start {
+            self.heap.write(self.underling_arguments, Fact::of(Kinds::ARRAY), None);
+        }
+        if let Some(result) = numbers::native(native, &arguments) {
+            return result;
+        }
+        match native.gives() {
+            Gives::Plain(kinds) => Fact::of(kinds),
+            Gives::Whole(low, high, kinds) => Fact::numbers(NumberForm::Whole, low, high).or_kinds(kinds),
+            Gives::Fraction(kinds) => Fact::numbers(NumberForm::Fraction, f64::MIN, f64::MAX).or_kinds(kinds),
+            Gives::Array(elements, kinds) => self.runtime_array(walk, pc, elements).or_kinds(kinds),
+            Gives::Unknown if native == Native::Arguments => {
+                let words = self.runtime_array(walk, pc, Kinds::TEXT);
+                self.heap.mark(words, Mark::Stone);
+                words.or(self.heap.read(self.underling_arguments))
+            }
+            Gives::Unknown => Fact::ANY,
+            Gives::Special => self.special_native(native, &arguments),
+        }
+    }
+
+    fn runtime_array(&mut self, walk: &mut Walk<'_>, pc: u32, elements: Kinds) -> Fact {
+        let site = self.site(walk, pc, SiteKind::Array, 1);
+        self.heap.sites[site].is_generic = true;
+        self.heap.store(site, self.heap.sites[site].contents(), Fact::of(elements));
+        self.made(site)
+    }
+
+    fn special_native(&mut self, native: Native, arguments: &[Fact]) -> Fact {
+        let first = arguments[0];
+        let records = self.heap.owned_members(first, SiteKind::Record).into_iter();
+        let unknown_records = when(first.unknown().meets(Kinds::RECORD), Fact::ANY).or(Fact::NULL);
+        match native {
+            Native::Fill => self.heap.store_element(first, arguments[2]),
+            Native::Extend => {
+                let elements = self.heap.read_element(arguments[1], true);
+                self.heap.store_element(first, elements);
+            }
+            Native::CopyFields => self.heap.copy_fields(first, arguments[1]),
+            Native::OwnField => {
+                return records.fold(unknown_records, |all, site| {
+                    let field = self.heap.read_own_field(site, None);
+                    self.heap.join(all, field)
+                });
+            }
+            Native::Prototype => {
+                return records.fold(unknown_records, |all, site| {
+                    let prototype = self.heap.read(self.heap.sites[site].prototype());
+                    self.heap.join(all, prototype)
+                });
+            }
+            Native::Stone => self.heap.mark(first, Mark::Stone),
+            _ => unreachable!("built-in units do not call `{}`", native.name()),
+        }
+        first
+    }
+}
+
+/// The length of anything but a record.
+fn length(value: Fact) -> Fact {
+    let up_to = |kinds, most| when(value.may_be(kinds), Fact::numbers(NumberForm::Whole, 0.0, most));
+    let sized = Kinds::ARRAY | Kinds::TEXT | Kinds::FUNCTION;
+    up_to(sized, LONGEST)
+        .or(up_to(Kinds::BLOB, (INTEGER_LIMIT - 1) as f64))
+        .or(when(!value.is(sized | Kinds::BLOB), Fact::NULL))
+}

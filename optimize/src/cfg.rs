@@ -1,0 +1,127 @@
+//! Predecessors, dominators and loops. Every graph here is reducible, since the source has no `goto`.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::ir::{Block, Function};
+
+pub type Predecessors = SecondaryMap<Block, SmallVec<[Block; 2]>>;
+
+pub fn predecessors(function: &Function) -> Predecessors {
+    let mut predecessors = Predecessors::with_capacity(function.blocks.len());
+    for &block in &function.order {
+        function.blocks[block].exit.successors().iter().for_each(|&successor| predecessors[successor].push(block));
+    }
+    predecessors
+}
+
+/// Sets the function's order from its exits. A branch's first successor comes before its second.
+pub(crate) fn reorder(function: &mut Function) {
+    let mut is_seen = SecondaryMap::<Block, bool>::with_capacity(function.blocks.len());
+    let mut stack = vec![(Function::ENTRY, 0)];
+    function.order.clear();
+    while let Some((block, visited)) = stack.pop() {
+        match function.blocks[block].exit.successors().iter().rev().nth(visited) {
+            Some(&successor) => {
+                stack.push((block, visited + 1));
+                if !std::mem::replace(&mut is_seen[successor], true) {
+                    stack.push((successor, 0));
+                }
+            }
+            None => function.order.push(block),
+        }
+    }
+    function.order.reverse();
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    rank: u32,
+    dominator: Option<Block>,
+    /// The blocks that it dominates have the next `size` numbers from `number`, in a preorder of the tree.
+    number: u32,
+    size: u32,
+    /// The header of the innermost loop that holds it or, for a header, that holds its loop.
+    outer_loop: Option<Block>,
+    is_header: bool,
+}
+
+pub struct Cfg {
+    pub predecessors: Predecessors,
+    nodes: SecondaryMap<Block, Node>,
+}
+
+impl Cfg {
+    pub fn new(function: &Function) -> Self {
+        let mut cfg = Self { predecessors: predecessors(function), nodes: SecondaryMap::new() };
+        (0..).zip(&function.order).for_each(|(rank, &block)| cfg.nodes[block].rank = rank);
+        cfg.find_dominators(&function.order);
+        cfg.find_loops(&function.order);
+        cfg
+    }
+
+    fn find_dominators(&mut self, order: &[Block]) {
+        for &block in &order[1..] {
+            // Latest first: in a long `else if` chain, each step up the tree then serves the next predecessor too.
+            let forward =
+                self.predecessors[block].iter().rev().copied().filter(|&from| !self.is_back_edge(from, block));
+            self.nodes[block].dominator = forward.reduce(|mut left, mut right| {
+                while left != right {
+                    let later = if self.nodes[left].rank > self.nodes[right].rank { &mut left } else { &mut right };
+                    *later = self.nodes[*later].dominator.expect("only the entry has no dominator");
+                }
+                left
+            });
+        }
+        for &block in order.iter().rev() {
+            self.nodes[block].size += 1;
+            if let Some(dominator) = self.nodes[block].dominator {
+                // For now, how many blocks come before it under its dominator.
+                self.nodes[block].number = 1 + self.nodes[dominator].size;
+                self.nodes[dominator].size += self.nodes[block].size;
+            }
+        }
+        for &block in order {
+            self.nodes[block].number += self.nodes[block].dominator.map_or(0, |dominator| self.nodes[dominator].number);
+        }
+    }
+
+    fn find_loops(&mut self, order: &[Block]) {
+        for &header in order.iter().rev() {
+            let latches = self.predecessors[header].iter().copied().filter(|&from| self.is_back_edge(from, header));
+            let mut pending: Vec<Block> = latches.collect();
+            self.nodes[header].is_header = !pending.is_empty();
+            while let Some(mut block) = pending.pop() {
+                while let Some(outer) = self.nodes[block].outer_loop {
+                    block = outer;
+                }
+                if block != header {
+                    self.nodes[block].outer_loop = Some(header);
+                    pending.extend(self.predecessors[block].iter().filter(|&&from| !self.is_back_edge(from, block)));
+                }
+            }
+        }
+    }
+
+    pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
+        self.nodes[from].rank >= self.nodes[to].rank
+    }
+
+    pub fn dominator(&self, block: Block) -> Option<Block> {
+        self.nodes[block].dominator
+    }
+
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        self.nodes[block].number.wrapping_sub(self.nodes[dominator].number) < self.nodes[dominator].size
+    }
+
+    pub fn is_header(&self, block: Block) -> bool {
+        self.nodes[block].is_header
+    }
+
+    /// The headers of the loops that hold a block, innermost first.
+    pub fn loops(&self, block: Block) -> impl Iterator<Item = Block> {
+        let innermost = if self.is_header(block) { Some(block) } else { self.nodes[block].outer_loop };
+        std::iter::successors(innermost, |&header| self.nodes[header].outer_loop)
+    }
+}

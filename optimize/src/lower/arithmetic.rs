@@ -1,0 +1,383 @@
+//! Arithmetic and comparison, in the first of three ways that the facts allow: on integers with no test; on doubles,
+//! if a fraction is likely; or on words that are guessed to be integers, with the runtime behind the guess.
+
+use pit_abi::helpers::Helper;
+use pit_abi::natives::Effects;
+use pit_abi::value::{DOUBLE_BIAS, INTEGER_LIMIT, TAG_SHIFT, Tag};
+use pit_abi::{Kinds, Native};
+use pit_facts::{Fact, NumberForm};
+use pit_unit_format::Opcode;
+
+use super::{Known, Lowering};
+use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
+
+pub(super) const INTEGER_BITS: u32 = INTEGER_LIMIT.trailing_zeros();
+const NUMBER_OR_NULL: Kinds = Kinds::NUMBER.or(Kinds::NULL);
+
+fn native_for(opcode: Opcode) -> Native {
+    match opcode {
+        Opcode::Add => Native::Add,
+        Opcode::Subtract => Native::Subtract,
+        Opcode::Multiply => Native::Multiply,
+        Opcode::Divide => Native::Divide,
+        Opcode::FloorDivide => Native::FloorDivide,
+        Opcode::Modulo => Native::Modulo,
+        Opcode::Power => Native::Power,
+        Opcode::Negate => Native::Negate,
+        Opcode::Plus => Native::Plus,
+        Opcode::Floor => Native::Floor,
+        Opcode::Abs => Native::Abs,
+        Opcode::Min => Native::Min,
+        Opcode::Max => Native::Max,
+        Opcode::Less => Native::Less,
+        Opcode::LessEqual => Native::LessEqual,
+        Opcode::Greater => Native::Greater,
+        Opcode::GreaterEqual => Native::GreaterEqual,
+        _ => unreachable!("{opcode:?} is not an operator on numbers"),
+    }
+}
+
+/// How many bits the magnitude of an integer takes.
+fn magnitude_bits(fact: Fact) -> u32 {
+    u64::BITS - (fact.high.max(-fact.low) as u64).leading_zeros()
+}
+
+fn has_fraction(operands: &[Known]) -> bool {
+    operands.iter().any(|operand| operand.fact.form == NumberForm::Fraction)
+}
+
+/// An operand after a guard has found it to be a number.
+fn numbers(known: Known) -> Known {
+    Known { fact: known.fact.only(Kinds::NUMBER), ..known }
+}
+
+impl Lowering<'_> {
+    pub fn binary(&mut self, mut opcode: Opcode, left: Known, mut right: Known, result: Fact) -> Value {
+        if opcode == Opcode::Power && right.fact.value() == Some(pit_abi::Value::integer(2)) {
+            (opcode, right) = (Opcode::Multiply, left);
+        }
+        let (operands, native) = ([left, right], native_for(opcode));
+        let may_be_text = opcode == Opcode::Add && result.may_be(Kinds::TEXT);
+        let routine = if opcode == Opcode::Add && !may_be_text {
+            Routine::Helper(Helper::AddNumbers)
+        } else {
+            Routine::Native(native)
+        };
+        let all_numbers = operands.iter().all(|operand| operand.fact.is(Kinds::NUMBER));
+        let all_integers = operands.iter().all(|operand| operand.fact.numbers_are_integers());
+        let panics = native.effects().has(Effects::PANICS);
+        let divides = matches!(opcode, Opcode::FloorDivide | Opcode::Modulo);
+
+        let is_exact = all_integers && result.is_integer() && !matches!(opcode, Opcode::Divide | Opcode::Power);
+        if is_exact && (!divides || right.fact.low > 0.0) && (all_numbers || panics && !self.cursor.is_compact) {
+            self.require_numbers(native, &operands);
+            return self.integer_operation(opcode, numbers(left), numbers(right));
+        }
+        let has_numbers = operands.iter().all(|operand| operand.fact.may_be(Kinds::NUMBER));
+        if self.cursor.is_compact || !has_numbers || result.is_none() || opcode == Opcode::Power {
+            return self.routine(routine, &operands, result);
+        }
+        if (has_fraction(&operands) || opcode == Opcode::Divide) && !may_be_text {
+            let float_op = match opcode {
+                Opcode::Add => Some(FloatOp::Add),
+                Opcode::Subtract => Some(FloatOp::Subtract),
+                Opcode::Multiply => Some(FloatOp::Multiply),
+                Opcode::Divide => Some(FloatOp::Divide),
+                _ => None,
+            };
+            if let Some(float_op) = float_op {
+                let floats = self.require_floats(native, operands);
+                return self.float_op(float_op, &floats);
+            }
+            // An infinite divisor would give zero where null is due.
+            if opcode == Opcode::FloorDivide && right.fact.is(Kinds::NUMBER) {
+                let floats = operands.map(|operand| self.float(operand));
+                let quotient = self.float_op(FloatOp::Divide, &floats);
+                return self.float_op(FloatOp::Floor, &[quotient]);
+            }
+            if matches!(opcode, Opcode::Min | Opcode::Max) {
+                let floats @ [first, second] = operands.map(|operand| self.float(operand));
+                let [lesser, greater] = if opcode == Opcode::Min { floats } else { [second, first] };
+                let is_first = self.compare(Comparison::Less, lesser, greater);
+                let (chosen, null) = (self.select(is_first, first, second), self.function.float(f64::NAN));
+                let [left, right] = operands.map(|operand| self.is(operand, Kinds::NUMBER));
+                let are_numbers = self.both(left, right);
+                return self.select(are_numbers, chosen, null);
+            }
+        }
+        let (holds, fast) = self.guess(opcode, left, right);
+        self.fallback(holds, fast, routine, &operands, result)
+    }
+
+    /// Both operands are integers, the result is one, and a divisor is positive.
+    pub fn integer_operation(&mut self, opcode: Opcode, left: Known, right: Known) -> Value {
+        let (dividend, divisor) = (left.value, right.value);
+        let op = match opcode {
+            Opcode::Add => IntOp::Add,
+            Opcode::Subtract => IntOp::Subtract,
+            Opcode::Multiply => IntOp::Multiply,
+            Opcode::Min => IntOp::Min,
+            Opcode::Max => IntOp::Max,
+            _ => {
+                let is_quotient = opcode == Opcode::FloorDivide;
+                if let Some(power) = self.function.bits(divisor).filter(|bits| bits.is_power_of_two()) {
+                    return match is_quotient {
+                        true => self.int_with(IntOp::ShiftRightSigned, dividend, power.trailing_zeros().into()),
+                        false => self.int_with(IntOp::And, dividend, power as i64 - 1),
+                    };
+                }
+                let op = if is_quotient { IntOp::Divide } else { IntOp::Remainder };
+                if left.fact.low >= 0.0 {
+                    return self.int(op, dividend, divisor);
+                }
+                // Flooring division commutes with taking the complement.
+                let sign = self.int_with(IntOp::ShiftRightSigned, dividend, 63);
+                let natural = self.int(IntOp::Xor, dividend, sign);
+                let divided = self.int(op, natural, divisor);
+                let signed = self.int(IntOp::Xor, divided, sign);
+                if is_quotient {
+                    return signed;
+                }
+                let correction = self.int(IntOp::And, divisor, sign);
+                return self.int(IntOp::Add, signed, correction);
+            }
+        };
+        self.int(op, left.value, right.value)
+    }
+
+    /// The operation on integers, and a flag for whether that is its true result.
+    pub fn guess(&mut self, opcode: Opcode, left: Known, right: Known) -> (Value, Value) {
+        let [left, right] = [left, right].map(|operand| self.guessed_word(operand));
+        let is_natural = left.fact.low >= 0.0 && right.fact.low >= 0.0;
+        let mut operands = [left, right];
+        let (holds, checks_result) = match opcode {
+            Opcode::Add | Opcode::Subtract => {
+                // A result among the integers vouches for one operand, and for both if neither can wrap the sum.
+                let cannot_wrap = |known: Known| known.fact.form == NumberForm::Whole && known.fact.is(NUMBER_OR_NULL);
+                let is_vouched = left.fact.is_integer()
+                    || opcode == Opcode::Add && is_natural && cannot_wrap(left) && cannot_wrap(right);
+                (if is_vouched { self.function.flag(true) } else { self.fits(right, INTEGER_BITS) }, true)
+            }
+            Opcode::Multiply => {
+                let bits = |known: Known| {
+                    if known.fact.numbers_are_integers() { magnitude_bits(known.fact) } else { INTEGER_BITS }
+                };
+                let narrow = bits(left).min(bits(right)).min(31);
+                let wide = bits(left).max(bits(right)).min(62 - narrow);
+                let widths = if bits(left) < bits(right) { [narrow, wide] } else { [wide, narrow] };
+                let (left, right) = (self.fits(left, widths[0]), self.fits(right, widths[1]));
+                (self.both(left, right), narrow + wide > INTEGER_BITS)
+            }
+            Opcode::FloorDivide | Opcode::Modulo => {
+                let is_dividend = self.fits(left, INTEGER_BITS);
+                let mut is_divisor = self.function.flag(true);
+                if !right.fact.is_integer() || right.fact.low <= 0.0 {
+                    is_divisor = self.is_among(right.value, 1, INTEGER_LIMIT as u64 - 1);
+                    operands[1].value = self.int_with(IntOp::Max, right.value, 1);
+                }
+                (self.both(is_dividend, is_divisor), false)
+            }
+            _ => (self.all_fit(&operands), false),
+        };
+        let fast = self.integer_operation(opcode, operands[0], operands[1]);
+        if !checks_result {
+            return (holds, fast);
+        }
+        let low = if is_natural && opcode != Opcode::Subtract { 0.0 } else { f64::MIN };
+        let result = Known { value: fast, fact: Fact::numbers(NumberForm::Whole, low, f64::MAX) };
+        let fits = self.fits(result, INTEGER_BITS);
+        (self.both(holds, fits), fast)
+    }
+
+    /// The operand as a word, and as an integer if it is a whole float.
+    pub fn guessed_word(&mut self, known: Known) -> Known {
+        if self.function.insts[known.value].ty != Type::Float {
+            return Known { value: self.word(known), ..known };
+        }
+        let integer = self.pure(Op::FloatToInt, Type::Word, &[known.value]);
+        let back = self.pure(Op::IntToFloat, Type::Float, &[integer]);
+        let is_whole = self.compare(Comparison::Equal, back, known.value);
+        let fits = self.fits(Known { value: integer, fact: Fact::ANY }, INTEGER_BITS);
+        let (is_integer, boxed) = (self.both(is_whole, fits), self.word(known));
+        Known { value: self.select(is_integer, integer, boxed), ..known }
+    }
+
+    /// Whether a word is an integer whose magnitude takes at most this many bits.
+    pub fn fits(&mut self, known: Known, bits: u32) -> Value {
+        let fact = known.fact;
+        if fact.numbers_are_integers()
+            && (bits == INTEGER_BITS || magnitude_bits(fact) <= bits)
+            && fact.is(NUMBER_OR_NULL)
+        {
+            return self.is(known, Kinds::NUMBER);
+        }
+        if fact.low >= 0.0 {
+            self.is_among(known.value, 0, 1 << bits)
+        } else {
+            self.is_among(known.value, u64::MAX << bits, 2 << bits)
+        }
+    }
+
+    pub fn all_fit(&mut self, words: &[Known]) -> Value {
+        words.iter().fold(self.function.flag(true), |all, &word| {
+            let fits = self.fits(word, INTEGER_BITS);
+            self.both(all, fits)
+        })
+    }
+
+    fn require_numbers(&mut self, native: Native, operands: &[Known]) {
+        for &operand in operands {
+            let is_number = self.is(operand, Kinds::NUMBER);
+            self.guard(is_number, native, operands);
+        }
+    }
+
+    /// The operands as floats. The test for null can wait, since what is not finite spreads through arithmetic.
+    fn require_floats(&mut self, native: Native, operands: [Known; 2]) -> [Value; 2] {
+        if operands.iter().any(|operand| !operand.fact.is(NUMBER_OR_NULL)) {
+            self.require_numbers(native, &operands);
+            return operands.map(|operand| self.float(numbers(operand)));
+        }
+        let floats = operands.map(|operand| self.float(operand));
+        let needed = operands.map(|operand| operand.fact.may_be(Kinds::NULL));
+        if needed != [false; 2] {
+            self.effect(Op::Finite { native, needed }, Type::Unit, &floats, Effects::PANICS);
+        }
+        floats
+    }
+
+    pub fn unary(&mut self, opcode: Opcode, operand: Known, result: Fact) -> Value {
+        let native = native_for(opcode);
+        if !operand.fact.may_be(Kinds::NUMBER) {
+            return self.native(native, &[operand], result);
+        }
+        match opcode {
+            Opcode::Plus => {
+                self.require_numbers(native, &[operand]);
+                operand.value
+            }
+            // The two panic alike, and the sign of zero never shows.
+            Opcode::Negate => {
+                let zero = self.literal(pit_abi::Value::integer(0));
+                self.binary(Opcode::Subtract, zero, operand, result)
+            }
+            Opcode::Floor => self.round(native, operand, result, |this, float| this.float_op(FloatOp::Floor, &[float])),
+            _ if operand.fact.form == NumberForm::Fraction => {
+                let float = self.float(operand);
+                self.float_op(FloatOp::Abs, &[float])
+            }
+            _ => {
+                let (zero, word) = (self.function.word(0), self.word(operand));
+                let negated = self.int(IntOp::Subtract, zero, word);
+                let magnitude = self.int(IntOp::Max, word, negated);
+                let fits = self.fits(Known { value: word, ..operand }, INTEGER_BITS - 1);
+                self.fallback(fits, magnitude, Routine::Native(native), &[operand], result)
+            }
+        }
+    }
+
+    /// One of the ways to make a number whole.
+    pub fn round(
+        &mut self,
+        native: Native,
+        operand: Known,
+        result: Fact,
+        on_float: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
+        match operand.fact.form {
+            NumberForm::Whole if operand.fact.is(NUMBER_OR_NULL) => operand.value,
+            _ if self.cursor.is_compact => self.native(native, &[operand], result),
+            _ => {
+                let float = self.float(operand);
+                on_float(self, float)
+            }
+        }
+    }
+
+    pub fn order(&mut self, opcode: Opcode, left: Known, right: Known, result: Fact) -> Value {
+        let (operands, native) = ([left, right], native_for(opcode));
+        let compare = |this: &mut Self, [left, right]: [Value; 2]| match opcode {
+            Opcode::Less => this.compare(Comparison::Less, left, right),
+            Opcode::LessEqual => this.compare(Comparison::LessEqual, left, right),
+            Opcode::Greater => this.compare(Comparison::Less, right, left),
+            _ => this.compare(Comparison::LessEqual, right, left),
+        };
+        let shared = left.fact.kinds & right.fact.kinds;
+        // Words are in the order of their numbers, but for two negative doubles.
+        let are_whole = operands.iter().all(|operand| operand.fact.form == NumberForm::Whole);
+        let words_are_ordered = are_whole && left.fact.low.max(right.fact.low) >= -INTEGER_LIMIT as f64;
+        if shared.meets(Kinds::NUMBER) && !shared.meets(Kinds::TEXT) {
+            if words_are_ordered {
+                self.require_numbers(native, &operands);
+                return compare(self, [left.value, right.value]);
+            }
+            if has_fraction(&operands) && !self.cursor.is_compact {
+                let floats = self.require_floats(native, operands);
+                return compare(self, floats);
+            }
+        }
+        if self.cursor.is_compact || !shared.meets(Kinds::NUMBER | Kinds::TEXT) {
+            return self.native(native, &operands, result);
+        }
+        let words = operands.map(|operand| Known { value: self.word(operand), ..operand });
+        let holds = if shared.meets(Kinds::NUMBER) {
+            // Next to an integer, any whole number is in order.
+            let is_whole = |known: &Known| known.fact.form == NumberForm::Whole && known.fact.is(Kinds::NUMBER);
+            let skipped = words.iter().position(is_whole).filter(|_| !words.iter().all(is_whole));
+            self.all_fit(skipped.map_or(&words, |skipped| &words[1 - skipped..][..1]))
+        } else {
+            let [left, right] = words.map(|word| self.is_narrow_character(word.value));
+            self.both(left, right)
+        };
+        let fast = compare(self, words.map(|word| word.value));
+        self.fallback(holds, fast, Routine::Native(native), &operands, result)
+    }
+
+    pub fn equal(&mut self, left: Known, right: Known) -> Value {
+        let operands = [left, right];
+        let shared = left.fact.kinds & right.fact.kinds;
+        let is_float = |this: &Self, known: Known| this.function.insts[known.value].ty == Type::Float;
+        if shared == Kinds::NUMBER
+            && (is_float(self, left) || is_float(self, right))
+            && operands.iter().any(|known| known.fact.is(Kinds::NUMBER))
+        {
+            let [left, right] = operands.map(|operand| self.float(operand));
+            return self.compare(Comparison::Equal, left, right);
+        }
+        let [left_word, right_word] = operands.map(|operand| self.word(operand));
+        let same = self.compare(Comparison::Equal, left_word, right_word);
+        let loose_numbers =
+            shared.meets(Kinds::NUMBER) && operands.iter().any(|operand| operand.fact.form != NumberForm::Whole);
+        let constant = [(left_word, right_word), (right_word, left_word)]
+            .into_iter()
+            .find_map(|(constant, other)| Some((pit_abi::Value(self.function.bits(constant)?), other)));
+        match constant {
+            Some((constant, other)) if constant.is_integer() && loose_numbers => {
+                // Shifting out the sign makes the two zeros alike.
+                let shift = i64::from(constant.0 == 0);
+                let bits = self.int_with(IntOp::Subtract, other, DOUBLE_BIAS as i64);
+                let bits = self.int_with(IntOp::ShiftLeft, bits, shift);
+                let double = self.function.word((constant.0 as i64 as f64).to_bits());
+                let same_double = self.compare(Comparison::Equal, bits, double);
+                return self.either(same, same_double);
+            }
+            Some((constant, _)) if !constant.is_number() => return same,
+            _ if !loose_numbers && !shared.meets(Kinds::TEXT | Kinds::REGEX | Kinds::ACTOR) => return same,
+            _ if self.cursor.is_compact => return self.native(Native::Equal, &operands, Fact::logical(true, true)),
+            _ => {}
+        }
+        let words = [Known { value: left_word, ..left }, Known { value: right_word, ..right }];
+        let words_tell = if loose_numbers {
+            self.all_fit(&words)
+        } else {
+            // Two words differ in meaning too unless both point to objects.
+            let objects = if shared.meets(Kinds::REGEX | Kinds::ACTOR) { 8 } else { 1 };
+            let [left, right] = words.map(|word| self.is_among(word.value, Tag::Text.bits(), objects << TAG_SHIFT));
+            let differ = self.not(same);
+            let both_objects = self.both(left, right);
+            let in_doubt = self.both(both_objects, differ);
+            self.not(in_doubt)
+        };
+        self.fallback(words_tell, same, Routine::Native(Native::Equal), &operands, Fact::logical(true, true))
+    }
+}

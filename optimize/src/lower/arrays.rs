@@ -1,0 +1,210 @@
+//! Arrays, and access by a computed key.
+
+use pit_abi::helpers::Helper;
+use pit_abi::natives::Effects;
+use pit_abi::object::Elements;
+use pit_abi::{Kinds, Native};
+use pit_facts::{Fact, SiteKind};
+
+use super::build::word_type;
+use super::{Known, Lowering};
+use crate::ir::{Inst, Literal, Op, Routine, Symbol, Type, Value, Values};
+use crate::regions::{Region, Regions};
+
+/// The longest array literal that is filled in line.
+const INLINE_LITERAL_LIMIT: usize = 8;
+/// The room in an empty literal, which is nearly always about to be pushed to.
+const EMPTY_CAPACITY: u8 = 4;
+const ARRAY: Fact = Fact::of(Kinds::ARRAY);
+
+/// What all of a container's arrays have in common.
+#[derive(Clone, Copy)]
+struct Arrays {
+    elements: Elements,
+    may_shrink: bool,
+    may_be_stone: bool,
+}
+
+impl Lowering<'_> {
+    /// Gives `None` where the runtime should do the whole operation.
+    fn arrays(&self, container: Fact) -> Option<Arrays> {
+        if self.cursor.is_compact || !container.may_be(Kinds::ARRAY) {
+            return None;
+        }
+        let Some(sites) = self.facts.sites(container, SiteKind::Array) else {
+            return Some(Arrays { elements: Elements::Any, may_shrink: true, may_be_stone: true });
+        };
+        let sites = sites.map(|site| self.facts.site(site));
+        let elements = sites.clone().next()?.elements;
+        sites.clone().all(|site| site.elements == elements).then(|| Arrays {
+            elements,
+            may_shrink: sites.clone().any(|site| site.shrinks),
+            may_be_stone: sites.clone().any(|site| site.may_be_stone),
+        })
+    }
+
+    fn for_element(&mut self, value: Known, elements: Elements) -> Value {
+        if elements == Elements::Float { self.float(value) } else { self.word(value) }
+    }
+
+    pub fn new_array(&mut self, elements: Elements, values: &[Known]) -> Value {
+        if values.len() <= INLINE_LITERAL_LIMIT && !self.cursor.is_compact {
+            let args: Values = values.iter().map(|&value| self.for_element(value, elements)).collect();
+            let capacity = if values.is_empty() { EMPTY_CAPACITY } else { values.len() as u8 };
+            let inst = Inst::new(Op::NewArray(elements, capacity), Type::Reference, &args);
+            return self.emit(Inst { kinds: Kinds::ARRAY, effects: Effects::ALLOCATES, ..inst });
+        }
+        let words = self.words(values);
+        let literal = |&word: &Value| match self.function.insts[word].op {
+            Op::Constant(bits) => Some(Literal::Word(bits)),
+            Op::Address(symbol, _) => match self.function.symbols[symbol] {
+                Symbol::Text(text) => Some(Literal::Text(text)),
+                _ => None,
+            },
+            _ => None,
+        };
+        let Some(literals) = words.iter().map(literal).collect() else {
+            return self.spread(Helper::NewArray, elements as u8, values, ARRAY);
+        };
+        let table = Op::Address(self.symbol(Symbol::Literals(literals)), 0);
+        let table = self.function.constant(table, Type::Word, Kinds::NONE);
+        let args = [table, self.function.word(values.len() as u64), self.function.word(elements as u64)];
+        self.effect(Op::Routine(Routine::Helper(Helper::NewArray)), Type::Reference, &args, Effects::ALLOCATES)
+    }
+
+    pub fn reserve(&mut self, elements: Elements, capacity: Known) -> Value {
+        let elements = self.literal(pit_abi::Value::integer(elements as i64));
+        self.routine(Routine::Helper(Helper::Reserve), &[capacity, elements], ARRAY)
+    }
+
+    fn view(&mut self, container: Known) -> Value {
+        let (op, word) = (Op::View { guarded: !container.fact.is(Kinds::ARRAY) }, self.word(container));
+        self.emit(Inst { reads: Region::VIEWS, ..Inst::new(op, Type::View, &[word]) })
+    }
+
+    /// The length of anything but a record.
+    pub fn length(&mut self, container: Known, result: Fact) -> Value {
+        let sized = Kinds::ARRAY | Kinds::TEXT;
+        if self.cursor.is_compact && !container.fact.is(sized) {
+            return self.native(Native::Length, &[container], result);
+        }
+        let is_sized = self.is(container, sized);
+        let arm = |this: &mut Self, is_sized: bool| {
+            let fact = container.fact.only(sized);
+            Some(match is_sized {
+                true if fact.is(Kinds::ARRAY) => {
+                    let view = this.view(Known { fact, ..container });
+                    this.pure(Op::Length, Type::Word, &[view])
+                }
+                true => {
+                    let inst = Inst::new(Op::TextLength, Type::Word, &[container.value]);
+                    // An array's length can change on any slow path, so it is read afresh each time.
+                    let effects = if fact.may_be(Kinds::ARRAY) { Effects::OBSERVES } else { Effects::NONE };
+                    this.emit(Inst { effects, ..inst })
+                }
+                false if container.fact.may_be(Kinds::FUNCTION | Kinds::BLOB) => {
+                    this.native(Native::Length, &[container], result)
+                }
+                false => this.function.word(pit_abi::Value::NULL.0),
+            })
+        };
+        self.choose(is_sized, result, arm).expect("both arms finish")
+    }
+
+    pub fn get(&mut self, container: Known, key: Known, was_in_range: bool, result: Fact) -> Value {
+        let may_be_text = container.fact.may_be(Kinds::TEXT) && key.fact.may_be(Kinds::NUMBER);
+        let native = if may_be_text { Native::Get } else { Native::Field };
+        let effects =
+            Effects::PANICS.when(container.fact.may_be(Kinds::FUNCTION)).or(Effects::ALLOCATES.when(may_be_text));
+        let is_lookup = container.fact.may_be(Kinds::RECORD) && key.fact.may_be(Kinds::TEXT);
+        let arrays = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER) && !result.is_none());
+        match arrays {
+            Some(Arrays { elements, may_shrink, .. }) if elements != Elements::Float || !may_be_text && !is_lookup => {
+                let args = [self.view(container), self.guessed_word(key).value];
+                let is_in_range =
+                    was_in_range && !may_shrink && container.fact.is(Kinds::ARRAY) && key.fact.is_integer();
+                let op = Op::Element(elements, (!is_in_range).then_some(native));
+                let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
+                // What a record gives is in no region of elements.
+                let inst = self.effectful(op, ty, &args, effects.or(Effects::OBSERVES.when(is_lookup)));
+                let (reads, kinds) = (Region::elements(elements), result.kinds);
+                let value = self.emit(Inst { reads, kinds, is_pinned: is_in_range, ..inst });
+                self.as_promised(value, result)
+            }
+            _ if may_be_text && !self.cursor.is_compact && !container.fact.may_be(Kinds::ARRAY) && !is_lookup => {
+                let args = [self.word(container), self.guessed_word(key).value];
+                self.effect(Op::Character, word_type(result), &args, effects)
+            }
+            _ => {
+                let inst = self.routine_inst(Routine::Native(native), &[container, key], result);
+                self.emit(Inst { effects, ..inst })
+            }
+        }
+    }
+
+    pub fn set(&mut self, operands: &[Known], was_in_range: bool) -> Value {
+        let [container, key, value] = operands[..] else { unreachable!("`set` has three operands") };
+        let fields = if container.fact.may_be(Kinds::RECORD) { Regions::FIELDS } else { Regions::NONE };
+        let Some(arrays) = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER)) else {
+            let inst = self.routine_inst(Routine::Native(Native::Set), operands, Fact::NULL);
+            return self
+                .emit(Inst { writes: if container.fact.may_be(Kinds::ARRAY) { inst.writes } else { fields }, ..inst });
+        };
+        let Arrays { elements, may_shrink, may_be_stone } = arrays;
+        if elements == Elements::Float && !container.fact.is(Kinds::ARRAY | Kinds::NULL) {
+            return self.native(Native::Set, operands, Fact::NULL);
+        }
+        let mut args = Values::from_slice(&[
+            self.view(container),
+            self.guessed_word(key).value,
+            self.for_element(value, elements),
+        ]);
+        let is_in_range = was_in_range && !may_shrink && container.fact.is(Kinds::ARRAY) && key.fact.is_integer();
+        let checked = !is_in_range || may_be_stone;
+        if checked {
+            args.push(if may_be_stone { self.is_mutable_if_array(container) } else { self.function.flag(true) });
+        }
+        let effects = if checked { Native::Set.effects() } else { Effects::WRITES };
+        let inst = self.effectful(Op::SetElement { elements, checked }, Type::Unit, &args, effects);
+        self.emit(Inst { reads: Region::elements(elements), writes: fields | Region::elements(elements), ..inst })
+    }
+
+    /// Anything that is no array may give either answer.
+    fn is_mutable_if_array(&mut self, container: Known) -> Value {
+        let is_array = self.is(container, Kinds::ARRAY);
+        // Any object will do in place of what is no array, so long as its header can be read.
+        let stand_in = self.static_function(self.facts.root);
+        let object = self.select(is_array, container.value, stand_in);
+        self.is_not_stone(object)
+    }
+
+    /// Panics as the native does unless its first operand is a mutable array.
+    fn require_mutable_array(&mut self, native: Native, operands: &[Known], arrays: Arrays) {
+        let is_array = self.is(operands[0], Kinds::ARRAY);
+        self.guard(is_array, native, operands);
+        if arrays.may_be_stone {
+            let is_mutable = self.is_not_stone(operands[0].value);
+            self.guard(is_mutable, native, operands);
+        }
+    }
+
+    pub fn push(&mut self, operands: &[Known]) -> Value {
+        let Some(arrays @ Arrays { elements, .. }) = self.arrays(operands[0].fact) else {
+            return self.native(Native::Push, operands, Fact::NULL);
+        };
+        self.require_mutable_array(Native::Push, operands, arrays);
+        let args = [operands[0].value, self.for_element(operands[1], elements)];
+        let inst = self.effectful(Op::Push(elements), Type::Unit, &args, Effects::WRITES.or(Effects::ALLOCATES));
+        self.emit(Inst { writes: Regions::from(Region::VIEWS) | Region::elements(elements), ..inst })
+    }
+
+    pub fn pop(&mut self, array: Known, result: Fact) -> Value {
+        let Some(arrays @ Arrays { elements, .. }) = self.arrays(array.fact) else {
+            return self.native(Native::Pop, &[array], result);
+        };
+        self.require_mutable_array(Native::Pop, &[array], arrays);
+        let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
+        let inst = self.effectful(Op::Pop(elements), ty, &[array.value], Effects::WRITES);
+        self.emit(Inst { writes: Regions::from(Region::VIEWS) | Region::elements(elements), ..inst })
+    }
+}

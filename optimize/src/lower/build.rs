@@ -1,0 +1,351 @@
+//! Making instructions and blocks, and moving values between types.
+
+use cranelift_entity::EntityRef;
+use pit_abi::helpers::Helper;
+use pit_abi::natives::Effects;
+use pit_abi::value::{INTEGER_LIMIT, Tag};
+use pit_abi::{Kinds, Native};
+use pit_facts::{Fact, NumberForm, SiteId, SiteKind};
+use pit_spine::{TextId, VariableId};
+
+use super::{Edge, Known, Knowns, Lowering};
+use crate::ir::{
+    Block, BlockData, Comparison, Exit, FloatOp, Frame, FrameId, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type,
+    Value, Values,
+};
+use crate::passes::fold;
+use crate::regions::{Region, Regions};
+
+/// The type that holds a fact's values best.
+pub(super) fn natural_type(fact: Fact) -> Type {
+    if fact.is_float() { Type::Float } else { word_type(fact) }
+}
+
+pub(super) fn word_type(fact: Fact) -> Type {
+    if fact.may_be(Kinds::REFERENCE) { Type::Reference } else { Type::Word }
+}
+
+impl Lowering<'_> {
+    pub fn emit(&mut self, inst: Inst) -> Value {
+        let value = self.function.insts.push(inst);
+        if let Some(simpler) = fold::fold(&mut self.function, value) {
+            return simpler;
+        }
+        self.function.blocks[self.block].insts.push(value);
+        value
+    }
+
+    pub fn pure(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.emit(Inst::new(op, ty, args))
+    }
+
+    /// An instruction with effects, which a trace can name if it panics.
+    pub fn effectful(&mut self, op: Op, ty: Type, args: &[Value], effects: Effects) -> Inst {
+        let frame = effects.has(Effects::PANICS).then(|| self.frame());
+        Inst { effects, frame: frame.into(), ..Inst::new(op, ty, args) }
+    }
+
+    pub fn effect(&mut self, op: Op, ty: Type, args: &[Value], effects: Effects) -> Value {
+        let inst = self.effectful(op, ty, args, effects);
+        self.emit(inst)
+    }
+
+    pub fn frame(&mut self) -> FrameId {
+        let frame = Frame { origin: self.cursor.origin, caller: self.cursor.caller };
+        *self.cursor.frame.get_or_insert_with(|| self.function.frames.push(frame))
+    }
+
+    pub fn symbol(&mut self, symbol: Symbol) -> SymbolRef {
+        *self.symbols.entry(symbol).or_insert_with_key(|symbol| self.function.symbols.push(symbol.clone()))
+    }
+
+    /// The one value that a fact allows, if code can name it.
+    pub fn constant(&mut self, fact: Fact) -> Option<Value> {
+        match fact.value() {
+            Some(_) if fact.is_float() && fact.may_be(Kinds::NUMBER) => Some(self.function.float(fact.low)),
+            Some(value) => Some(self.function.word(value.0)),
+            None => self.static_site(fact).map(|site| self.static_function(site)),
+        }
+    }
+
+    pub fn is_constant(&self, fact: Fact) -> bool {
+        fact.value().is_some() || self.static_site(fact).is_some()
+    }
+
+    fn static_site(&self, fact: Fact) -> Option<SiteId> {
+        let site = (fact.kinds == Kinds::FUNCTION).then(|| self.facts.only_site(fact, SiteKind::Function))??;
+        self.facts.site(site).is_static.then_some(site)
+    }
+
+    pub fn static_function(&mut self, site: SiteId) -> Value {
+        let symbol = self.symbol(Symbol::StaticFunction(site));
+        self.function.constant(Op::Address(symbol, Tag::Function.bits()), Type::Word, Kinds::FUNCTION)
+    }
+
+    pub fn text(&mut self, text: TextId) -> Value {
+        match pit_abi::text::short(self.spine.text(text)) {
+            Some(short) => self.function.word(short.0),
+            None => {
+                let symbol = self.symbol(Symbol::Text(text));
+                self.function.constant(Op::Address(symbol, Tag::Text.bits()), Type::Word, Kinds::TEXT)
+            }
+        }
+    }
+
+    pub fn literal(&mut self, value: pit_abi::Value) -> Known {
+        let fact = value.as_number().map_or(Fact::of(value.kind()), Fact::number);
+        Known { value: self.function.word(value.0), fact }
+    }
+
+    pub fn int(&mut self, op: IntOp, left: Value, right: Value) -> Value {
+        self.pure(Op::Int(op), Type::Word, &[left, right])
+    }
+
+    pub fn int_with(&mut self, op: IntOp, left: Value, right: i64) -> Value {
+        let right = self.function.word(right as u64);
+        self.int(op, left, right)
+    }
+
+    pub fn float_op(&mut self, op: FloatOp, args: &[Value]) -> Value {
+        self.pure(Op::Float(op), Type::Float, args)
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, left: Value, right: Value) -> Value {
+        self.pure(Op::Compare(comparison), Type::Flag, &[left, right])
+    }
+
+    /// Whether a word is one of the `count` that start at `first`.
+    pub fn is_among(&mut self, word: Value, first: u64, count: u64) -> Value {
+        let (distance, count) = (self.int_with(IntOp::Subtract, word, first as i64), self.function.word(count));
+        self.compare(Comparison::Below, distance, count)
+    }
+
+    pub fn not(&mut self, flag: Value) -> Value {
+        self.pure(Op::Not, Type::Flag, &[flag])
+    }
+
+    pub fn both(&mut self, left: Value, right: Value) -> Value {
+        self.pure(Op::Both, Type::Flag, &[left, right])
+    }
+
+    pub fn either(&mut self, left: Value, right: Value) -> Value {
+        let (left, right) = (self.not(left), self.not(right));
+        let neither = self.both(left, right);
+        self.not(neither)
+    }
+
+    pub fn select(&mut self, flag: Value, if_true: Value, if_false: Value) -> Value {
+        let ty = self.function.insts[if_true].ty.max(self.function.insts[if_false].ty);
+        self.pure(Op::Select, ty, &[flag, if_true, if_false])
+    }
+
+    pub fn word(&mut self, known: Known) -> Value {
+        match self.function.insts[known.value].ty {
+            Type::Flag => self.pure(Op::FromFlag, Type::Word, &[known.value]),
+            Type::Float => {
+                self.pure(Op::FromFloat { nullable: known.fact.may_be(Kinds::NULL) }, Type::Word, &[known.value])
+            }
+            _ => known.value,
+        }
+    }
+
+    pub fn words(&mut self, knowns: &[Known]) -> Values {
+        knowns.iter().map(|&known| self.word(known)).collect()
+    }
+
+    /// The number, or something not finite for any other value.
+    pub fn float(&mut self, known: Known) -> Value {
+        if self.function.insts[known.value].ty == Type::Float {
+            return known.value;
+        }
+        let word = self.word(known);
+        self.pure(if known.fact.is_integer() { Op::IntToFloat } else { Op::ToFloat }, Type::Float, &[word])
+    }
+
+    pub fn convert(&mut self, known: Known, ty: Type) -> Value {
+        if ty == Type::Float { self.float(known) } else { self.word(known) }
+    }
+
+    /// Brings a value into a form that suits its fact. The lowering counts on a whole number never being a float, and
+    /// on a float or a flag having a fact that admits nothing else.
+    pub fn as_promised(&mut self, value: Value, fact: Fact) -> Value {
+        match self.function.insts[value].ty {
+            Type::Float if fact.form == NumberForm::Whole => self.whole_from_float(value, fact),
+            Type::Float if !fact.is(Kinds::NUMBER | Kinds::NULL) => self.word(Known { value, fact }),
+            Type::Flag if !fact.is(Kinds::LOGICAL) => self.word(Known { value, fact }),
+            _ => value,
+        }
+    }
+
+    /// The word for a float that is whole or null, as an integer if it can be one.
+    fn whole_from_float(&mut self, float: Value, fact: Fact) -> Value {
+        let integer = self.pure(Op::FloatToInt, Type::Word, &[float]);
+        if fact.is_integer() {
+            return integer;
+        }
+        let (low, high) = (self.function.float(-INTEGER_LIMIT as f64), self.function.float(INTEGER_LIMIT as f64));
+        let (above, below) =
+            (self.compare(Comparison::LessEqual, low, float), self.compare(Comparison::Less, float, high));
+        let fits = self.both(above, below);
+        // `floor` is the identity here, and the runtime makes its result as this promises.
+        self.pure(Op::Fallback(Routine::Native(Native::Floor)), Type::Word, &[fits, integer, float])
+    }
+
+    pub fn is(&mut self, known: Known, kinds: Kinds) -> Value {
+        if known.fact.is(kinds) || !known.fact.may_be(kinds) {
+            return self.function.flag(known.fact.is(kinds));
+        }
+        if self.function.insts[known.value].ty == Type::Float {
+            let is_number = self.pure(Op::IsFinite, Type::Flag, &[known.value]);
+            return if kinds.meets(Kinds::NUMBER) { is_number } else { self.not(is_number) };
+        }
+        let word = self.word(known);
+        self.pure(Op::Is(kinds & known.fact.kinds, known.fact.kinds), Type::Flag, &[word])
+    }
+
+    pub fn truthy(&mut self, known: Known) -> Value {
+        let (truthy, falsy) = (known.fact.truthy(), known.fact.falsy());
+        if !truthy.may_be(falsy.kinds) {
+            return self.is(known, truthy.kinds);
+        }
+        let word = self.word(known);
+        self.pure(Op::Truthy(known.fact.kinds, known.fact.numbers_are_integers()), Type::Flag, &[word])
+    }
+
+    /// Panics as the native does with these arguments, unless the flag is true.
+    pub fn guard(&mut self, flag: Value, native: Native, arguments: &[Known]) {
+        if self.function.bits(flag) != Some(1) {
+            let args: Values = [flag].into_iter().chain(arguments.iter().map(|argument| argument.value)).collect();
+            self.effect(Op::Guard(native), Type::Unit, &args, Effects::PANICS);
+        }
+    }
+
+    pub fn routine_inst(&mut self, routine: Routine, arguments: &[Known], result: Fact) -> Inst {
+        let args = self.words(arguments);
+        let writes = match routine {
+            _ if !routine.effects().has(Effects::WRITES) => Regions::NONE,
+            Routine::Native(Native::Stone | Native::FinishModule) => Region::STONE.into(),
+            Routine::Native(Native::Push | Native::Pop | Native::Fill | Native::Extend) => Regions::ARRAYS,
+            _ => Regions::ARRAYS | Regions::FIELDS,
+        };
+        Inst {
+            writes,
+            kinds: result.kinds,
+            ..self.effectful(Op::Routine(routine), word_type(result), &args, routine.effects())
+        }
+    }
+
+    pub fn routine(&mut self, routine: Routine, arguments: &[Known], result: Fact) -> Value {
+        let inst = self.routine_inst(routine, arguments, result);
+        self.emit(inst)
+    }
+
+    /// `fast` if the flag is true, and otherwise the result of a routine that writes nothing.
+    pub fn fallback(&mut self, flag: Value, fast: Value, routine: Routine, arguments: &[Known], result: Fact) -> Value {
+        let args: Values = [flag, fast].into_iter().chain(arguments.iter().map(|argument| argument.value)).collect();
+        let ty = if self.function.insts[fast].ty == Type::Flag { Type::Flag } else { word_type(result) };
+        // Only an operand that is no number makes an operator panic or allocate.
+        let all_numbers = arguments.iter().all(|argument| argument.fact.is(Kinds::NUMBER));
+        let effects =
+            if all_numbers && result.is(Kinds::ANY - Kinds::REFERENCE) { Effects::NONE } else { routine.effects() };
+        self.effect(Op::Fallback(routine), ty, &args, effects)
+    }
+
+    pub fn spread(&mut self, helper: Helper, last: u8, values: &[Known], result: Fact) -> Value {
+        let args = self.words(values);
+        self.effect(Op::Spread(helper, last), word_type(result), &args, helper.effects())
+    }
+
+    pub fn get_variable(&mut self, variable: VariableId, region: Region, fact: Fact) -> Value {
+        let op = Op::GetVariable(variable.index() as u32);
+        self.emit(Inst { reads: region, kinds: fact.kinds, ..Inst::new(op, word_type(fact), &[]) })
+    }
+
+    pub fn set_variable(&mut self, variable: VariableId, region: Region, value: Known) -> Value {
+        let (op, word) = (Op::SetVariable(variable.index() as u32), self.word(value));
+        self.emit(Inst {
+            reads: region,
+            writes: region.into(),
+            effects: Effects::WRITES,
+            ..Inst::new(op, Type::Unit, &[word])
+        })
+    }
+
+    pub fn finish(&mut self, exit: Exit) {
+        self.function.blocks[self.block].exit = exit;
+    }
+
+    pub fn block_with(&mut self, facts: &[Fact]) -> Block {
+        let block = self.function.blocks.push(BlockData::default());
+        for &fact in facts {
+            self.function.add_parameter(block, natural_type(fact), fact.kinds);
+        }
+        block
+    }
+
+    pub fn enter(&mut self, block: Block, facts: &[Fact]) -> Knowns {
+        self.block = block;
+        self.function.blocks[block].params.iter().zip(facts).map(|(&value, &fact)| Known { value, fact }).collect()
+    }
+
+    pub fn jump(&mut self, target: Block, values: &[Known]) {
+        let params = self.function.blocks[target].params.clone();
+        let args = params.iter().zip(values).map(|(&param, &known)| self.convert(known, self.function.insts[param].ty));
+        let exit = Exit::Jump(target, args.collect());
+        self.finish(exit);
+    }
+
+    /// The blocks to go on in if the flag is true and if it is false. A constant flag leaves only the current one.
+    pub fn fork(&mut self, flag: Value) -> [Option<Block>; 2] {
+        if let Some(truth) = self.function.bits(flag) {
+            return [1, 0].map(|outcome| (truth == outcome).then_some(self.block));
+        }
+        let targets = [self.block_with(&[]), self.block_with(&[])];
+        self.finish(Exit::Branch(flag, targets));
+        targets.map(Some)
+    }
+
+    /// Goes on where all the edges meet, and gives their merged values.
+    pub fn merge(&mut self, mut edges: Vec<Edge>, facts: &[Fact]) -> Knowns {
+        if edges.len() == 1 {
+            let Edge { from, values } = edges.remove(0);
+            self.block = from;
+            return values;
+        }
+        let block = self.block_with(facts);
+        for Edge { from, values } in edges {
+            self.block = from;
+            self.jump(block, &values);
+        }
+        self.enter(block, facts)
+    }
+
+    /// The merged result of edges that each carry one value, unless there are none.
+    pub fn merge_results(&mut self, edges: Vec<Edge>, result: Fact) -> Option<Value> {
+        (!edges.is_empty() && !result.is_none()).then(|| self.merge(edges, &[result])[0].value)
+    }
+
+    /// The result of `arm` for the flag's outcome.
+    pub fn choose(
+        &mut self,
+        flag: Value,
+        result: Fact,
+        mut arm: impl FnMut(&mut Self, bool) -> Option<Value>,
+    ) -> Option<Value> {
+        let mut edges = Vec::new();
+        for (block, outcome) in self.fork(flag).into_iter().zip([true, false]) {
+            let Some(block) = block else { continue };
+            self.block = block;
+            edges.extend(arm(self, outcome).map(|value| self.edge(value, result)));
+        }
+        self.merge_results(edges, result)
+    }
+
+    pub fn edge(&self, value: Value, fact: Fact) -> Edge {
+        Edge { from: self.block, values: Knowns::from_slice(&[Known { value, fact }]) }
+    }
+
+    pub fn mark_cold(&mut self) {
+        self.function.blocks[self.block].is_cold = true;
+    }
+}

@@ -1,0 +1,247 @@
+//! Calls, and the conventions on both sides of them.
+
+use pit_abi::helpers::{ENTRY_ARGUMENTS, Helper};
+use pit_abi::natives::Effects;
+use pit_abi::object::Elements;
+use pit_abi::{Kinds, Native};
+use pit_facts::{ContextId, Fact, Facts, Role, SiteKind};
+use pit_spine::{ModuleId, Spine};
+use pit_unit_format::Opcode;
+
+use super::build::{natural_type, word_type};
+use super::{Activation, Known, Knowns, Lowering};
+use crate::ir::{Callee, Comparison, Function, Inst, IntOp, Op, Routine, Symbol, Type, Value, Values};
+use crate::regions::{Region, Regions};
+
+/// What a call may do until the callee's own effects are known.
+const ANYTHING: Effects = Effects::PANICS.or(Effects::ALLOCATES).or(Effects::WRITES);
+
+pub(super) fn return_type(spine: &Spine<'_>, facts: &Facts, id: ContextId) -> Type {
+    let context = &facts.contexts[id];
+    let is_free = context.role == Role::Clone && !spine.summary(context.function).has_tail_call;
+    if is_free { natural_type(facts.result(id)) } else { word_type(facts.result(id)) }
+}
+
+/// How much of the generic convention the possible callees read.
+#[derive(Clone, Copy)]
+struct Reach {
+    parameters: usize,
+    is_variadic: bool,
+    /// A callee may have parameters beyond its `length`.
+    has_optional: bool,
+}
+
+impl<'program> Lowering<'program> {
+    /// Declares the function's parameters. Gives its closure and its arguments.
+    pub fn receive(&mut self, id: ContextId) -> (Option<Value>, Knowns) {
+        let context = &self.facts.contexts[id];
+        let (is_entry, is_static) = (context.role == Role::Entry, self.facts.site(context.closure).is_static);
+        let parameter = |this: &mut Self, ty, fact: Fact| Known {
+            value: this.function.add_parameter(Function::ENTRY, ty, fact.kinds),
+            fact,
+        };
+        let closure =
+            (is_entry || !is_static).then(|| parameter(self, Type::Reference, Fact::of(Kinds::FUNCTION)).value);
+        let closure = closure.filter(|_| !is_static);
+        if self.spine.body(context.function).is_variadic() {
+            let words: Knowns = (0..=ENTRY_ARGUMENTS).map(|_| parameter(self, Type::Reference, Fact::ANY)).collect();
+            let fact = context.parameters[0];
+            let value = self.routine(Routine::Helper(Helper::Arguments), &words, fact);
+            return (closure, Knowns::from_slice(&[Known { value, fact }]));
+        }
+        let argument = |&fact: &Fact| match self.constant(fact) {
+            _ if is_entry => parameter(self, word_type(fact), fact),
+            Some(value) => Known { value, fact },
+            None => parameter(self, natural_type(fact), fact),
+        };
+        (closure, context.parameters.iter().map(argument).collect())
+    }
+
+    /// A `call`, `tail_call`, `callback` or `apply`.
+    pub fn call(&mut self, activation: &Activation<'program>, pc: u32, operands: &[Known]) -> Option<Value> {
+        let opcode = activation.body.code.ops[pc as usize].opcode();
+        let (callee, mut arguments) = (operands[0], &operands[1..]);
+        let is_function = self.is(callee, Kinds::FUNCTION);
+        self.guard(is_function, Native::CannotCall, &[callee]);
+        if !callee.fact.may_be(Kinds::FUNCTION) {
+            return None;
+        }
+        let (exact, result) = (activation.context.callee(pc), activation.context.values[pc as usize]);
+        if let Some(context) = exact.filter(|_| matches!(opcode, Opcode::Call | Opcode::Callback)) {
+            if opcode == Opcode::Callback {
+                let length = self.spine.body(self.facts.contexts[context].function).code.record.length;
+                arguments = &arguments[..arguments.len().min(length.into())];
+            }
+            return self.call_context(context, Some(callee.value), arguments, result);
+        }
+        let reach = self.reach(callee.fact);
+        let args = match opcode {
+            Opcode::Apply => self.spread_array(callee.value, arguments[0], reach),
+            Opcode::Callback if reach.has_optional => self.trimmed(callee.value, arguments, reach),
+            _ => self.entry_arguments(callee.value, arguments, reach),
+        };
+        let target = exact.map_or(Callee::Closure, |context| Callee::Direct(self.symbol(Symbol::Code(context))));
+        let op = if opcode == Opcode::TailCall { Op::TailCall(target) } else { Op::Call(target) };
+        Some(self.emit_call(op, word_type(result), &args, result))
+    }
+
+    fn emit_call(&mut self, op: Op, ty: Type, args: &[Value], result: Fact) -> Value {
+        let inst = self.effectful(op, ty, args, ANYTHING);
+        self.emit(Inst { writes: Regions::ALL, kinds: result.kinds, ..inst })
+    }
+
+    /// Calls a known context, or inlines it. The closure is needed unless it is static.
+    pub fn call_context(
+        &mut self,
+        id: ContextId,
+        closure: Option<Value>,
+        arguments: &[Known],
+        result: Fact,
+    ) -> Option<Value> {
+        let context = &self.facts.contexts[id];
+        let closure = closure.filter(|_| !self.facts.site(context.closure).is_static);
+        let body = self.spine.body(context.function);
+        let null = self.literal(pit_abi::Value::NULL);
+        let padded = arguments.iter().copied().chain(std::iter::repeat(null)).take(context.parameters.len());
+        let args = match context.role {
+            Role::Inlined(_) => {
+                let mut arguments: Knowns =
+                    if body.is_variadic() { Knowns::from_slice(&[self.gather(arguments)]) } else { padded.collect() };
+                for argument in &mut arguments {
+                    argument.value = self.as_promised(argument.value, argument.fact);
+                }
+                let (frame, cursor) = (self.frame(), self.cursor);
+                let returns = self.activate(id, closure, arguments, Some(frame));
+                self.cursor = cursor;
+                return self.merge_results(returns, self.facts.result(id));
+            }
+            Role::Entry => {
+                let reach = Reach {
+                    parameters: context.parameters.len(),
+                    is_variadic: body.is_variadic(),
+                    has_optional: false,
+                };
+                self.entry_arguments(closure.unwrap_or(null.value), arguments, reach)
+            }
+            Role::Clone | Role::Guarded(_) => {
+                let mut args = Values::from_iter(closure);
+                for (argument, &fact) in padded.zip(&context.parameters) {
+                    if !self.is_constant(fact) {
+                        args.push(self.convert(argument, natural_type(fact)));
+                    }
+                }
+                args
+            }
+        };
+        let symbol = self.symbol(Symbol::Code(id));
+        let op = if matches!(context.role, Role::Guarded(_)) {
+            Op::Attempt(symbol)
+        } else {
+            Op::Call(Callee::Direct(symbol))
+        };
+        let ty = return_type(self.spine, self.facts, id);
+        Some(self.emit_call(op, if ty == Type::Float { ty } else { word_type(result) }, &args, result))
+    }
+
+    fn gather(&mut self, arguments: &[Known]) -> Known {
+        Known { value: self.new_array(Elements::Any, arguments), fact: Fact::of(Kinds::ARRAY) }
+    }
+
+    fn reach(&self, callee: Fact) -> Reach {
+        let Some(sites) = self.facts.sites(callee, SiteKind::Function) else {
+            return Reach { parameters: ENTRY_ARGUMENTS, is_variadic: true, has_optional: true };
+        };
+        let bodies = sites.map(|site| self.spine.body(self.facts.site(site).function()));
+        Reach {
+            parameters: bodies.clone().map(|body| body.code.record.parameters as usize).max().unwrap_or(0),
+            is_variadic: bodies.clone().any(|body| body.is_variadic()),
+            has_optional: bodies.clone().any(|body| body.is_builtin()),
+        }
+    }
+
+    fn entry_arguments(&mut self, closure: Value, arguments: &[Known], reach: Reach) -> Values {
+        let null = self.literal(pit_abi::Value::NULL);
+        let count = if reach.is_variadic { ENTRY_ARGUMENTS } else { reach.parameters };
+        let padded = arguments.iter().copied().chain(std::iter::repeat(null)).take(count);
+        let mut args: Values = [closure].into_iter().chain(padded.map(|argument| self.word(argument))).collect();
+        if reach.is_variadic {
+            let count = arguments.len();
+            args.push(if count > ENTRY_ARGUMENTS {
+                self.gather(arguments).value
+            } else {
+                self.function.word(count as u64)
+            });
+        }
+        args
+    }
+
+    /// The arguments of a callback, less those past its `length`.
+    fn trimmed(&mut self, closure: Value, arguments: &[Known], reach: Reach) -> Values {
+        let mut args = self.entry_arguments(closure, arguments, reach);
+        let length = self.emit(Inst { is_pinned: true, ..Inst::new(Op::Arity, Type::Word, &[closure]) });
+        let null = self.function.word(pit_abi::Value::NULL.0);
+        for index in 0..arguments.len().min(args.len() - 1) {
+            let position = self.function.word(index as u64);
+            let is_wanted = self.compare(Comparison::Less, position, length);
+            args[1 + index] = self.select(is_wanted, args[1 + index], null);
+        }
+        if reach.is_variadic {
+            args[1 + ENTRY_ARGUMENTS] = self.int(IntOp::Min, args[1 + ENTRY_ARGUMENTS], length);
+        }
+        args
+    }
+
+    fn spread_array(&mut self, closure: Value, array: Known, reach: Reach) -> Values {
+        let element = |index| {
+            let index = self.literal(pit_abi::Value::integer(index));
+            Known { value: self.native(Native::Field, &[array, index], Fact::ANY), fact: Fact::ANY }
+        };
+        let elements: Knowns = (0..ENTRY_ARGUMENTS as i64).map(element).collect();
+        let mut args = self.entry_arguments(closure, &elements, reach);
+        if reach.is_variadic {
+            args[1 + ENTRY_ARGUMENTS] = array.value;
+        }
+        args
+    }
+
+    /// An operation whose first operand sends it either through the prelude or to `usual`.
+    pub fn with_detour(
+        &mut self,
+        activation: &Activation<'program>,
+        pc: u32,
+        operands: &[Known],
+        usual: impl Fn(&mut Self, Known) -> Value,
+    ) -> Option<Value> {
+        let (kinds, _) = activation.body.code.ops[pc as usize].opcode().detour()?;
+        let (first, result) = (operands[0], activation.context.values[pc as usize]);
+        let is_detour = self.is(first, kinds);
+        self.choose(is_detour, result, |this, is_detour| {
+            if !is_detour {
+                return Some(usual(this, Known { fact: first.fact.without(kinds), ..first }));
+            }
+            if !first.fact.is(kinds) {
+                this.mark_cold();
+            }
+            let callee = activation.context.callee(pc)?;
+            let returned = if this.options.optimize { this.facts.result(callee) } else { result };
+            let value = this.call_context(callee, None, operands, returned)?;
+            Some(value).filter(|_| !returned.is_none())
+        })
+    }
+
+    pub fn import(&mut self, body: ContextId, module: ModuleId, result: Fact) -> Option<Value> {
+        let (variable, region) = (self.spine.result_variable(module), Region::variable(0));
+        let fact = result.or(Fact::NULL);
+        let kept = Known { value: self.get_variable(variable, region, fact), fact };
+        let is_first = self.is(kept, Kinds::NULL);
+        self.choose(is_first, result, |this, is_first| {
+            if !is_first {
+                return Some(kept.value);
+            }
+            let returned = Known { value: this.call_context(body, None, &[], fact)?, fact };
+            let value = this.native(Native::FinishModule, &[returned], result);
+            this.set_variable(variable, region, Known { value, fact: result });
+            Some(value)
+        })
+    }
+}

@@ -1,0 +1,309 @@
+//! From mcode and facts to typed instructions. Each operation is lowered last, to no more than its facts leave open.
+
+mod arithmetic;
+mod arrays;
+mod build;
+mod calls;
+mod intrinsics;
+mod records;
+
+use cranelift_entity::EntityRef;
+use pit_abi::helpers::{Helper, WHOLE_FLAG};
+use pit_abi::natives::Effects;
+use pit_abi::value::Tag;
+use pit_abi::{Kinds, Native};
+use pit_facts::{Context, ContextId, Fact, Facts, NumberForm, Scope, SiteKind};
+use pit_spine::{Body, Origin, Spine};
+use pit_unit_format::{Block as SourceBlock, Opcode, Operand, Source};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Options;
+use crate::ir::{Block, Exit, FrameId, Function, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type, Value};
+use crate::regions::Region;
+
+/// An instruction's result, with what is known of it at one use.
+#[derive(Clone, Copy)]
+struct Known {
+    value: Value,
+    fact: Fact,
+}
+
+type Knowns = SmallVec<[Known; 4]>;
+
+/// A block that has no exit yet, and the values that it has for where it goes.
+struct Edge {
+    from: Block,
+    values: Knowns,
+}
+
+/// Where in the source the lowering is.
+#[derive(Clone, Copy)]
+struct Cursor {
+    origin: Origin,
+    caller: Option<FrameId>,
+    /// The frame for `origin`, once something has needed it.
+    frame: Option<FrameId>,
+    /// The code is not worth a fast path: a call is smaller, and quicker to compile.
+    is_compact: bool,
+}
+
+struct Lowering<'program> {
+    spine: &'program Spine<'program>,
+    facts: &'program Facts,
+    options: &'program Options,
+    function: Function,
+    symbols: FxHashMap<Symbol, SymbolRef>,
+    block: Block,
+    cursor: Cursor,
+}
+
+/// One context being lowered: the function's own, or one that is inlined in it.
+struct Activation<'program> {
+    context: &'program Context,
+    body: Body<'program>,
+    scope: Scope<'program>,
+    /// The running closure, unless it is static.
+    closure: Option<Value>,
+    arguments: Knowns,
+    results: Vec<Option<Value>>,
+}
+
+pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context: ContextId) -> Function {
+    let origin = Origin { function: facts.contexts[context].function, pc: 0 };
+    let mut lowering = Lowering {
+        spine,
+        facts,
+        options,
+        function: Function::new(context, calls::return_type(spine, facts, context)),
+        symbols: FxHashMap::default(),
+        block: Function::ENTRY,
+        cursor: Cursor { origin, caller: None, frame: None, is_compact: false },
+    };
+    let (closure, arguments) = lowering.receive(context);
+    for Edge { from, values } in lowering.activate(context, closure, arguments, None) {
+        lowering.block = from;
+        let result = lowering.convert(values[0], lowering.function.returns);
+        lowering.finish(Exit::Return(result));
+    }
+    lowering.function
+}
+
+impl<'program> Lowering<'program> {
+    /// Lowers a context's body, starting in the current block. Gives its returns.
+    fn activate(
+        &mut self,
+        id: ContextId,
+        closure: Option<Value>,
+        arguments: Knowns,
+        caller: Option<FrameId>,
+    ) -> Vec<Edge> {
+        let context = &self.facts.contexts[id];
+        let body = self.spine.body(context.function);
+        let results = vec![None; body.code.ops.len()];
+        let mut activation = Activation { context, body, scope: Scope::new(body), closure, arguments, results };
+        let mut incoming: Vec<Vec<Edge>> = body.code.blocks.iter().map(|_| Vec::new()).collect();
+        let mut headers = FxHashMap::default();
+        let mut returns = Vec::new();
+        incoming[0].push(Edge { from: self.block, values: Knowns::new() });
+        'blocks: for (index, block) in (0..).zip(body.code.blocks) {
+            let edges = std::mem::take(&mut incoming[index as usize]);
+            if edges.is_empty() || !activation.scope.enter(&context.values, index) {
+                continue;
+            }
+            let pcs = body.code.pcs(index);
+            let phi_facts = &context.values[pcs.start as usize..][..edges[0].values.len()];
+            let mut phis = self.merge(edges, phi_facts);
+            if block.flags & SourceBlock::LOOP_HEADER != 0 {
+                // The merged block is the loop's one way in, where invariant code can go.
+                let header = self.block_with(phi_facts);
+                self.jump(header, &phis);
+                phis = self.enter(header, phi_facts);
+                headers.insert(index, header);
+            }
+            let is_compact = block.loop_depth == 0 && (context.runs_once || !self.options.optimize);
+            for pc in pcs.clone() {
+                self.cursor = Cursor { origin: Origin { function: body.id, pc }, caller, frame: None, is_compact };
+                if pc + 1 == pcs.end {
+                    break;
+                }
+                let (fact, first_new) = (context.values[pc as usize], self.function.insts.len());
+                let phi = phis.get((pc - pcs.start) as usize).map(|phi| phi.value);
+                let Some(result) = phi.or_else(|| self.operation(&activation, pc)).filter(|_| !fact.is_none()) else {
+                    continue 'blocks;
+                };
+                if !body.code.ops[pc as usize].opcode().is_statement() {
+                    activation.results[pc as usize] = Some(self.settle(result, fact, first_new));
+                }
+                activation.scope.survive(&context.values, pc);
+            }
+            activation.scope.leave(index);
+
+            let terminator = pcs.end - 1;
+            let Some(values) = self.operands(&activation, terminator) else { continue };
+            match body.code.ops[terminator as usize].opcode() {
+                Opcode::Jump => match headers.get(&block.successors[0]) {
+                    Some(&header) => self.jump(header, &values),
+                    None => incoming[block.successors[0] as usize].push(Edge { from: self.block, values }),
+                },
+                Opcode::Branch => {
+                    let condition = self.truthy(values[0]);
+                    for (from, successor) in self.fork(condition).into_iter().zip(block.successors) {
+                        incoming[successor as usize].extend(from.map(|from| Edge { from, values: Knowns::new() }));
+                    }
+                }
+                Opcode::Return => returns.push(Edge { from: self.block, values }),
+                Opcode::TailCall => _ = self.call(&activation, terminator, &values),
+                _ => _ = self.routine(Routine::Helper(Helper::Disrupt), &[], Fact::NONE),
+            }
+        }
+        returns
+    }
+
+    /// Gives `None` if narrowing has left nothing of an operand, which shows that this path cannot be taken.
+    fn operands(&mut self, activation: &Activation<'_>, pc: u32) -> Option<Knowns> {
+        let known = |&operand: &Operand| {
+            let fact = activation.scope.fact(&activation.context.values, operand);
+            let value = match (self.constant(fact), operand.source()) {
+                (Some(constant), _) => constant,
+                (None, Source::Result(pc)) => activation.results[pc as usize].expect("a definition dominates its uses"),
+                (None, Source::Constant(_)) => {
+                    self.text(activation.body.text(operand).expect("other constants are exact"))
+                }
+            };
+            (!fact.is_none()).then_some(Known { value, fact })
+        };
+        activation.body.code.operands(pc).iter().map(known).collect()
+    }
+
+    /// Gives `None` if the operation does not finish.
+    fn operation(&mut self, activation: &Activation<'program>, pc: u32) -> Option<Value> {
+        use Opcode::*;
+        let Activation { body, context, .. } = *activation;
+        let op = body.code.ops[pc as usize];
+        let (opcode, result) = (op.opcode(), context.values[pc as usize]);
+        let operands = self.operands(activation, pc)?;
+        let key = || body.text(body.code.operands(pc)[1]);
+        Some(match opcode {
+            Jump | Branch | Return | TailCall | Disrupt | Phi => unreachable!("the walk handles control flow"),
+            Parameter => activation.arguments[op.immediate as usize].value,
+            Capture => {
+                let slot = self.facts.layout(context.closure).word(op.immediate);
+                self.load(activation.closure?, slot, Region::CONSTANT, result)
+            }
+            Current => activation.closure.unwrap_or_else(|| self.static_function(context.closure)),
+            Builtin | Program => self.static_function(context.site(pc)),
+            Import => self.import(context.callee(pc)?, body.import(op.immediate), result)?,
+            Regex => self.native(pit_abi::Native::Regex, &operands, result),
+            GetVariable => self.get_variable(body.variable(op.immediate), Region::variable(op.immediate), result),
+            SetVariable => self.set_variable(body.variable(op.immediate), Region::variable(op.immediate), operands[0]),
+
+            NewCell => self.new_object(context.site(pc), &[], Tag::Internal),
+            GetCell | SetCell => {
+                let site = self.facts.only_site(operands[0].fact, SiteKind::Cell).expect("cells never merge");
+                let (slot, region) =
+                    (self.facts.layout(site).word(0), Region::variable(self.facts.site(site).origin.pc));
+                match operands.get(1) {
+                    Some(&value) => self.store(operands[0].value, slot, region, value),
+                    None => self.load(operands[0].value, slot, region, result),
+                }
+            }
+            Closure if self.facts.site(context.site(pc)).is_static => self.static_function(context.site(pc)),
+            Closure => self.new_object(context.site(pc), &operands, Tag::Function),
+            NewRecord | Inherit => self.new_record(activation, pc, &operands),
+            NewArray => self.new_array(self.facts.site(context.site(pc)).elements, &operands),
+            Reserve => self.reserve(self.facts.site(context.site(pc)).elements, operands[0]),
+
+            Add | Subtract | Multiply | Divide | FloorDivide | Modulo | Power | Min | Max => {
+                self.binary(opcode, operands[0], operands[1], result)
+            }
+            Negate | Plus | Floor | Abs => self.unary(opcode, operands[0], result),
+            Less | LessEqual | Greater | GreaterEqual => self.order(opcode, operands[0], operands[1], result),
+            Equal => self.equal(operands[0], operands[1]),
+            Not => {
+                let truthy = self.truthy(operands[0]);
+                self.not(truthy)
+            }
+            Is => self.is(operands[0], Kinds(op.immediate as u16)),
+            Join => self.native(pit_abi::Native::Join, &operands, result),
+            JoinSpaced => self.native(pit_abi::Native::JoinSpaced, &operands, result),
+            Display | Template if operands.len() == 1 && operands[0].fact.is(Kinds::TEXT) => operands[0].value,
+            Display => self.native(pit_abi::Native::Display, &operands, result),
+            Template => self.spread(Helper::Template, 0, &operands, result),
+            In => self.native(pit_abi::Native::In, &operands, result),
+
+            Length | Method => self.with_detour(activation, pc, &operands, |this, container| match opcode {
+                Length => this.length(container, result),
+                _ => this.get_field(container, operands[1], key().expect("a method's key is a text"), result),
+            })?,
+            Get | Element => match key() {
+                Some(key) => self.get_field(operands[0], operands[1], key, result),
+                None => self.get(operands[0], operands[1], was_in_range(activation, pc), result),
+            },
+            Set => match key() {
+                Some(key) => self.set_field(pit_abi::Native::Set, key, &operands),
+                None => self.set(&operands, was_in_range(activation, pc)),
+            },
+            Delete => match key() {
+                Some(key) => self.set_field(pit_abi::Native::Delete, key, &operands),
+                None => self.native(pit_abi::Native::Delete, &operands, result),
+            },
+            Push => self.push(&operands),
+            Pop => self.pop(operands[0], result),
+
+            Call | Callback | Apply => self.call(activation, pc, &operands)?,
+            Attempt => self.call_context(context.callee(pc)?, activation.closure, &operands, result)?,
+            Native => self.intrinsic(pit_abi::Native::ALL[op.immediate as usize], &operands, result),
+        })
+    }
+
+    /// Ties an operation's result to its fact.
+    fn settle(&mut self, value: Value, fact: Fact, first_new: usize) -> Value {
+        let value = self.as_promised(value, fact);
+        let inst = &mut self.function.insts[value];
+        // An older instruction may have been defined where less was known.
+        if value.index() >= first_new && inst.kinds == Inst::UNKNOWN_KINDS {
+            inst.kinds = fact.kinds;
+        }
+        if self.options.check_facts && !self.function.insts[value].is_constant() {
+            self.check_fact(value, fact);
+        }
+        value
+    }
+
+    fn check_fact(&mut self, value: Value, fact: Fact) {
+        // Boxing must not trust the very fact under test.
+        let word = self.word(Known { value, fact: Fact::ANY });
+        let mut has_known_site = self.function.word(1);
+        for kind in [SiteKind::Record, SiteKind::Function] {
+            let Some(sites) = self.facts.sites(fact, kind).filter(|_| fact.may_be(kind.kinds())) else { continue };
+            let is_kind = self.is(Known { value: word, fact: Fact::ANY }, kind.kinds());
+            let matched = self.choose(is_kind, Fact::number(0.0).or(Fact::number(1.0)), |this, is_kind| {
+                let none = this.function.word(u64::from(!is_kind));
+                Some(sites.clone().filter(|_| is_kind).fold(none, |any, site| {
+                    let has_shape = this.has_shape(word, site);
+                    let one = this.function.word(1);
+                    this.select(has_shape, one, any)
+                }))
+            });
+            has_known_site = self.int(IntOp::And, has_known_site, matched.expect("both arms finish"));
+        }
+        let whole = if fact.form == NumberForm::Whole { WHOLE_FLAG } else { 0 };
+        let [kinds, low, high] = [u64::from(fact.kinds.0) | whole, fact.low.to_bits(), fact.high.to_bits()]
+            .map(|bits| self.function.word(bits));
+        let check = Op::Routine(Routine::Helper(Helper::CheckFact));
+        self.effect(check, Type::Unit, &[word, kinds, low, high, has_known_site], Effects::PANICS);
+    }
+
+    /// Calls a native that does the whole of an operation.
+    fn native(&mut self, native: Native, arguments: &[Known], result: Fact) -> Value {
+        self.routine(Routine::Native(native), arguments, result)
+    }
+}
+
+/// Whether the operation's index was at some time valid in its container.
+fn was_in_range(activation: &Activation<'_>, pc: u32) -> bool {
+    let operands = activation.body.code.operands(pc);
+    activation.body.code.ops[pc as usize].opcode() == Opcode::Element
+        || activation.scope.is_index_of(&activation.context.values, operands[1], operands[0])
+}

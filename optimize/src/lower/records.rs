@@ -1,0 +1,294 @@
+//! Making records, closures and cells, and reading and writing their words.
+
+use pit_abi::natives::Effects;
+use pit_abi::value::Tag;
+use pit_abi::{Kinds, Native};
+use pit_facts::{Fact, SiteId, SiteKind, Slot};
+use pit_spine::TextId;
+use pit_unit_format::Opcode;
+use smallvec::SmallVec;
+
+use super::build::word_type;
+use super::{Activation, Known, Knowns, Lowering};
+use crate::ir::{Inst, Op, Routine, Symbol, SymbolRef, Type, Value};
+use crate::regions::Region;
+
+/// The most shapes that one access tests for. With more, looking the key up is quicker.
+const SHAPE_TEST_LIMIT: usize = 5;
+/// How many prototypes up an access goes in line.
+const PROTOTYPE_LIMIT: u32 = 3;
+
+/// Where the records of one site keep a key.
+#[derive(Clone, Copy, PartialEq)]
+enum Whereabouts {
+    Slot(Slot),
+    /// In the slot, or if that is null, in the prototype that the other word holds.
+    SlotOrPrototype(Slot, Slot),
+    Prototype(Slot),
+    Absent,
+    /// Only the runtime can tell.
+    Unknown,
+}
+
+/// The sites that agree on a key's whereabouts.
+struct Group {
+    whereabouts: Whereabouts,
+    sites: SmallVec<[SiteId; 4]>,
+    /// One site for each of their shapes.
+    shapes: SmallVec<[SiteId; 4]>,
+}
+
+impl Lowering<'_> {
+    fn shape(&mut self, site: SiteId) -> SymbolRef {
+        match self.facts.site(site).kind {
+            SiteKind::Function => self.symbol(Symbol::FunctionShape(site)),
+            _ => self.symbol(Symbol::Shape(self.facts.site(site).layout)),
+        }
+    }
+
+    pub fn has_shape(&mut self, object: Value, site: SiteId) -> Value {
+        let op = Op::HasShape(self.shape(site));
+        self.emit(Inst { is_pinned: true, ..Inst::new(op, Type::Flag, &[object]) })
+    }
+
+    /// An object whose words are these values, and then null.
+    pub fn new_object(&mut self, site: SiteId, values: &[Known], tag: Tag) -> Value {
+        let (layout, null) = (self.facts.layout(site), self.literal(pit_abi::Value::NULL));
+        let word = |index: u32| self.for_slot(values.get(index as usize).copied().unwrap_or(null), layout.word(index));
+        let words: SmallVec<[Value; 8]> = (0..layout.words).map(word).collect();
+        let op = Op::New(self.shape(site), tag);
+        let kinds = self.facts.site(site).kind.kinds();
+        self.emit(Inst { kinds, effects: Effects::ALLOCATES, ..Inst::new(op, Type::Reference, &words) })
+    }
+
+    pub fn new_record(&mut self, activation: &Activation<'_>, pc: u32, operands: &[Known]) -> Value {
+        let site = activation.context.site(pc);
+        let layout = self.facts.layout(site);
+        let mut words = Knowns::from_elem(self.literal(pit_abi::Value::NULL), layout.words as usize);
+        if activation.body.code.ops[pc as usize].opcode() == Opcode::Inherit {
+            words[layout.words as usize - 1] = operands[0];
+        }
+        for (pair, source) in operands.chunks_exact(2).zip(activation.body.code.operands(pc).chunks_exact(2)) {
+            let slot = activation.body.text(source[0]).and_then(|key| layout.slot(key));
+            words[slot.expect("a literal's keys have slots").index as usize] = pair[1];
+        }
+        self.new_object(site, &words, Tag::Record)
+    }
+
+    fn for_slot(&mut self, value: Known, slot: Slot) -> Value {
+        if slot.is_raw { self.float(value) } else { self.word(value) }
+    }
+
+    fn load_inst(object: Value, slot: Slot, region: Region, fact: Fact, guarded: bool) -> Inst {
+        let ty = if slot.is_raw { Type::Float } else { word_type(fact) };
+        Inst { reads: region, kinds: fact.kinds, ..Inst::new(Op::Load { index: slot.index, guarded }, ty, &[object]) }
+    }
+
+    pub fn load(&mut self, object: Value, slot: Slot, region: Region, fact: Fact) -> Value {
+        self.emit(Self::load_inst(object, slot, region, fact, false))
+    }
+
+    pub fn store(&mut self, object: Value, slot: Slot, region: Region, value: Known) -> Value {
+        let args = [object, self.for_slot(value, slot)];
+        let inst = Inst::new(Op::Store { index: slot.index }, Type::Unit, &args);
+        self.emit(Inst { reads: region, writes: region.into(), effects: Effects::WRITES, ..inst })
+    }
+
+    /// The sites by where they keep a key, the largest group last; or `None` if telling them apart is not worth it.
+    fn groups(&self, sites: &[SiteId], find: impl Fn(SiteId) -> Whereabouts) -> Option<SmallVec<[Group; 2]>> {
+        let mut groups = SmallVec::<[Group; 2]>::new();
+        for &site in sites {
+            let whereabouts = find(site);
+            let index = groups.iter().position(|group| group.whereabouts == whereabouts).unwrap_or_else(|| {
+                groups.push(Group { whereabouts, sites: SmallVec::new(), shapes: SmallVec::new() });
+                groups.len() - 1
+            });
+            groups[index].sites.push(site);
+            if groups[index].shapes.iter().all(|&other| self.facts.site(other).layout != self.facts.site(site).layout) {
+                groups[index].shapes.push(site);
+            }
+        }
+        groups.sort_by_key(|group| (group.whereabouts == Whereabouts::Absent, group.shapes.len()));
+        if groups.last()?.whereabouts == Whereabouts::Absent && groups.len() > 1 {
+            // Programs mostly read keys that are there, so those tests go first unless they are too many.
+            let tests: usize = groups.iter().rev().skip(1).map(|group| group.shapes.len()).sum();
+            if tests > SHAPE_TEST_LIMIT {
+                groups.sort_by_key(|group| group.shapes.len());
+            }
+        }
+        let tests: usize = groups.iter().rev().skip(1).map(|group| group.shapes.len()).sum();
+        (tests <= if self.cursor.is_compact { 0 } else { SHAPE_TEST_LIMIT }).then_some(groups)
+    }
+
+    /// Runs `access` for the group that the record belongs to.
+    fn dispatch(
+        &mut self,
+        record: Value,
+        groups: &[Group],
+        result: Fact,
+        access: &mut dyn FnMut(&mut Self, &Group) -> Value,
+    ) -> Value {
+        let (group, rest) = groups.split_first().expect("a record has a site");
+        if rest.is_empty() {
+            return access(self, group);
+        }
+        let is_member = group.shapes.iter().fold(self.function.flag(false), |any, &site| {
+            let has_shape = self.has_shape(record, site);
+            self.either(any, has_shape)
+        });
+        let arm = |this: &mut Self, is_member| {
+            Some(if is_member { access(this, group) } else { this.dispatch(record, rest, result, access) })
+        };
+        self.choose(is_member, result, arm).expect("both arms finish")
+    }
+
+    /// Where a site's records keep a key. Sites that share a shape must agree, so only the layout decides.
+    fn whereabouts(&self, site: SiteId, key: TextId, table_may_hold: bool) -> Whereabouts {
+        let layout = self.facts.layout(site);
+        let prototype = layout.inherits.then(|| layout.word(layout.words - 1));
+        match (layout.slot(key), prototype) {
+            (Some(slot), None) => Whereabouts::Slot(slot),
+            (Some(slot), Some(prototype)) => Whereabouts::SlotOrPrototype(slot, prototype),
+            (None, _) if layout.is_open && table_may_hold => Whereabouts::Unknown,
+            (None, Some(prototype)) => Whereabouts::Prototype(prototype),
+            (None, None) => Whereabouts::Absent,
+        }
+    }
+
+    pub fn get_field(&mut self, container: Known, key: Known, id: TextId, result: Fact) -> Value {
+        let sites: Option<SmallVec<[SiteId; 4]>> =
+            self.facts.sites(container.fact, SiteKind::Record).map(Iterator::collect);
+        let Some(sites) = sites.filter(|_| !result.is_none()) else {
+            return self.native(Native::Field, &[container, key], result);
+        };
+        let is_function = self.is(container, Kinds::FUNCTION);
+        let is_readable = self.not(is_function);
+        self.guard(is_readable, Native::Field, &[container, key]);
+        let container = Known { value: self.word(container), fact: container.fact.without(Kinds::FUNCTION) };
+        self.read_field(container, &sites, Field { key, id, result }, 0)
+    }
+
+    fn read_field(&mut self, container: Known, sites: &[SiteId], field: Field, depth: u32) -> Value {
+        let Field { key, id, result } = field;
+        let null = self.function.word(pit_abi::Value::NULL.0);
+        if sites.is_empty() {
+            return null;
+        }
+        let table_may_hold = sites
+            .iter()
+            .any(|&site| self.facts.layout(site).slot(id).is_none() && !self.facts.own_field(site, id).is(Kinds::NULL));
+        let groups = self.groups(sites, |site| self.whereabouts(site, id, table_may_hold));
+        let Some(groups) = groups.filter(|_| depth <= PROTOTYPE_LIMIT) else {
+            return self.native(Native::Field, &[container, key], result);
+        };
+        let region = Region::field(self.spine.text(id));
+        if let [Group { whereabouts: Whereabouts::Slot(slot), .. }] = groups[..] {
+            // What a prototype holds is only part of the result, and is known to be there only once it is reached.
+            let load = Self::load_inst(container.value, slot, region, result, !container.fact.is(Kinds::RECORD));
+            let value = self.emit(Inst { is_pinned: depth > 0, ..load });
+            return self.as_promised(value, result);
+        }
+        let record = container.value;
+        let mut read = |this: &mut Self, group: &Group| match group.whereabouts {
+            Whereabouts::Slot(slot) => this.load_tested(record, slot, region, result),
+            Whereabouts::SlotOrPrototype(slot, prototype) => {
+                let own = this.load_tested(record, slot, region, result.or(Fact::NULL));
+                let is_absent = this.is(Known { value: own, fact: result.or(Fact::NULL) }, Kinds::NULL);
+                let arm = |this: &mut Self, is_absent| {
+                    Some(if is_absent { this.read_inherited(record, prototype, group, field, depth) } else { own })
+                };
+                this.choose(is_absent, result, arm).expect("both arms finish")
+            }
+            Whereabouts::Prototype(prototype) => this.read_inherited(record, prototype, group, field, depth),
+            Whereabouts::Absent => null,
+            Whereabouts::Unknown => this.native(Native::Field, &[container, key], result),
+        };
+        let is_record = self.is(container, Kinds::RECORD);
+        let arm = |this: &mut Self, is_record| {
+            Some(if is_record { this.dispatch(record, &groups, result, &mut read) } else { null })
+        };
+        self.choose(is_record, result, arm).expect("both arms finish")
+    }
+
+    /// A load that is right only for the shapes that were just tested for.
+    fn load_tested(&mut self, record: Value, slot: Slot, region: Region, fact: Fact) -> Value {
+        let value = self.emit(Inst { is_pinned: true, ..Self::load_inst(record, slot, region, fact, false) });
+        self.as_promised(value, fact)
+    }
+
+    fn read_inherited(&mut self, record: Value, word: Slot, group: &Group, field: Field, depth: u32) -> Value {
+        let mut kinds = Kinds::NONE;
+        let mut parents = Some(SmallVec::<[SiteId; 4]>::new());
+        for fact in group.sites.iter().map(|&site| self.facts.prototype(site)) {
+            kinds |= fact.kinds;
+            parents = parents.zip(self.facts.sites(fact, SiteKind::Record)).map(|(mut all, sites)| {
+                all.extend(sites);
+                all
+            });
+        }
+        let fact = Fact::of(kinds);
+        let prototype = Known { value: self.load_tested(record, word, Region::CONSTANT, fact), fact };
+        match (parents, group.whereabouts) {
+            (Some(parents), Whereabouts::Prototype(_)) => self.read_field(prototype, &parents, field, depth + 1),
+            (Some(parents), _) if parents.iter().any(|&site| self.facts.layout(site).slot(field.id).is_some()) => {
+                self.read_field(prototype, &parents, field, depth + 1)
+            }
+            (_, Whereabouts::Prototype(_)) => self.native(Native::Field, &[prototype, field.key], field.result),
+            // The slot is seldom null, and no default waits behind it.
+            _ => {
+                self.mark_cold();
+                self.native(Native::Field, &[prototype, field.key], field.result)
+            }
+        }
+    }
+
+    /// A `set` or a `delete` with a constant key.
+    pub fn set_field(&mut self, native: Native, id: TextId, operands: &[Known]) -> Value {
+        let container = operands[0];
+        let value = operands.get(2).copied().unwrap_or_else(|| self.literal(pit_abi::Value::NULL));
+        let region = Region::field(self.spine.text(id));
+        let generic = |this: &mut Self| {
+            let inst = this.routine_inst(Routine::Native(native), operands, Fact::NULL);
+            this.emit(Inst { writes: region.into(), ..inst })
+        };
+        let sites: Option<SmallVec<[SiteId; 4]>> =
+            self.facts.sites(container.fact, SiteKind::Record).map(Iterator::collect);
+        let find = |site| self.facts.layout(site).slot(id).map_or(Whereabouts::Unknown, Whereabouts::Slot);
+        let Some((groups, sites)) = sites.and_then(|sites| Some((self.groups(&sites, find)?, sites))) else {
+            return generic(self);
+        };
+        let is_record = self.is(container, Kinds::RECORD);
+        self.guard(is_record, native, operands);
+        let is_mutable = self.is_mutable(container.value, sites.iter().copied());
+        self.guard(is_mutable, native, operands);
+        self.dispatch(container.value, &groups, Fact::NULL, &mut |this, group| {
+            match group.whereabouts {
+                Whereabouts::Slot(slot) => this.store(container.value, slot, region, value),
+                _ => generic(this),
+            };
+            this.function.word(pit_abi::Value::NULL.0)
+        })
+    }
+
+    /// Whether an object from one of these sites is not stone.
+    pub fn is_mutable(&mut self, object: Value, mut sites: impl Iterator<Item = SiteId>) -> Value {
+        if sites.any(|site| self.facts.site(site).may_be_stone) {
+            self.is_not_stone(object)
+        } else {
+            self.function.flag(true)
+        }
+    }
+
+    pub fn is_not_stone(&mut self, object: Value) -> Value {
+        let is_stone = self.emit(Inst { reads: Region::STONE, ..Inst::new(Op::IsStone, Type::Flag, &[object]) });
+        self.not(is_stone)
+    }
+}
+
+/// A read of a constant key.
+#[derive(Clone, Copy)]
+struct Field {
+    key: Known,
+    id: TextId,
+    result: Fact,
+}

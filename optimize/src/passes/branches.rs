@@ -1,0 +1,144 @@
+//! Rewrites that remove branches: jumping past one whose outcome is known, and selecting in place of a small one.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{fold, forget_kinds, is_speculable};
+use crate::cfg::{self, Cfg};
+use crate::ir::{Block, BlockData, Exit, Function, Inst, Op, Type, Value, Values};
+use crate::{Options, Pass};
+
+/// The most instructions that are copied into a predecessor.
+const TEST_LIMIT: usize = 4;
+/// The most instructions of one arm that run in vain, and the most selections, once a branch is gone.
+const ARM_LIMIT: usize = 2;
+const SELECTION_LIMIT: usize = 3;
+
+/// An inlined function that returns a logical, or null for "none", ends in a merge that its caller tests at once.
+/// This sends each predecessor straight to where the test would.
+pub(crate) fn thread(function: &mut Function, options: &Options) {
+    let cfg = Cfg::new(function);
+    let is_test = |&value: &Value| {
+        matches!(function.insts[value].op, Op::Is(..) | Op::Truthy(..) | Op::IsFinite | Op::Not | Op::Compare(_))
+    };
+    let mut tests = Vec::new();
+    let mut homes = SecondaryMap::<Value, Option<Block>>::new();
+    for &id in &function.order {
+        let block = &function.blocks[id];
+        let is_merge = !block.params.is_empty() && cfg.predecessors[id].len() > 1 && !cfg.is_header(id);
+        if is_merge
+            && matches!(block.exit, Exit::Branch(..))
+            && block.insts.len() <= TEST_LIMIT
+            && block.insts.iter().all(is_test)
+        {
+            tests.push(id);
+            block.params.iter().chain(&block.insts).for_each(|&value| homes[value] = Some(id));
+        }
+    }
+    if tests.is_empty() {
+        return;
+    }
+    // Which of each test's successors lead to a use of its values. A predecessor cannot jump straight to those.
+    let mut needs = SecondaryMap::<Block, [bool; 2]>::new();
+    for &id in &function.order {
+        let block = &function.blocks[id];
+        let uses = block.insts.iter().flat_map(|&value| &function.insts[value].args).chain(block.exit.args());
+        for test in uses.filter_map(|&value| homes[value]).filter(|&test| test != id) {
+            let successors = function.blocks[test].exit.successors();
+            (0..2).for_each(|side| needs[test][side] |= !cfg.dominates(successors[1 - side], id));
+        }
+    }
+    for test in tests {
+        let Exit::Branch(_, successors) = function.blocks[test].exit else { continue };
+        let mut is_threaded = false;
+        for &from in &cfg.predecessors[test] {
+            let Some((flag, copies)) = copy_test(function, test, from) else { continue };
+            let exit = match function.bits(flag).map(|truth| usize::from(truth == 0)) {
+                Some(side) if !needs[test][side] && options.allows(Pass::Thread) => {
+                    Exit::Jump(successors[side], Values::new())
+                }
+                None if needs[test] == [false; 2] && options.allows(Pass::Thread) => {
+                    branch_by_way_of_new_blocks(function, flag, successors)
+                }
+                _ => continue,
+            };
+            function.blocks[from].insts.extend(copies);
+            function.blocks[from].exit = exit;
+            is_threaded = true;
+        }
+        if is_threaded {
+            function.blocks[test].exit =
+                branch_by_way_of_new_blocks(function, function.blocks[test].exit.args()[0], successors);
+        }
+    }
+    cfg::reorder(function);
+}
+
+/// The test's flag as a predecessor sees it, and the new instructions that compute it; if anything folds.
+fn copy_test(function: &mut Function, test: Block, from: Block) -> Option<(Value, Values)> {
+    let BlockData { params, insts, exit, .. } = function.blocks[test].clone();
+    let mut copies: FxHashMap<Value, Value> =
+        params.into_iter().zip(function.blocks[from].exit.args().iter().copied()).collect();
+    let mut placed = Values::new();
+    for &value in &insts {
+        let mut inst = function.insts[value].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = *copies.get(arg).unwrap_or(arg));
+        let copy = function.insts.push(inst);
+        let folded = fold::fold(function, copy);
+        placed.extend(folded.is_none().then_some(copy));
+        copies.insert(value, folded.unwrap_or(copy));
+    }
+    let flag = *copies.get(&exit.args()[0])?;
+    (placed.len() < insts.len()).then_some((flag, placed))
+}
+
+/// A branch must own its successors, so it reaches shared ones through empty blocks.
+fn branch_by_way_of_new_blocks(function: &mut Function, flag: Value, successors: [Block; 2]) -> Exit {
+    let forward = |target: Block| {
+        let is_cold = function.blocks[target].is_cold;
+        function.blocks.push(BlockData { exit: Exit::Jump(target, Values::new()), is_cold, ..BlockData::default() })
+    };
+    Exit::Branch(flag, successors.map(forward))
+}
+
+/// Turns each branch whose arms only pick values into selections, which cannot be mispredicted.
+pub(crate) fn select(function: &mut Function, options: &Options) {
+    for block in function.order.clone().into_iter().rev() {
+        let Exit::Branch(flag, arms) = function.blocks[block].exit else { continue };
+        let is_cheap = |&value: &Value| {
+            let inst = &function.insts[value];
+            matches!(inst.op, Op::Int(_) | Op::FromFlag | Op::Select) && is_speculable(function, inst)
+        };
+        let [first, second] = arms.map(|arm| &function.blocks[arm]);
+        let (Exit::Jump(merge, if_true), Exit::Jump(other, if_false)) = (&first.exit, &second.exit) else { continue };
+        let (merge, pairs) =
+            (*merge, if_true.iter().copied().zip(if_false.iter().copied()).collect::<SmallVec<[_; 4]>>());
+        let is_small = |arm: &BlockData| !arm.is_cold && arm.insts.len() <= ARM_LIMIT && arm.insts.iter().all(is_cheap);
+        let differing = pairs.iter().filter(|(if_true, if_false)| if_true != if_false);
+        // A machine selects between floats only for a minimum or a maximum.
+        let is_selectable = |&(if_true, if_false): &(Value, Value)| {
+            let compared = &function.insts[flag].args;
+            function.insts[if_true].ty != Type::Float || compared.contains(&if_true) && compared.contains(&if_false)
+        };
+        let fits = differing.clone().count() <= SELECTION_LIMIT && differing.clone().all(is_selectable);
+        if merge != *other || !is_small(first) || !is_small(second) || !fits || !options.allows(Pass::Select) {
+            continue;
+        }
+        for arm in arms {
+            let insts = std::mem::take(&mut function.blocks[arm].insts);
+            insts.iter().for_each(|&value| forget_kinds(&mut function.insts[value]));
+            function.blocks[block].insts.extend(insts);
+        }
+        let mut args = Values::new();
+        for (&param, (if_true, if_false)) in function.blocks[merge].params.clone().iter().zip(pairs) {
+            let Inst { ty, kinds, .. } = function.insts[param];
+            let selection =
+                function.insts.push(Inst { kinds, ..Inst::new(Op::Select, ty, &[flag, if_true, if_false]) });
+            function.blocks[block].insts.push(selection);
+            args.push(selection);
+        }
+        function.blocks[block].exit = Exit::Jump(merge, args);
+    }
+    cfg::reorder(function);
+}

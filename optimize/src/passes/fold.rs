@@ -1,0 +1,107 @@
+//! Rewrites of one instruction that look only at its arguments' definitions.
+
+use pit_abi::Kinds;
+
+use crate::ir::{Comparison, FloatOp, Function, IntOp, Op, Value};
+
+/// Gives an existing value or a constant to use in the instruction's place. It may also simplify it where it is.
+pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
+    let op = function.insts[value].op;
+    let &first = function.insts[value].args.first()?;
+    let second = function.insts[value].args.get(1).copied().unwrap_or(first);
+    let (source, kinds) = (function.insts[first].op, function.insts[first].kinds);
+    let inner = function.insts[first].args.first().copied();
+    let (left, right) = (function.bits(first), function.bits(second));
+    match op {
+        Op::Int(op) => match (left, right) {
+            (Some(left), Some(right)) => integer(op, left, right).map(|bits| function.word(bits)),
+            (_, Some(0)) if matches!(op, IntOp::Add | IntOp::Subtract | IntOp::ShiftLeft | IntOp::ShiftRightSigned) => {
+                Some(first)
+            }
+            _ => None,
+        },
+        Op::Float(FloatOp::Divide) => {
+            // Only a power of two has an exact reciprocal.
+            let reciprocal = f64::from_bits(right.filter(|bits| bits.trailing_zeros() >= 52)?).recip();
+            if reciprocal.is_normal() {
+                function.insts[value].args[1] = function.float(reciprocal);
+                function.insts[value].op = Op::Float(FloatOp::Multiply);
+            }
+            None
+        }
+        Op::Compare(comparison) if function.insts[first].ty.is_word() => {
+            let (left, right) = if first == second { (0, 0) } else { (left?, right?) };
+            Some(function.flag(match comparison {
+                Comparison::Equal => left == right,
+                Comparison::Less => (left as i64) < right as i64,
+                Comparison::LessEqual => left as i64 <= right as i64,
+                Comparison::Below => left < right,
+            }))
+        }
+        Op::Not if source == Op::Not => inner,
+        Op::Not => left.map(|truth| function.flag(truth == 0)),
+        Op::Both if left == Some(0) || right == Some(1) || first == second => Some(first),
+        Op::Both if left == Some(1) || right == Some(0) => Some(second),
+        Op::Select => {
+            let third = function.insts[value].args[2];
+            (left.is_some() || second == third).then_some(if left == Some(0) { third } else { second })
+        }
+        Op::Is(wanted, _) if kinds.within(wanted) || !kinds.meets(wanted) => Some(function.flag(kinds.within(wanted))),
+        Op::Is(wanted, _) if source == Op::FromFlag => match wanted & Kinds::LOGICAL {
+            Kinds::TRUE => inner,
+            Kinds::FALSE => become_instead(function, value, Op::Not, inner?),
+            both_or_neither => Some(function.flag(!both_or_neither.is_empty())),
+        },
+        Op::Truthy(..) if source == Op::FromFlag => inner,
+        Op::Truthy(..) => left.map(|bits| function.flag(pit_abi::Value(bits).is_truthy())),
+        Op::IsFinite if kinds == Kinds::NUMBER || kinds == Kinds::NULL => Some(function.flag(kinds == Kinds::NUMBER)),
+        Op::FromFlag => left.map(|truth| function.word(pit_abi::Value::logical(truth != 0).0)),
+        Op::IntToFloat => left.map(|bits| function.float(bits as i64 as f64)),
+        Op::ToFloat if matches!(source, Op::FromFloat { .. }) => inner,
+        Op::ToFloat => left.map(|bits| function.float(pit_abi::Value(bits).as_number().unwrap_or(f64::NAN))),
+        Op::FromFloat { .. } => left.map(|bits| function.word(pit_abi::Value::number(f64::from_bits(bits)).0)),
+        Op::Fallback(_) if left == Some(1) => Some(second),
+        Op::Guard(_) if left == Some(1) => Some(first),
+        Op::Finite { native, needed } => {
+            let is_number = |value: Value| function.insts[value].kinds == Kinds::NUMBER;
+            let needed = [needed[0] && !is_number(first), needed[1] && !is_number(second)];
+            function.insts[value].op = Op::Finite { native, needed };
+            (needed == [false; 2]).then_some(first)
+        }
+        Op::Load { index, guarded: true } if kinds == Kinds::RECORD => {
+            become_instead(function, value, Op::Load { index, guarded: false }, first)
+        }
+        Op::View { guarded: true } if kinds == Kinds::ARRAY => {
+            become_instead(function, value, Op::View { guarded: false }, first)
+        }
+        Op::HasShape(shape) => match source {
+            Op::New(made, _) => Some(function.flag(made == shape)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn become_instead(function: &mut Function, value: Value, op: Op, arg: Value) -> Option<Value> {
+    function.insts[value].op = op;
+    function.insts[value].args[0] = arg;
+    fold(function, value)
+}
+
+fn integer(op: IntOp, left: u64, right: u64) -> Option<u64> {
+    Some(match op {
+        IntOp::Add => left.wrapping_add(right),
+        IntOp::Subtract => left.wrapping_sub(right),
+        IntOp::Multiply => left.wrapping_mul(right),
+        IntOp::Divide => left.checked_div(right)?,
+        IntOp::Remainder => left.checked_rem(right)?,
+        IntOp::And => left & right,
+        IntOp::Or => left | right,
+        IntOp::Xor => left ^ right,
+        IntOp::ShiftLeft => left.wrapping_shl(right as u32),
+        IntOp::ShiftRight => left.wrapping_shr(right as u32),
+        IntOp::ShiftRightSigned => (left as i64).wrapping_shr(right as u32) as u64,
+        IntOp::Min => (left as i64).min(right as i64) as u64,
+        IntOp::Max => (left as i64).max(right as i64) as u64,
+    })
+}

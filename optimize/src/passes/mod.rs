@@ -1,0 +1,53 @@
+//! Rewrites of the IR. Each leaves the function valid, with its order up to date.
+
+mod branches;
+mod chain;
+mod escape;
+pub(crate) mod fold;
+mod prune;
+mod renumber;
+mod simplify;
+
+use pit_abi::Kinds;
+use pit_abi::natives::Effects;
+
+pub(crate) use branches::{select, thread};
+pub(crate) use chain::chain;
+pub(crate) use escape::escape;
+pub(crate) use prune::prune;
+pub(crate) use renumber::renumber;
+pub(crate) use simplify::simplify;
+
+use crate::ir::{Function, Inst, IntOp, Op, Value};
+
+/// Whether an instruction may run before the tests that precede it, so long as its arguments are there. Its result is
+/// then meaningless where they fail, but it does no harm, and a reference that it gives is a true one.
+fn is_speculable(function: &Function, inst: &Inst) -> bool {
+    let is = |value: Value, kinds: Kinds| function.insts[value].kinds.within(kinds);
+    let objects = [Kinds::ARRAY, Kinds::RECORD, Kinds::FUNCTION, Kinds::CELL];
+    if inst.is_pinned || inst.effects != Effects::NONE {
+        return false;
+    }
+    match inst.op {
+        Op::Int(IntOp::Divide | IntOp::Remainder) => function.bits(inst.args[1]).is_some_and(|divisor| divisor != 0),
+        Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Not | Op::Both | Op::Select | Op::Is(..) | Op::Truthy(..) => {
+            true
+        }
+        Op::IsFinite | Op::FromFlag | Op::IntToFloat | Op::FloatToInt | Op::ToFloat | Op::FromFloat { .. } => true,
+        Op::GetVariable(_) | Op::Load { guarded: true, .. } | Op::View { guarded: true } => true,
+        Op::Load { .. } | Op::View { .. } | Op::IsStone => objects.into_iter().any(|kinds| is(inst.args[0], kinds)),
+        Op::TextLength => is(inst.args[0], Kinds::TEXT),
+        Op::Element(_, Some(_)) => is(function.insts[inst.args[0]].args[0], Kinds::ARRAY | Kinds::NULL),
+        Op::Fallback(_) => inst.args[2..].iter().all(|&arg| is(arg, Kinds::NUMBER)),
+        _ => false,
+    }
+}
+
+/// Forgets what only the tests before an instruction proved of its result. What memory holds is true anywhere.
+fn forget_kinds(inst: &mut Inst) {
+    inst.kinds = match inst.op {
+        Op::Load { guarded: false, .. } | Op::GetVariable(_) => inst.kinds,
+        Op::Load { .. } | Op::Element(..) => inst.kinds | Kinds::NULL,
+        _ => Inst::UNKNOWN_KINDS,
+    };
+}

@@ -1,0 +1,65 @@
+//! Numbers values, blocks and symbols in the order of their first use, and drops those with none.
+//!
+//! Two functions that do the same thing then look the same, so they can share machine code and a cache entry.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::ir::{Block, BlockData, Callee, Exit, Function, Op, SymbolRef, Value};
+
+struct Renumbering<'old> {
+    old: &'old Function,
+    new: Function,
+    values: SecondaryMap<Value, Option<Value>>,
+    symbols: SecondaryMap<SymbolRef, Option<SymbolRef>>,
+}
+
+pub(crate) fn renumber(old: &Function) -> Function {
+    let mut blocks = SecondaryMap::<Block, usize>::new();
+    old.order.iter().enumerate().for_each(|(rank, &block)| blocks[block] = rank);
+    let mut new = Function::new(old.context, old.returns);
+    new.blocks.clear();
+    new.frames = old.frames.clone();
+    let mut this = Renumbering { old, new, values: SecondaryMap::new(), symbols: SecondaryMap::new() };
+    for &id in &old.order {
+        let mut block: BlockData = old.blocks[id].clone();
+        let values = block.params.iter_mut().chain(&mut block.insts).chain(block.exit.args_mut());
+        values.for_each(|value| *value = this.value(*value));
+        let targets = match &mut block.exit {
+            Exit::Jump(target, _) => std::slice::from_mut(target),
+            Exit::Branch(_, targets) => targets,
+            Exit::Return(_) | Exit::Unreachable => &mut [],
+        };
+        targets.iter_mut().for_each(|target| *target = Block::new(blocks[*target]));
+        this.new.order.push(this.new.blocks.push(block));
+    }
+    this.new
+}
+
+impl Renumbering<'_> {
+    /// Definitions come before uses, so this recurses only into constants.
+    fn value(&mut self, old: Value) -> Value {
+        if let Some(new) = self.values[old] {
+            return new;
+        }
+        let mut inst = self.old.insts[old].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
+        if let Op::Address(symbol, _)
+        | Op::Replay { steps: symbol, .. }
+        | Op::New(symbol, _)
+        | Op::HasShape(symbol)
+        | Op::Call(Callee::Direct(symbol))
+        | Op::TailCall(Callee::Direct(symbol))
+        | Op::Attempt(symbol) = &mut inst.op
+        {
+            *symbol =
+                *self.symbols[*symbol].get_or_insert_with(|| self.new.symbols.push(self.old.symbols[*symbol].clone()));
+        }
+        let new = if inst.is_constant() {
+            self.new.constant(inst.op, inst.ty, inst.kinds)
+        } else {
+            self.new.insts.push(inst)
+        };
+        self.values[old] = Some(new);
+        new
+    }
+}

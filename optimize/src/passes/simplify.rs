@@ -1,0 +1,263 @@
+//! One walk in dominator order that folds, reuses earlier results and checks, and hoists out of loops.
+//!
+//! Memory is modelled by a clock. Each region has the time of its last possible write, and two reads of the same place
+//! with the same time give the same value.
+
+use cranelift_entity::SecondaryMap;
+use pit_abi::natives::Effects;
+use rustc_hash::FxHashMap;
+
+use super::{fold, forget_kinds, is_speculable};
+use crate::cfg::{self, Cfg};
+use crate::ir::{Block, Exit, Function, Inst, Op, Type, Value, Values};
+use crate::regions::{Region, Regions};
+use crate::{Options, Pass};
+
+type Times = [u32; Region::COUNT];
+
+/// What makes two instructions give the same result.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    op: Op,
+    is_float: bool,
+    args: Values,
+    region: Region,
+    time: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Loop {
+    writes: Regions,
+    /// A call in it would only spill whatever was hoisted.
+    has_call: bool,
+}
+
+struct Simplifier<'pass> {
+    function: &'pass mut Function,
+    options: &'pass Options,
+    cfg: Cfg,
+    loops: SecondaryMap<Block, Loop>,
+    clock: u32,
+    times: Times,
+    /// Each result, and the block from which on it is there.
+    results: FxHashMap<Key, (Value, Block)>,
+    /// Flags whose outcome a branch or a guard has settled; and floats, which are then known to be finite.
+    outcomes: FxHashMap<Value, (bool, Block)>,
+    homes: SecondaryMap<Value, Option<Block>>,
+    /// When each object was made.
+    births: FxHashMap<Value, u32>,
+}
+
+/// The regions that an instruction invalidates. A slow path refreshes the views that are live, but a call that may
+/// collect on every run is better off without any.
+fn clobbers(inst: &Inst) -> Regions {
+    if inst.always_calls() && inst.may_collect() { inst.writes | Region::VIEWS } else { inst.writes }
+}
+
+pub(crate) fn simplify(function: &mut Function, options: &Options) {
+    let cfg = Cfg::new(function);
+    let mut loops = SecondaryMap::<Block, Loop>::new();
+    for &block in &function.order {
+        let insts = function.blocks[block].insts.iter().map(|&value| &function.insts[value]);
+        let writes = insts.clone().fold(Regions::NONE, |writes, inst| writes | clobbers(inst));
+        let has_call = !function.blocks[block].is_cold
+            && insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
+        for header in cfg.loops(block) {
+            loops[header] =
+                Loop { writes: loops[header].writes | writes, has_call: loops[header].has_call || has_call };
+        }
+    }
+    let order = function.order.clone();
+    let mut simplifier = Simplifier {
+        function,
+        options,
+        cfg,
+        loops,
+        clock: 0,
+        times: [0; Region::COUNT],
+        results: FxHashMap::default(),
+        outcomes: FxHashMap::default(),
+        homes: SecondaryMap::new(),
+        births: FxHashMap::default(),
+    };
+    // The times with which each block that is yet to be walked is entered. A block with none cannot be reached.
+    let mut entries = FxHashMap::from_iter([(Function::ENTRY, simplifier.times)]);
+    for block in order {
+        let Some(times) = entries.remove(&block) else { continue };
+        simplifier.times = times;
+        simplifier.block(block);
+        let merge_time = simplifier.tick();
+        for &successor in simplifier.function.blocks[block].exit.successors() {
+            if !simplifier.cfg.is_back_edge(block, successor) {
+                let merged = entries.entry(successor).or_insert(simplifier.times).iter_mut().zip(simplifier.times);
+                merged.filter(|(merged, time)| **merged != *time).for_each(|(merged, _)| *merged = merge_time);
+            }
+        }
+    }
+    cfg::reorder(function);
+    function.resolve_all();
+}
+
+impl Simplifier<'_> {
+    fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+
+    fn clobber(&mut self, regions: Regions) {
+        let now = self.tick();
+        regions.indexes().for_each(|index| self.times[index] = now);
+    }
+
+    fn block(&mut self, block: Block) {
+        self.clobber(self.loops[block].writes);
+        self.function.blocks[block].params.iter().for_each(|&param| self.homes[param] = Some(block));
+        if let [from] = self.cfg.predecessors[block][..]
+            && let Exit::Branch(flag, [if_true, _]) = self.function.blocks[from].exit
+        {
+            self.assume(flag, block == if_true, block);
+        }
+        for value in std::mem::take(&mut self.function.blocks[block].insts) {
+            self.function.resolve_args(value);
+            self.apply_outcomes(value, block);
+            match fold::fold(self.function, value).or_else(|| self.reuse(value, block)) {
+                Some(earlier) => self.function.replace(value, earlier),
+                None => self.place(value, block),
+            }
+        }
+        self.function.resolve_exit(block);
+        if let Exit::Branch(flag, [if_true, if_false]) = self.function.blocks[block].exit {
+            let inst = &self.function.insts[flag];
+            self.function.blocks[block].exit = match self.outcome(flag, block) {
+                Some(outcome) => Exit::Jump(if outcome { if_true } else { if_false }, Values::new()),
+                None if inst.op == Op::Not => Exit::Branch(inst.args[0], [if_false, if_true]),
+                None => return,
+            };
+        }
+    }
+
+    fn assume(&mut self, flag: Value, outcome: bool, block: Block) {
+        self.outcomes.insert(flag, (outcome, block));
+        let inst = &self.function.insts[flag];
+        match (inst.op, inst.args.clone()) {
+            (Op::Not, args) => self.assume(args[0], !outcome, block),
+            (Op::Both | Op::IsFinite, args) if outcome => {
+                args.into_iter().for_each(|arg| self.assume(arg, true, block))
+            }
+            _ => {}
+        }
+    }
+
+    fn outcome(&self, flag: Value, block: Block) -> Option<bool> {
+        let inst = &self.function.insts[flag];
+        let known = self.outcomes.get(&flag).filter(|&&(_, from)| self.cfg.dominates(from, block));
+        match (inst.op, known) {
+            (Op::Constant(bits), _) if inst.ty == Type::Flag => Some(bits != 0),
+            (_, Some(&(outcome, _))) => self.options.allows(Pass::Reuse).then_some(outcome),
+            (Op::Not, None) => self.outcome(inst.args[0], block).map(|outcome| !outcome),
+            _ => None,
+        }
+    }
+
+    /// Drops the tests that have already been passed.
+    fn apply_outcomes(&mut self, value: Value, block: Block) {
+        let Inst { op, args, .. } = &self.function.insts[value];
+        match *op {
+            Op::Guard(_) if self.outcome(args[0], block) == Some(true) => {
+                self.function.insts[value].args[0] = self.function.flag(true)
+            }
+            Op::Finite { native, needed } => {
+                let needed = [0, 1].map(|index| needed[index] && self.outcome(args[index], block).is_none());
+                self.function.insts[value].op = Op::Finite { native, needed };
+            }
+            _ => {}
+        }
+    }
+
+    fn key(&self, inst: &Inst) -> Option<Key> {
+        let op = match inst.op {
+            Op::Load { index, .. } | Op::Store { index } => Op::Store { index },
+            Op::GetVariable(index) | Op::SetVariable(index) => Op::SetVariable(index),
+            Op::View { .. } => Op::View { guarded: false },
+            Op::Element(elements, _) if !inst.effects.has(Effects::OBSERVES) => Op::Element(elements, None),
+            // A view's length can change on a slow path.
+            Op::Length | Op::New(..) | Op::NewArray(..) => return None,
+            _ if inst.ty == Type::Unit
+                || inst.always_calls()
+                || inst.effects.has(Effects::OBSERVES.or(Effects::WRITES)) =>
+            {
+                return None;
+            }
+            op => op,
+        };
+        let (ty, args) = match (inst.ty, inst.args.split_last()) {
+            (Type::Unit, Some((&stored, place))) => (self.function.insts[stored].ty, place),
+            (ty, _) => (ty, &inst.args[..]),
+        };
+        Some(Key {
+            op,
+            is_float: ty == Type::Float,
+            args: args.into(),
+            region: inst.reads,
+            time: self.times[inst.reads.index()],
+        })
+    }
+
+    fn reuse(&mut self, value: Value, block: Block) -> Option<Value> {
+        let inst = &self.function.insts[value];
+        let key = self.key(inst).filter(|_| inst.ty != Type::Unit)?;
+        let earlier = self.results.get(&key).filter(|&&(_, from)| self.cfg.dominates(from, block));
+        let initial = || {
+            let Op::Load { index, .. } = inst.op else { return None };
+            let object = inst.args[0];
+            let initial = *self.function.insts[object]
+                .args
+                .get(index as usize)
+                .filter(|_| self.births.get(&object) > Some(&key.time))?;
+            // Code that expects another shape can remain on a path that is never taken.
+            ((self.function.insts[initial].ty == Type::Float) == key.is_float).then_some(initial)
+        };
+        earlier.map(|&(earlier, _)| earlier).or_else(initial).filter(|_| self.options.allows(Pass::Reuse))
+    }
+
+    fn place(&mut self, value: Value, block: Block) {
+        let home = self.hoisted_home(value, block);
+        if home != block {
+            forget_kinds(&mut self.function.insts[value]);
+        }
+        self.function.blocks[home].insts.push(value);
+        self.homes[value] = Some(home);
+        self.clobber(clobbers(&self.function.insts[value]));
+        let inst = &self.function.insts[value];
+        if let Some(key) = self.key(inst) {
+            let result = if inst.ty == Type::Unit { inst.args[inst.args.len() - 1] } else { value };
+            self.results.insert(key, (result, home));
+        }
+        match (inst.op, inst.args.clone()) {
+            (Op::New(..), _) => _ = self.births.insert(value, self.clock),
+            (Op::Guard(_), args) => self.assume(args[0], true, block),
+            (Op::Finite { .. }, args) => self.outcomes.extend(args.into_iter().map(|float| (float, (true, block)))),
+            _ => {}
+        }
+    }
+
+    /// The block before the outermost loop in which the instruction always gives the same result, or else its own.
+    fn hoisted_home(&self, value: Value, block: Block) -> Block {
+        let inst = &self.function.insts[value];
+        if self.cfg.loops(block).next().is_none()
+            || self.function.blocks[block].is_cold
+            || !is_speculable(self.function, inst)
+        {
+            return block;
+        }
+        let preheaders = self.cfg.loops(block).map_while(|header| {
+            let Loop { writes, has_call } = self.loops[header];
+            let preheader = self.cfg.dominator(header)?;
+            let is_ready = |&arg: &Value| self.homes[arg].is_none_or(|home| self.cfg.dominates(home, preheader));
+            let leads_in = matches!(self.function.blocks[preheader].exit, Exit::Jump(..));
+            (leads_in && !has_call && !writes.contains(inst.reads) && inst.args.iter().all(is_ready))
+                .then_some(preheader)
+        });
+        preheaders.last().filter(|_| self.options.allows(Pass::Hoist)).unwrap_or(block)
+    }
+}
