@@ -1,1 +1,47 @@
-fn main() {}
+//! The `pit` command: arguments, the terminal and the process. Every stage's work is in a crate of its own.
+
+mod backend;
+mod bug;
+mod cli;
+mod commands;
+mod failure;
+mod terminal;
+mod watch;
+
+use std::process::ExitCode;
+
+use crate::cli::{Cli, Command};
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+/// A program that runs in the VM must meet the end of memory as an image does: with a message, not a signal.
+#[global_allocator]
+static ALLOCATOR: pit_runtime::Allocator = pit_runtime::Allocator;
+
+fn main() -> ExitCode {
+    bug::install_hook();
+    let cli = Cli::from_arguments(std::env::args_os().collect());
+    let terminal = Terminal::new(&cli.output);
+    match dispatch(&cli, &terminal) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Message(message)) => terminal.error(&message),
+        Err(Failure::Silent) => {}
+    }
+    ExitCode::FAILURE
+}
+
+fn dispatch(cli: &Cli, terminal: &Terminal) -> Result<(), Failure> {
+    if let Some(jobs) = cli.jobs {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global()?;
+    }
+    let options = cli.graph_options();
+    match &cli.command {
+        Command::Run(args) => commands::run(args, &options, terminal),
+        Command::Check(args) => commands::check(args, &options, terminal),
+        Command::Test(args) => commands::test(args, &options, terminal),
+        Command::Compile(args) => commands::compile(args, terminal),
+        Command::Inspect(args) => commands::inspect(args, terminal),
+        Command::Clean => commands::clean(&options, terminal),
+        Command::Completions(args) => commands::completions(args),
+    }
+}

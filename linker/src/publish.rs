@@ -10,10 +10,15 @@ use std::{fmt, fs};
 
 /// Writes an executable file at `path`, all at once or not at all.
 pub fn publish(path: &Path, bytes: &[u8]) -> Result<(), PublishError> {
-    replace(path, bytes).map_err(|cause| PublishError { path: path.to_owned(), cause })
+    replace(path, bytes, 0o777).map_err(|cause| PublishError { path: path.to_owned(), cause })
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// [`publish`], for a file that is not executable.
+pub fn publish_data(path: &Path, bytes: &[u8]) -> Result<(), PublishError> {
+    replace(path, bytes, 0o666).map_err(|cause| PublishError { path: path.to_owned(), cause })
+}
+
+fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     // Renaming over a device or a pipe, such as /dev/null, would destroy it.
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir()) {
         return fs::write(path, bytes);
@@ -22,7 +27,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // The umask narrows the mode, as it does for any new executable.
     let mut file = tempfile::Builder::new()
         .prefix(".pit-")
-        .make_in(directory, |temporary| fs::File::options().write(true).create_new(true).mode(0o777).open(temporary))?;
+        .make_in(directory, |temporary| fs::File::options().write(true).create_new(true).mode(mode).open(temporary))?;
     file.as_file_mut().write_all(bytes)?;
     // Closed first, since Linux does not run a file that is open for writing.
     Ok(file.into_temp_path().persist(path)?)

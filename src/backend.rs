@@ -1,0 +1,35 @@
+//! The choice of what runs a program, which `pit run` and `pit test` share.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+
+use pit_graph::Graph;
+
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+#[derive(clap::Args)]
+pub struct Backend {
+    /// Interpret the program: it starts at once, and runs more slowly
+    #[arg(long, conflicts_with = "release")]
+    vm: bool,
+    /// Optimize the whole program
+    #[arg(long)]
+    release: bool,
+}
+
+impl Backend {
+    /// Makes this process the program, so it returns only if the program cannot start.
+    pub fn execute(&self, graph: Graph, words: &[OsString], terminal: &Terminal) -> Result<(), Failure> {
+        if !self.vm {
+            return self.execute_native(&graph, words, terminal);
+        }
+        let program = Box::leak(Box::new(graph)).program();
+        terminal.detail("Interpreting", format_args!("{} units", program.modules.len()));
+        std::process::exit(pit_vm::run(program, words.iter().map(|word| word.as_bytes())))
+    }
+
+    fn execute_native(&self, _: &Graph, _: &[OsString], _: &Terminal) -> Result<(), Failure> {
+        Err(Failure::Message("this pit has no linker: use --vm".into()))
+    }
+}

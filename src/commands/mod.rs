@@ -1,0 +1,17 @@
+//! One file for each command.
+
+mod check;
+mod clean;
+mod compile;
+mod completions;
+mod inspect;
+mod run;
+mod test;
+
+pub use check::{CheckArgs, check};
+pub use clean::clean;
+pub use compile::{CompileArgs, compile};
+pub use completions::{CompletionsArgs, completions};
+pub use inspect::{InspectArgs, inspect};
+pub use run::{RunArgs, run};
+pub use test::{TestArgs, test};

@@ -1,0 +1,78 @@
+//! Finds the files that hold tests.
+
+use std::path::Path;
+
+use pit_diagnostics::Diagnostics;
+use pit_graph::Options;
+use pit_packages::{Fetching, Packages, Source};
+
+use crate::watch::Snapshot;
+
+const DIRECTORY: &str = "tests";
+
+pub struct TestFile {
+    pub source: Source,
+    /// Its path as traces would show it.
+    pub shown: String,
+}
+
+impl TestFile {
+    pub fn is_module(&self) -> bool {
+        is_module(&self.source.path)
+    }
+}
+
+pub fn is_module(path: &str) -> bool {
+    path.ends_with(".cm")
+}
+
+/// The tests of the package that `path` is in: if it is among them, only those at or under it. With `all`, then those
+/// of each path dependency.
+pub fn find(path: &Path, all: bool, options: &Options) -> Result<Vec<TestFile>, Diagnostics> {
+    let packages = open(path, &options.fetching)?;
+    let chosen = path.canonicalize().ok().filter(|path| path.starts_with(packages.root().root.join(DIRECTORY)));
+    let mut files = Vec::new();
+    for package in packages.all() {
+        let is_root = package.root == packages.root().root;
+        let sources = || packages.sources(&package, &package.root.join(DIRECTORY)).into_iter();
+        if is_root {
+            let sources = sources().filter(|source| chosen.as_ref().is_none_or(|path| source.file.starts_with(path)));
+            files.extend(sources.map(|source| TestFile { shown: source.path.clone(), source }));
+        } else if all && package.checkout.is_none() {
+            files.extend(
+                sources().map(|source| TestFile { shown: format!("{}/{}", package.name, source.path), source }),
+            );
+        }
+    }
+    Ok(files)
+}
+
+/// Every file that can change what the tests do, in the package and its path dependencies.
+pub fn snapshot(path: &Path, options: &Options) -> Snapshot {
+    let packages = match open(path, &Fetching { offline: true, ..options.fetching.clone() }) {
+        Ok(packages) => packages,
+        Err(errors) => return Snapshot::of(errors.iter().map(|(file, _)| file.name.clone().into())),
+    };
+    let mut paths = Vec::new();
+    for package in packages.all().iter().filter(|package| package.checkout.is_none()) {
+        paths.extend(package.manifest.clone());
+        for source in packages.sources(package, &package.root) {
+            let is_test = Path::new(&source.path).starts_with(DIRECTORY);
+            paths.extend(is_test.then(|| source.file.with_extension("out")));
+            paths.push(source.file);
+        }
+    }
+    Snapshot::of(paths)
+}
+
+/// Opens the package that `path` is in. With no manifest, that is the directory which holds the `tests` in the path.
+fn open(path: &Path, fetching: &Fetching) -> Result<Packages, Diagnostics> {
+    let real = path.canonicalize().map_err(|cause| pit_packages::unreadable(path, &cause))?;
+    let directory = real.ancestors().find(|place| place.is_dir()).unwrap_or(&real);
+    let packages = Packages::open(directory, fetching)?;
+    let above_tests = directory.ancestors().find(|place| place.ends_with(DIRECTORY)).and_then(Path::parent);
+    match above_tests.filter(|_| packages.root().manifest.is_none() && !directory.join(DIRECTORY).is_dir()) {
+        Some(root) => Packages::open(root, fetching),
+        None => Ok(packages),
+    }
+}

@@ -1,0 +1,69 @@
+//! The examples in `docs/`, as cases.
+//!
+//! A `pit` block followed by an `output` or a `stderr` block is a program and what it writes. One whose first line is
+//! `// NAME.cm` or `// NAME.ce` is a file that the page's later examples can use.
+
+use std::fs;
+use std::path::Path;
+
+use crate::case::{Case, entries, read, stem};
+use crate::support::repository;
+
+/// Writes each example to its own directory under `scratch`.
+pub fn examples(scratch: &Path) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for page in entries(&repository().join("docs")).iter().filter(|path| path.extension().is_some_and(|it| it == "md"))
+    {
+        let blocks = fenced_blocks(&read(page));
+        let mut files = Vec::new();
+        for (index, block) in blocks.iter().enumerate().filter(|(_, block)| block.language == "pit") {
+            let name = block.text.lines().next().and_then(|line| line.strip_prefix("// "));
+            if let Some(name) = name.filter(|name| name.ends_with(".cm") || name.ends_with(".ce")) {
+                files.push((name, &block.text));
+            }
+            let results = blocks[index + 1..].iter().take_while(|next| ["output", "stderr"].contains(&&*next.language));
+            let result =
+                |language| results.clone().find(|next| next.language == language).map(|next| next.text.clone());
+            let (stdout, stderr) = (result("output"), result("stderr"));
+            if stdout.is_none() && stderr.is_none() {
+                continue;
+            }
+            let name = format!("docs/{}-line-{}", stem(page), block.line);
+            let directory = scratch.join(&name);
+            for (name, text) in files.iter().chain([&("main.ce", &block.text)]) {
+                fs::create_dir_all(directory.join(name).parent().unwrap()).unwrap();
+                fs::write(directory.join(name), text).unwrap();
+            }
+            let stderr = stderr.unwrap_or_default();
+            cases.push(Case {
+                name,
+                program: directory.join("main.ce"),
+                status: stderr.contains("error: unhandled disruption").into(),
+                stdout: stdout.unwrap_or_default(),
+                stderr: Some(stderr),
+                ..Case::default()
+            });
+        }
+    }
+    cases
+}
+
+struct Block {
+    line: usize,
+    language: String,
+    text: String,
+}
+
+fn fenced_blocks(page: &str) -> Vec<Block> {
+    let mut lines = (1..).zip(page.lines());
+    let mut blocks = Vec::new();
+    while let Some((line, language)) = lines.find_map(|(number, line)| Some((number, line.strip_prefix("```")?))) {
+        let body = lines.by_ref().take_while(|(_, line)| *line != "```");
+        blocks.push(Block {
+            line,
+            language: language.to_owned(),
+            text: body.flat_map(|(_, line)| [line, "\n"]).collect(),
+        });
+    }
+    blocks
+}

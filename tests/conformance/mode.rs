@@ -1,0 +1,105 @@
+//! The ways to run a case.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use libtest_mimic::Completion;
+use pit_harness::{Runner, Skipped, unless_skipped};
+use pit_image::Target;
+
+use crate::case::{Case, compare};
+use crate::support::{Outcome, finish, isolate, pit};
+
+#[derive(Clone, Copy)]
+pub struct Mode {
+    flags: &'static [&'static str],
+    /// The target to link for, if it is not the host.
+    target: Option<Target>,
+    /// Whether the collector runs far more often than it needs to.
+    stress: bool,
+}
+
+const VM: Mode = Mode { flags: &["--vm"], target: None, stress: false };
+const QUICK: Mode = Mode { flags: &[], ..VM };
+const RELEASE: Mode = Mode { flags: &["--release"], ..VM };
+
+pub fn all() -> Vec<(String, Mode)> {
+    let mut modes = Vec::new();
+    for (name, mode) in [("vm", VM), ("quick", QUICK), ("release", RELEASE)] {
+        modes.push((name.to_owned(), mode));
+        modes.push((format!("{name}-gc-stress"), Mode { stress: true, ..mode }));
+    }
+    modes.push(("check-facts".to_owned(), Mode { flags: &["--release", "--check-facts"], ..RELEASE }));
+    for target in Target::ALL.into_iter().filter(|&target| target != Target::host()) {
+        modes.push((format!("{target}-quick"), Mode { target: Some(target), ..QUICK }));
+        modes.push((format!("{target}-release"), Mode { target: Some(target), ..RELEASE }));
+    }
+    modes
+}
+
+impl Mode {
+    /// A rejection never gets as far as a collector or a target.
+    pub fn suits(&self, case: &Case) -> bool {
+        !case.is_rejected || !self.stress && self.target.is_none()
+    }
+
+    pub fn check(&self, case: &Case) -> Result<Completion, String> {
+        let outcome = match self.run(case) {
+            Ok(outcome) => outcome,
+            Err(skipped) => {
+                unless_skipped::<()>(Err(skipped.clone()));
+                return Ok(Completion::ignored_with(skipped));
+            }
+        };
+        case.judge(&outcome)?;
+        let is_reference = self.flags == VM.flags && !self.stress;
+        let reference = case.reference_stderr.get_or_init(|| match is_reference {
+            true => outcome.stderr.clone(),
+            false => VM.run(case).expect("the VM needs no tool").stderr,
+        });
+        compare("stderr, against the VM's,", reference, &outcome.stderr)?;
+        Ok(Completion::Completed)
+    }
+
+    fn run(&self, case: &Case) -> Result<Outcome, Skipped> {
+        let scratch = tempfile::tempdir().unwrap();
+        let program = case.program.file_name().unwrap();
+        let mut command = pit(case.directory());
+        let Some(target) = self.target else {
+            return Ok(self.execute(command.arg("run").args(self.flags).arg(program), case, scratch.path()));
+        };
+
+        pit_linker::archives::runtime(target).map_err(|_| Skipped::Missing(format!("the runtime for {target}")))?;
+        let runner = Runner::for_target(target)?;
+        let image = scratch.path().join("image");
+        command.arg("link").args(self.flags).args(["--target", target.triple(), "-o"]).arg(&image).arg(program);
+        let linked = finish(&mut command);
+        if linked.status != Some(0) {
+            return Ok(linked);
+        }
+        let mut command = runner.command(&image);
+        isolate(&mut command, case.directory());
+        Ok(self.execute(&mut command, case, scratch.path()))
+    }
+
+    fn execute(&self, command: &mut Command, case: &Case, scratch: &Path) -> Outcome {
+        command.args(&case.arguments).env("TMPDIR", scratch);
+        if let Ok(stdin) = File::open(case.program.with_extension("in")) {
+            command.stdin(stdin);
+        }
+        if self.stress {
+            command.env("PIT_GC_STRESS", stress_interval(case).to_string());
+        }
+        finish(command)
+    }
+}
+
+/// Allocations between collections: one, but for the areas that allocate by the million.
+fn stress_interval(case: &Case) -> u32 {
+    match case.area() {
+        "stress" | "benchmarks" => 997,
+        "optimizer" | "examples" => 7,
+        _ => 1,
+    }
+}
