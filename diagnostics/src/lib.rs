@@ -199,3 +199,43 @@ pub fn closest<'name>(wrong: &str, candidates: impl IntoIterator<Item = &'name s
         candidates.into_iter().filter(near).map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name));
     scored.filter(|&(distance, _)| distance <= allowed).min().map(|(_, name)| name)
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+
+    fn one(name: &str, source: &str, span: Range<usize>, message: &str) -> Diagnostics {
+        let error =
+            Diagnostic::new(Code::Unbound, Span::from(span), message).related((0..1).into(), "here").help("do this");
+        Diagnostics::of_file(name, source.as_bytes(), vec![error])
+    }
+
+    #[test]
+    fn json_has_every_part() {
+        expect![[r#"
+            {"code":"unbound","file":"a.ce","help":"do this","message":"wrong","related":[{"label":"here","span":{"column":1,"end_column":2,"end_line":1,"line":1}}],"rendered":"a.ce:2:3: error: wrong [unbound]\n  |\n1 | a\n  | - here\n2 | é b\n  |   ^\n  |\n  = help: do this\n","severity":"error","span":{"column":3,"end_column":4,"end_line":2,"line":2},"version":1}
+        "#]].assert_eq(&one("a.ce", "a\r\né b", 6..7, "wrong").to_json_lines());
+    }
+
+    #[test]
+    fn the_users_text_cannot_drive_the_terminal() {
+        let errors = one("a\u{1b}[2J.ce", "\u{1b}[2J b", 5..6, "`\u{1b}[2J\n`");
+        assert!(!errors.render(false).contains('\u{1b}') && errors.render(true).contains('\u{1b}'));
+    }
+
+    #[test]
+    fn a_long_line_is_clipped_around_the_place() {
+        let source = format!("{0} wrong {0}", "é".repeat(500_000));
+        let rendered = one("a.ce", &source, 1_000_001..1_000_006, "bad").render(false);
+        assert!(rendered.starts_with("a.ce:1:500002: error: bad [unbound]\n"), "{rendered}");
+        assert!(rendered.len() < 1000 && rendered.contains(" wrong ") && rendered.contains(" ^^^^^\n"), "{rendered}");
+    }
+
+    #[test]
+    fn only_a_near_name_is_suggested() {
+        let suggest = |wrong| closest(wrong, ["length", "lower", "Total"]);
+        assert_eq!(["lenght", "total", "width", "l"].map(suggest), [Some("length"), Some("Total"), None, None]);
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value, json};
 
 use crate::{Diagnostic, Diagnostics, SourceFile, Span};
@@ -78,7 +78,7 @@ fn render(file: &SourceFile, diagnostic: &Diagnostic, color: bool) -> String {
     let heading = format!("{bold}{place}:{bold:#} {tinted}{severity}:{tinted:#} {bold}{message}{bold:#} [{code}]\n");
 
     let help = diagnostic.help.as_deref().map(|help| Level::HELP.message(printable(help)));
-    let group = Group::with_level(level).elements(snippets(file, diagnostic)).elements(help);
+    let group = Group::with_level(level).elements(snippet(file, diagnostic)).elements(help);
     if group.is_empty() {
         return heading;
     }
@@ -86,26 +86,32 @@ fn render(file: &SourceFile, diagnostic: &Diagnostic, color: bool) -> String {
     format!("{heading}{}\n", renderer.render(&[group]))
 }
 
-/// One snippet for each line that a place starts in, so the cost does not grow with the file or the line.
-fn snippets<'file>(
-    file: &'file SourceFile,
-    diagnostic: &'file Diagnostic,
-) -> impl Iterator<Item = Snippet<'file, annotate_snippets::Annotation<'file>>> {
+/// The lines that the places start in. Those between are left blank, to be folded away, and a long one is clipped.
+fn snippet<'text>(file: &SourceFile, diagnostic: &'text Diagnostic) -> Option<Snippet<'text, Annotation<'text>>> {
     let primary = diagnostic.span.map(|span| (span, AnnotationKind::Primary, None));
     let related = diagnostic.related.iter().map(|(span, label)| (*span, AnnotationKind::Context, Some(label.as_str())));
     let mut lines = BTreeMap::<usize, Vec<_>>::new();
     for place in primary.into_iter().chain(related) {
         lines.entry(file.line_of(file.clamp(place.0.start))).or_default().push(place);
     }
-    lines.into_iter().map(|(line, places)| {
+    let first_line = *lines.keys().next()?;
+    let (mut excerpt, mut annotations, mut next_line) = (String::new(), Vec::new(), first_line);
+    for (line, places) in lines {
+        match line - next_line {
+            // A single line is shown rather than folded.
+            1 => excerpt.extend([&file.line(next_line)[..file.line(next_line).floor_char_boundary(CONTEXT)], "\n"]),
+            gap => excerpt.push_str(&"\n".repeat(gap)),
+        }
         let (text, line_start) = (file.line(line), file.line_start(line));
         let within = |offset: u32| (file.clamp(offset) - line_start).min(text.len());
-        let first = within(places[0].0.start);
-        let kept = text.floor_char_boundary(first.saturating_sub(CONTEXT))..text.floor_char_boundary(first + CONTEXT);
+        let focus = within(places[0].0.start);
+        let kept = text.floor_char_boundary(focus.saturating_sub(CONTEXT))..text.floor_char_boundary(focus + CONTEXT);
+        let shifted = |offset: u32| excerpt.len() + within(offset).min(kept.end) - kept.start;
         let visible = places.into_iter().filter(|(span, ..)| (kept.start..=kept.end).contains(&within(span.start)));
-        let annotations = visible.map(|(span, kind, label)| {
-            kind.span(within(span.start) - kept.start..within(span.end).min(kept.end) - kept.start).label(label)
-        });
-        Snippet::source(&text[kept.clone()]).line_start(line).fold(false).annotations(annotations)
-    })
+        annotations
+            .extend(visible.map(|(span, kind, label)| kind.span(shifted(span.start)..shifted(span.end)).label(label)));
+        excerpt.extend([&text[kept], "\n"]);
+        next_line = line + 1;
+    }
+    Some(Snippet::source(excerpt).line_start(first_line).annotations(annotations))
 }

@@ -99,7 +99,11 @@ impl<'load> Resolver<'load> {
         }
         let own = from.path.strip_suffix(extension.suffix());
         let known = self.known_paths(from, extension);
-        let core = pit_library::CORE_MODULES.iter().map(|&(name, _)| name).chain(["math"]).filter(|_| !import.starts);
+        let core = pit_library::CORE_MODULES
+            .iter()
+            .map(|&(name, _)| name)
+            .chain(["math"])
+            .filter(|_| !import.starts && !stem.starts_with('.'));
         let candidates = known.iter().map(String::as_str).filter(|&path| Some(path) != own).chain(core);
         let file_name = |path: &str| path.rsplit('/').next().map(str::to_owned);
         let elsewhere = || candidates.clone().find(|path| file_name(path) == file_name(stem));

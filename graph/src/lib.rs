@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use pit_cache::Cache;
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
-use pit_packages::{Extension, Fetching, Packages, Source, file_error, unreadable};
+use pit_packages::{Extension, Fetching, Packages, Source, file_error, nearest_manifest, unreadable};
 use pit_unit_format::{Module, Program};
 use rayon::prelude::*;
 
@@ -60,9 +60,13 @@ pub fn load(path: &Path, options: &Options) -> Result<Graph, Diagnostics> {
 pub fn load_traced(path: &Path, options: &Options) -> Traced {
     let mut inputs = Vec::new();
     let graph = find_program(path).and_then(|file| {
-        inputs.push(file.clone());
+        inputs.extend(nearest_manifest(directory_of(&file)).into_iter().chain([file.clone()]));
         load_root(file, None, options, &mut inputs)
     });
+    let faulty = graph.as_ref().err().into_iter().flat_map(Diagnostics::iter);
+    inputs.extend(faulty.filter_map(|(file, _)| std::path::absolute(&file.name).ok()));
+    inputs.sort_unstable();
+    inputs.dedup();
     Traced { graph, inputs }
 }
 

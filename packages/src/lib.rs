@@ -106,7 +106,12 @@ impl Packages {
 /// The nearest directory at or above this one that has a manifest, or else this one.
 fn find_root(directory: &Path) -> Result<PathBuf, Diagnostics> {
     let directory = directory.canonicalize().map_err(|error| unreadable(directory, &error))?;
-    Ok(directory.ancestors().find(|above| manifest::find(above).is_some()).unwrap_or(&directory).to_owned())
+    Ok(nearest_manifest(&directory).and_then(|manifest| Some(manifest.parent()?.to_owned())).unwrap_or(directory))
+}
+
+/// The manifest of the package that a directory is in.
+pub fn nearest_manifest(directory: &Path) -> Option<PathBuf> {
+    directory.ancestors().find_map(manifest::find)
 }
 
 /// How diagnostics name a file: from the working directory if it is under it.

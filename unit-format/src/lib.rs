@@ -11,6 +11,8 @@ mod owned;
 mod program;
 mod records;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod view;
 

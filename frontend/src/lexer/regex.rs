@@ -1,14 +1,19 @@
 //! Regex literals. They are compiled here only to be checked: a unit holds them as they were written.
 
+use pit_diagnostics::{Code, Diagnostic, Span};
+
 use super::{Lexer, Scanned, TokenKind, is_word_byte, skip, syntax};
 use crate::tree::Symbol;
 
 const FLAGS: &str = "imsgu";
+/// The most `|` in one regex. The matcher recurses once for each as it compiles.
+const ALTERNATIVE_LIMIT: usize = 4000;
 
 /// What a walk over a regex's body finds.
 #[derive(Default)]
 struct Body<'source> {
     length: usize,
+    alternatives: usize,
     /// Syntax that the matcher takes but the language does not.
     refusal: Option<&'static str>,
     group_names: Vec<&'source [u8]>,
@@ -29,6 +34,7 @@ fn scan(after_slash: &[u8]) -> Option<Body<'_>> {
             [b']', ..] => in_class = false,
             _ if in_class => {}
             [b'[', ..] => in_class = true,
+            [b'|', ..] => body.alternatives += 1,
             [b'/', ..] => return Some(body),
             [b'(', b'?', b'i' | b'm' | b's' | b'-', ..] => body.refusal = Some("flags go after the closing `/`"),
             [b'(', b'?', b'<', b'=' | b'!', ..] => {}
@@ -65,7 +71,11 @@ impl Lexer<'_> {
         let (flags_start, end) = (self.at, self.at + flags.len());
         self.at = end;
 
-        if let Some(fault) = fault(source, body) {
+        if body.alternatives > ALTERNATIVE_LIMIT {
+            let message = format!("this regex has more than {ALTERNATIVE_LIMIT} alternatives");
+            let error = Diagnostic::new(Code::Limit, Span::from(start..flags_start), message);
+            self.report(|| error.help("look the words up in a record"));
+        } else if let Some(fault) = fault(source, body) {
             self.report(|| syntax(start..flags_start, format!("this regex is malformed: {fault}")));
         }
         if flags.char_indices().any(|(at, flag)| !FLAGS.contains(flag) || flags[..at].contains(flag)) {

@@ -203,7 +203,8 @@ impl<'source> Parser<'source> {
                 TokenKind::Keyword(keyword) => {
                     !matches!(keyword, Keyword::Else | Keyword::While | Keyword::Disruption | Keyword::In)
                 }
-                kind => kind == TokenKind::Name,
+                TokenKind::Banned => !matches!(self.spelling(*token), "catch" | "finally"),
+                kind => matches!(kind, TokenKind::Name | TokenKind::Number | TokenKind::Text),
             };
             let resumes = token.kind == TokenKind::CloseBrace && self.function != Tree::TOP
                 || starts_statement && token.starts_line;
