@@ -13,7 +13,8 @@ pub struct Case {
     pub program: PathBuf,
     pub arguments: Vec<String>,
     pub status: i32,
-    pub stdout: String,
+    /// None if its `.out` is missing, which fails this case and no other.
+    pub stdout: Option<String>,
     /// All of stderr, if the case gives it.
     pub stderr: Option<String>,
     pub stderr_parts: Vec<String>,
@@ -69,10 +70,9 @@ impl Case {
                 _ => break,
             }
         }
-        if !case.is_rejected {
-            case.stdout = read(&program.with_extension("out"));
-        }
-        case.stderr = Some(program.with_extension("err")).filter(|path| path.exists()).map(|path| read(&path));
+        let beside = |extension| Some(program.with_extension(extension)).filter(|it| it.exists()).map(|it| read(&it));
+        case.stdout = if case.is_rejected { Some(String::new()) } else { beside("out") };
+        case.stderr = beside("err");
         Some(Self { program, ..case })
     }
 
@@ -82,7 +82,7 @@ impl Case {
             name: format!("benchmarks/{}", stem(directory)),
             program: directory.join("main.ce"),
             arguments: sizes.lines().filter_map(|line| line.strip_prefix("small: ")).map(String::from).collect(),
-            stdout: read(&directory.join("small.out")),
+            stdout: Some(read(&directory.join("small.out"))),
             stderr: Some(String::new()),
             ..Self::default()
         }
@@ -99,7 +99,7 @@ impl Case {
     /// Says how the outcome differs from what the case expects.
     pub fn judge(&self, outcome: &Outcome) -> Result<(), String> {
         let judge = || {
-            compare("stdout", &self.stdout, &outcome.stdout)?;
+            compare("stdout", self.stdout.as_ref().ok_or("the case has no .out file")?, &outcome.stdout)?;
             if outcome.status != Some(self.status) {
                 return Err(format!("the status is {:?}, not {}", outcome.status, self.status));
             }

@@ -39,7 +39,7 @@ pub fn examples(scratch: &Path) -> Vec<Case> {
                 name,
                 program: directory.join("main.ce"),
                 status: stderr.contains("error: unhandled disruption").into(),
-                stdout: stdout.unwrap_or_default(),
+                stdout: Some(stdout.unwrap_or_default()),
                 stderr: Some(stderr),
                 ..Case::default()
             });
