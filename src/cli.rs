@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use pit_graph::Options;
@@ -10,7 +10,8 @@ use pit_image::Target;
 use pit_packages::Fetching;
 
 use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, InspectArgs, RunArgs, TestArgs};
-use crate::terminal::OutputArgs;
+use crate::packages::PackageCommand;
+use crate::terminal::{OutputArgs, Terminal};
 
 const EXAMPLES: &str = "Examples:
   pit run hello.ce Ann        Build a program and run it with one argument
@@ -56,6 +57,8 @@ pub enum Command {
     Compile(CompileArgs),
     /// Show what a unit holds
     Inspect(InspectArgs),
+    #[command(flatten)]
+    Package(PackageCommand),
     /// Empty the cache
     Clean,
     /// Print a completion script for a shell
@@ -73,7 +76,9 @@ impl Cli {
 
     /// How the command may load packages.
     pub fn graph_options(&self) -> Options {
-        let fetching = Fetching { locked: self.locked, offline: self.offline, ..Fetching::default() };
+        let terminal = Terminal::new(&self.output);
+        let announce = Arc::new(move |url: &str| terminal.status("Fetching", url));
+        let fetching = Fetching { locked: self.locked, offline: self.offline, announce, ..Fetching::default() };
         Options { fetching, ..Options::default() }
     }
 }

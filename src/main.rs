@@ -5,6 +5,7 @@ mod bug;
 mod cli;
 mod commands;
 mod failure;
+mod packages;
 mod terminal;
 mod watch;
 
@@ -41,6 +42,7 @@ fn dispatch(cli: &Cli, terminal: &Terminal) -> Result<(), Failure> {
         Command::Test(args) => commands::test(args, &options, terminal),
         Command::Compile(args) => commands::compile(args, terminal),
         Command::Inspect(args) => commands::inspect(args, terminal),
+        Command::Package(command) => packages::execute(command, &options.fetching, terminal),
         Command::Clean => commands::clean(&options, terminal),
         Command::Completions(args) => commands::completions(args),
     }

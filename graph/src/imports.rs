@@ -15,10 +15,12 @@ use crate::extension_of;
 /// Modules that the language names but this version lacks.
 const UNSUPPORTED: [&str; 3] = ["nota", "wota", "toml"];
 
+type Paths = Arc<[String]>;
+
 pub struct Resolver<'load> {
     packages: &'load Packages,
     /// What each package's files could have written, kept because one missing module can be asked for by thousands.
-    known_paths: Mutex<FxHashMap<(PathBuf, Extension), Arc<[String]>>>,
+    known_paths: Mutex<FxHashMap<(PathBuf, Extension), Paths>>,
 }
 
 /// The quoted path of an import, which starts at its position.
@@ -120,7 +122,7 @@ impl<'load> Resolver<'load> {
         }
     }
 
-    fn known_paths(&self, from: &Source, extension: Extension) -> Arc<[String]> {
+    fn known_paths(&self, from: &Source, extension: Extension) -> Paths {
         let mut known = self.known_paths.lock().expect("no task panicked");
         let entry = known.entry((from.package.root.clone(), extension));
         Arc::clone(entry.or_insert_with(|| self.packages.known_paths(&from.package, extension).into()))

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use self::crawl::{File, Origin};
 use self::pack::Pack;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     /// Where compiled units are kept between runs.
     pub cache: Option<Cache>,

@@ -20,7 +20,7 @@ use self::listing::Listings;
 use self::loader::{Loader, Refresh};
 
 /// How repositories may be fetched.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Fetching {
     /// Where they are kept. Without one, a git dependency is an error.
     pub shop: Option<PathBuf>,
@@ -28,13 +28,13 @@ pub struct Fetching {
     pub locked: bool,
     /// Fail rather than use the network.
     pub offline: bool,
-    /// Told each locator before it is fetched.
-    pub announce: fn(&str),
+    /// Told each address before it is fetched.
+    pub announce: Arc<dyn Fn(&str) + Send + Sync>,
 }
 
 impl Default for Fetching {
     fn default() -> Self {
-        Self { shop: pit_cache::shop(), locked: false, offline: false, announce: |_| {} }
+        Self { shop: pit_cache::shop(), locked: false, offline: false, announce: Arc::new(|_| {}) }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use expect_test::expect;
 use pit_diagnostics::Diagnostics;
@@ -143,7 +144,7 @@ fn a_full_shop_needs_no_network_and_the_flags_forbid_what_they_say() {
     assert!(!world.app.join("lock.toml").exists());
 
     world.words(&world.fetching).unwrap();
-    let silent = Fetching { announce: |url| panic!("{url} was fetched"), ..world.fetching.clone() };
+    let silent = Fetching { announce: Arc::new(|url| panic!("{url} was fetched")), ..world.fetching.clone() };
     assert_eq!(world.words(&silent).unwrap(), "first");
     fs::remove_file(world.app.join("lock.toml")).unwrap();
     assert_eq!([world.words(&silent).unwrap(), world.words(&offline).unwrap()], ["first"; 2]);
