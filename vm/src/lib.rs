@@ -4,9 +4,10 @@
 //! joins the branch that reads it. Nothing else is rewritten or inferred. What an operation means is the runtime's
 //! business, so an instruction either meets its one common case or calls the same native that generated code would.
 
-mod arithmetic;
+mod calls;
 mod code;
 mod decode;
+mod fast;
 mod interpreter;
 mod machine;
 mod moves;

@@ -55,6 +55,11 @@ impl Cursor {
     }
 
     #[inline(always)]
+    pub fn read_all(self, inputs: &[Input]) -> impl ExactSizeIterator<Item = Value> {
+        inputs.iter().map(move |&input| self.read(input))
+    }
+
+    #[inline(always)]
     pub fn write(&self, slot: Slot, value: Value) {
         // SAFETY: as for `read`.
         unsafe { *self.frame.add(slot.0 as usize) = value }
@@ -65,6 +70,7 @@ impl Cursor {
         self.frame.wrapping_add(self.code.frame_size)
     }
 
+    #[inline(always)]
     pub fn place(&self) -> Place {
         Place { code: self.code, next: self.next }
     }
@@ -144,6 +150,7 @@ impl Stack {
     }
 
     /// Drops what lies above the top frame, as each collection must.
+    #[inline(always)]
     pub fn trim(&mut self, top: Cursor) {
         self.values.truncate(self.index_of(top.frame_end()));
     }
