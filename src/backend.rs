@@ -6,30 +6,26 @@ use std::os::unix::ffi::OsStrExt;
 use pit_graph::Graph;
 
 use crate::failure::Failure;
+use crate::link::{self, BuildArgs};
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Backend {
     /// Interpret the program: it starts at once, and runs more slowly
-    #[arg(long, conflicts_with = "release")]
+    #[arg(long, conflicts_with = "BuildArgs")]
     vm: bool,
-    /// Optimize the whole program
-    #[arg(long)]
-    release: bool,
+    #[command(flatten)]
+    build: BuildArgs,
 }
 
 impl Backend {
     /// Makes this process the program, so it returns only if the program cannot start.
     pub fn execute(&self, graph: Graph, words: &[OsString], terminal: &Terminal) -> Result<(), Failure> {
         if !self.vm {
-            return self.execute_native(&graph, words, terminal);
+            return link::execute(&self.build, &graph, words, terminal);
         }
         let program = Box::leak(Box::new(graph)).program();
         terminal.detail("Interpreting", format_args!("{} units", program.modules.len()));
         std::process::exit(pit_vm::run(program, words.iter().map(|word| word.as_bytes())))
-    }
-
-    fn execute_native(&self, _: &Graph, _: &[OsString], _: &Terminal) -> Result<(), Failure> {
-        Err(Failure::Message("this pit has no linker: use --vm".into()))
     }
 }

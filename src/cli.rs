@@ -10,6 +10,7 @@ use pit_image::Target;
 use pit_packages::Fetching;
 
 use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, InspectArgs, RunArgs, TestArgs};
+use crate::link::LinkArgs;
 use crate::packages::PackageCommand;
 use crate::terminal::{OutputArgs, Terminal};
 
@@ -47,6 +48,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a program as an executable
+    Link(LinkArgs),
     /// Run a program
     Run(RunArgs),
     /// Report errors and warnings without building

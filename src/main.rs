@@ -5,6 +5,7 @@ mod bug;
 mod cli;
 mod commands;
 mod failure;
+mod link;
 mod packages;
 mod terminal;
 mod watch;
@@ -37,6 +38,7 @@ fn dispatch(cli: &Cli, terminal: &Terminal) -> Result<(), Failure> {
     }
     let options = cli.graph_options();
     match &cli.command {
+        Command::Link(args) => link::link(args, &options, terminal),
         Command::Run(args) => commands::run(args, &options, terminal),
         Command::Check(args) => commands::check(args, &options, terminal),
         Command::Test(args) => commands::test(args, &options, terminal),

@@ -35,6 +35,20 @@ pub const ENTRY_ARGUMENTS: usize = 4;
 pub const WHOLE_FLAG: u64 = 1 << 16;
 
 impl Helper {
+    pub const ALL: [Self; 11] = [
+        Self::Allocate,
+        Self::Barrier,
+        Self::AddNumbers,
+        Self::Template,
+        Self::NewArray,
+        Self::Reserve,
+        Self::Arguments,
+        Self::Replay,
+        Self::CheckFact,
+        Self::Overflow,
+        Self::Disrupt,
+    ];
+
     /// An image links it as `pit_` and this.
     pub const fn name(self) -> &'static str {
         match self {
@@ -49,6 +63,16 @@ impl Helper {
             Self::CheckFact => "check_fact",
             Self::Overflow => "overflow",
             Self::Disrupt => "disrupt",
+        }
+    }
+
+    pub const fn arity(self) -> usize {
+        match self {
+            Self::Overflow | Self::Disrupt => 0,
+            Self::Allocate => 1,
+            Self::Barrier | Self::AddNumbers | Self::Template | Self::Reserve | Self::Replay => 2,
+            Self::NewArray => 3,
+            Self::Arguments | Self::CheckFact => 5,
         }
     }
 

@@ -32,7 +32,7 @@ pub struct Tables {
     pub maps: u32,
     /// [`Frame`] rows.
     pub frames: u32,
-    /// UTF-8 names, each ended by a zero byte. The first is empty.
+    /// UTF-8 names, each ended by [`NAME_END`].
     pub names: u32,
 }
 
@@ -57,13 +57,16 @@ pub struct Site {
 
 #[repr(C)]
 pub struct MapHead {
-    /// How far past the return address a disruption resumes, or 0 if it goes on to the caller.
+    /// How far past the return address a disruption resumes, or [`NO_LANDING`] if it goes on to the caller.
     pub landing: i32,
     /// With a landing, the distance from the frame pointer down to the stack pointer there.
     pub frame_size: u32,
     pub root_count: u32,
 }
 
+/// No UTF-8 holds this byte.
+pub const NAME_END: u8 = 0xFF;
+pub const NO_LANDING: i32 = i32::MIN;
 pub const NO_FRAME: u32 = u32::MAX;
 
 /// A line of a trace. Names are offsets among the names.

@@ -1,4 +1,141 @@
 //! The order of phases, the cache and publishing.
+//!
+//! Each phase reads the finished output of those before it. None lets thread timing, map order or the state of the
+//! cache reach the image.
 
 pub mod archives;
+mod assemble;
+mod compile;
+mod data;
+mod options;
 pub mod publish;
+mod reach;
+mod report;
+mod share;
+pub mod store;
+mod tables;
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use pit_facts::{ContextId, Facts};
+use pit_image::{AtomId, Linked, Os};
+use pit_optimize::ir::Function;
+use pit_spine::Spine;
+use pit_unit_format::Program;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use assemble::Owner;
+pub use options::{Options, Pass};
+pub use report::Report;
+
+/// Hears how a link is going.
+pub trait Progress: Sync {
+    /// A phase has begun. It will call `advance` this many times.
+    fn begin(&self, _phase: &'static str, _steps: usize) {}
+    fn advance(&self) {}
+}
+
+impl Progress for () {}
+
+/// A finished link: the image, and every decision behind it.
+pub struct Link<'unit> {
+    pub spine: Spine<'unit>,
+    pub facts: Facts,
+    /// The optimized functions that the image holds, in the order of their code.
+    pub functions: Vec<Function>,
+    /// The contexts that came out the same as another, and the one whose code they run.
+    pub shared: FxHashMap<ContextId, ContextId>,
+    pub image: Linked<'static>,
+    /// What each atom that the program brought is there for.
+    pub owners: FxHashMap<AtomId, Owner>,
+    pub report: Report,
+    pub timings: Vec<(&'static str, Duration)>,
+}
+
+#[derive(Debug)]
+pub enum Error {
+    MissingRuntime(archives::MissingRuntime),
+    Image(pit_image::Error),
+    /// The place and name of a function that is beyond the code generator's limits.
+    TooLarge(String),
+}
+
+/// `name` is what a Mach-O image's signature calls it.
+pub fn link<'unit>(
+    program: &'unit Program<'unit>,
+    name: &str,
+    options: &Options,
+    code_store: Option<&store::Entry>,
+    progress: &dyn Progress,
+) -> Result<Link<'unit>, Error> {
+    let runtime = archives::runtime(options.target).map_err(Error::MissingRuntime)?;
+    let mut clock = Clock { timings: Vec::new(), progress };
+    let spine = clock.time("spine", 0, || Spine::new(program));
+    let facts = clock.time("facts", 0, || pit_facts::analyze(&spine, options.for_analysis()));
+    let optimizer = options.for_optimizer();
+    let (functions, shared) = clock.time("optimize", 0, || {
+        let mut functions = reach::prepare_reachable(&spine, &facts, &optimizer);
+        let summaries = pit_optimize::summarize(&functions);
+        // Fuel counts alike only in one order.
+        let batch = if options.fuel.is_some() { usize::MAX } else { 1 };
+        functions
+            .par_iter_mut()
+            .with_min_len(batch)
+            .for_each(|function| pit_optimize::finish(function, &summaries, &optimizer));
+        share::share(functions, &facts)
+    });
+    let compiled = clock.time("codegen", functions.len(), || {
+        compile::compile(&spine, &facts, &functions, options, code_store, progress)
+    })?;
+    let (image, owners) = clock.time("layout", 0, || {
+        let inputs = assemble::Inputs {
+            spine: &spine,
+            facts: &facts,
+            functions: &functions,
+            shared: &shared,
+            compiled: &compiled,
+        };
+        assemble::assemble(inputs, options.target, runtime)
+    })?;
+    let image = clock.time("write", 0, || match options.target.os {
+        Os::Linux => pit_elf::write(image),
+        Os::Darwin => pit_macho::write(image, name),
+    })?;
+    let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
+    Ok(Link { spine, facts, functions, shared, image, owners, report, timings: clock.timings })
+}
+
+struct Clock<'progress> {
+    timings: Vec<(&'static str, Duration)>,
+    progress: &'progress dyn Progress,
+}
+
+impl Clock<'_> {
+    fn time<Outcome>(&mut self, phase: &'static str, steps: usize, run: impl FnOnce() -> Outcome) -> Outcome {
+        self.progress.begin(phase, steps);
+        let start = Instant::now();
+        let outcome = run();
+        self.timings.push((phase, start.elapsed()));
+        outcome
+    }
+}
+
+impl From<pit_image::Error> for Error {
+    fn from(error: pit_image::Error) -> Self {
+        Self::Image(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingRuntime(error) => error.fmt(formatter),
+            Self::Image(error) => error.fmt(formatter),
+            Self::TooLarge(function) => write!(formatter, "{function} is too large to compile: split it, or use --vm"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

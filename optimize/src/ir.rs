@@ -3,6 +3,8 @@
 //! Unlike mcode, it is typed and its checks are explicit. An operation with a rare slow path is still one instruction,
 //! so that blocks stay long and passes see through it; the code generator spells the path out.
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use pit_abi::helpers::{Helper, Step};
@@ -58,7 +60,7 @@ pub enum Literal {
 }
 
 /// An operation of the source, and the inlined call that led to it.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Frame {
     pub origin: Origin,
     pub caller: Option<FrameId>,
@@ -144,12 +146,27 @@ impl Routine {
         }
     }
 
+    pub fn arity(self) -> usize {
+        match self {
+            Self::Native(native) => native.arity(),
+            Self::Helper(helper) => helper.arity(),
+        }
+    }
+
     pub fn effects(self) -> Effects {
         match self {
             Self::Native(native) => native.effects(),
             Self::Helper(helper) => helper.effects(),
         }
     }
+}
+
+/// What reading an element does if the index is no integer below the length.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Miss {
+    Never,
+    GivesNull,
+    Calls(Native),
 }
 
 /// How a call finds its code.
@@ -243,8 +260,8 @@ pub enum Op {
     },
     /// `(view)`.
     Length,
-    /// `(view, index)`. With a native, the index may be out of range, and then that gives the result.
-    Element(Elements, Option<Native>),
+    /// `(view, index)`.
+    Element(Elements, Miss),
     /// `(view, index, value)`, and then a flag that allows the fast path if it is `checked` against the length.
     SetElement {
         elements: Elements,
@@ -361,13 +378,21 @@ impl Exit {
     }
 }
 
-#[derive(Clone, Default, Debug)]
+#[derive(Clone, Hash, Default, Debug)]
 pub struct BlockData {
     pub params: Values,
     pub insts: Vec<Value>,
     pub exit: Exit,
     /// It seldom runs, so it belongs out of the way.
     pub is_cold: bool,
+}
+
+/// How many of the source's calls were lowered in a function.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct CallCounts {
+    pub all: u32,
+    pub exact: u32,
+    pub inlined: u32,
 }
 
 #[derive(Clone)]
@@ -381,6 +406,7 @@ pub struct Function {
     pub order: Vec<Block>,
     pub symbols: PrimaryMap<SymbolRef, Symbol>,
     pub frames: PrimaryMap<FrameId, Frame>,
+    pub calls: CallCounts,
     constants: FxHashMap<(Op, Type), Value>,
 }
 
@@ -396,6 +422,7 @@ impl Function {
             order: Vec::new(),
             symbols: PrimaryMap::new(),
             frames: PrimaryMap::new(),
+            calls: CallCounts::default(),
             constants: FxHashMap::default(),
         }
     }
@@ -403,6 +430,14 @@ impl Function {
     /// Every instruction of the blocks that can be reached, in order.
     pub fn placed(&self) -> impl Iterator<Item = Value> {
         self.order.iter().flat_map(|&block| &self.blocks[block].insts).copied()
+    }
+
+    /// Hashes all that shapes the machine code. What the symbols and frames stand for does not.
+    pub fn hash_code(&self, hasher: &mut impl Hasher) {
+        (self.returns, self.blocks.as_values_slice()).hash(hasher);
+        for inst in self.insts.values() {
+            (inst.op, &inst.args, inst.ty, inst.kinds, inst.effects, inst.frame).hash(hasher);
+        }
     }
 
     pub(crate) fn constant(&mut self, op: Op, ty: Type, kinds: Kinds) -> Value {

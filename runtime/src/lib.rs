@@ -11,6 +11,8 @@ extern crate alloc;
 mod actor;
 mod actors;
 mod array;
+#[cfg(feature = "compiled")]
+mod compiled;
 mod display;
 mod engine;
 mod fault;

@@ -4,11 +4,11 @@ use pit_abi::helpers::Helper;
 use pit_abi::natives::Effects;
 use pit_abi::object::Elements;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, SiteKind};
+use pit_facts::{Fact, NumberForm, SiteKind};
 
 use super::build::word_type;
 use super::{Known, Lowering};
-use crate::ir::{Inst, Literal, Op, Routine, Symbol, Type, Value, Values};
+use crate::ir::{Inst, Literal, Miss, Op, Routine, Symbol, Type, Value, Values};
 use crate::regions::{Region, Regions};
 
 /// The longest array literal that is filled in line.
@@ -123,7 +123,9 @@ impl Lowering<'_> {
                 let args = [self.view(container), self.guessed_word(key).value];
                 let is_in_range =
                     was_in_range && !may_shrink && container.fact.is(Kinds::ARRAY) && key.fact.is_integer();
-                let op = Op::Element(elements, (!is_in_range).then_some(native));
+                let is_plain = key.fact.form == NumberForm::Whole && effects == Effects::NONE && !is_lookup;
+                let miss = if is_plain { Miss::GivesNull } else { Miss::Calls(native) };
+                let op = Op::Element(elements, if is_in_range { Miss::Never } else { miss });
                 let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
                 // What a record gives is in no region of elements.
                 let inst = self.effectful(op, ty, &args, effects.or(Effects::OBSERVES.when(is_lookup)));

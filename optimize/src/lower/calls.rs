@@ -67,6 +67,8 @@ impl<'program> Lowering<'program> {
             return None;
         }
         let (exact, result) = (activation.context.callee(pc), activation.context.values[pc as usize]);
+        self.function.calls.all += 1;
+        self.function.calls.exact += u32::from(exact.is_some());
         if let Some(context) = exact.filter(|_| matches!(opcode, Opcode::Call | Opcode::Callback)) {
             if opcode == Opcode::Callback {
                 let length = self.spine.body(self.facts.contexts[context].function).code.record.length;
@@ -110,6 +112,7 @@ impl<'program> Lowering<'program> {
                 for argument in &mut arguments {
                     argument.value = self.as_promised(argument.value, argument.fact);
                 }
+                self.function.calls.inlined += 1;
                 let (frame, cursor) = (self.frame(), self.cursor);
                 let returns = self.activate(id, closure, arguments, Some(frame));
                 self.cursor = cursor;

@@ -18,7 +18,7 @@ pub(crate) use prune::prune;
 pub(crate) use renumber::renumber;
 pub(crate) use simplify::simplify;
 
-use crate::ir::{Function, Inst, IntOp, Op, Value};
+use crate::ir::{Function, Inst, IntOp, Miss, Op, Value};
 
 /// Whether an instruction may run before the tests that precede it, so long as its arguments are there. Its result is
 /// then meaningless where they fail, but it does no harm, and a reference that it gives is a true one.
@@ -37,7 +37,9 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
         Op::GetVariable(_) | Op::Load { guarded: true, .. } | Op::View { guarded: true } => true,
         Op::Load { .. } | Op::View { .. } | Op::IsStone => objects.into_iter().any(|kinds| is(inst.args[0], kinds)),
         Op::TextLength => is(inst.args[0], Kinds::TEXT),
-        Op::Element(_, Some(_)) => is(function.insts[inst.args[0]].args[0], Kinds::ARRAY | Kinds::NULL),
+        Op::Element(_, Miss::GivesNull | Miss::Calls(_)) => {
+            is(function.insts[inst.args[0]].args[0], Kinds::ARRAY | Kinds::NULL)
+        }
         Op::Fallback(_) => inst.args[2..].iter().all(|&arg| is(arg, Kinds::NUMBER)),
         _ => false,
     }

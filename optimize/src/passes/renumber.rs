@@ -18,7 +18,7 @@ pub(crate) fn renumber(old: &Function) -> Function {
     old.order.iter().enumerate().for_each(|(rank, &block)| blocks[block] = rank);
     let mut new = Function::new(old.context, old.returns);
     new.blocks.clear();
-    new.frames = old.frames.clone();
+    (new.frames, new.calls) = (old.frames.clone(), old.calls);
     let mut this = Renumbering { old, new, values: SecondaryMap::new(), symbols: SecondaryMap::new() };
     for &id in &old.order {
         let mut block: BlockData = old.blocks[id].clone();

@@ -178,8 +178,6 @@ impl Simplifier<'_> {
         let op = match inst.op {
             Op::Load { index, .. } | Op::Store { index } => Op::Store { index },
             Op::GetVariable(index) | Op::SetVariable(index) => Op::SetVariable(index),
-            Op::View { .. } => Op::View { guarded: false },
-            Op::Element(elements, _) if !inst.effects.has(Effects::OBSERVES) => Op::Element(elements, None),
             // A view's length can change on a slow path.
             Op::Length | Op::New(..) | Op::NewArray(..) => return None,
             _ if inst.ty == Type::Unit

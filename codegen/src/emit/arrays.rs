@@ -1,0 +1,282 @@
+//! Arrays, and reading texts.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
+use pit_abi::object::{Array, Elements, Form, Header, Storage, Text, TextView};
+use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
+use pit_abi::{Kinds, Native};
+use pit_optimize::ir::{Miss, Op, Routine, Type, Value};
+
+use super::{Place, Translator, machine_type};
+use crate::words::NULL;
+
+const EMPTY_TEXT: u64 = pit_abi::Value::EMPTY_TEXT.0;
+
+impl Translator<'_, '_> {
+    pub(super) fn new_array(&mut self, value: Value, elements: Elements, capacity: usize) -> ir::Value {
+        let items = &self.function.insts[value].args;
+        let address = self.allocate(value, size_of::<Array>() + Storage::size(elements, capacity));
+        let storage = self.add(address, size_of::<Array>() as u64);
+        let words = [
+            (self.word(Header::new(Form::Array, elements as u64).0), offset_of!(Array, header)),
+            (self.word(items.len() as u64), offset_of!(Array, length)),
+            (storage, offset_of!(Array, storage)),
+            (self.word(Storage::header(elements, capacity).0), size_of::<Array>()),
+        ];
+        words.into_iter().for_each(|(word, offset)| self.store(word, address, offset));
+        for (index, &item) in (0..).zip(items) {
+            let (index, item) = (self.word(index), self.value(item));
+            self.write_element(storage, index, item, elements);
+        }
+        self.add(address, Tag::Array.bits())
+    }
+
+    pub(super) fn new_view(&mut self, view: Value) -> Option<ir::Value> {
+        self.places[view] =
+            Place::View { length: self.builder.declare_var(I64), storage: self.builder.declare_var(I64) };
+        self.value(self.function.insts[view].args[0]);
+        self.refresh_view(view);
+        None
+    }
+
+    pub(super) fn refresh_view(&mut self, view: Value) {
+        let inst = &self.function.insts[view];
+        let (array, variables) = (self.value_aside(inst.args[0]), self.view_variables(view));
+        let guard = (inst.op == Op::View { guarded: true }).then(|| {
+            let (other, done) = (self.cold_block(), self.block());
+            let is_array = self.emitter.is(array, Kinds::ARRAY, self.function.insts[inst.args[0]].kinds);
+            self.require(is_array, other);
+            (other, done)
+        });
+        let address = self.address(array);
+        for (variable, offset) in variables.into_iter().zip([offset_of!(Array, length), offset_of!(Array, storage)]) {
+            let word = self.load(I64, address, offset);
+            self.builder.def_var(variable, word);
+        }
+        if let Some((other, done)) = guard {
+            self.jump(done, &[]);
+            self.enter(other);
+            let zero = self.word(0);
+            variables.into_iter().for_each(|variable| self.builder.def_var(variable, zero));
+            self.jump(done, &[]);
+            self.enter(done);
+        }
+    }
+
+    fn view_variables(&self, view: Value) -> [cranelift_frontend::Variable; 2] {
+        let Place::View { length, storage } = self.places[view] else { unreachable!("{view} is no view") };
+        [length, storage]
+    }
+
+    pub(super) fn length_in(&mut self, view: Value) -> ir::Value {
+        let [length, _] = self.view_variables(view);
+        self.builder.use_var(length)
+    }
+
+    fn storage_in(&mut self, view: Value) -> ir::Value {
+        let [_, storage] = self.view_variables(view);
+        self.builder.use_var(storage)
+    }
+
+    /// Where an element is, less the size of the storage's header.
+    fn element_address(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
+        let offset = self.ins().ishl_imm_u(index, i64::from(elements.size_shift()));
+        self.ins().iadd(storage, offset)
+    }
+
+    fn read_element(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
+        let (address, offset) = (self.element_address(storage, index, elements), size_of::<Storage>());
+        match elements {
+            Elements::Any => self.load(I64, address, offset),
+            Elements::Float => self.load(F64, address, offset),
+            Elements::Int32 => self.ins().sload32(MemFlagsData::trusted(), address, offset as i32),
+            Elements::Byte => self.load_byte(address, offset),
+            Elements::Logical => {
+                let byte = self.load_byte(address, offset);
+                self.add(byte, NULL)
+            }
+        }
+    }
+
+    fn write_element(&mut self, storage: ir::Value, index: ir::Value, item: ir::Value, elements: Elements) {
+        let (address, offset) = (self.element_address(storage, index, elements), size_of::<Storage>() as i32);
+        let (ins, flags) = (self.ins(), MemFlagsData::trusted());
+        match elements {
+            Elements::Any | Elements::Float => ins.store(flags, item, address, offset),
+            Elements::Int32 => ins.istore32(flags, item, address, offset),
+            Elements::Byte | Elements::Logical => ins.istore8(flags, item, address, offset),
+        };
+    }
+
+    /// Any word that is no integer is out of range too.
+    fn require_below(&mut self, index: ir::Value, length: ir::Value, otherwise: ir::Block) {
+        let is_below = self.ins().icmp(IntCC::UnsignedLessThan, index, length);
+        self.require(is_below, otherwise);
+    }
+
+    pub(super) fn element(&mut self, value: Value, elements: Elements, miss: Miss) -> ir::Value {
+        let inst = &self.function.insts[value];
+        let (view, index) = (inst.args[0], self.value(inst.args[1]));
+        let storage = self.storage_in(view);
+        if miss == Miss::Never {
+            return self.read_element(storage, index, elements);
+        }
+        let (length, slow, (done, result)) =
+            (self.length_in(view), self.cold_block(), self.merge_block(machine_type(inst.ty)));
+        self.require_below(index, length, slow);
+        let element = self.read_element(storage, index, elements);
+        self.jump(done, &[element]);
+        let array = self.function.insts[view].args[0];
+        let given = if let Miss::Calls(native) = miss {
+            self.slow_path(slow, value, Routine::Native(native), |this| this.boxed(&[array, inst.args[1]]));
+            self.slow_result(inst.ty)
+        } else {
+            self.enter(slow);
+            self.null(inst.ty)
+        };
+        self.jump(done, &[given]);
+        self.enter(done);
+        result
+    }
+
+    pub(super) fn set_element(&mut self, value: Value, elements: Elements, checked: bool) -> Option<ir::Value> {
+        let args = &self.function.insts[value].args;
+        let (view, array) = (args[0], self.function.insts[args[0]].args[0]);
+        let (index, item, storage) = (self.value(args[1]), self.value(args[2]), self.storage_in(view));
+        let slow = checked.then(|| {
+            let (length, slow) = (self.length_in(view), self.cold_block());
+            self.require_below(index, length, slow);
+            self.require_flag(args[3], slow);
+            slow
+        });
+        self.write_element(storage, index, item, elements);
+        if elements == Elements::Any && self.function.insts[args[2]].ty == Type::Reference {
+            let object = self.value_aside(array);
+            self.barrier(object, index, args[2], item);
+        }
+        self.rejoin(slow?, value, Native::Set, &[array, args[1], args[2]])
+    }
+
+    /// Ends an instruction with no result whose slow path calls a native.
+    fn rejoin(&mut self, slow: ir::Block, value: Value, native: Native, args: &[Value]) -> Option<ir::Value> {
+        let done = self.block();
+        self.jump(done, &[]);
+        self.slow_path(slow, value, Routine::Native(native), |this| this.boxed(args));
+        self.jump(done, &[]);
+        self.enter(done);
+        None
+    }
+
+    pub(super) fn push(&mut self, value: Value, elements: Elements) -> Option<ir::Value> {
+        let args = &self.function.insts[value].args;
+        let (array, item, slow) = (self.value(args[0]), self.value(args[1]), self.cold_block());
+        let address = self.address(array);
+        let (length, storage) =
+            (self.load(I64, address, offset_of!(Array, length)), self.load(I64, address, offset_of!(Array, storage)));
+        // No array is longer than 32 bits can count, and x86 and arm64 both load from any address.
+        let flags = MemFlagsData::new().with_notrap();
+        let capacity = self.ins().uload32(flags, storage, (Storage::CAPACITY_SHIFT / u8::BITS) as i32);
+        self.require_below(length, capacity, slow);
+        self.write_element(storage, length, item, elements);
+        let longer = self.add(length, 1);
+        self.store(longer, address, offset_of!(Array, length));
+        if elements == Elements::Any {
+            self.barrier(array, length, args[1], item);
+        }
+        self.rejoin(slow, value, Native::Push, args)
+    }
+
+    pub(super) fn pop(&mut self, array: Value, elements: Elements) -> ir::Value {
+        let ty = if elements == Elements::Float { Type::Float } else { Type::Word };
+        let (array, empty, (done, result)) = (self.value(array), self.cold_block(), self.merge_block(machine_type(ty)));
+        let address = self.address(array);
+        let length = self.load(I64, address, offset_of!(Array, length));
+        self.require(length, empty);
+        let (last, storage) = (self.add(length, u64::MAX), self.load(I64, address, offset_of!(Array, storage)));
+        self.store(last, address, offset_of!(Array, length));
+        let element = self.read_element(storage, last, elements);
+        self.jump(done, &[element]);
+        self.enter(empty);
+        let null = self.null(ty);
+        self.jump(done, &[null]);
+        self.enter(done);
+        result
+    }
+
+    /// The length of a short text. Any other word gives more than the limit.
+    fn short_length(&mut self, word: ir::Value) -> ir::Value {
+        let top = self.ins().ushr_imm_u(word, i64::from(TAG_SHIFT));
+        self.add(top, (EMPTY_TEXT >> TAG_SHIFT).wrapping_neg())
+    }
+
+    pub(super) fn text_length(&mut self, text: Value) -> ir::Value {
+        const {
+            assert!(
+                offset_of!(Text, length) == offset_of!(Array, length)
+                    && offset_of!(Text, length) == offset_of!(TextView, length)
+            )
+        };
+        let (word, short, (done, result)) = (self.value(text), self.block(), self.merge_block(I64));
+        let is_object = self.is_reference(word);
+        self.require(is_object, short);
+        let address = self.address(word);
+        let length = self.load(I64, address, offset_of!(Text, length));
+        self.jump(done, &[length]);
+        self.enter(short);
+        let length = self.short_length(word);
+        self.jump(done, &[length]);
+        self.enter(done);
+        result
+    }
+
+    pub(super) fn character(&mut self, value: Value) -> ir::Value {
+        let args = &self.function.insts[value].args;
+        let (word, index) = (self.value(args[0]), self.value(args[1]));
+        let (short, view, slow) = (self.block(), self.block(), self.cold_block());
+        let ((flat, characters), (found, byte), (done, result)) =
+            (self.merge_block(I64), self.merge_block(I64), self.merge_block(I64));
+        let is_object = self.has_tag(word, Tag::Text);
+        self.require(is_object, short);
+        let address = self.address(word);
+        let length = self.load(I64, address, offset_of!(Text, length));
+        self.require_below(index, length, slow);
+        let form = self.load_byte(address, (Header::FORM_SHIFT / u8::BITS) as usize);
+        let form = self.ins().band_imm_u(form, ((Header::FORM_MASK | Header::WIDE) >> Header::FORM_SHIFT) as i64);
+        let is_flat = self.compare(IntCC::Equal, form, Form::Text as u64);
+        self.ins().brif(is_flat, flat, &[address.into()], view, &[]);
+
+        self.enter(view);
+        let is_narrow = self.compare(IntCC::Equal, form, Form::TextView as u64);
+        self.require(is_narrow, slow);
+        let buffer = self.load(I64, address, offset_of!(TextView, buffer));
+        let buffer = self.address(buffer);
+        self.jump(flat, &[buffer]);
+
+        self.enter(flat);
+        let place = self.ins().iadd(characters, index);
+        let loaded = self.load_byte(place, size_of::<Text>());
+        self.jump(found, &[loaded]);
+
+        self.enter(short);
+        let length = self.short_length(word);
+        let is_short = self.compare(IntCC::UnsignedLessThanOrEqual, length, SHORT_TEXT_LIMIT as u64);
+        self.require(is_short, slow);
+        self.require_below(index, length, slow);
+        let shift = self.ins().ishl_imm_u(index, i64::from(u8::BITS.trailing_zeros()));
+        let shifted = self.ins().ushr(word, shift);
+        let extracted = self.ins().band_imm_u(shifted, i64::from(u8::MAX));
+        self.jump(found, &[extracted]);
+
+        self.enter(found);
+        let character = self.add(byte, EMPTY_TEXT + (1 << TAG_SHIFT));
+        self.jump(done, &[character]);
+        self.slow_path(slow, value, Routine::Native(Native::Get), |this| this.boxed(args));
+        let given = self.preserved_result();
+        self.jump(done, &[given]);
+        self.enter(done);
+        result
+    }
+}

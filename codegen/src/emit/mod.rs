@@ -1,0 +1,378 @@
+//! From the optimizer's instructions to Cranelift's: blocks, values, and what happens around a collection.
+
+mod arrays;
+mod calls;
+mod objects;
+mod scalars;
+
+use std::mem::offset_of;
+use std::ops::{Deref, DerefMut};
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind};
+use cranelift_codegen::isa::CallConv;
+use cranelift_entity::SecondaryMap;
+use cranelift_frontend::Variable;
+use pit_abi::context::Context;
+use pit_abi::helpers::Helper;
+use pit_abi::object::WORD;
+use pit_optimize::ir::{Block, Exit, Function, Inst, Op, Routine, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::code::Reference;
+use crate::liveness::{self, Home, Liveness};
+use crate::words::{Emitter, Note, signature};
+
+/// A function that calls nothing skips the stack check, unless its frame could outgrow the room below the limit.
+const UNCHECKED_SIZE_LIMIT: usize = 2000;
+
+type Words = SmallVec<[ir::Value; 6]>;
+
+/// Where Cranelift has a value.
+#[derive(Clone, Copy, Default)]
+enum Place {
+    /// A constant or a combination of flags, which is emitted where it is used; or a resident reference.
+    #[default]
+    Nowhere,
+    Value(ir::Value),
+    /// A reference that slow paths define anew.
+    Variable(Variable),
+    View {
+        length: Variable,
+        storage: Variable,
+    },
+}
+
+struct Translator<'emit, 'func> {
+    emitter: &'emit mut Emitter<'func>,
+    function: &'emit Function,
+    liveness: Liveness,
+    use_counts: SecondaryMap<Value, u32>,
+    places: SecondaryMap<Value, Place>,
+    blocks: Vec<ir::Block>,
+    /// The resident references that have been loaded since the block began or something collected.
+    loaded: FxHashMap<Value, ir::Value>,
+    /// The address of the frame's words for references.
+    roots: Option<ir::Value>,
+    /// Where values are put for a helper to read.
+    buffer: Option<ir::StackSlot>,
+}
+
+impl<'func> Deref for Translator<'_, 'func> {
+    type Target = Emitter<'func>;
+    fn deref(&self) -> &Self::Target {
+        self.emitter
+    }
+}
+
+impl DerefMut for Translator<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.emitter
+    }
+}
+
+fn machine_type(ty: Type) -> ir::Type {
+    match ty {
+        Type::Flag => I8,
+        Type::Float => F64,
+        _ => I64,
+    }
+}
+
+pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, is_thorough: bool) {
+    let entry = &function.blocks[Function::ENTRY];
+    let types = entry.params.iter().map(|&param| machine_type(function.insts[param].ty));
+    let params = emitter.begin(signature(CallConv::Tail, types, Some(machine_type(function.returns))));
+    let mut use_counts = SecondaryMap::with_capacity(function.insts.len());
+    let uses = function
+        .insts
+        .values()
+        .flat_map(|inst| &inst.args)
+        .chain(function.blocks.values().flat_map(|block| block.exit.args()));
+    uses.for_each(|&value| use_counts[value] += 1);
+    let mut this = Translator {
+        emitter,
+        function,
+        use_counts,
+        liveness: liveness::analyze(function, is_thorough),
+        places: SecondaryMap::with_capacity(function.insts.len()),
+        blocks: Vec::new(),
+        loaded: FxHashMap::default(),
+        roots: None,
+        buffer: None,
+    };
+    this.prologue();
+    entry.params.iter().zip(params).for_each(|(&param, word)| this.define(param, word));
+    this.body();
+}
+
+impl Translator<'_, '_> {
+    fn prologue(&mut self) {
+        let insts = self.function.insts.values();
+        if self.liveness.slot_count > 0 {
+            let slot = self.stack_slot(self.liveness.slot_count as usize);
+            self.calls.roots = Some(slot);
+            self.roots = Some(self.ins().stack_addr(I64, slot, 0));
+        }
+        let buffered = insts.clone().filter(|inst| matches!(inst.op, Op::Spread(..) | Op::Replay { .. }));
+        self.buffer = buffered.map(|inst| inst.args.len()).max().map(|words| self.stack_slot(words));
+        if insts.len() > UNCHECKED_SIZE_LIMIT
+            || insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)))
+        {
+            let (context, pointer) = (self.context(), self.ins().get_stack_pointer(I64));
+            let limit = self.load(I64, context, offset_of!(Context, stack_limit));
+            let (has_room, overflow, next) =
+                (self.ins().icmp(IntCC::UnsignedGreaterThan, pointer, limit), self.cold_block(), self.block());
+            self.branch(has_room, next, overflow);
+            self.enter(overflow);
+            self.call_preserving(Routine::Helper(Helper::Overflow), &[], None);
+            self.unreachable();
+            self.enter(next);
+        }
+    }
+
+    fn stack_slot(&mut self, words: usize) -> ir::StackSlot {
+        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, (words * WORD) as u32, WORD.trailing_zeros() as u8);
+        self.builder.create_sized_stack_slot(data)
+    }
+
+    fn body(&mut self) {
+        let function = self.function;
+        // A loop's header is sealed last, since more predecessors follow it.
+        let mut is_header = SecondaryMap::<Block, bool>::new();
+        for (id, block) in function.blocks.iter() {
+            block.exit.successors().iter().for_each(|&successor| is_header[successor] |= successor <= id);
+            self.is_cold = block.is_cold;
+            let created = if id == Function::ENTRY {
+                self.builder.current_block().expect("the prologue is open")
+            } else {
+                self.block()
+            };
+            self.blocks.push(created);
+            for &param in block.params.iter().filter(|_| id != Function::ENTRY) {
+                self.builder.append_block_param(created, machine_type(function.insts[param].ty));
+            }
+        }
+        for (id, block) in function.blocks.iter() {
+            self.is_cold = block.is_cold;
+            if id != Function::ENTRY {
+                let created = self.target(id);
+                if is_header[id] {
+                    self.builder.switch_to_block(created)
+                } else {
+                    self.enter(created)
+                }
+                self.loaded.clear();
+                let words = Words::from(self.builder.block_params(created));
+                block.params.iter().zip(words).for_each(|(&param, word)| self.define(param, word));
+            }
+            self.block_contents(id);
+        }
+    }
+
+    fn target(&self, block: Block) -> ir::Block {
+        self.blocks[block.as_u32() as usize]
+    }
+
+    fn block_contents(&mut self, id: Block) {
+        let block = &self.function.blocks[id];
+        for (index, &value) in block.insts.iter().enumerate() {
+            let inst = &self.function.insts[value];
+            match (inst.op, &block.exit) {
+                (Op::TailCall(callee), _) => return self.tail_call(callee, inst),
+                (Op::Fallback(routine), &Exit::Branch(flag, targets))
+                    if flag == value && index + 1 == block.insts.len() && self.use_counts[value] == 1 =>
+                {
+                    return self.branch_on_fallback(value, routine, targets.map(|target| self.target(target)));
+                }
+                _ => {}
+            }
+            if let Some(result) = self.instruction(value, inst) {
+                self.define(value, result);
+            }
+        }
+        match &block.exit {
+            Exit::Unreachable => self.unreachable(),
+            Exit::Jump(target, args) => {
+                let (target, args) = (self.target(*target), self.values(args));
+                self.jump(target, &args);
+            }
+            &Exit::Branch(flag, targets) => self.branch_on(flag, targets.map(|target| self.target(target))),
+            &Exit::Return(value) => {
+                let result = self.value(value);
+                self.ins().return_(&[result]);
+            }
+        }
+    }
+
+    /// Gives the result, if there is one to keep.
+    fn instruction(&mut self, value: Value, inst: &Inst) -> Option<ir::Value> {
+        let args = &inst.args[..];
+        Some(match inst.op {
+            Op::Parameter | Op::Constant(_) | Op::Address(..) | Op::Replaced | Op::Finite { .. } | Op::TailCall(_) => {
+                unreachable!("{:?} is not emitted in place", inst.op)
+            }
+            Op::Not | Op::Both => return None,
+            Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Select | Op::Is(..) | Op::Truthy(..) | Op::IsFinite => {
+                self.scalar(inst)
+            }
+            Op::FromFlag | Op::IntToFloat | Op::FloatToInt | Op::ToFloat | Op::FromFloat { .. } => {
+                self.conversion(inst)
+            }
+            Op::Fallback(routine) => self.fallback(value, routine),
+            Op::Guard(native) => return self.guard(native, inst),
+            Op::Replay { steps, checks } => return self.replay(steps, checks, inst),
+
+            Op::New(shape, tag) => self.new_object(value, shape, tag),
+            Op::Load { index, guarded } => self.load_word(args[0], index, guarded, inst.ty),
+            Op::Store { index } => return self.store_word(args[0], index, args[1]),
+            Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
+            Op::GetVariable(_) | Op::SetVariable(_) => return self.variable(inst),
+
+            Op::NewArray(elements, capacity) => self.new_array(value, elements, capacity.into()),
+            Op::View { .. } => return self.new_view(value),
+            Op::Length => self.length_in(args[0]),
+            Op::Element(elements, miss) => self.element(value, elements, miss),
+            Op::SetElement { elements, checked } => return self.set_element(value, elements, checked),
+            Op::Push(elements) => return self.push(value, elements),
+            Op::Pop(elements) => self.pop(args[0], elements),
+            Op::TextLength => self.text_length(args[0]),
+            Op::Character => self.character(value),
+
+            Op::Routine(_) | Op::Spread(..) | Op::Call(_) | Op::Attempt(_) => self.any_call(value, inst),
+        })
+    }
+
+    fn define(&mut self, value: Value, word: ir::Value) {
+        match self.liveness.homes[value] {
+            Home::Register => self.places[value] = Place::Value(word),
+            Home::Spilled(_) => {
+                let variable = self.builder.declare_var(I64);
+                self.builder.def_var(variable, word);
+                self.places[value] = Place::Variable(variable);
+            }
+            Home::Resident(slot) => {
+                self.store_root(word, slot);
+                self.loaded.insert(value, word);
+            }
+        }
+    }
+
+    /// A value, on a path that all later code in the block follows.
+    fn value(&mut self, value: Value) -> ir::Value {
+        let word = self.value_aside(value);
+        if matches!(self.liveness.homes[value], Home::Resident(_)) {
+            self.loaded.insert(value, word);
+        }
+        word
+    }
+
+    fn values(&mut self, values: &[Value]) -> Words {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    /// A value, on any path.
+    fn value_aside(&mut self, value: Value) -> ir::Value {
+        let inst = &self.function.insts[value];
+        match (self.places[value], self.liveness.homes[value], inst.op) {
+            (Place::Value(word), ..) => word,
+            (Place::Variable(variable), ..) => self.builder.use_var(variable),
+            (_, Home::Resident(slot), _) => self.loaded.get(&value).copied().unwrap_or_else(|| self.load_root(slot)),
+            (.., Op::Constant(bits)) if inst.ty == Type::Float => self.ins().f64const(f64::from_bits(bits)),
+            (.., Op::Constant(bits)) => self.ins().iconst(machine_type(inst.ty), bits as i64),
+            (.., Op::Address(symbol, tag)) => {
+                let address = self.address_of(Reference::Symbol(symbol));
+                self.add(address, tag)
+            }
+            (.., Op::Not) => {
+                let flag = self.value_aside(inst.args[0]);
+                self.ins().bxor_imm_u(flag, 1)
+            }
+            (.., Op::Both) => {
+                let (left, right) = (self.value_aside(inst.args[0]), self.value_aside(inst.args[1]));
+                self.ins().band(left, right)
+            }
+            (.., op) => unreachable!("{value} ({op:?}) is used before it is defined"),
+        }
+    }
+
+    /// The values as words, for a slow path.
+    fn boxed(&mut self, values: &[Value]) -> Words {
+        let boxed = |&value: &Value| {
+            let raw = self.value_aside(value);
+            match self.function.insts[value].ty {
+                Type::Flag => self.box_flag(raw),
+                Type::Float => self.box_float(raw, true),
+                _ => raw,
+            }
+        };
+        values.iter().map(boxed).collect()
+    }
+
+    fn store_root(&mut self, word: ir::Value, slot: u32) {
+        let roots = self.roots.expect("the frame has words for references");
+        self.store(word, roots, slot as usize * WORD);
+    }
+
+    fn load_root(&mut self, slot: u32) -> ir::Value {
+        let roots = self.roots.expect("the frame has words for references");
+        self.load(I64, roots, slot as usize * WORD)
+    }
+
+    /// Emits an instruction's one call. If that may collect, what is live goes to the frame, and comes back moved.
+    fn safepoint<Outcome>(&mut self, value: Value, call: impl FnOnce(&mut Self, Option<Note>) -> Outcome) -> Outcome {
+        let live = std::mem::take(&mut self.liveness.across[value]);
+        let mut note = Note::new(self.function.insts[value].frame.expand());
+        for &value in &live {
+            match self.liveness.homes[value] {
+                Home::Register => continue,
+                Home::Resident(slot) => note.roots.push(slot),
+                Home::Spilled(slot) => {
+                    let word = self.value_aside(value);
+                    self.store_root(word, slot);
+                    note.roots.push(slot);
+                }
+            }
+        }
+        let outcome = call(self, Some(note).filter(|note| note.frame.is_some() || !note.roots.is_empty()));
+        if self.function.insts[value].may_collect() {
+            self.loaded.clear();
+        }
+        // An array is numbered before its view, so it is back by the time that the view needs it.
+        for value in live {
+            match (self.places[value], self.liveness.homes[value]) {
+                (Place::Variable(variable), Home::Spilled(slot)) => {
+                    let word = self.load_root(slot);
+                    self.builder.def_var(variable, word);
+                }
+                (Place::View { .. }, _) => self.refresh_view(value),
+                _ => {}
+            }
+        }
+        outcome
+    }
+
+    /// Fills a cold block with an instruction's call of a routine, and leaves the block open.
+    fn slow_path(&mut self, block: ir::Block, value: Value, routine: Routine, args: impl FnOnce(&mut Self) -> Words) {
+        self.enter(block);
+        let was_cold = std::mem::replace(&mut self.is_cold, true);
+        let args = args(self);
+        self.safepoint(value, |this, note| this.call_preserving(routine, &args, note));
+        self.is_cold = was_cold;
+    }
+
+    /// The result of the slow path that was just called, as this type.
+    fn slow_result(&mut self, ty: Type) -> ir::Value {
+        let word = self.preserved_result();
+        let was_cold = std::mem::replace(&mut self.is_cold, true);
+        let result = match ty {
+            Type::Flag => self.compare(IntCC::Equal, word, pit_abi::Value::TRUE.0),
+            Type::Float => self.unbox_float(word),
+            _ => word,
+        };
+        self.is_cold = was_cold;
+        result
+    }
+}

@@ -1,0 +1,141 @@
+//! Allocation, the words of shaped objects, the write barrier, and module variables.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
+use pit_abi::Kinds;
+use pit_abi::context::{Context, variable_offset};
+use pit_abi::helpers::Helper;
+use pit_abi::object::{Header, WORD};
+use pit_abi::shape::Shape;
+use pit_abi::value::Tag;
+use pit_optimize::ir::{Inst, Op, Routine, SymbolRef, Type, Value};
+
+use super::{Translator, Words, machine_type};
+use crate::code::Reference;
+use crate::words::NULL;
+
+fn word_offset(index: u32) -> usize {
+    size_of::<Header>() + index as usize * WORD
+}
+
+impl Translator<'_, '_> {
+    /// The address of young memory, for an instruction that fills it before anything else can collect.
+    pub(super) fn allocate(&mut self, value: Value, size: usize) -> ir::Value {
+        let (slow, (done, address)) = (self.cold_block(), self.merge_block(I64));
+        let context = self.context();
+        let top = self.load(I64, context, offset_of!(Context, top));
+        let (end, limit) = (self.add(top, size as u64), self.load(I64, context, offset_of!(Context, limit)));
+        let has_room = self.ins().icmp(IntCC::UnsignedLessThanOrEqual, end, limit);
+        self.require(has_room, slow);
+        self.store(end, context, offset_of!(Context, top));
+        self.jump(done, &[top]);
+        self.slow_path(slow, value, Routine::Helper(Helper::Allocate), |this| {
+            Words::from_slice(&[this.word(size as u64)])
+        });
+        let granted = self.preserved_result();
+        self.jump(done, &[granted]);
+        self.enter(done);
+        address
+    }
+
+    pub(super) fn new_object(&mut self, value: Value, shape: SymbolRef, tag: Tag) -> ir::Value {
+        let words = &self.function.insts[value].args;
+        let address = self.allocate(value, word_offset(words.len() as u32));
+        let header = self.address_of(Reference::Symbol(shape));
+        self.store(header, address, 0);
+        for (index, &word) in (0..).zip(words) {
+            let word = self.value(word);
+            self.store(word, address, word_offset(index));
+        }
+        self.add(address, tag.bits())
+    }
+
+    pub(super) fn null(&mut self, ty: Type) -> ir::Value {
+        if ty == Type::Float { self.ins().f64const(f64::NAN) } else { self.word(NULL) }
+    }
+
+    pub(super) fn load_word(&mut self, object: Value, index: u32, guarded: bool, ty: Type) -> ir::Value {
+        let (word, known) = (self.value(object), self.function.insts[object].kinds);
+        let load = |this: &mut Self| {
+            let address = this.address(word);
+            this.load(machine_type(ty), address, word_offset(index))
+        };
+        if !guarded {
+            return load(self);
+        }
+        let (other, (done, result)) = (self.cold_block(), self.merge_block(machine_type(ty)));
+        let is_record = self.is(word, Kinds::RECORD, known);
+        self.require(is_record, other);
+        let loaded = load(self);
+        self.jump(done, &[loaded]);
+        self.enter(other);
+        let null = self.null(ty);
+        self.jump(done, &[null]);
+        self.enter(done);
+        result
+    }
+
+    pub(super) fn store_word(&mut self, object: Value, index: u32, value: Value) -> Option<ir::Value> {
+        let (object, word) = (self.value(object), self.value(value));
+        let (address, index_word) = (self.address(object), self.word(index.into()));
+        self.store(word, address, word_offset(index));
+        self.barrier(object, index_word, value, word);
+        None
+    }
+
+    /// Tells the collector of a store, if the value is a reference and the object is watched.
+    pub(super) fn barrier(&mut self, object: ir::Value, index: ir::Value, value: Value, word: ir::Value) {
+        let Inst { ty, kinds, .. } = self.function.insts[value];
+        if ty != Type::Reference {
+            return;
+        }
+        let (watched, done) = (self.cold_block(), self.block());
+        // An old object that only ever gets numbers stays watched, so they must not be what takes the cold path.
+        let is_mostly_reference = !kinds.meets(Kinds::NUMBER | Kinds::TEXT | Kinds::LOGICAL);
+        if !is_mostly_reference {
+            let is_reference = self.is_reference(word);
+            self.require(is_reference, done);
+        }
+        let address = self.address(object);
+        let is_watched = self.header_bit(address, Header::WATCHED);
+        self.branch(is_watched, watched, done);
+        self.enter(watched);
+        if is_mostly_reference && kinds.meets(Kinds::NULL) {
+            let (is_reference, call) = (self.is_reference(word), self.cold_block());
+            self.branch(is_reference, call, done);
+            self.enter(call);
+        }
+        self.call_preserving(Routine::Helper(Helper::Barrier), &[object, index], None);
+        self.jump(done, &[]);
+        self.enter(done);
+    }
+
+    pub(super) fn inspect_header(&mut self, inst: &Inst) -> ir::Value {
+        let object = self.value(inst.args[0]);
+        if inst.op == Op::IsStone {
+            let address = self.address(object);
+            let bit = self.header_bit(address, Header::STONE);
+            return self.compare(IntCC::NotEqual, bit, 0);
+        }
+        let shape = self.shape_of(object);
+        let Op::HasShape(expected) = inst.op else { return self.load_byte(shape, offset_of!(Shape, length)) };
+        let expected = self.address_of(Reference::Symbol(expected));
+        self.ins().icmp(IntCC::Equal, shape, expected)
+    }
+
+    pub(super) fn variable(&mut self, inst: &Inst) -> Option<ir::Value> {
+        let (Op::GetVariable(index) | Op::SetVariable(index)) = inst.op else {
+            unreachable!("{:?} names no variable", inst.op)
+        };
+        let (stored, offset) = (self.values(&inst.args), variable_offset(index) as i32);
+        let context = self.context();
+        match stored.first() {
+            Some(&word) => _ = self.ins().store(MemFlagsData::trusted(), word, context, offset),
+            None => return Some(self.ins().load(I64, MemFlagsData::trusted(), context, offset)),
+        }
+        None
+    }
+}

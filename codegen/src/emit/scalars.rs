@@ -1,0 +1,183 @@
+//! Arithmetic, tests, and the slow paths behind them.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{self, InstBuilder};
+use pit_abi::helpers::Helper;
+use pit_abi::value::DOUBLE_BIAS;
+use pit_abi::{Kinds, Native};
+use pit_optimize::ir::{Comparison, FloatOp, Inst, IntOp, Op, Routine, SymbolRef, Type, Value};
+
+use super::{Translator, machine_type};
+use crate::code::Reference;
+use crate::words::Note;
+
+impl Translator<'_, '_> {
+    pub(super) fn scalar(&mut self, inst: &Inst) -> ir::Value {
+        let args = self.values(&inst.args);
+        let (first, last) = (args[0], args[args.len() - 1]);
+        let is_float = self.function.insts[inst.args[0]].ty == Type::Float;
+        match inst.op {
+            Op::Int(op) => self.integer(op, first, last),
+            Op::Float(op) => self.float(op, first, last),
+            Op::Compare(comparison) => {
+                let (for_words, for_floats) = match comparison {
+                    Comparison::Equal => (IntCC::Equal, FloatCC::Equal),
+                    Comparison::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
+                    Comparison::LessEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+                    Comparison::Below => (IntCC::UnsignedLessThan, FloatCC::LessThan),
+                };
+                if is_float {
+                    self.ins().fcmp(for_floats, first, last)
+                } else {
+                    self.ins().icmp(for_words, first, last)
+                }
+            }
+            Op::Select => self.ins().select(first, args[1], last),
+            Op::Is(wanted, known) => self.is(first, wanted, known),
+            Op::Truthy(kinds, has_only_integers) => self.truthy(first, kinds, has_only_integers),
+            _ => self.is_finite(first),
+        }
+    }
+
+    fn integer(&mut self, op: IntOp, left: ir::Value, right: ir::Value) -> ir::Value {
+        let ins = self.ins();
+        match op {
+            IntOp::Add => ins.iadd(left, right),
+            IntOp::Subtract => ins.isub(left, right),
+            IntOp::Multiply => ins.imul(left, right),
+            IntOp::Divide => ins.udiv(left, right),
+            IntOp::Remainder => ins.urem(left, right),
+            IntOp::And => ins.band(left, right),
+            IntOp::Or => ins.bor(left, right),
+            IntOp::Xor => ins.bxor(left, right),
+            IntOp::ShiftLeft => ins.ishl(left, right),
+            IntOp::ShiftRight => ins.ushr(left, right),
+            IntOp::ShiftRightSigned => ins.sshr(left, right),
+            IntOp::Min => ins.smin(left, right),
+            IntOp::Max => ins.smax(left, right),
+        }
+    }
+
+    fn float(&mut self, op: FloatOp, left: ir::Value, right: ir::Value) -> ir::Value {
+        let ins = self.ins();
+        match op {
+            FloatOp::Add => ins.fadd(left, right),
+            FloatOp::Subtract => ins.fsub(left, right),
+            FloatOp::Multiply => ins.fmul(left, right),
+            FloatOp::Divide => ins.fdiv(left, right),
+            FloatOp::Negate => ins.fneg(left),
+            FloatOp::Abs => ins.fabs(left),
+            FloatOp::Sqrt => ins.sqrt(left),
+            FloatOp::Floor => ins.floor(left),
+            FloatOp::Ceiling => ins.ceil(left),
+            FloatOp::Trunc => ins.trunc(left),
+            FloatOp::CopySign => ins.fcopysign(left, right),
+        }
+    }
+
+    fn truthy(&mut self, word: ir::Value, kinds: Kinds, has_only_integers: bool) -> ir::Value {
+        let falsy = Kinds::NULL | Kinds::FALSE;
+        let mut tests = smallvec::SmallVec::<[ir::Value; 4]>::new();
+        if kinds.meets(falsy) {
+            tests.push(self.is(word, kinds - falsy, kinds));
+        }
+        if kinds.meets(Kinds::TEXT) {
+            tests.push(self.compare(IntCC::NotEqual, word, pit_abi::Value::EMPTY_TEXT.0));
+        }
+        if kinds.meets(Kinds::NUMBER) {
+            tests.push(self.compare(IntCC::NotEqual, word, 0));
+            if !has_only_integers {
+                let bits = self.add(word, DOUBLE_BIAS.wrapping_neg());
+                let magnitude = self.ins().ishl_imm_u(bits, 1);
+                tests.push(self.compare(IntCC::NotEqual, magnitude, 0));
+            }
+        }
+        tests.into_iter().reduce(|all, test| self.ins().band(all, test)).expect("some value is falsy")
+    }
+
+    pub(super) fn conversion(&mut self, inst: &Inst) -> ir::Value {
+        let arg = self.value(inst.args[0]);
+        match inst.op {
+            Op::FromFlag => self.box_flag(arg),
+            Op::IntToFloat => self.ins().fcvt_from_sint(F64, arg),
+            Op::FloatToInt => self.ins().fcvt_to_sint_sat(I64, arg),
+            Op::FromFloat { nullable } => self.box_float(arg, nullable),
+            _ => self.unbox_float(arg),
+        }
+    }
+
+    /// Ends the block. A conjunction becomes a branch for each part, so no flag needs a register.
+    pub(super) fn branch_on(&mut self, flag: Value, [if_true, if_false]: [ir::Block; 2]) {
+        let inst = &self.function.insts[flag];
+        match inst.op {
+            Op::Not => self.branch_on(inst.args[0], [if_false, if_true]),
+            Op::Both => {
+                self.require_flag(inst.args[0], if_false);
+                self.branch_on(inst.args[1], [if_true, if_false]);
+            }
+            _ => {
+                let flag = self.value_aside(flag);
+                self.branch(flag, if_true, if_false);
+            }
+        }
+    }
+
+    /// Goes to `otherwise` unless the flag is true, and goes on in a new block if it is.
+    pub(super) fn require_flag(&mut self, flag: Value, otherwise: ir::Block) {
+        if self.function.bits(flag) != Some(1) {
+            let next = self.block();
+            self.branch_on(flag, [next, otherwise]);
+            self.enter(next);
+        }
+    }
+
+    pub(super) fn fallback(&mut self, value: Value, routine: Routine) -> ir::Value {
+        let inst = &self.function.insts[value];
+        let (slow, fast, (done, result)) = (self.cold_block(), self.block(), self.merge_block(machine_type(inst.ty)));
+        self.branch_on(inst.args[0], [fast, slow]);
+        self.enter(fast);
+        let guess = self.value_aside(inst.args[1]);
+        self.jump(done, &[guess]);
+        self.slow_path(slow, value, routine, |this| this.boxed(&inst.args[2..]));
+        let given = self.slow_result(inst.ty);
+        self.jump(done, &[given]);
+        self.enter(done);
+        result
+    }
+
+    /// A guessed comparison that a branch tests: each path branches for itself.
+    pub(super) fn branch_on_fallback(&mut self, value: Value, routine: Routine, targets: [ir::Block; 2]) {
+        let inst = &self.function.insts[value];
+        let slow = self.cold_block();
+        self.require_flag(inst.args[0], slow);
+        self.branch_on(inst.args[1], targets);
+        self.slow_path(slow, value, routine, |this| this.boxed(&inst.args[2..]));
+        let flag = self.slow_result(Type::Flag);
+        self.branch(flag, targets[0], targets[1]);
+    }
+
+    pub(super) fn guard(&mut self, native: Native, inst: &Inst) -> Option<ir::Value> {
+        let (fails, next) = (self.cold_block(), self.block());
+        self.branch_on(inst.args[0], [next, fails]);
+        self.enter(fails);
+        let args = self.boxed(&inst.args[1..]);
+        self.call_preserving(Routine::Native(native), &args, Some(Note::new(inst.frame.expand())));
+        self.unreachable();
+        self.enter(next);
+        None
+    }
+
+    pub(super) fn replay(&mut self, steps: SymbolRef, checks: u8, inst: &Inst) -> Option<ir::Value> {
+        let (tested, doubt, next) = (self.value(inst.args[0]), self.cold_block(), self.block());
+        let is_finite = self.is_finite(tested);
+        self.branch(is_finite, next, doubt);
+        self.enter(doubt);
+        let args = [self.address_of(Reference::Symbol(steps)), self.fill_buffer(&inst.args[1..])];
+        let note = Note { frame_count: checks.into(), ..Note::new(inst.frame.expand()) };
+        self.call_preserving(Routine::Helper(Helper::Replay), &args, Some(note));
+        self.jump(next, &[]);
+        self.enter(next);
+        None
+    }
+}

@@ -1,0 +1,378 @@
+//! Cranelift's builder, with the value encoding, the actor's context and calls on top.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{
+    self, AbiParam, Block, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, ExtFuncData, ExternalName,
+    FuncRef, InstBuilder, MemFlagsData, SigRef, Signature, SourceLoc, StackSlot, TrapCode, UserExternalName, Value,
+};
+use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
+use pit_abi::Kinds;
+use pit_abi::context::Context;
+use pit_abi::shape::Shape;
+use pit_abi::value::{ADDRESS_MASK, DOUBLE_BIAS, INTEGER_LIMIT, REFERENCE_END, TAG_SHIFT, Tag};
+use pit_optimize::ir::{FrameId, Routine};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::code::Reference;
+use crate::stubs::Stub;
+
+pub(crate) const NULL: u64 = pit_abi::Value::NULL.0;
+
+/// What the runtime must know of a call.
+#[derive(Clone)]
+pub(crate) struct Note {
+    pub frame: Option<FrameId>,
+    /// A replay has several consecutive frames.
+    pub frame_count: u32,
+    /// The words of the roots' stack slot that hold references.
+    pub roots: SmallVec<[u32; 6]>,
+}
+
+impl Note {
+    pub fn new(frame: Option<FrameId>) -> Self {
+        Self { frame, frame_count: 1, roots: SmallVec::new() }
+    }
+}
+
+/// The notes on a function's calls. Each such call's source location is the index of its note.
+#[derive(Default)]
+pub(crate) struct Calls {
+    pub noted: Vec<Note>,
+    pub roots: Option<StackSlot>,
+}
+
+/// Each kind and its first word. A kind ends where the next begins, and numbers wrap round to the first.
+const CODE_SPACE: [(Kinds, u64); 13] = [
+    (Kinds::NULL, NULL),
+    (Kinds::FALSE, pit_abi::Value::FALSE.0),
+    (Kinds::TRUE, pit_abi::Value::TRUE.0),
+    (Kinds::DISRUPTED, pit_abi::Value::DISRUPTED.0),
+    (Kinds::TEXT, pit_abi::Value::EMPTY_TEXT.0),
+    (Kinds::ARRAY, Tag::Array.bits()),
+    (Kinds::RECORD, Tag::Record.bits()),
+    (Kinds::FUNCTION, Tag::Function.bits()),
+    (Kinds::BLOB, Tag::Blob.bits()),
+    (Kinds::REGEX, Tag::Regex.bits()),
+    (Kinds::ACTOR, Tag::Actor.bits()),
+    (Kinds::CELL, Tag::Internal.bits()),
+    (Kinds::NUMBER, REFERENCE_END),
+];
+/// How many kinds at the start of the code space have one value each.
+const SINGLE_VALUED: usize = 4;
+
+pub(crate) struct Emitter<'func> {
+    pub builder: FunctionBuilder<'func>,
+    pub calls: Calls,
+    /// The convention of the runtime's functions.
+    pub platform: CallConv,
+    functions: FxHashMap<(Reference, SigRef), FuncRef>,
+    signatures: FxHashMap<Signature, SigRef>,
+    /// Whether new blocks are on a path that is seldom taken.
+    pub is_cold: bool,
+}
+
+pub(crate) fn signature(
+    convention: CallConv,
+    params: impl IntoIterator<Item = ir::Type>,
+    result: Option<ir::Type>,
+) -> Signature {
+    let (params, returns) =
+        (params.into_iter().map(AbiParam::new).collect(), result.into_iter().map(AbiParam::new).collect());
+    Signature { params, returns, call_conv: convention }
+}
+
+impl<'func> Emitter<'func> {
+    pub fn new(builder: FunctionBuilder<'func>, platform: CallConv) -> Self {
+        let (functions, signatures) = Default::default();
+        Self { builder, calls: Calls::default(), platform, functions, signatures, is_cold: false }
+    }
+
+    /// Starts the function, and gives its parameters.
+    pub fn begin(&mut self, signature: Signature) -> SmallVec<[Value; 6]> {
+        self.builder.func.signature = signature;
+        let entry = self.builder.create_block();
+        self.builder.append_block_params_for_function_params(entry);
+        self.enter(entry);
+        self.builder.block_params(entry).into()
+    }
+
+    pub fn finish(mut self, config: TargetFrontendConfig) -> Calls {
+        self.builder.seal_all_blocks();
+        self.builder.finalize(config);
+        self.calls
+    }
+
+    pub fn ins(&mut self) -> FuncInstBuilder<'_, 'func> {
+        self.builder.ins()
+    }
+
+    pub fn block(&mut self) -> Block {
+        if self.is_cold { self.cold_block() } else { self.builder.create_block() }
+    }
+
+    pub fn cold_block(&mut self) -> Block {
+        let block = self.builder.create_block();
+        self.builder.set_cold_block(block);
+        block
+    }
+
+    /// A block, and its one parameter.
+    pub fn merge_block(&mut self, ty: ir::Type) -> (Block, Value) {
+        let block = self.block();
+        (block, self.builder.append_block_param(block, ty))
+    }
+
+    /// Goes on in a block whose predecessors have all been emitted.
+    pub fn enter(&mut self, block: Block) {
+        self.builder.switch_to_block(block);
+        self.builder.seal_block(block);
+    }
+
+    pub fn jump(&mut self, target: Block, args: &[Value]) {
+        let args: SmallVec<[BlockArg; 4]> = args.iter().map(|&arg| arg.into()).collect();
+        self.ins().jump(target, &args);
+    }
+
+    pub fn branch(&mut self, flag: Value, if_true: Block, if_false: Block) {
+        self.ins().brif(flag, if_true, &[], if_false, &[]);
+    }
+
+    /// Goes to `otherwise` unless the flag is true, and goes on in a new block if it is.
+    pub fn require(&mut self, flag: Value, otherwise: Block) {
+        let next = self.block();
+        self.branch(flag, next, otherwise);
+        self.enter(next);
+    }
+
+    pub fn unreachable(&mut self) {
+        self.ins().trap(TrapCode::unwrap_user(1));
+    }
+
+    pub fn word(&mut self, bits: u64) -> Value {
+        self.ins().iconst(I64, bits as i64)
+    }
+
+    pub fn add(&mut self, word: Value, addend: u64) -> Value {
+        if addend == 0 { word } else { self.ins().iadd_imm_s(word, addend as i64) }
+    }
+
+    pub fn compare(&mut self, condition: IntCC, word: Value, bits: u64) -> Value {
+        self.ins().icmp_imm_s(condition, word, bits as i64)
+    }
+
+    pub fn load(&mut self, ty: ir::Type, address: Value, offset: usize) -> Value {
+        self.ins().load(ty, MemFlagsData::trusted(), address, offset as i32)
+    }
+
+    pub fn load_byte(&mut self, address: Value, offset: usize) -> Value {
+        self.ins().uload8(I64, MemFlagsData::trusted(), address, offset as i32)
+    }
+
+    pub fn store(&mut self, value: Value, address: Value, offset: usize) {
+        self.ins().store(MemFlagsData::trusted(), value, address, offset as i32);
+    }
+
+    pub fn context(&mut self) -> Value {
+        self.ins().get_pinned_reg(I64)
+    }
+
+    /// The address in a reference, or of the shape in a header.
+    pub fn address(&mut self, word: Value) -> Value {
+        self.ins().band_imm_s(word, ADDRESS_MASK as i64)
+    }
+
+    pub fn shape_of(&mut self, object: Value) -> Value {
+        let address = self.address(object);
+        let header = self.load(I64, address, 0);
+        self.address(header)
+    }
+
+    /// Not zero if the object's header has this bit.
+    pub fn header_bit(&mut self, address: Value, bit: u64) -> Value {
+        let byte_index = bit.trailing_zeros() / u8::BITS;
+        let byte = self.load_byte(address, byte_index as usize);
+        self.ins().band_imm_s(byte, (bit >> (byte_index * u8::BITS)) as i64)
+    }
+
+    pub fn is_integer(&mut self, word: Value) -> Value {
+        let biased = self.add(word, INTEGER_LIMIT as u64);
+        self.compare(IntCC::UnsignedLessThan, biased, 2 * INTEGER_LIMIT as u64)
+    }
+
+    pub fn is_reference(&mut self, word: Value) -> Value {
+        self.compare(IntCC::SignedLessThan, word, REFERENCE_END)
+    }
+
+    pub fn has_tag(&mut self, word: Value, tag: Tag) -> Value {
+        let top = self.ins().ushr_imm_u(word, i64::from(TAG_SHIFT));
+        self.compare(IntCC::Equal, top, tag as u64)
+    }
+
+    /// Whether a word is of the wanted kinds, given that it is of the known ones.
+    pub fn is(&mut self, word: Value, wanted: Kinds, known: Kinds) -> Value {
+        for (kinds, condition) in [(wanted & known, IntCC::Equal), (known - wanted, IntCC::NotEqual)] {
+            if let Some(&(_, only)) = CODE_SPACE[..SINGLE_VALUED].iter().find(|&&(kind, _)| kind == kinds) {
+                return self.compare(condition, word, only);
+            }
+        }
+        // One test covers each run of kinds that has no unwanted one in it.
+        let is_unwanted = |index: usize| CODE_SPACE[index % CODE_SPACE.len()].0.within(known - wanted);
+        let Some(start) = (0..CODE_SPACE.len()).find(|&index| is_unwanted(index)) else { return self.flag(true) };
+        let ring: SmallVec<[usize; 13]> =
+            (start..start + CODE_SPACE.len()).map(|index| index % CODE_SPACE.len()).collect();
+        let mut any = None;
+        for run in ring.split(|&index| is_unwanted(index)) {
+            let mut members = run.iter().filter(|&&index| CODE_SPACE[index].0.meets(wanted & known));
+            let Some(&first) = members.next() else { continue };
+            let (low, end) =
+                (CODE_SPACE[first].1, CODE_SPACE[(members.next_back().unwrap_or(&first) + 1) % CODE_SPACE.len()].1);
+            let is_in_run = if end.wrapping_sub(low) == 1 << TAG_SHIFT && low.trailing_zeros() >= TAG_SHIFT {
+                let top = self.ins().ushr_imm_u(word, i64::from(TAG_SHIFT));
+                self.compare(IntCC::Equal, top, low >> TAG_SHIFT)
+            } else {
+                let distance = self.add(word, low.wrapping_neg());
+                self.compare(IntCC::UnsignedLessThan, distance, end.wrapping_sub(low))
+            };
+            any = Some(any.map_or(is_in_run, |any| self.ins().bor(any, is_in_run)));
+        }
+        any.unwrap_or_else(|| self.flag(false))
+    }
+
+    pub fn flag(&mut self, truth: bool) -> Value {
+        self.ins().iconst(ir::types::I8, i64::from(truth))
+    }
+
+    pub fn is_finite(&mut self, float: Value) -> Value {
+        let zero_or_nan = self.ins().fsub(float, float);
+        self.ins().fcmp(FloatCC::Ordered, zero_or_nan, zero_or_nan)
+    }
+
+    pub fn box_flag(&mut self, flag: Value) -> Value {
+        let bit = self.ins().uextend(I64, flag);
+        self.add(bit, pit_abi::Value::FALSE.0)
+    }
+
+    pub fn box_float(&mut self, float: Value, nullable: bool) -> Value {
+        let bits = self.ins().bitcast(I64, MemFlagsData::new(), float);
+        let boxed = self.add(bits, DOUBLE_BIAS);
+        if !nullable {
+            return boxed;
+        }
+        let magnitude = self.ins().ishl_imm_u(bits, 1);
+        let (is_finite, null) =
+            (self.compare(IntCC::UnsignedLessThan, magnitude, f64::INFINITY.to_bits() << 1), self.word(NULL));
+        self.ins().select(is_finite, boxed, null)
+    }
+
+    /// The number in a word, or something not finite if it holds none.
+    pub fn unbox_float(&mut self, word: Value) -> Value {
+        let (integer, double, (done, float)) = (self.block(), self.block(), self.merge_block(F64));
+        let is_integer = self.is_integer(word);
+        self.branch(is_integer, integer, double);
+        self.enter(integer);
+        let converted = self.ins().fcvt_from_sint(F64, word);
+        self.jump(done, &[converted]);
+        self.enter(double);
+        let bits = self.add(word, DOUBLE_BIAS.wrapping_neg());
+        let unboxed = self.ins().bitcast(F64, MemFlagsData::new(), bits);
+        self.jump(done, &[unboxed]);
+        self.enter(done);
+        float
+    }
+
+    pub fn signature_for(&mut self, convention: CallConv, args: &[Value], result: Option<ir::Type>) -> SigRef {
+        let signature = signature(convention, args.iter().map(|&arg| self.builder.func.dfg.value_type(arg)), result);
+        *self
+            .signatures
+            .entry(signature)
+            .or_insert_with_key(|signature| self.builder.import_signature(signature.clone()))
+    }
+
+    pub fn function(&mut self, reference: Reference, signature: SigRef) -> FuncRef {
+        *self.functions.entry((reference, signature)).or_insert_with(|| {
+            let name = self.builder.func.declare_imported_user_function(UserExternalName::new(0, reference.encode()));
+            let data = ExtFuncData { name: ExternalName::User(name), signature, colocated: true, patchable: false };
+            self.builder.import_function(data)
+        })
+    }
+
+    pub fn address_of(&mut self, reference: Reference) -> Value {
+        let signature = self.signature_for(self.platform, &[], None);
+        let function = self.function(reference, signature);
+        self.ins().func_addr(I64, function)
+    }
+
+    /// The entry point of a function value.
+    pub fn code_of(&mut self, closure: Value) -> Value {
+        let shape = self.shape_of(closure);
+        self.load(I64, shape, offset_of!(Shape, code))
+    }
+
+    /// Emits one call instruction, so that its return address leads back to the note.
+    pub fn noted(&mut self, note: Option<Note>, emit: impl FnOnce(&mut Self) -> ir::Inst) -> ir::Inst {
+        let Some(note) = note else { return emit(self) };
+        self.builder.set_srcloc(SourceLoc::new(self.calls.noted.len() as u32));
+        self.calls.noted.push(note);
+        let call = emit(self);
+        self.builder.set_srcloc(SourceLoc::default());
+        call
+    }
+
+    pub fn call(
+        &mut self,
+        target: Reference,
+        convention: CallConv,
+        args: &[Value],
+        result: Option<ir::Type>,
+        note: Option<Note>,
+    ) -> ir::Inst {
+        let signature = self.signature_for(convention, args, result);
+        let function = self.function(target, signature);
+        self.noted(note, |this| this.ins().call(function, args))
+    }
+
+    pub fn call_routine(&mut self, routine: Routine, args: &[Value], note: Option<Note>) -> Value {
+        let args: SmallVec<[Value; 6]> = [self.context()].into_iter().chain(args.iter().copied()).collect();
+        let call = self.call(Reference::Routine(routine), self.platform, &args, Some(I64), note);
+        self.builder.inst_results(call)[0]
+    }
+
+    /// Calls a routine without disturbing any register. `preserved_result` then gives its result.
+    pub fn call_preserving(&mut self, routine: Routine, args: &[Value], note: Option<Note>) {
+        self.call(Reference::Stub(Stub::Preserving(routine)), CallConv::PreserveAll, args, None, note);
+    }
+
+    pub fn preserved_result(&mut self) -> Value {
+        let context = self.context();
+        self.load(I64, context, offset_of!(Context, result))
+    }
+
+    /// A call at which a disruption stops. Gives its result, or `DISRUPTED`.
+    pub fn catching(
+        &mut self,
+        args: &[Value],
+        note: Note,
+        emit: impl FnOnce(&mut Self, SigRef, ir::ExceptionTable) -> ir::Inst,
+    ) -> Value {
+        let ((done, result), (returned, value), caught) =
+            (self.merge_block(I64), self.merge_block(I64), self.cold_block());
+        let signature = self.signature_for(CallConv::Tail, args, Some(I64));
+        let dfg = &mut self.builder.func.dfg;
+        let normal = BlockCall::new(returned, [BlockArg::TryCallRet(0)], &mut dfg.value_lists);
+        let handler = ExceptionTableItem::Default(BlockCall::new(caught, [], &mut dfg.value_lists));
+        let table = dfg.exception_tables.push(ExceptionTableData::new(signature, normal, [handler]));
+        self.noted(Some(note), |this| emit(this, signature, table));
+        self.enter(returned);
+        self.jump(done, &[value]);
+        self.enter(caught);
+        let disrupted = self.word(pit_abi::Value::DISRUPTED.0);
+        self.jump(done, &[disrupted]);
+        self.enter(done);
+        result
+    }
+}

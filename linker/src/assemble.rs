@@ -1,0 +1,166 @@
+//! Turns the program's code and data into atoms, joins them to the runtime, and strips what nothing reaches.
+
+use std::mem::offset_of;
+
+use pit_abi::tables::{PROGRAM_SYMBOL, Program};
+use pit_codegen::{Code, Reference, Scratch, Stub};
+use pit_facts::{ContextId, Facts};
+use pit_image::{Arch, Atom, AtomId, Image, Relocation, Section, Target};
+use pit_optimize::ir::{Function, Routine, Symbol};
+use pit_spine::Spine;
+use rustc_hash::FxHashMap;
+
+use crate::Error;
+use crate::compile::Compiled;
+use crate::data::{self, Data};
+use crate::tables::Tables;
+
+/// What an atom of the program is.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Owner {
+    /// A function's code, or a datum that code names.
+    Symbol(Symbol),
+    Stub(Stub),
+    /// The descriptions of the program and of its calls that the runtime reads.
+    Tables,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<'link> {
+    pub spine: &'link Spine<'link>,
+    pub facts: &'link Facts,
+    pub functions: &'link [Function],
+    pub shared: &'link FxHashMap<ContextId, ContextId>,
+    pub compiled: &'link Compiled,
+}
+
+pub(crate) struct Assembler<'link> {
+    pub inputs: Inputs<'link>,
+    image: Image<'static>,
+    atoms: FxHashMap<Owner, AtomId>,
+    routines: FxHashMap<Routine, AtomId>,
+    /// What has been named but not yet defined, apart from functions.
+    pending: Vec<(Owner, AtomId)>,
+}
+
+pub(crate) fn assemble(
+    inputs: Inputs<'_>,
+    target: Target,
+    runtime: &'static [u8],
+) -> Result<(Image<'static>, FxHashMap<AtomId, Owner>), Error> {
+    let Inputs { spine, facts, functions, compiled, .. } = inputs;
+    let image = Image::new(target, runtime)?;
+    let mut assembler =
+        Assembler { inputs, image, atoms: FxHashMap::default(), routines: FxHashMap::default(), pending: Vec::new() };
+    let mut function_atoms = Vec::new();
+    for (index, function) in functions.iter().enumerate() {
+        let (atom, body) =
+            (assembler.symbol(&Symbol::Code(function.context)), spine.body(facts.contexts[function.context].function));
+        assembler.define_code(
+            atom,
+            format!("{}:{}", body.module.path, body.name()),
+            compiled.code(index),
+            Some(function),
+        )?;
+        function_atoms.push(atom);
+    }
+
+    let (enter, tables_atom) = (assembler.atom(Owner::Stub(Stub::Enter)), assembler.image.reserve());
+    let mut program = Data::zeroed(size_of::<Program>());
+    program.point(offset_of!(Program, enter), enter, 0);
+    program.point(offset_of!(Program, root), assembler.symbol(&Symbol::StaticFunction(facts.root)), 0);
+    program.put(offset_of!(Program, variables), u64::from(spine.variable_count()));
+    program.point(offset_of!(Program, tables), tables_atom, 0);
+    let program = assembler.image.add(program.into_atom(PROGRAM_SYMBOL.into()));
+    assembler.image.export(PROGRAM_SYMBOL, program);
+
+    let mut scratch = Scratch::default();
+    let mut stubs = Vec::new();
+    while let Some((owner, atom)) = assembler.pending.pop() {
+        match owner {
+            Owner::Stub(stub) => {
+                let code = compiled.backend.stub(stub, &mut scratch);
+                assembler.define_code(atom, stub.name(), &code, None)?;
+                stubs.push((atom, code));
+            }
+            Owner::Symbol(symbol) => {
+                let datum = data::define(&mut assembler, &symbol);
+                assembler.image.define(atom, datum);
+            }
+            Owner::Tables => unreachable!("no code names the tables"),
+        }
+    }
+
+    let Assembler { mut image, atoms, .. } = assembler;
+    image.strip()?;
+    let mut tables = Tables::new(spine);
+    let described = function_atoms
+        .into_iter()
+        .enumerate()
+        .map(|(index, atom)| (atom, compiled.code(index), Some(&functions[index])));
+    for (atom, code, function) in described.chain(stubs.iter().map(|(atom, code)| (*atom, code, None))) {
+        if image.is_live(atom) {
+            tables.add(atom, code, function);
+        }
+    }
+    image.define(tables_atom, tables.into_atom());
+    let owners = atoms
+        .into_iter()
+        .map(|(owner, atom)| (atom, owner))
+        .chain([program, tables_atom].map(|atom| (atom, Owner::Tables)));
+    Ok((image, owners.collect()))
+}
+
+impl Assembler<'_> {
+    pub fn symbol(&mut self, symbol: &Symbol) -> AtomId {
+        self.atom(Owner::Symbol(match symbol {
+            Symbol::Code(context) => Symbol::Code(*self.inputs.shared.get(context).unwrap_or(context)),
+            _ => symbol.clone(),
+        }))
+    }
+
+    fn atom(&mut self, owner: Owner) -> AtomId {
+        *self.atoms.entry(owner).or_insert_with_key(|owner| {
+            let atom = self.image.reserve();
+            if !matches!(owner, Owner::Symbol(Symbol::Code(_))) {
+                self.pending.push((owner.clone(), atom));
+            }
+            atom
+        })
+    }
+
+    fn routine(&mut self, routine: Routine) -> Result<AtomId, Error> {
+        if !self.routines.contains_key(&routine) {
+            self.routines.insert(routine, self.image.symbol(&format!("pit_{}", routine.name()))?);
+        }
+        Ok(self.routines[&routine])
+    }
+
+    fn define_code(
+        &mut self,
+        atom: AtomId,
+        name: String,
+        code: &Code,
+        function: Option<&Function>,
+    ) -> Result<(), Error> {
+        let relocate = |relocation: &pit_codegen::Relocation| {
+            let target = match relocation.reference() {
+                Reference::Symbol(symbol) => self.symbol(&function.expect("a stub has no symbols").symbols[symbol]),
+                Reference::Routine(routine) => self.routine(routine)?,
+                Reference::Stub(stub) => self.atom(Owner::Stub(stub)),
+            };
+            Ok(Relocation {
+                offset: relocation.offset,
+                kind: relocation.kind(),
+                target,
+                addend: relocation.addend.into(),
+            })
+        };
+        let relocations = code.relocations.iter().map(relocate).collect::<Result<_, Error>>()?;
+        // x86 fetches in aligned blocks, and Cranelift asks for less than suits them.
+        let alignment = code.alignment.max(if self.image.target().arch == Arch::X86_64 { 16 } else { 4 });
+        self.image
+            .define(atom, Atom::new(name, Section::Code, alignment, code.bytes.clone()).with_relocations(relocations));
+        Ok(())
+    }
+}

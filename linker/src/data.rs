@@ -1,0 +1,170 @@
+//! The program's read-only data: texts, shapes, static functions and literal tables, laid out as `pit_abi` says.
+
+use std::mem::offset_of;
+
+use bytemuck::NoUninit;
+use pit_abi::object::{Form, Header, Text, WORD};
+use pit_abi::shape::{self, Entry, Shape};
+use pit_abi::value::Tag;
+use pit_abi::{Value, text};
+use pit_facts::Layout;
+use pit_image::{Atom, AtomId, Relocation, RelocationKind, Section};
+use pit_optimize::ir::{Literal, Symbol};
+use pit_spine::TextId;
+
+use crate::assemble::Assembler;
+
+/// How much of a text names its atom.
+const NAME_LENGTH: usize = 40;
+
+/// A datum being filled in. Every target is little-endian, and so is every host.
+#[derive(Default)]
+pub(crate) struct Data {
+    bytes: Vec<u8>,
+    relocations: Vec<Relocation>,
+}
+
+impl Data {
+    pub fn zeroed(size: usize) -> Self {
+        Self { bytes: vec![0; size], relocations: Vec::new() }
+    }
+
+    pub fn put(&mut self, offset: usize, value: impl NoUninit) {
+        self.bytes[offset..][..size_of_val(&value)].copy_from_slice(bytemuck::bytes_of(&value));
+    }
+
+    /// Gives the offset of what it appends.
+    pub fn append(&mut self, values: &[impl NoUninit]) -> usize {
+        self.bytes.extend_from_slice(bytemuck::cast_slice(values));
+        self.bytes.len() - size_of_val(values)
+    }
+
+    pub fn point(&mut self, offset: usize, target: AtomId, tag: u64) {
+        self.relocate(offset, RelocationKind::Absolute64, target, tag as i64);
+    }
+
+    pub fn relocate(&mut self, offset: usize, kind: RelocationKind, target: AtomId, addend: i64) {
+        self.relocations.push(Relocation { offset: offset as u32, kind, target, addend });
+    }
+
+    pub fn into_atom(mut self, name: String) -> Atom<'static> {
+        let has_pointers = self.relocations.iter().any(|relocation| relocation.kind == RelocationKind::Absolute64);
+        let section = if has_pointers { Section::ReadOnlyPointers } else { Section::ReadOnly };
+        self.bytes.resize(self.bytes.len().next_multiple_of(WORD), 0);
+        Atom::new(name, section, WORD as u32, self.bytes).with_relocations(self.relocations)
+    }
+
+    fn put_text(&mut self, assembler: &mut Assembler<'_>, offset: usize, id: TextId) {
+        match text::short(assembler.inputs.spine.text(id)) {
+            Some(short) => self.put(offset, short.0),
+            None => self.point(offset, assembler.symbol(&Symbol::Text(id)), Tag::Text.bits()),
+        }
+    }
+}
+
+pub(crate) fn define(assembler: &mut Assembler<'_>, symbol: &Symbol) -> Atom<'static> {
+    let (spine, facts) = (assembler.inputs.spine, assembler.inputs.facts);
+    let function_name = |site| {
+        let body = spine.body(facts.site(site).function());
+        format!("{}:{}", body.module.path, body.name())
+    };
+    let (name, data) = match *symbol {
+        Symbol::Code(_) => unreachable!("code is no datum"),
+        Symbol::Text(id) => (
+            format!("text {:?}", spine.text(id).chars().take(NAME_LENGTH).collect::<String>()),
+            long_text(spine.text(id)),
+        ),
+        Symbol::Shape(id) => {
+            let keys: Vec<&str> = facts.layouts[id].keys.iter().map(|&key| spine.text(key)).collect();
+            (format!("shape {{{}}}", keys.join(", ")), record_shape(assembler, &facts.layouts[id]))
+        }
+        Symbol::FunctionShape(site) => {
+            let (body, mut data) = (spine.body(facts.site(site).function()), plain_shape(facts.layout(site)));
+            data.put(offset_of!(Shape, length), body.code.record.length as u8);
+            data.put(offset_of!(Shape, flags), if body.is_builtin() { Shape::BUILTIN } else { 0 });
+            if let Some(entry) = facts.site(site).entry {
+                data.point(offset_of!(Shape, code), assembler.symbol(&Symbol::Code(entry)), 0);
+            }
+            (format!("shape of {}", function_name(site)), data)
+        }
+        Symbol::StaticFunction(site) => {
+            let mut data = Data::zeroed(size_of::<Header>());
+            data.point(0, assembler.symbol(&Symbol::FunctionShape(site)), Header::STATIC);
+            (format!("closure of {}", function_name(site)), data)
+        }
+        Symbol::Literals(ref literals) => {
+            let mut data = Data::zeroed(literals.len() * WORD);
+            for (index, &literal) in literals.iter().enumerate() {
+                match literal {
+                    Literal::Word(bits) => data.put(index * WORD, bits),
+                    Literal::Text(id) => data.put_text(assembler, index * WORD, id),
+                }
+            }
+            ("array literal".into(), data)
+        }
+        Symbol::Steps(ref steps) => {
+            let mut data = Data::default();
+            steps.iter().for_each(|step| {
+                _ = data.append(&[step.action as u8, step.operands[0], step.operands[1], step.native])
+            });
+            ("float checks".into(), data)
+        }
+    };
+    data.into_atom(name)
+}
+
+fn code_points(text: &str) -> Vec<u32> {
+    text.chars().map(u32::from).collect()
+}
+
+fn long_text(text: &str) -> Data {
+    let points = code_points(text);
+    let narrow: Result<Vec<u8>, _> = points.iter().map(|&point| u8::try_from(point)).collect();
+    let header = Header::new(Form::Text, text::hash_wide(&points).into()).0 | Header::STATIC;
+    let mut data = Data::zeroed(size_of::<Text>());
+    data.put(offset_of!(Text, header), if narrow.is_ok() { header } else { header | Header::WIDE });
+    data.put(offset_of!(Text, length), points.len() as u64);
+    match narrow {
+        Ok(bytes) => data.append(&bytes),
+        Err(_) => data.append(&points),
+    };
+    data
+}
+
+fn plain_shape(layout: &Layout) -> Data {
+    let mut data = Data::zeroed(size_of::<Shape>());
+    data.put(offset_of!(Shape, raw), layout.raw);
+    data.put(offset_of!(Shape, words), layout.words);
+    data
+}
+
+/// A cell's shape is that of a record with no keys.
+fn record_shape(assembler: &mut Assembler<'_>, layout: &Layout) -> Data {
+    let keys: Vec<&str> = layout.keys.iter().map(|&key| assembler.inputs.spine.text(key)).collect();
+    let hash = |key: &&str| text::short(key).map_or_else(|| text::hash_wide(&code_points(key)), text::hash_short);
+    let hashes: Vec<u32> = keys.iter().map(hash).collect();
+    let (places, mask) = shape::place_entries(&hashes);
+
+    let mut data = plain_shape(layout);
+    data.put(offset_of!(Shape, slots), keys.len() as u8);
+    data.put(
+        offset_of!(Shape, flags),
+        u8::from(layout.is_open) * Shape::OPEN + u8::from(layout.inherits) * Shape::INHERITS,
+    );
+    data.put(offset_of!(Shape, mask), mask);
+    for place in 0..=mask {
+        let entry = data.append(&[0u8; size_of::<Entry>()]);
+        let Some(slot) = places.iter().position(|&other| other == place) else {
+            data.put(entry + offset_of!(Entry, key), Value::NULL.0);
+            continue;
+        };
+        data.put_text(assembler, entry + offset_of!(Entry, key), layout.keys[slot]);
+        data.put(entry + offset_of!(Entry, hash), hashes[slot]);
+        data.put(entry + offset_of!(Entry, slot), slot as u32);
+    }
+    // The order of UTF-8 is the order of code points.
+    let mut sorted: Vec<(&str, u8)> = keys.into_iter().zip(places).collect();
+    sorted.sort_unstable();
+    sorted.into_iter().for_each(|(_, place)| _ = data.append(&[place]));
+    data
+}

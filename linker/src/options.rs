@@ -1,0 +1,65 @@
+//! What a link can be asked for.
+
+use pit_image::Target;
+use pit_optimize::Pass as Rewrite;
+
+/// An optimization that can be turned off.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Pass {
+    Inline,
+    Clone,
+    Unbox,
+    Rewrite(Rewrite),
+}
+
+impl Pass {
+    pub const NAMES: [(&str, Self); 10] = [
+        ("inline", Self::Inline),
+        ("clone", Self::Clone),
+        ("unbox", Self::Unbox),
+        ("reuse", Self::Rewrite(Rewrite::Reuse)),
+        ("hoist", Self::Rewrite(Rewrite::Hoist)),
+        ("escape", Self::Rewrite(Rewrite::Escape)),
+        ("thread", Self::Rewrite(Rewrite::Thread)),
+        ("select", Self::Rewrite(Rewrite::Select)),
+        ("chain", Self::Rewrite(Rewrite::Chain)),
+        ("effects", Self::Rewrite(Rewrite::Effects)),
+    ];
+}
+
+/// Its `Debug` form is part of the cache's keys, so it must show all that shapes an image.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub target: Target,
+    pub release: bool,
+    /// The image tests every fact as it runs.
+    pub check_facts: bool,
+    /// Check the IR after every pass, and have Cranelift check its own.
+    pub verify: bool,
+    pub disabled: Vec<Pass>,
+    /// How many optional rewrites to make.
+    pub fuel: Option<u64>,
+}
+
+impl Options {
+    pub fn new(target: Target, release: bool) -> Self {
+        Self { target, release, check_facts: false, verify: false, disabled: Vec::new(), fuel: None }
+    }
+
+    pub(crate) fn for_analysis(&self) -> pit_facts::Options {
+        let [inline, clone, unbox] =
+            [Pass::Inline, Pass::Clone, Pass::Unbox].map(|pass| self.release && !self.disabled.contains(&pass));
+        pit_facts::Options { whole_program: self.release, inline, clone, unbox }
+    }
+
+    pub(crate) fn for_optimizer(&self) -> pit_optimize::Options {
+        let rewrite = |&pass: &Pass| if let Pass::Rewrite(rewrite) = pass { Some(rewrite) } else { None };
+        pit_optimize::Options {
+            optimize: self.release,
+            check_facts: self.check_facts,
+            disabled: self.disabled.iter().filter_map(rewrite).collect(),
+            verify: self.verify,
+            fuel: self.fuel.map(Into::into),
+        }
+    }
+}

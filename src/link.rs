@@ -1,0 +1,255 @@
+//! `pit link`, and the cached link behind `pit run`.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use pit_cache::Cache;
+use pit_graph::Graph;
+use pit_image::{Os, Target};
+use pit_linker::publish::{publish, publish_data};
+use pit_linker::store::Entry;
+use pit_linker::{Link, Options, Pass, Progress};
+use pit_unit_format::Program;
+
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+const REPORT_VERSION: u32 = 1;
+/// A link that is over by then shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_millis(400);
+
+/// How to build native code.
+#[derive(clap::Args)]
+pub struct BuildArgs {
+    /// Optimize the whole program
+    #[arg(long)]
+    pub release: bool,
+    /// Have the program test every inferred fact as it runs, and check the compiler's own work
+    #[arg(long, help_heading = "Finding a compiler bug")]
+    check_facts: bool,
+    /// Turn these optimizations off
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',', help_heading = "Finding a compiler bug")]
+    #[arg(value_parser = pass_parser())]
+    disable: Vec<Pass>,
+    /// Make only the first N optional rewrites
+    #[arg(long, value_name = "N", help_heading = "Finding a compiler bug")]
+    fuel: Option<u64>,
+}
+
+fn pass_parser() -> impl TypedValueParser<Value = Pass> {
+    let find = |name: String| Pass::NAMES.into_iter().find(|&(other, _)| other == name).expect("it was offered").1;
+    PossibleValuesParser::new(Pass::NAMES.map(|(name, _)| name)).map(find)
+}
+
+impl BuildArgs {
+    pub fn options(&self, target: Option<Target>) -> Options {
+        Options {
+            check_facts: self.check_facts,
+            verify: self.check_facts,
+            disabled: self.disable.clone(),
+            fuel: self.fuel,
+            ..Options::new(target.unwrap_or_else(Target::host), self.release)
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  pit link --release                                   The package here, as an executable of its name
+  pit link tool.ce --target aarch64-apple-darwin -o t  A signed macOS executable, from any host")]
+pub struct LinkArgs {
+    /// A .ce file, or a package directory for its main.ce
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    #[command(flatten)]
+    build: BuildArgs,
+    /// The system to link for [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<Target>,
+    /// Where to write the executable [default: here, named after the package or the file]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Show how long each phase took
+    #[arg(long)]
+    timings: bool,
+    /// Write the link's figures as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+pub fn link(args: &LinkArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
+    let start = Instant::now();
+    let graph = pit_graph::load(&args.path, loading).map_err(|errors| terminal.reject(&errors))?;
+    terminal.diagnostics(&graph.warnings());
+    let load_time = start.elapsed();
+    let output = args.output.clone().map_or_else(|| default_output(&graph), Ok)?;
+    for path in [&output].into_iter().chain(&args.report) {
+        refuse_to_replace_source(&graph, path)?;
+    }
+    let name = output.file_name().unwrap_or_default().to_string_lossy();
+    let job = Job::new(&graph, &name, args.build.options(args.target), terminal);
+
+    let cached = job.image_entry.as_ref().filter(|_| !args.timings && args.report.is_none()).and_then(Entry::read);
+    if let Some(image) = cached {
+        publish(&output, image.as_ref())?;
+    } else {
+        let program = graph.program();
+        let link = job.link(&program)?;
+        let publishing = Instant::now();
+        if let Some(path) = &args.report {
+            write_report(path, &link, &job.options)?;
+        }
+        let keep = || job.image_entry.as_ref().map(|entry| entry.write(&link.image.bytes));
+        rayon::join(|| publish(&output, &link.image.bytes), keep).0?;
+        if args.timings {
+            let phases = [("load", load_time)].into_iter().chain(link.timings.iter().copied());
+            for (phase, time) in phases.chain([("publish", publishing.elapsed()), ("total", start.elapsed())]) {
+                eprintln!("{phase:>12} {:9.1} ms", time.as_secs_f64() * 1e3);
+            }
+        }
+        // The process is about to end, and freeing a large link takes a while.
+        std::mem::forget(link);
+    }
+    terminal.status(
+        "Linked",
+        format_args!("{} for {} in {:.2} s", output.display(), job.options.target, start.elapsed().as_secs_f64()),
+    );
+    std::mem::forget(graph);
+    Ok(())
+}
+
+/// Makes this process the program, so it returns only if the program cannot start.
+pub fn execute(build: &BuildArgs, graph: &Graph, words: &[OsString], terminal: &Terminal) -> Result<(), Failure> {
+    let job = Job::new(graph, "program", build.options(None), terminal);
+    let Some(entry) = &job.image_entry else {
+        return Err(Failure::Message(
+            "there is no home directory to keep the program in: set PIT_SHOP, or use --vm".into(),
+        ));
+    };
+    if entry.read().is_none() {
+        let program = graph.program();
+        let link = job.link(&program)?;
+        entry.write(&link.image.bytes).map_err(|cause| Failure::at("write", &entry.path(), cause))?;
+        std::mem::forget(link);
+    }
+    let cause = std::process::Command::new(entry.path()).arg0(graph.root_file()).args(words).exec();
+    Err(Failure::at("run", &entry.path(), cause))
+}
+
+/// One program to link, and where the cache keeps its parts.
+pub struct Job<'job> {
+    name: &'job str,
+    options: Options,
+    code_entry: Option<Entry>,
+    image_entry: Option<Entry>,
+    shows_progress: bool,
+}
+
+impl<'job> Job<'job> {
+    pub fn new(graph: &Graph, name: &'job str, options: Options, terminal: &Terminal) -> Self {
+        let entry = |kind: &'static str, subject: &[u8]| {
+            // Any rebuild of this executable may change what it generates, whatever its version says.
+            let pit = std::env::current_exe().and_then(std::fs::metadata).ok()?;
+            let build = (env!("CARGO_PKG_VERSION"), pit.ino(), pit.size(), pit.mtime(), pit.mtime_nsec());
+            let key = blake3::Hasher::new()
+                .update(format!("{kind} {build:?} {options:?}").as_bytes())
+                .update(subject)
+                .finalize();
+            Some(Entry::new(Cache::in_shop()?, kind, key.into()))
+        };
+        let signed_name = if options.target.os == Os::Darwin { name } else { "" };
+        Self {
+            name,
+            code_entry: entry("code", graph.root_file().as_os_str().as_encoded_bytes()),
+            image_entry: entry("images", &[&graph.fingerprint(), signed_name.as_bytes()].concat()),
+            shows_progress: std::io::stderr().is_terminal() && !terminal.is_quiet() && !terminal.is_json(),
+            options,
+        }
+    }
+
+    pub fn link<'unit>(&self, program: &'unit Program<'unit>) -> Result<Link<'unit>, Failure> {
+        let bar = self.shows_progress.then(Bar::new);
+        let progress: &dyn Progress = bar.as_ref().map_or(&(), |bar| bar);
+        Ok(pit_linker::link(program, self.name, &self.options, self.code_entry.as_ref(), progress)?)
+    }
+}
+
+/// The package's name for its `main.ce`, and otherwise the file's.
+fn default_output(graph: &Graph) -> Result<PathBuf, Failure> {
+    let (stem, package) = (graph.root_file().file_stem().unwrap_or_default(), Path::new(&graph.packages().root().name));
+    let output = PathBuf::from(package.file_name().filter(|_| stem == "main").unwrap_or(stem));
+    if output.is_dir() {
+        return Err(Failure::at("write", &output, "that is a directory; name the executable with -o"));
+    }
+    Ok(output)
+}
+
+fn refuse_to_replace_source(graph: &Graph, output: &Path) -> Result<(), Failure> {
+    let Ok(real) = output.canonicalize() else { return Ok(()) };
+    let is_source = real.extension().is_some_and(|extension| extension == "ce" || extension == "cm");
+    let is_manifest = graph.packages().all().iter().any(|package| package.manifest.as_ref() == Some(&real));
+    if is_source || is_manifest || real == graph.root_file() {
+        return Err(Failure::at("write", output, "that would replace a source file; choose another name with -o"));
+    }
+    Ok(())
+}
+
+fn write_report(path: &Path, link: &Link<'_>, options: &Options) -> Result<(), Failure> {
+    #[derive(serde::Serialize)]
+    struct Document {
+        version: u32,
+        target: &'static str,
+        release: bool,
+        #[serde(flatten)]
+        figures: pit_linker::Report,
+    }
+    let document = Document {
+        version: REPORT_VERSION,
+        target: options.target.triple(),
+        release: options.release,
+        figures: link.report,
+    };
+    Ok(publish_data(path, (serde_json::to_string_pretty(&document)? + "\n").as_bytes())?)
+}
+
+/// A progress bar that appears once a link has taken a while, and leaves nothing behind.
+struct Bar(ProgressBar);
+
+impl Bar {
+    fn new() -> Self {
+        let style = ProgressStyle::with_template("{msg:>12} [{bar:30}] {elapsed}").expect("the template is valid");
+        Self(
+            ProgressBar::hidden()
+                .with_style(style.progress_chars("=> "))
+                .with_finish(indicatif::ProgressFinish::AndClear),
+        )
+    }
+
+    fn show_if_slow(&self) {
+        if self.0.is_hidden() && self.0.elapsed() > PROGRESS_DELAY {
+            self.0.set_draw_target(ProgressDrawTarget::stderr());
+        }
+    }
+}
+
+impl Progress for Bar {
+    fn begin(&self, phase: &'static str, steps: usize) {
+        self.show_if_slow();
+        self.0.update(|state| {
+            state.set_len(steps as u64);
+            state.set_pos(0);
+        });
+        self.0.set_message(phase);
+    }
+
+    fn advance(&self) {
+        self.show_if_slow();
+        self.0.inc(1);
+    }
+}
