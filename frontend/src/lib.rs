@@ -17,7 +17,9 @@ use std::thread;
 use pit_diagnostics::{Code, Diagnostic, Span};
 use pit_unit_format::OwnedUnit;
 
-pub use globals::prelude_names;
+pub use self::globals::prelude_names;
+use self::scopes::Scopes;
+use self::tree::Tree;
 
 /// The longest source file, in bytes.
 pub const SOURCE_LIMIT: usize = 1 << 27;
@@ -57,44 +59,71 @@ pub struct Compiled {
 
 /// Gives the unit, or else the errors in the order of the source.
 pub fn compile(source: &[u8], kind: Kind) -> Result<Compiled, Vec<Diagnostic>> {
-    if source.len() > SOURCE_LIMIT {
-        let message = format!("the file is larger than {} MiB", SOURCE_LIMIT >> 20);
-        return Err(vec![Diagnostic::new(Code::Limit, None, message).help("split it into modules")]);
-    }
-    let source = str::from_utf8(source).map_err(|error| {
-        let span = Span::from(error.valid_up_to()..error.valid_up_to());
-        vec![Diagnostic::new(Code::Syntax, span, "this is not valid UTF-8").help("save the file as UTF-8")]
-    })?;
-    let outcome = compile_within(source, kind, SHALLOW_NESTING).unwrap_or_else(|| {
+    analyze(source, kind, |Analysis { resolved, mut errors, warnings }| match resolved {
+        Some((tree, scopes)) if errors.is_empty() => {
+            lower::lower(&tree, &scopes, kind).map(|unit| Compiled { unit, warnings }).map_err(|error| vec![error])
+        }
+        _ => {
+            errors.sort_by_key(|error| error.span);
+            errors.truncate(REPORT_LIMIT);
+            Err(errors)
+        }
+    })
+}
+
+/// A unit with the imports of a source but none of its code, so that the files which a faulty one names can be checked
+/// in the same run. There is none if it has a syntax error.
+pub fn outline(source: &[u8], kind: Kind) -> Option<OwnedUnit> {
+    analyze(source, kind, |analysis| analysis.resolved.map(|(tree, scopes)| lower::outline(&tree, &scopes)))
+}
+
+#[derive(Default)]
+struct Analysis {
+    /// Absent after a syntax error.
+    resolved: Option<(Tree, Scopes)>,
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+/// Checks the source, and calls `finish` on a stack that is deep enough for its tree.
+fn analyze<T: Send>(source: &[u8], kind: Kind, finish: impl Fn(Analysis) -> T + Sync) -> T {
+    let source = match decode(source) {
+        Ok(source) => source,
+        Err(error) => return finish(Analysis { errors: vec![error], ..Analysis::default() }),
+    };
+    let within = |nesting| analyze_within(source, kind, nesting).map(&finish);
+    within(SHALLOW_NESTING).unwrap_or_else(|| {
         thread::scope(|scope| {
-            let deep = || compile_within(source, kind, NESTING_LIMIT).expect("passing the limit is an error");
+            let deep = || within(NESTING_LIMIT).expect("passing the limit is an error");
             let thread = thread::Builder::new().stack_size(DEEP_STACK).spawn_scoped(scope, deep);
             thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
-    });
-    outcome.map_err(|mut errors| {
-        errors.sort_by_key(|error| error.span);
-        errors.truncate(REPORT_LIMIT);
-        errors
+    })
+}
+
+fn decode(source: &[u8]) -> Result<&str, Diagnostic> {
+    if source.len() > SOURCE_LIMIT {
+        let message = format!("the file is larger than {} MiB", SOURCE_LIMIT >> 20);
+        return Err(Diagnostic::new(Code::Limit, None, message).help("split it into modules"));
+    }
+    str::from_utf8(source).map_err(|error| {
+        let span = Span::from(error.valid_up_to()..error.valid_up_to());
+        Diagnostic::new(Code::Syntax, span, "this is not valid UTF-8").help("save the file as UTF-8")
     })
 }
 
 /// Gives nothing if the source nests deeper than a `nesting` that is below the limit.
-fn compile_within(source: &str, kind: Kind, nesting: u32) -> Option<Result<Compiled, Vec<Diagnostic>>> {
+fn analyze_within(source: &str, kind: Kind, nesting: u32) -> Option<Analysis> {
     let mut lexed = lexer::lex(source);
     let divisions = std::mem::take(&mut lexed.divisions);
     let (tree, mut errors) = parser::parse(source, lexed, nesting)?;
-    if let Some(tree) = tree {
-        let mut warnings = Vec::new();
+    let mut warnings = Vec::new();
+    let resolved = tree.map(|tree| {
         let scopes = scopes::resolve(&tree, kind, &mut errors, &mut warnings);
-        if errors.is_empty() {
-            return Some(
-                lower::lower(&tree, &scopes, kind).map(|unit| Compiled { unit, warnings }).map_err(|error| vec![error]),
-            );
-        }
-    }
+        (tree, scopes)
+    });
     advice::blame_divisions(source, &divisions, &mut errors);
-    Some(Err(errors))
+    Some(Analysis { resolved, errors, warnings })
 }
 
 /// Adds to a list that is not yet full. A diagnostic can be slow to word, so it is made only if it will be kept.

@@ -10,7 +10,7 @@ use pit_cache::Key;
 use pit_diagnostics::{Diagnostic, Diagnostics};
 use pit_frontend::{Kind, SOURCE_LIMIT};
 use pit_packages::{Extension, Packages, Source, shown, unreadable};
-use pit_unit_format::OwnedUnit;
+use pit_unit_format::{Import, OwnedUnit};
 use rayon::Scope;
 use rustc_hash::FxHashMap;
 
@@ -63,11 +63,11 @@ impl Origin {
     }
 
     /// The root package's name plays no part, since it is often only that of the directory.
-    fn rank(&self, root: &Path) -> (u8, &str, &str, Option<&Path>) {
+    fn rank(&self, root: &Path) -> (u8, Option<&str>, &str, Option<&Path>) {
         match self {
-            Self::Builtin { name, .. } => (0, "", name, None),
-            Self::File(source) if source.package.root == root => (2, "", &source.path, None),
-            Self::File(source) => (1, &source.package.name, &source.path, Some(&source.package.root)),
+            Self::Builtin { name, .. } => (0, None, name, None),
+            Self::File(source) if source.package.root.as_os_str() == root => (2, None, &source.path, None),
+            Self::File(source) => (1, Some(&source.package.name), &source.path, Some(&source.package.root)),
         }
     }
 }
@@ -80,6 +80,8 @@ pub struct File {
     /// A hash of its text, its kind and the front end.
     pub key: Key,
     pub unit: Option<OwnedUnit>,
+    /// Stands in for the unit of a file with errors, to say what it imports.
+    outline: Option<OwnedUnit>,
     pub was_cached: bool,
     /// Absent if it has some that the cache did not keep.
     warnings: Option<Vec<Diagnostic>>,
@@ -89,6 +91,11 @@ pub struct File {
 }
 
 impl File {
+    pub fn requests(&self) -> impl Iterator<Item = Import<'_>> {
+        let unit = self.unit.as_ref().or(self.outline.as_ref());
+        unit.into_iter().flat_map(|unit| unit.view().imports())
+    }
+
     pub fn report(&self, diagnostics: Vec<Diagnostic>) -> Diagnostics {
         if diagnostics.is_empty() {
             Diagnostics::default()
@@ -195,6 +202,7 @@ impl<'load> Crawler<'load> {
             text: Cow::default(),
             key: Key::default(),
             unit: None,
+            outline: None,
             was_cached: false,
             warnings: Some(Vec::new()),
             errors: Diagnostics::default(),
@@ -222,7 +230,7 @@ impl<'load> Crawler<'load> {
         }
         match pit_frontend::compile(&file.text, kind) {
             Ok(compiled) => (file.unit, file.warnings) = (Some(compiled.unit), Some(compiled.warnings)),
-            Err(errors) => file.errors = file.report(errors),
+            Err(errors) => (file.outline, file.errors) = (pit_frontend::outline(&file.text, kind), file.report(errors)),
         }
     }
 }

@@ -47,7 +47,7 @@ pub fn find(files: &[File]) -> Vec<Diagnostics> {
 fn report(files: &[File], ring: &[(usize, usize)]) -> Option<Diagnostics> {
     let &(last, followed) = ring.last()?;
     let file = &files[last];
-    let import = file.unit.as_ref()?.view().imports().nth(followed - 1)?;
+    let import = file.requests().nth(followed - 1)?;
     let mut names: Vec<&str> = ring.iter().take(NAMED).map(|&(member, _)| files[member].path.as_str()).collect();
     let omitted = format!("({} more)", ring.len().saturating_sub(NAMED));
     names.extend((ring.len() > NAMED).then_some(omitted.as_str()));

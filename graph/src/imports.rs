@@ -39,7 +39,6 @@ impl<'load> Resolver<'load> {
 
     /// What each of the file's imports names, and the errors.
     pub fn resolve_all(&self, file: &File) -> (Vec<Option<Origin>>, Diagnostics) {
-        let Some(unit) = file.unit.as_ref().map(|unit| unit.view()) else { return Default::default() };
         let (mut errors, mut foreign_errors, mut source) = (Vec::new(), Diagnostics::default(), None);
         let resolve = |import| {
             match self.resolve(&file.origin, import) {
@@ -54,7 +53,7 @@ impl<'load> Resolver<'load> {
             }
             None
         };
-        let targets = unit.imports().map(resolve).collect();
+        let targets = file.requests().map(resolve).collect();
         (targets, [file.report(errors), foreign_errors].into_iter().collect())
     }
 

@@ -27,17 +27,23 @@ pub fn checkout_path(shop: &Path, repository: &Repository, commit: &str) -> Path
 pub struct Mirror<'repository> {
     repository: &'repository Repository,
     directory: PathBuf,
-    _lock: File,
+    /// It is not empty while the mirror is in use, and so stays if the process is killed.
+    lock: File,
 }
 
 impl<'repository> Mirror<'repository> {
     pub fn open(shop: &Path, repository: &'repository Repository) -> io::Result<Self> {
         let name = format!("{}-{}", repository.name(), &blake3::hash(repository.url.as_bytes()).to_hex()[..32]);
         let directory = shop.join("git").join(name);
-        fs::create_dir_all(&directory)?;
-        let lock = File::create(directory.with_extension("lock"))?;
+        fs::create_dir_all(shop.join("git"))?;
+        let lock = File::options().create(true).append(true).open(directory.with_extension("lock"))?;
         lock.lock()?;
-        let mirror = Self { repository, directory, _lock: lock };
+        // A git that was killed leaves locks of its own behind, which would stop every later fetch.
+        if lock.metadata()?.len() > 0 && directory.exists() {
+            fs::remove_dir_all(&directory)?;
+        }
+        lock.set_len(1)?;
+        let mirror = Self { repository, directory, lock };
         run(mirror.git().args(["init", "--quiet", "--bare", "--template="]))?;
         Ok(mirror)
     }
@@ -117,6 +123,13 @@ impl<'repository> Mirror<'repository> {
     }
 }
 
+impl Drop for Mirror<'_> {
+    fn drop(&mut self) {
+        // If this fails, the next process only fetches afresh.
+        _ = self.lock.set_len(0);
+    }
+}
+
 fn run(command: &mut Command) -> io::Result<Vec<u8>> {
     let output =
         command.output().map_err(|error| io::Error::other(format!("the `git` program cannot be run: {error}")))?;
@@ -165,4 +178,27 @@ fn write_files(
         objects.read_exact(&mut [0])?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tree_cannot_name_a_place_outside_its_checkout() {
+        let directory = tempfile::tempdir().unwrap();
+        let root = directory.path().join("root");
+        let write = |path: &str, size: u64| {
+            let (entry, object) = (format!("100644 blob 0\t{path}\0"), format!("0 blob {size}\nhi\n"));
+            write_files(&mut entry.as_bytes(), &mut io::sink(), &mut object.as_bytes(), &root)
+                .map_err(|error| error.to_string())
+        };
+        let absolute = directory.path().join("escaped.cm");
+        for path in ["../escaped.cm", "a/../../escaped.cm", absolute.to_str().unwrap(), "a/.GIT/config"] {
+            assert_eq!(write(path, 2), Err(format!("it holds the forbidden path `{path}`")));
+        }
+        assert_eq!(write("vast.cm", SIZE_LIMIT + 1), Err("it holds more than 2 GiB".into()));
+        assert_eq!(fs::read_dir(&directory).unwrap().count(), 0);
+        assert_eq!((write("a/b.cm", 2), fs::read(root.join("a/b.cm")).unwrap()), (Ok(()), b"hi".to_vec()));
+    }
 }

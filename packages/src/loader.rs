@@ -203,3 +203,20 @@ impl Loader {
         Ok(commit)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_package_from_the_network_cannot_name_a_local_repository() {
+        let directory = tempfile::tempdir().unwrap();
+        let root = directory.path().to_owned();
+        std::fs::write(root.join("cell.toml"), format!("dependencies.near = 'file://{}/near'", root.display()))
+            .unwrap();
+        let mut loader = Loader::new(&root, &Fetching { shop: None, ..Fetching::default() }, Refresh::Nothing).unwrap();
+        let checkout = Checkout { commit: String::new(), root: root.clone(), is_local: false };
+        let message = loader.load(&root, Some(&checkout)).unwrap_err().to_string();
+        assert!(message.contains("the dependency `near` is on this machine"), "{message}");
+    }
+}

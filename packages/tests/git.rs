@@ -192,6 +192,20 @@ fn a_fetched_package_stays_inside_itself() {
 }
 
 #[test]
+fn a_fetch_that_was_killed_does_not_stop_the_next() {
+    let world = World::new();
+    world.commit("words", "", "first");
+    world.depend("words");
+    world.words(&world.fetching).unwrap();
+    let mirror = fs::read_dir(world.root.join("shop/git")).unwrap().next().unwrap().unwrap().path().with_extension("");
+    fs::write(mirror.with_extension("lock"), "in use").unwrap();
+    fs::write(mirror.join("refs/default.lock"), "").unwrap();
+    world.commit("words", "", "second");
+    commands::update(&world.app, &[], &world.fetching).unwrap();
+    assert_eq!(world.words(&world.fetching).unwrap(), "second");
+}
+
+#[test]
 fn many_builds_can_fill_one_shop_at_once() {
     let world = World::new();
     world.commit("words", "", "first");

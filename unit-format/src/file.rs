@@ -19,10 +19,10 @@ const ALIGNMENT: usize = size_of::<u64>();
 struct Header {
     magic: [u8; 4],
     version: u32,
-    /// Of the bytes from the end of the header to the end of the imports.
+    /// XXH3 of all that follows it. It finds damage many times faster than computing `hash` again would.
+    checksum: u64,
+    /// BLAKE3 of the bytes from the end of the header to the end of the imports.
     hash: [u8; 32],
-    /// Of `hash` and the bytes after the imports. Between them the two cover the file, and hash each byte once.
-    checksum: [u8; 32],
 }
 
 /// Why some bytes are not a unit that may be used.
@@ -61,8 +61,8 @@ impl fmt::Display for OpenError {
 
 impl std::error::Error for OpenError {}
 
-fn checksum(hash: &[u8; 32], rest: &[u8]) -> [u8; 32] {
-    blake3::Hasher::new().update(hash).update(rest).finalize().into()
+fn checksum(file: &[u8]) -> u64 {
+    twox_hash::XxHash3_64::oneshot(&file[std::mem::offset_of!(Header, hash)..])
 }
 
 impl<'unit> Unit<'unit> {
@@ -83,25 +83,21 @@ impl<'unit> Unit<'unit> {
         if header.version != FORMAT_VERSION {
             return Err(OpenError::Version(header.version));
         }
-        let body = reader.0;
-        let [builtin, variables]: [u32; 2] = reader.row()?;
-        let (functions, blocks, ops, operands) = (reader.rows()?, reader.rows()?, reader.rows()?, reader.rows()?);
-        let (constants, texts, imports) = (reader.rows()?, reader.text()?, reader.rows()?);
-        let (meaning, rest) = body.split_at(body.len() - reader.0.len());
-        if blake3::hash(meaning) != header.hash || checksum(&header.hash, rest) != header.checksum {
+        if checksum(bytes) != header.checksum {
             return Err(OpenError::Damaged);
         }
+        let [builtin, variables]: [u32; 2] = reader.row()?;
         let unit = Self {
             hash: header.hash,
             builtin: builtin != 0,
             variables,
-            functions,
-            blocks,
-            ops,
-            operands,
-            constants,
-            texts,
-            imports,
+            functions: reader.rows()?,
+            blocks: reader.rows()?,
+            ops: reader.rows()?,
+            operands: reader.rows()?,
+            constants: reader.rows()?,
+            texts: reader.text()?,
+            imports: reader.rows()?,
             op_positions: reader.rows()?,
             function_positions: reader.rows()?,
             import_positions: reader.rows()?,
@@ -157,10 +153,10 @@ impl<'unit> Unit<'unit> {
             bytemuck::cast_slice_mut(&mut body[next + 1..])[..bytes.len()].copy_from_slice(bytes);
             next += 1 + bytes.len().div_ceil(ALIGNMENT);
         }
-        let (meaning, rest) = body.split_at(1 + words_of(&sections[..MEANINGFUL_SECTIONS]));
+        let meaning = &body[..1 + words_of(&sections[..MEANINGFUL_SECTIONS])];
         let hash = blake3::hash(bytemuck::cast_slice(meaning)).into();
-        let checksum = checksum(&hash, bytemuck::cast_slice(rest));
-        bytemuck::cast_slice_mut(header)[0] = Header { magic: MAGIC, version: FORMAT_VERSION, hash, checksum };
+        bytemuck::cast_slice_mut(header)[0] = Header { magic: MAGIC, version: FORMAT_VERSION, checksum: 0, hash };
+        words[std::mem::offset_of!(Header, checksum) / ALIGNMENT] = checksum(bytemuck::cast_slice(&words));
         words
     }
 }

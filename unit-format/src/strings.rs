@@ -16,6 +16,12 @@ pub struct Strings {
 }
 
 impl Strings {
+    /// With room for `count` short strings.
+    pub fn with_capacity(count: usize) -> Self {
+        let (joined, ends) = (String::with_capacity(count * 8), Vec::with_capacity(count));
+        Self { joined, ends, table: HashTable::with_capacity(count) }
+    }
+
     #[inline]
     pub fn intern(&mut self, string: &str) -> u32 {
         let Self { joined, ends, table } = self;

@@ -49,7 +49,7 @@ fn random_graph(random: &mut Rng) -> Vec<Model> {
 }
 
 fn build(graph: &[Model]) -> OwnedUnit {
-    let (mut builder, mut draft) = (Builder::new(false), Draft::default());
+    let (mut builder, mut draft) = (Builder::new(false, 0), Draft::default());
     let variables = [(); VARIABLES].map(|()| draft.variable());
     let labels: Vec<_> = graph.iter().map(|_| draft.label()).collect();
     draft.jump(labels[0], HERE);
@@ -152,7 +152,7 @@ fn ssa_form_keeps_the_meaning_of_variables_with_the_fewest_phis() {
 
 /// A body that makes a closure over a cell, and a function with a handler. Its listing is in the test below.
 fn sample(builtin: bool) -> OwnedUnit {
-    let (mut builder, mut draft) = (Builder::new(builtin), Draft::default());
+    let (mut builder, mut draft) = (Builder::new(builtin, 0), Draft::default());
     builder.add_import(crate::Import { path: "é", starts: false, position: HERE });
     let (variable, key, name) = (builder.add_variable("shared"), builder.constants.text("key"), builder.name("x"));
     let module = draft.op(Opcode::Import, 0, &[], HERE);

@@ -121,9 +121,10 @@ impl<'unit> Unit<'unit> {
         }
     }
 
-    pub fn imports(&self) -> impl ExactSizeIterator<Item = Import<'unit>> {
-        self.imports.iter().zip(self.import_positions).map(|(import, &position)| Import {
-            path: self.text(import.path),
+    pub fn imports(&self) -> impl ExactSizeIterator<Item = Import<'unit>> + use<'unit> {
+        let unit = *self;
+        self.imports.iter().zip(self.import_positions).map(move |(import, &position)| Import {
+            path: unit.text(import.path),
             starts: import.starts != 0,
             position,
         })

@@ -58,7 +58,12 @@ pub fn lex(source: &str) -> Lexed {
     let mut lexer = Lexer {
         source,
         at: start,
-        out: Lexed { tokens: Vec::with_capacity(source.len() / 3), ..Lexed::default() },
+        out: Lexed {
+            tokens: Vec::with_capacity(source.len() / 2),
+            // A vocabulary grows about as the square root of its text.
+            symbols: Strings::with_capacity(source.len().isqrt() * 2),
+            ..Lexed::default()
+        },
         line: 1,
         line_origin: start,
         starts_line: true,
@@ -84,9 +89,19 @@ fn syntax(span: impl Into<Span>, message: impl Into<String>) -> Diagnostic {
 }
 
 #[inline]
-fn is_word_byte(byte: u8) -> bool {
+const fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
 }
+
+/// Whether each byte can continue a name. This is the lexer's innermost loop.
+static CONTINUES_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 128 {
+        table[byte as usize] = is_word_byte(byte) || byte == b'?' || byte == b'!';
+        byte += 1;
+    }
+    table
+};
 
 fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
@@ -225,8 +240,8 @@ impl<'source> Lexer<'source> {
     #[inline]
     fn word(&mut self) -> (TokenKind, u32) {
         let rest = self.rest();
-        let mut length = rest.len() - skip(rest, |byte| is_word_byte(byte) || byte == b'?' || byte == b'!').len();
-        if rest[length - 1..].starts_with(b"!=") {
+        let mut length = rest.len() - skip(rest, |byte| CONTINUES_NAME[usize::from(byte)]).len();
+        if matches!(rest[length - 1..], [b'!', b'=', ..]) {
             length -= 1;
         }
         let word = &self.source[self.at..self.at + length];

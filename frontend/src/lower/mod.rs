@@ -69,7 +69,7 @@ pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind) -> Result<OwnedUnit, Diag
         tree,
         scopes,
         kind,
-        unit: Builder::new(kind.is_builtin()),
+        unit: start_unit(tree, scopes, kind.is_builtin()),
         jobs: VecDeque::new(),
         job_count: 0,
         handed: Arena::default(),
@@ -88,10 +88,6 @@ pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind) -> Result<OwnedUnit, Diag
         stack: Vec::new(),
         spine: Vec::new(),
     };
-    for &(path, kind, literal) in &scopes.imports {
-        let position = tree.exprs[literal].position;
-        lowerer.unit.add_import(Import { path: tree.text(path), starts: kind == ImportKind::Start, position });
-    }
     lowerer.enqueue(Job::plain(Tree::TOP, 0));
     while let Some(job) = lowerer.jobs.pop_front() {
         lowerer.function(&job).map_err(|TooLarge| {
@@ -100,7 +96,28 @@ pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind) -> Result<OwnedUnit, Diag
             Diagnostic::new(Code::Limit, None, message).help("split it into smaller functions")
         })?;
     }
-    Ok(lowerer.unit.finish().unwrap_or_else(|error| panic!("the front end made a bad unit: {error}")))
+    Ok(finish_unit(lowerer.unit))
+}
+
+/// The imports, and a body that does nothing.
+pub fn outline(tree: &Tree, scopes: &Scopes) -> OwnedUnit {
+    let (mut unit, mut code) = (start_unit(tree, scopes, false), Draft::default());
+    code.exit(Opcode::Return, &[Constants::NULL], Position::default());
+    unit.add_function(&mut code, Signature::default()).expect("it has no phi");
+    finish_unit(unit)
+}
+
+fn start_unit(tree: &Tree, scopes: &Scopes, builtin: bool) -> Builder {
+    let mut unit = Builder::new(builtin, tree.exprs.len());
+    for &(path, kind, literal) in &scopes.imports {
+        let position = tree.exprs[literal].position;
+        unit.add_import(Import { path: tree.text(path), starts: kind == ImportKind::Start, position });
+    }
+    unit
+}
+
+fn finish_unit(unit: Builder) -> OwnedUnit {
+    unit.finish().unwrap_or_else(|error| panic!("the front end made a bad unit: {error}"))
 }
 
 impl Job {

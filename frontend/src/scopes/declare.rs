@@ -27,7 +27,9 @@ impl Resolver<'_> {
                 Item::Var(name, value) => drop(self.declare_variable(name, value, step)),
                 Item::Def(name, value) => {
                     let binding = self.declare_variable(name, value, step);
-                    self.out.bindings[binding].definition.get_or_insert((name.span, value));
+                    let binding = &mut self.out.bindings[binding];
+                    binding.definition.get_or_insert((name.span, value));
+                    binding.is_settled = true;
                 }
                 Item::Function(name, function) => {
                     let binding = self.declare(name, BindingKind::Hoisted, step);
@@ -69,11 +71,8 @@ impl Resolver<'_> {
     fn declare_variable(&mut self, name: Name, value: ExprId, step: usize) -> BindingId {
         let id = self.declare(name, BindingKind::Variable, step);
         let binding = &mut self.out.bindings[id];
-        if binding.step == step {
-            binding.function = self.tree.as_function(value);
-        } else {
-            binding.is_reassigned = true;
-        }
+        binding.function = self.tree.as_function(value);
+        binding.is_reassigned = binding.step != step;
         self.out.steps[step].binding = Some(id);
         id
     }
@@ -108,6 +107,7 @@ impl Resolver<'_> {
             is_shared: false,
             is_read_early: false,
             definition: None,
+            is_settled: false,
             is_used: false,
             holds_functions: false,
             is_wanted: false,
@@ -118,9 +118,9 @@ impl Resolver<'_> {
 
     pub(super) fn undeclare_all(&mut self, function: FunctionId) {
         for id in self.out.of(function).bindings.ids() {
-            let names_itself = self.out.bindings[id].function.is_some_and(|inner| self.out.of(inner).is_recursive);
+            let recursive = self.out.bindings[id].function.filter(|&inner| self.out.of(inner).is_recursive);
             let binding = &mut self.out.bindings[id];
-            binding.is_shared |= names_itself && binding.is_reassigned;
+            binding.is_shared |= recursive.is_some_and(|inner| !binding.always_denotes(inner));
             self.visible[binding.name.symbol.0 as usize] = binding.hides;
             if !binding.is_used {
                 self.warn_unused(id);

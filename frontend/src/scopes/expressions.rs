@@ -290,7 +290,11 @@ impl Resolver<'_> {
         self.mention(id, span, reads);
         let binding = self.out.bindings[id];
         let (declared, label, help) = match (binding.kind, self.definition_at(id, span)) {
-            (BindingKind::Variable, None) => return self.out.bindings[id].is_reassigned = true,
+            (BindingKind::Variable, None) => {
+                let binding = &mut self.out.bindings[id];
+                binding.is_settled &= binding.owner == self.frame.function;
+                return binding.is_reassigned = true;
+            }
             (BindingKind::Variable, Some((declared, _))) => (declared, "declared with `def`", "declare it with `var`"),
             (BindingKind::Parameter, _) => (binding.name.span, "a parameter", "copy it into a `var`, and change that"),
             _ => (binding.name.span, "the name of a function", "hold the function in a `var`"),

@@ -52,7 +52,7 @@ pub struct Binding {
     pub owner: FunctionId,
     /// The index of the item that first declares a variable.
     pub step: usize,
-    /// The function literal that it is first given.
+    /// The function literal that its last declaration gives it.
     pub function: Option<FunctionId>,
     pub is_reassigned: bool,
     /// An inner function needs it, and not just as a name for itself.
@@ -62,6 +62,8 @@ pub struct Binding {
 
     /// Where `def` makes it constant, and with what value.
     definition: Option<(Span, ExprId)>,
+    /// Its last declaration is a `def`, and no inner function, which could run after that, assigns to it.
+    is_settled: bool,
     is_used: bool,
     /// Its value may be or hold one of its owner's inner functions.
     holds_functions: bool,
@@ -71,8 +73,9 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// Whether it holds `function` whenever that is running.
     pub fn always_denotes(&self, function: FunctionId) -> bool {
-        self.function == Some(function) && !self.is_reassigned
+        self.function == Some(function) && (self.is_settled || !self.is_reassigned)
     }
 }
 

@@ -259,6 +259,21 @@ fn a_self_tail_call_is_a_jump_that_applies_defaults_again() {
 }
 
 #[test]
+fn a_name_that_may_change_makes_no_self_tail_call() {
+    let loops = |source| listing(source).contains("(loop)");
+    assert!(
+        ["var f = () => f()", "var f = 1; f = 2; def f = () => f()", "var g = function f() { go f() }; g = 1"]
+            .map(loops)
+            == [true; 3]
+    );
+    assert!(
+        ["var f = () => f(); f = 1", "var f = () => f(); var f = 1", "var f = () => { f = 1 }; def f = () => f()"]
+            .map(loops)
+            == [false; 3]
+    );
+}
+
+#[test]
 fn a_handler_shares_cells_with_its_guarded_function() {
     check(
         "function f(x, y = 1) { var seen = x, hidden = y; seen = hidden(); return x } disruption { return [seen, x] }",

@@ -95,7 +95,8 @@ fn a_path_that_names_nothing_gets_advice() {
 fn every_file_is_reported_in_order() {
     let project = Project::new(&[
         ("main.ce", "def z = use('z'), a = use('a'), b = use('b'), again = use('./again')"),
-        ("z.cm", "missing"),
+        ("z.cm", "missing\ndef y = use('y')"),
+        ("y.cm", "break"),
         ("a.cm", "1 +"),
         ("b.cm", "def c = use('c')"),
         ("c.cm", "\ndef b = use('b')"),
@@ -106,6 +107,7 @@ fn every_file_is_reported_in_order() {
     ]);
     expect![[r#"
         a.cm:1:4: error: expected an expression, found the end of the file [syntax]
+        y.cm:1:1: error: `break` is not inside a loop [loop-control]
         z.cm:1:1: error: `missing` is not declared [unbound]
         c.cm:2:13: error: modules use one another in a ring: b.cm -> c.cm -> b.cm [import-cycle]
         again.cm:1:17: error: modules use one another in a ring: again.cm -> again.cm [import-cycle]

@@ -62,8 +62,18 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(builtin: bool) -> Self {
-        let mut builder = Self { builtin, ..Self::default() };
+    /// Makes room for about `ops` operations, so that the columns seldom grow.
+    pub fn new(builtin: bool, ops: usize) -> Self {
+        let mut builder = Self {
+            builtin,
+            blocks: Vec::with_capacity(ops / 4),
+            ops: Vec::with_capacity(ops),
+            operands: Vec::with_capacity(ops * 2),
+            op_positions: Vec::with_capacity(ops),
+            operand_names: Vec::with_capacity(ops / 8),
+            names: Strings::with_capacity(ops.isqrt() * 2),
+            ..Self::default()
+        };
         builder.names.intern("");
         builder
     }

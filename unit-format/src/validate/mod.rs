@@ -9,7 +9,7 @@
 //! - an `attempt` is followed at once by `is DISRUPTED` and a branch on that, and used only where that was false;
 //! - only a built-in unit holds privileged operations, or variadic or exported functions.
 //!
-//! It takes on trust that a read without [`Op::EARLY`](crate::Op::EARLY) follows a write.
+//! It takes on trust the content hash, and that a read without [`Op::EARLY`](crate::Op::EARLY) follows a write.
 
 mod code;
 
