@@ -1,0 +1,128 @@
+//! Files and directories.
+
+use core::ffi::{CStr, c_char, c_int};
+use core::mem::MaybeUninit;
+use core::ptr::null_mut;
+
+use crate::errno::{reported, reported_if};
+use crate::imports::translate_flags;
+
+const DARWIN_O_CREAT: c_int = 0x200;
+const OPEN_FLAGS: [(c_int, c_int); 7] = [
+    (0x1, libc::O_WRONLY),
+    (0x2, libc::O_RDWR),
+    (0x8, libc::O_APPEND),
+    (DARWIN_O_CREAT, libc::O_CREAT),
+    (0x400, libc::O_TRUNC),
+    (0x800, libc::O_EXCL),
+    (0x100_0000, libc::O_CLOEXEC),
+];
+
+/// Darwin passes variadic arguments on the stack on arm64, where Linux passes a ninth fixed one.
+#[cfg(target_arch = "aarch64")]
+#[rustfmt::skip]
+pub unsafe extern "C" fn open(
+    path: *const c_char, flags: c_int, _: u64, _: u64, _: u64, _: u64, _: u64, _: u64, mode: c_int,
+) -> c_int {
+    // SAFETY: the image's promise.
+    unsafe { open_with_mode(path, flags, mode) }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub use open_with_mode as open;
+
+pub unsafe extern "C" fn open_with_mode(path: *const c_char, flags: c_int, mode: c_int) -> c_int {
+    assert!(flags & DARWIN_O_CREAT == 0 || (1..=0o777).contains(&mode), "open was given the mode {mode:#o}");
+    // SAFETY: the image's promise.
+    reported(unsafe { libc::open(path, translate_flags("open", flags, &OPEN_FLAGS), mode) })
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct Stat {
+    device: i32,
+    mode: u16,
+    links: u16,
+    inode: u64,
+    owner_group_and_device: [u32; 3],
+    /// Seconds and nanoseconds of the last access, modification and change, and of birth.
+    times: [[i64; 2]; 4],
+    size: u64,
+    rest: [u64; 5],
+}
+
+const _: () = assert!(size_of::<Stat>() == 144);
+
+pub unsafe extern "C" fn stat(path: *const c_char, result: *mut Stat) -> c_int {
+    let mut status = MaybeUninit::<libc::statx>::zeroed();
+    // SAFETY: the image vouches for its pointers, and `status` holds only integers.
+    unsafe {
+        if reported(libc::statx(libc::AT_FDCWD, path, 0, libc::STATX_BASIC_STATS, status.as_mut_ptr())) < 0 {
+            return -1;
+        }
+        let status = status.assume_init();
+        let times = [status.stx_atime, status.stx_mtime, status.stx_ctime, status.stx_btime];
+        result.write(Stat {
+            mode: status.stx_mode,
+            links: status.stx_nlink as u16,
+            inode: status.stx_ino,
+            times: times.map(|time| [time.tv_sec, time.tv_nsec.into()]),
+            size: status.stx_size,
+            ..Stat::default()
+        });
+    }
+    0
+}
+
+#[repr(C)]
+pub struct Entry {
+    inode: u64,
+    seek_offset: u64,
+    record_length: u16,
+    name_length: u16,
+    kind: u8,
+    name: [u8; 1024],
+}
+
+pub struct Directory {
+    stream: *mut libc::DIR,
+    entry: Entry,
+}
+
+pub unsafe extern "C" fn opendir(path: *const c_char) -> *mut Directory {
+    // SAFETY: the image vouches for the path, and zeros are a valid `Directory`.
+    unsafe {
+        let stream = reported_if(libc::opendir(path), <*mut _>::is_null);
+        if stream.is_null() {
+            return null_mut();
+        }
+        let directory = libc::calloc(1, size_of::<Directory>()).cast::<Directory>().as_mut().expect("out of memory");
+        directory.stream = stream;
+        directory
+    }
+}
+
+pub extern "C" fn readdir(directory: &mut Directory) -> Option<&mut Entry> {
+    // SAFETY: the stream is open, and an entry holds a C string until the next call.
+    let (found, name) = unsafe {
+        let found = reported_if(libc::readdir(directory.stream), <*mut _>::is_null);
+        if found.is_null() {
+            return None;
+        }
+        (((*found).d_ino, (*found).d_type), CStr::from_ptr((&raw const (*found).d_name).cast()))
+    };
+    let entry = &mut directory.entry;
+    (entry.inode, entry.kind) = found;
+    (entry.record_length, entry.name_length) = (size_of::<Entry>() as u16, name.count_bytes() as u16);
+    entry.name[..=name.count_bytes()].copy_from_slice(name.to_bytes_with_nul());
+    Some(entry)
+}
+
+pub unsafe extern "C" fn closedir(directory: *mut Directory) -> c_int {
+    // SAFETY: the directory came from `opendir`, and is not used again.
+    unsafe {
+        let stream = (*directory).stream;
+        libc::free(directory.cast());
+        reported(libc::closedir(stream))
+    }
+}

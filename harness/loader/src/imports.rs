@@ -1,0 +1,142 @@
+//! The part of libSystem that images use. A name is accepted only as this processor's libSystem spells it.
+
+use core::ffi::{c_char, c_int, c_long, c_void};
+
+use crate::errno::{self, reported, reported_if};
+use crate::{files, threads};
+
+/// A shim for a function that differs from glibc's only in its error numbers.
+macro_rules! reporting {
+    ($name:ident($($parameter:ident: $type:ty),*) -> $result:ty) => {{
+        unsafe extern "C" fn shim($($parameter: $type),*) -> $result {
+            // SAFETY: the image's promise.
+            reported(unsafe { libc::$name($($parameter as _),*) })
+        }
+        shim as *const ()
+    }};
+}
+
+const IS_X86_64: bool = cfg!(target_arch = "x86_64");
+
+pub fn address(symbol: &[u8]) -> Option<usize> {
+    let function = match (symbol.strip_prefix(b"_")?, IS_X86_64) {
+        (b"__error", _) => libc::__errno_location as *const (),
+        (b"_exit", _) => libc::_exit as _,
+        (b"calloc", _) => libc::calloc as _,
+        (b"free", _) => libc::free as _,
+        (b"getenv", _) => libc::getenv as _,
+        (b"isatty", _) => libc::isatty as _,
+        (b"malloc", _) => libc::malloc as _,
+        (b"memchr", _) => libc::memchr as _,
+        (b"memcmp", _) => libc::memcmp as _,
+        (b"memcpy", _) => libc::memcpy as _,
+        (b"memmove", _) => libc::memmove as _,
+        (b"memset", _) => libc::memset as _,
+        (b"posix_memalign", _) => libc::posix_memalign as _,
+        (b"realloc", _) => libc::realloc as _,
+        (b"strlen", _) => libc::strlen as _,
+
+        (b"close", false) | (b"close$NOCANCEL", true) => reporting!(close(descriptor: c_int) -> c_int),
+        (b"getentropy", _) => reporting!(getentropy(buffer: *mut c_void, size: usize) -> c_int),
+        (b"mkdir", _) => reporting!(mkdir(path: *const c_char, mode: u16) -> c_int),
+        (b"mprotect", _) => reporting!(mprotect(start: *mut c_void, size: usize, protection: c_int) -> c_int),
+        (b"munmap", _) => reporting!(munmap(start: *mut c_void, size: usize) -> c_int),
+        (b"poll", _) => reporting!(poll(descriptors: *mut libc::pollfd, count: u32, timeout: c_int) -> c_int),
+        (b"read", _) => reporting!(read(descriptor: c_int, buffer: *mut c_void, size: usize) -> isize),
+        (b"rename", _) => reporting!(rename(from: *const c_char, to: *const c_char) -> c_int),
+        (b"rmdir", _) => reporting!(rmdir(path: *const c_char) -> c_int),
+        (b"unlink", _) => reporting!(unlink(path: *const c_char) -> c_int),
+        (b"write", _) => reporting!(write(descriptor: c_int, buffer: *const c_void, size: usize) -> isize),
+
+        (b"bzero", _) | (b"__bzero", true) => bzero as _,
+        (b"clock_gettime", _) => clock_gettime as _,
+        (b"fmod", _) => fmod as _,
+        (b"memset_pattern16", _) => memset_pattern16 as _,
+        (b"mmap", _) => mmap as _,
+        (b"signal", _) => signal as _,
+        (b"strerror", _) => errno::strerror as _,
+        (b"sysconf", _) => sysconf as _,
+
+        (b"closedir", _) => files::closedir as _,
+        (b"open", _) => files::open as _,
+        (b"opendir", false) | (b"opendir$INODE64", true) => files::opendir as _,
+        (b"readdir", false) | (b"readdir$INODE64", true) => files::readdir as _,
+        (b"stat", false) | (b"stat$INODE64", true) => files::stat as _,
+
+        (b"pthread_cond_broadcast", _) => threads::pthread_cond_broadcast as _,
+        (b"pthread_cond_signal", _) => threads::pthread_cond_signal as _,
+        (b"pthread_cond_timedwait", _) => threads::pthread_cond_timedwait as _,
+        (b"pthread_create", _) => threads::pthread_create as _,
+        (b"pthread_mutex_lock", _) => threads::pthread_mutex_lock as _,
+        (b"pthread_mutex_trylock", _) => threads::pthread_mutex_trylock as _,
+        (b"pthread_mutex_unlock", _) => threads::pthread_mutex_unlock as _,
+        _ => return None,
+    };
+    Some(function as usize)
+}
+
+/// Turns Darwin's flags into Linux's by a table of pairs, and refuses any that the table lacks.
+pub fn translate_flags(function: &str, flags: c_int, table: &[(c_int, c_int)]) -> c_int {
+    let present = table.iter().filter(|(darwin, _)| flags & darwin != 0);
+    let (known, translated) = present.fold((0, 0), |(known, all), (darwin, linux)| (known | darwin, all | linux));
+    assert_eq!(known, flags, "{function} was given flags that have no translation");
+    translated
+}
+
+unsafe extern "C" fn bzero(start: *mut u8, size: usize) {
+    // SAFETY: the image's promise.
+    unsafe { start.write_bytes(0, size) }
+}
+
+unsafe extern "C" fn memset_pattern16(start: *mut u8, pattern: &[u8; 16], size: usize) {
+    for (index, &byte) in pattern.iter().cycle().take(size).enumerate() {
+        // SAFETY: the image's promise.
+        unsafe { start.add(index).write(byte) }
+    }
+}
+
+extern "C" fn fmod(dividend: f64, divisor: f64) -> f64 {
+    libm::fmod(dividend, divisor)
+}
+
+extern "C" fn clock_gettime(clock: u32, time: &mut libc::timespec) -> c_int {
+    let clock = match clock {
+        0 => libc::CLOCK_REALTIME,
+        6 => libc::CLOCK_MONOTONIC,
+        _ => panic!("clock {clock} has no translation"),
+    };
+    // SAFETY: both systems have the same `timespec`.
+    reported(unsafe { libc::clock_gettime(clock, time) })
+}
+
+unsafe extern "C" fn mmap(
+    at: *mut c_void,
+    size: usize,
+    access: c_int,
+    flags: c_int,
+    file: c_int,
+    offset: i64,
+) -> *mut c_void {
+    const FLAGS: [(c_int, c_int); 3] =
+        [(0x2, libc::MAP_PRIVATE), (0x40, libc::MAP_NORESERVE), (0x1000, libc::MAP_ANON)];
+    // SAFETY: the image's promise.
+    let start = unsafe { libc::mmap(at, size, access, translate_flags("mmap", flags, &FLAGS), file, offset) };
+    reported_if(start, |start| start == libc::MAP_FAILED)
+}
+
+unsafe extern "C" fn signal(number: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {
+    let number = match number {
+        13 => libc::SIGPIPE,
+        25 => libc::SIGXFSZ,
+        _ => panic!("signal {number} has no translation"),
+    };
+    // SAFETY: the image's promise; both systems write "default" as 0 and "ignore" as 1.
+    unsafe { libc::signal(number, handler) }
+}
+
+extern "C" fn sysconf(name: c_int) -> c_long {
+    const DARWIN_SC_NPROCESSORS_ONLN: c_int = 58;
+    assert_eq!(name, DARWIN_SC_NPROCESSORS_ONLN, "this name for sysconf has no translation");
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }
+}

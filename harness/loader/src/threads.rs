@@ -1,0 +1,68 @@
+//! POSIX threads. Darwin's locks start with a signature that its static initializers set, so glibc's live beside them.
+
+use core::ffi::{c_int, c_void};
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicPtr, Ordering};
+
+use crate::errno::to_darwin;
+
+const MUTEX_SIGNATURE: u64 = 0x32aa_aba7;
+const CONDITION_SIGNATURE: u64 = 0x3cb0_b1bb;
+
+/// The start of Darwin's `pthread_mutex_t` or `pthread_cond_t`.
+#[repr(C)]
+pub struct Lock<T, const SIGNATURE: u64> {
+    signature: u64,
+    twin: AtomicPtr<T>,
+}
+
+type Mutex = Lock<libc::pthread_mutex_t, MUTEX_SIGNATURE>;
+type Condition = Lock<libc::pthread_cond_t, CONDITION_SIGNATURE>;
+
+impl<T, const SIGNATURE: u64> Lock<T, SIGNATURE> {
+    /// glibc's object, which is ready for use when zeroed.
+    fn twin(&self) -> *mut T {
+        assert_eq!(self.signature, SIGNATURE, "a lock was not initialized as Darwin requires");
+        if self.twin.load(Ordering::Acquire).is_null() {
+            // SAFETY: `calloc` has no preconditions.
+            let new = unsafe { libc::calloc(1, size_of::<T>()) };
+            // A thread that loses this race leaks a few bytes, once.
+            let _ = self.twin.compare_exchange(null_mut(), new.cast(), Ordering::AcqRel, Ordering::Acquire);
+        }
+        self.twin.load(Ordering::Acquire)
+    }
+}
+
+/// Defines shims that take one lock and pass its twin to the function of the same name.
+macro_rules! on_twin {
+    ($($name:ident($lock:ty)),*) => {$(
+        pub unsafe extern "C" fn $name(lock: &$lock) -> c_int {
+            // SAFETY: the twin is initialized and never moves, and the image vouches for the order of its calls.
+            to_darwin(unsafe { libc::$name(lock.twin()) })
+        }
+    )*};
+}
+
+on_twin!(
+    pthread_mutex_lock(Mutex),
+    pthread_mutex_trylock(Mutex),
+    pthread_mutex_unlock(Mutex),
+    pthread_cond_signal(Condition),
+    pthread_cond_broadcast(Condition)
+);
+
+pub unsafe extern "C" fn pthread_cond_timedwait(condition: &Condition, mutex: &Mutex, end: &libc::timespec) -> c_int {
+    // SAFETY: the twins are initialized and never move, and the image vouches that it holds the mutex.
+    to_darwin(unsafe { libc::pthread_cond_timedwait(condition.twin(), mutex.twin(), end) })
+}
+
+pub unsafe extern "C" fn pthread_create(
+    thread: *mut libc::pthread_t,
+    attributes: *const libc::pthread_attr_t,
+    start: extern "C" fn(*mut c_void) -> *mut c_void,
+    argument: *mut c_void,
+) -> c_int {
+    assert!(attributes.is_null(), "thread attributes have no shims");
+    // SAFETY: the image's promise; a thread's handle is one word on both systems.
+    to_darwin(unsafe { libc::pthread_create(thread, attributes, start, argument) })
+}

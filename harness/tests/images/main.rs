@@ -1,0 +1,6 @@
+//! Links a small stand-in for the runtime for every target, then checks and runs the images.
+
+mod damage;
+mod linking;
+mod program;
+mod running;
