@@ -46,6 +46,13 @@ impl Array {
         array
     }
 
+    /// [`Self::with_elements`] for an engine, which has its roots in order: this may collect first.
+    #[inline]
+    pub fn reserve(actor: &mut Actor, elements: Elements, capacity: usize) -> Self {
+        actor.make_room(storage_size(elements, capacity));
+        Self::with_elements(actor, elements, capacity)
+    }
+
     #[inline]
     pub fn from_slice(actor: &mut Actor, values: &[Value]) -> Self {
         let array = Self::new(actor, values.len());

@@ -93,13 +93,19 @@ impl Heap {
         size >= LARGE_SIZE.max(self.nursery.size / 8)
     }
 
+    /// Whether the young spans would be too large with this one.
+    fn is_over_budget(&self, size: usize) -> bool {
+        self.large.young_bytes + size > self.nursery.size.max(nursery::CACHED)
+    }
+
     /// Notes whether an allocation that has passed the limit calls for a collection.
     fn charge(&mut self, context: &mut Context, size: usize) {
         if self.nursery.is_unopened() {
             self.nursery.open(context);
         }
         self.due |= if self.wants_own_span(size) {
-            self.large.young_bytes + size > self.nursery.size.max(nursery::CACHED)
+            // Collecting for the sake of this object alone would only promote it.
+            self.large.young_bytes != 0 && self.is_over_budget(size)
         } else if stress_interval() == 0 {
             context.top + size > context.limit
         } else {
@@ -122,9 +128,12 @@ impl Heap {
         }
     }
 
-    fn wants_full_collection(&self) -> bool {
+    /// `upcoming` is the size of an object that is about to be allocated. It counts only as far as it might reuse the
+    /// memory of what has been promoted.
+    fn wants_full_collection(&self, upcoming: usize) -> bool {
         let growth = (self.live_bytes / 3 * 2).max((2 * self.live_bytes).min(CHEAP_GROWTH));
-        self.promoted_bytes > growth.max((2 * self.nursery.size).min(NURSERY_CEILING))
+        self.promoted_bytes + upcoming.min(2 * self.promoted_bytes)
+            > growth.max((2 * self.nursery.size).min(NURSERY_CEILING))
     }
 
     /// The nursery's next size, given the bytes that the last collection promoted and the bytes of its roots.
@@ -172,11 +181,20 @@ impl Actor {
     /// The slow path of inline allocation. It collects if need be, and gives the address of young memory of any size,
     /// which the caller fills with objects without barriers.
     pub fn allocate_young(&mut self, size: usize) -> usize {
+        self.make_room(size);
         self.heap.charge(&mut self.context, size);
         if self.heap.due {
             self.collect(&mut []);
         }
         self.heap.place(&mut self.context, size)
+    }
+
+    /// Collects now if a large object of this size is about to call for that, so that it can reuse what has died.
+    #[inline]
+    pub(crate) fn make_room(&mut self, size: usize) {
+        if self.heap.wants_own_span(size) && self.heap.is_over_budget(size) {
+            self.collect_before(size, &mut []);
+        }
     }
 
     /// Grows a large object without leaving a copy behind, if it has a span to itself. Its address may change.
@@ -188,7 +206,7 @@ impl Actor {
         let grown = self.heap.large.resize(object, size)?;
         let counter = if grown.is_young() { &mut self.heap.large.young_bytes } else { &mut self.heap.promoted_bytes };
         *counter += size - old_size;
-        self.heap.due |= self.heap.wants_full_collection() || self.heap.large.young_bytes > NURSERY_CEILING;
+        self.heap.due |= self.heap.wants_full_collection(0) || self.heap.large.young_bytes > NURSERY_CEILING;
         Some(grown)
     }
 
@@ -199,8 +217,13 @@ impl Actor {
     }
 
     /// Collects. Every value that is not in a root, in the engine's stack or in `extra_roots` is stale afterwards.
-    #[inline(never)]
+    #[inline]
     pub fn collect(&mut self, extra_roots: &mut [Value]) {
+        self.collect_before(0, extra_roots);
+    }
+
+    #[inline(never)]
+    fn collect_before(&mut self, upcoming: usize, extra_roots: &mut [Value]) {
         let stressed = stress_interval() != 0;
         let (promoted, roots) = self.trace::<false>(extra_roots);
         let roots = roots.max(self.stack.depth());
@@ -208,7 +231,7 @@ impl Actor {
         heap.promoted_bytes += promoted;
         heap.nursery.clear(&self.context, &mut heap.large.spares);
         heap.large.sweep_young();
-        if stressed || heap.wants_full_collection() {
+        if stressed || heap.wants_full_collection(upcoming) {
             self.collect_old(extra_roots);
         }
         let heap = &mut self.heap;
