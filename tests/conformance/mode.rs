@@ -18,9 +18,13 @@ pub struct Mode {
     target: Option<Target>,
     /// Whether the collector runs far more often than it needs to.
     stress: bool,
+    /// The number of threads on which to run the case again and again.
+    threads: Option<u32>,
 }
 
-const VM: Mode = Mode { flags: &["--vm"], target: None, stress: false };
+const REPEATS: usize = 100;
+
+const VM: Mode = Mode { flags: &["--vm"], target: None, stress: false, threads: None };
 const QUICK: Mode = Mode { flags: &[], ..VM };
 const RELEASE: Mode = Mode { flags: &["--release"], ..VM };
 
@@ -29,6 +33,7 @@ pub fn all() -> Vec<(String, Mode)> {
     for (name, mode) in [("vm", VM), ("quick", QUICK), ("release", RELEASE)] {
         modes.push((name.to_owned(), mode));
         modes.push((format!("{name}-gc-stress"), Mode { stress: true, ..mode }));
+        modes.extend([1, 2, 8].map(|count| (format!("{name}-threads-{count}"), Mode { threads: Some(count), ..mode })));
     }
     modes.push(("check-facts".to_owned(), Mode { flags: &["--release", "--check-facts"], ..RELEASE }));
     for target in Target::ALL.into_iter().filter(|&target| target != Target::host()) {
@@ -39,27 +44,35 @@ pub fn all() -> Vec<(String, Mode)> {
 }
 
 impl Mode {
-    /// A rejection never gets as far as a collector or a target.
     pub fn suits(&self, case: &Case) -> bool {
+        if self.threads.is_some() {
+            return case.area() == "threads";
+        }
+        // A rejection never gets as far as a collector or a target.
         !case.is_rejected || !self.stress && self.target.is_none()
     }
 
     pub fn check(&self, case: &Case) -> Result<Completion, String> {
-        let outcome = match self.run(case) {
-            Ok(outcome) => outcome,
-            Err(skipped) => {
-                unless_skipped::<()>(Err(skipped.clone()));
-                return Ok(Completion::ignored_with(skipped));
+        for _ in 0..if self.threads.is_some() { REPEATS } else { 1 } {
+            match self.run(case) {
+                Ok(outcome) => self.judge(case, &outcome)?,
+                Err(skipped) => {
+                    unless_skipped::<()>(Err(skipped.clone()));
+                    return Ok(Completion::ignored_with(skipped));
+                }
             }
-        };
-        case.judge(&outcome)?;
+        }
+        Ok(Completion::Completed)
+    }
+
+    fn judge(&self, case: &Case, outcome: &Outcome) -> Result<(), String> {
+        case.judge(outcome)?;
         let is_reference = self.flags == VM.flags && !self.stress;
         let reference = case.reference_stderr.get_or_init(|| match is_reference {
             true => outcome.stderr.clone(),
             false => VM.run(case).expect("the VM needs no tool").stderr,
         });
-        compare("stderr, against the VM's,", reference, &outcome.stderr)?;
-        Ok(Completion::Completed)
+        compare("stderr, against the VM's,", reference, &outcome.stderr)
     }
 
     fn run(&self, case: &Case) -> Result<Outcome, Skipped> {
@@ -88,6 +101,7 @@ impl Mode {
         if let Ok(stdin) = File::open(case.program.with_extension("in")) {
             command.stdin(stdin);
         }
+        command.envs(self.threads.map(|count| ("PIT_THREADS", count.to_string())));
         if self.stress {
             command.env("PIT_GC_STRESS", stress_interval(case).to_string());
         }

@@ -9,7 +9,7 @@ use crate::failure::Failure;
 use crate::terminal::{self, Terminal};
 
 const JSON_VERSION: u32 = 1;
-/// How many of the last lines of a failed test's stderr are shown. JSON has them all.
+/// How many of the last lines of each stream are shown for one test. JSON has them all.
 const SHOWN_LINES: usize = 200;
 const PASSED: Style = AnsiColor::Green.on_default().bold();
 const FAILED: Style = AnsiColor::Red.on_default().bold();
@@ -63,7 +63,7 @@ impl<'terminal> Report<'terminal> {
             Some(rows) => rows.extend(counts.then_some(row)),
             None if passed && self.terminal.is_quiet() => {}
             None => terminal::print(|stdout| {
-                write_lines(stdout, "", row.verdict.stdout.lines())?;
+                write_lines(stdout, "", &row.verdict.stdout)?;
                 if counts { self.write_row(stdout, &row) } else { Ok(()) }
             })?,
         }
@@ -77,11 +77,7 @@ impl<'terminal> Report<'terminal> {
         verdict.name.iter().try_for_each(|name| write!(stdout, " {name}"))?;
         let Some(failure) = &verdict.failure else { return writeln!(stdout) };
         writeln!(stdout, ": {}", failure.replace('\n', "\n     "))?;
-        let hidden = verdict.stderr.lines().count().saturating_sub(SHOWN_LINES);
-        if hidden > 0 {
-            writeln!(stdout, "     ({hidden} earlier lines are left out)")?;
-        }
-        write_lines(stdout, "     ", verdict.stderr.lines().skip(hidden))
+        write_lines(stdout, "     ", &verdict.stderr)
     }
 
     /// Writes the totals, and fails unless every test passed.
@@ -100,10 +96,10 @@ impl<'terminal> Report<'terminal> {
     }
 }
 
-fn write_lines<'text>(
-    stdout: &mut dyn Write,
-    indent: &str,
-    mut lines: impl Iterator<Item = &'text str>,
-) -> io::Result<()> {
-    lines.try_for_each(|line| writeln!(stdout, "{indent}{line}"))
+fn write_lines(stdout: &mut dyn Write, indent: &str, text: &str) -> io::Result<()> {
+    let hidden = text.lines().count().saturating_sub(SHOWN_LINES);
+    if hidden > 0 {
+        writeln!(stdout, "{indent}({hidden} earlier lines are left out)")?;
+    }
+    text.lines().skip(hidden).try_for_each(|line| writeln!(stdout, "{indent}{line}"))
 }

@@ -1,0 +1,65 @@
+//! `pit run`, and a program's dealings with its process.
+
+use std::ffi::OsStr;
+use std::fmt::Write;
+use std::io::{BufRead, BufReader};
+use std::os::unix::ffi::OsStrExt;
+use std::process::Stdio;
+
+use crate::Project;
+use crate::support::finish;
+
+const BACK_ENDS: [&str; 3] = ["--vm", "", "--release"];
+
+#[test]
+fn words_after_the_path_belong_to_the_program() {
+    let project = Project::new(&[("main.ce", "print(args)")]);
+    for flag in BACK_ENDS {
+        let mut command = project.command(&format!("run {flag} . --help --vm -- -q --watch"));
+        let printed = finish(command.args([OsStr::new(""), OsStr::from_bytes(b"a\xFF")])).quiet_success();
+        assert_eq!(printed, "[\"--help\",\"--vm\",\"--\",\"-q\",\"--watch\",\"\",\"a\u{FFFD}\"]\n");
+        assert_eq!(project.pit(&format!("run {flag}")).quiet_success(), "[]\n");
+    }
+}
+
+/// These are the command lines that the kernel makes of the two `#!` lines.
+#[test]
+fn a_script_runs_under_any_name() {
+    let script = "#!/usr/bin/env pit\nprint(args)";
+    let project = Project::new(&[("tool", script), ("tool.ce", script), ("check", script)]);
+    for line in ["run --vm ./tool -v", "./tool -v", "tool.ce -v", "./check -v"] {
+        assert_eq!(project.pit(line).quiet_success(), "[\"-v\"]\n", "{line}");
+    }
+    project.pit("check -v").refuses(0, &["Checked"]);
+}
+
+#[test]
+fn the_status_is_the_programs() {
+    let project = Project::new(&[("main.ce", "def os = use(\"os\")\nos.exit(42)")]);
+    BACK_ENDS.iter().for_each(|flag| project.pit(&format!("run {flag}")).refuses(42, &[]));
+}
+
+#[test]
+fn a_closed_pipe_ends_pit_quietly_with_status_1() {
+    let long_module = format!("{}return 1", "print(1)\n".repeat(20_000));
+    let project = Project::new(&[("main.ce", "while (true) print(\"more\")"), ("long.cm", &long_module)]);
+    for line in ["inspect long.cm", "run --vm", "run", "run --release"] {
+        let mut child = project.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(1), ""), "{line}");
+    }
+}
+
+/// Thousands of values are live across thousands of branches, and the frame that holds them recurses.
+#[test]
+fn the_vm_runs_a_huge_function() {
+    const COUNT: usize = 20_000;
+    let mut source = String::from("function huge(n) {\n");
+    (0..COUNT).for_each(|index| writeln!(source, "var v{index} = n + {index}").unwrap());
+    source.push_str("var total = n > 0 ? huge(n - 1) : 0\n");
+    (0..COUNT).for_each(|index| writeln!(source, "if (v{index} % 2 == 0) total += v{index}").unwrap());
+    source.push_str("return total\n}\nprint(huge(3))");
+    let expected: usize = (0..=3).flat_map(|n| n..n + COUNT).filter(|value| value % 2 == 0).sum();
+    assert_eq!(Project::new(&[("main.ce", &source)]).pit("run --vm").quiet_success(), format!("{expected}\n"));
+}
