@@ -20,15 +20,22 @@ pub const PRELUDE: &str = source!(
 
 /// The canonical name and the source of each core module.
 pub static CORE_MODULES: &[(&str, &str)] = &[
+    ("assert", source!("core/assert.cm")),
     ("blob", source!("core/blob.cm")),
+    ("cli", source!("core/cli.cm")),
+    ("data", source!("core/data.cm")),
     ("fd", source!("core/fd.cm")),
+    ("file", source!("core/file.cm")),
     ("fit", source!("core/fit.cm")),
     ("json", source!("core/json.cm")),
     ("math/cycles", source!("core/math/cycles.cm", "core/math/members.cm")),
     ("math/degrees", source!("core/math/degrees.cm", "core/math/members.cm")),
     ("math/radians", source!("core/math/radians.cm", "core/math/members.cm")),
     ("os", source!("core/os.cm")),
+    ("path", source!("core/path.cm")),
     ("random", source!("core/random.cm")),
+    ("regex", source!("core/regex.cm")),
+    ("table", source!("core/table.cm")),
     ("time", source!("core/time.cm")),
 ];
 

@@ -56,6 +56,11 @@ pub fn reverse_blob(actor: &mut Actor, source: Value) -> Outcome {
     Ok(reversal.stone())
 }
 
+pub fn same_bits(_: &mut Actor, left: Value, right: Value) -> Outcome {
+    let same = |(left, right): (Blob, Blob)| left.bits() == right.bits() && left.bytes() == right.bytes();
+    Ok(Value::logical(Blob::of(left).zip(Blob::of(right)).is_some_and(same)))
+}
+
 fn stone_bytes(value: Value) -> Option<Blob> {
     Blob::of(value).filter(|blob| blob.is_stone() && blob.bits().is_multiple_of(8))
 }
