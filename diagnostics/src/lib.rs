@@ -234,6 +234,12 @@ mod tests {
     }
 
     #[test]
+    fn the_docs_list_every_code() {
+        let page = include_str!("../../docs/diagnostics.md");
+        assert_eq!(Code::ALL.iter().find(|code| !page.contains(&format!("\n| `{}` |", code.name()))), None);
+    }
+
+    #[test]
     fn only_a_near_name_is_suggested() {
         let suggest = |wrong| closest(wrong, ["length", "lower", "Total"]);
         assert_eq!(["lenght", "total", "width", "l"].map(suggest), [Some("length"), Some("Total"), None, None]);

@@ -109,7 +109,10 @@ fn nesting_is_taken_up_to_the_limit_and_no_further() {
 fn large_regexes() {
     let regex =
         |depth, alternatives| format!("/{}{}{}/", "(".repeat(depth), "a|".repeat(alternatives), ")".repeat(depth));
-    assert_eq!([regex(250, 4000), regex(LONG, 0), regex(0, LONG)].map(errors), ["", "syntax@1:1", "limit@1:1"]);
+    assert_eq!(
+        [regex(255, 4000), regex(256, 0), regex(LONG, 0), regex(0, 4001)].map(errors),
+        ["", "syntax@1:1", "syntax@1:1", "limit@1:1"]
+    );
 }
 
 #[test]
