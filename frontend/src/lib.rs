@@ -25,6 +25,9 @@ use self::tree::Tree;
 pub const SOURCE_LIMIT: usize = 1 << 27;
 /// The deepest that brackets, statements and operators may nest.
 pub const NESTING_LIMIT: u32 = 500;
+/// The most outer variables that the functions of one file may name, counting each for every function that it passes
+/// through. Closures are flat, so this can be the length of the file times its depth.
+pub const CAPTURE_LIMIT: usize = 1 << 24;
 /// The most errors that are reported for one file, and the most warnings.
 pub const REPORT_LIMIT: usize = 100;
 

@@ -60,15 +60,15 @@ pub fn add(directory: &Path, locator: &str, alias: Option<&str>, fetching: &Fetc
     };
     let alias = alias.map_or(name, str::to_owned);
     manifest::check_alias(&alias).map_err(refuse)?;
-    edit(&root, &manifest, fetching, Refresh::Locators(vec![written.clone()]), |document| {
+    let text = edited(&manifest, |document| {
         let slot = &mut document.entry("dependencies").or_insert(toml_edit::table())[&alias];
         let mut value = Value::from(&written);
         if let Some(old) = slot.as_value() {
             *value.decor_mut() = old.decor().clone();
         }
         *slot = Item::Value(value);
-    })?;
-    Ok(alias)
+    });
+    commit(&root, &manifest, fetching, Refresh::Locators(vec![written]), &text).map(|()| alias)
 }
 
 /// Removes a dependency. The comment on its line goes with it, and those above it stay.
@@ -77,15 +77,20 @@ pub fn remove(directory: &Path, alias: &str, fetching: &Fetching) -> Result<(), 
     let requirement = &manifest.requirements[index_of(&manifest, alias)?];
     let source = manifest.file.document.raw();
     let table = &manifest.file.document["dependencies"];
-    match requirement.span.clone().filter(|_| table.is_table()) {
+    let text = match requirement.span.clone().filter(|_| table.is_table()) {
         Some(span) => {
             let start = source[..span.start].rfind('\n').map_or(0, |end| end + 1);
             let end = source[span.end..].find('\n').map_or(source.len(), |length| span.end + length + 1);
-            commit(&root, &manifest, fetching, Refresh::Nothing, &[&source[..start], &source[end..]].concat())
+            [&source[..start], &source[end..]].concat()
         }
-        None => edit(&root, &manifest, fetching, Refresh::Nothing, |document| {
+        None => edited(&manifest, |document| {
             document["dependencies"].as_table_like_mut().map(|table| table.remove(alias));
         }),
+    };
+    match commit(&root, &manifest, fetching, Refresh::Nothing, &text) {
+        // Another dependency may be broken, and be the next to go. A pin that is left over does no harm.
+        Err(_) if !fetching.locked => write(&manifest.file.path, &text),
+        outcome => outcome,
     }
 }
 
@@ -149,20 +154,11 @@ fn write(path: &Path, text: &str) -> Result<(), Diagnostics> {
     pit_cache::replace_file(&real, 0o666, &[text.as_bytes()]).map_err(|error| unwritable(path, &error))
 }
 
-fn edit(
-    root: &Path,
-    manifest: &Manifest,
-    fetching: &Fetching,
-    refresh: Refresh,
-    change: impl FnOnce(&mut DocumentMut),
-) -> Result<(), Diagnostics> {
-    let (source, mut document) = (manifest.file.document.raw(), manifest.file.document.clone().into_mut());
+fn edited(manifest: &Manifest, change: impl FnOnce(&mut DocumentMut)) -> String {
+    let mut document = manifest.file.document.clone().into_mut();
     change(&mut document);
-    let mut text = document.to_string();
-    if source.contains("\r\n") {
-        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-    }
-    commit(root, manifest, fetching, refresh, &text)
+    let text = document.to_string();
+    if manifest.file.document.raw().contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
 }
 
 /// Gives the manifest this text and brings the lock file into line, or if that fails, puts the old text back.

@@ -265,6 +265,16 @@ fn add_and_remove_keep_comments_and_the_lock_in_step() {
 }
 
 #[test]
+fn broken_dependencies_can_be_removed_one_by_one() {
+    let world = World::new();
+    world.write("chart/cell.toml", "");
+    world.write("app/cell.toml", "dependencies = { a = './absent', b = './absent' } # inline\n");
+    ["a", "b"].into_iter().for_each(|alias| commands::remove(&world.app, alias, &world.fetching).unwrap());
+    commands::add(&world.app, "../chart", None, &world.fetching).unwrap();
+    assert_eq!(world.read("app/cell.toml"), "dependencies = { chart = \"../chart\" } # inline\n");
+}
+
+#[test]
 fn a_new_package_overwrites_nothing() {
     let world = World::new();
     let directory = world.root.join("a \"b\"");

@@ -5,13 +5,13 @@ mod expressions;
 mod statements;
 mod timing;
 
-use pit_diagnostics::{Diagnostic, Span};
+use pit_diagnostics::{Code, Diagnostic, Span};
 use pit_unit_format::Opcode;
 
-use crate::Kind;
 use crate::globals::Global;
 use crate::pool::{Arena, Id, List};
 use crate::tree::{ExprId, ExprKind, FunctionId, Item, Name, Symbol, Tree};
+use crate::{CAPTURE_LIMIT, Kind};
 
 pub type BindingId = Id<Binding>;
 
@@ -276,6 +276,13 @@ impl Resolver<'_> {
         lists.staged.truncate(mark + distinct);
         let free = lists.commit(mark);
         self.out.functions[inner.index()].free = free;
+        if lists.len() > CAPTURE_LIMIT {
+            if free.range().start <= CAPTURE_LIMIT {
+                let error = Diagnostic::new(Code::Limit, None, "this file's closures capture too many variables");
+                self.error(error.help("gather the variables in a record, or nest the functions less deeply"));
+            }
+            return;
+        }
         for id in free.ids() {
             let binding = lists[id];
             if self.out.bindings[binding].owner != self.frame.function {

@@ -78,6 +78,15 @@ fn a_join_that_is_quadratic_by_nature_is_refused_past_its_limit() {
 }
 
 #[test]
+fn captures_that_multiply_with_depth_are_refused_past_their_limit() {
+    let (declarations, uses) = (repeat(40_000, |n| format!("var v{n} = a\n")), repeat(40_000, |n| format!("v{n},")));
+    assert_eq!(
+        errors(format!("function f(a) {{ {declarations} return {}[{uses}] }}", "() => ".repeat(450))),
+        "limit@1:1"
+    );
+}
+
+#[test]
 fn nesting_is_taken_up_to_the_limit_and_no_further() {
     for (open, close) in [
         ("(", ")"),

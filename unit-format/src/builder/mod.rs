@@ -17,10 +17,10 @@ use crate::{
     Position, Source, Strings, Unit,
 };
 
-/// The most operands that the jumps of one function may give to phis. Their number can be the square of its length.
+/// The most operands that the jumps of one unit may give to phis. Their number can be the square of its length.
 pub const PHI_OPERAND_LIMIT: usize = 1 << 25;
 
-/// A function is past [`PHI_OPERAND_LIMIT`].
+/// A function takes its unit past [`PHI_OPERAND_LIMIT`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct TooLarge;
 

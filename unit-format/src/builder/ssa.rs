@@ -34,6 +34,8 @@ pub(super) struct Ssa {
     /// Sorted by block.
     phis: Vec<Phi>,
     operands: Vec<Operand>,
+    /// How many operands the functions before this one had.
+    earlier_operands: usize,
     /// The phis that are used and not trivial, and where each block's end among them.
     kept: Vec<u32>,
     kept_ends: Vec<u32>,
@@ -54,6 +56,7 @@ impl Ssa {
     pub fn construct(&mut self, draft: &Draft, order: &Order) -> Result<(), TooLarge> {
         self.first_phi = draft.ops.len() as u32;
         self.phis.clear();
+        self.earlier_operands += self.operands.len();
         self.operands.clear();
         self.kept.clear();
         if !draft.variables.is_empty() {
@@ -214,7 +217,7 @@ impl Ssa {
             before.last().map_or(Constants::NULL, |change| change.value)
         }));
         phi.operands = start..self.operands.len();
-        if self.operands.len() > PHI_OPERAND_LIMIT { Err(TooLarge) } else { Ok(()) }
+        if self.earlier_operands + self.operands.len() > PHI_OPERAND_LIMIT { Err(TooLarge) } else { Ok(()) }
     }
 
     /// Only back edges can make a phi trivial after its turn, so the rounds are bounded by the depth of loops.
