@@ -30,3 +30,28 @@ pub fn install_hook() {
         std::process::exit(STATUS);
     }));
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    /// The hook ends its process, so the test runs itself again as a child that panics.
+    #[test]
+    fn a_panic_on_any_thread_says_what_to_report() {
+        const IS_CHILD: &str = "PIT_TEST_PANIC";
+        if std::env::var_os(IS_CHILD).is_some() {
+            install_hook();
+            _ = std::thread::spawn(|| panic!("a planted fault")).join();
+            return;
+        }
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        let output = child.arg("a_panic_on_any_thread").env(IS_CHILD, "1").output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(STATUS));
+        for part in ["a bug in pit", env!("CARGO_PKG_VERSION"), "src/bug.rs:", "a planted fault"] {
+            assert!(stderr.contains(part), "no {part:?} in:\n{stderr}");
+        }
+    }
+}
