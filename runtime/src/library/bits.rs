@@ -124,7 +124,7 @@ pub fn to_dec64(number: f64) -> Option<u64> {
         fits(decimal).then_some(())?;
     }
     let coefficient = if decimal.negative { decimal.coefficient.wrapping_neg() } else { decimal.coefficient };
-    Some(coefficient << 8 | u64::from(decimal.exponent as u8))
+    Some(if coefficient == 0 { 0 } else { coefficient << 8 | u64::from(decimal.exponent as u8) })
 }
 
 pub fn from_dec64(word: u64) -> Option<f64> {
@@ -176,6 +176,6 @@ mod tests {
         let through = |number| to_dec64(number).and_then(from_dec64);
         assert_eq!([-0.1, 1e143, 1.5e-127, 1e-200].map(through), [-0.1, 1e143, 2e-127, 0.0].map(Some));
         assert_eq!(through(0.460_000_000_000_000_13), Some(0.460_000_000_000_000_1));
-        assert_eq!(from_dec64(0x80), None);
+        assert_eq!((to_dec64(1e-200), from_dec64(0x80)), (Some(0), None));
     }
 }
