@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use pit_abi::{Kinds, Value};
 
-use crate::text::{self, Builder, Chars};
+use crate::text::{self, Builder, Chars, Packed};
 use crate::{Array, NESTING_LIMIT, Record};
 
 /// The value is inside itself, or nested more than 1,000 deep.
@@ -27,6 +27,14 @@ pub(crate) fn display(out: &mut Builder, value: Value) {
 /// The kinds that JSON has no form for.
 const FOREIGN: Kinds = Kinds::FUNCTION.or(Kinds::BLOB).or(Kinds::REGEX).or(Kinds::ACTOR);
 
+/// Whether none of eight characters needs an escape.
+#[inline(always)]
+fn is_plain(word: u64) -> bool {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
+    below(word, 0x20) | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1) == 0
+}
+
 struct Writer<'a> {
     out: &'a mut Builder,
     indent: Chars<'a>,
@@ -37,10 +45,19 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    #[inline(always)]
     fn value(&mut self, value: Value) -> Result<(), TooDeep> {
+        if value.is_text() {
+            self.text(value);
+            return Ok(());
+        }
+        self.other(value)
+    }
+
+    #[inline(never)]
+    fn other(&mut self, value: Value) -> Result<(), TooDeep> {
         match value.kind() {
             Kinds::NUMBER => self.out.push_number(value),
-            Kinds::TEXT => self.string(text::chars(&value)),
             Kinds::ARRAY | Kinds::RECORD => return self.container(value),
             kind if !kind.meets(FOREIGN) => self.out.push_display(value),
             _ if self.displays => {
@@ -53,6 +70,7 @@ impl Writer<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn container(&mut self, container: Value) -> Result<(), TooDeep> {
         if self.ancestors.len() == NESTING_LIMIT || self.ancestors.contains(&container) {
             self.string(Chars::Narrow(b"<...>"));
@@ -67,7 +85,9 @@ impl Writer<'_> {
                 self.value(element)?;
             }
         } else if let Some(record) = Record::of(container) {
-            record.sorted_fields().try_for_each(|(key, value)| self.field(&mut before, key, value))?;
+            for (key, value) in record.sorted_fields() {
+                self.field(&mut before, key, value)?;
+            }
         }
         self.ancestors.pop();
         if before == open {
@@ -79,14 +99,14 @@ impl Writer<'_> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn field(&mut self, before: &mut u8, key: Value, value: Value) -> Result<(), TooDeep> {
         let unlisted = self.whitelist.is_some_and(|whitelist| whitelist.own(key).is_null());
-        if unlisted || !self.displays && value.kind().meets(FOREIGN) {
+        if unlisted || !self.displays && value.is_reference() && value.kind().meets(FOREIGN) {
             return Ok(());
         }
         self.begin_member(before);
-        self.string(text::chars(&key));
+        self.text(key);
         self.out.push(b':'.into());
         if !self.indent.is_empty() {
             self.out.push(b' '.into());
@@ -109,6 +129,28 @@ impl Writer<'_> {
         (0..self.ancestors.len()).for_each(|_| self.out.push_chars(self.indent));
     }
 
+    /// Most texts need no escapes, which a word at a time can show.
+    #[inline(never)]
+    fn text(&mut self, text: Value) {
+        const QUOTE: u64 = b'"' as u64;
+        if let Some(Packed { word, length }) = Packed::of_text(text) {
+            if is_plain(word | u64::MAX << (8 * length)) {
+                return self
+                    .out
+                    .push_packed(Packed { word: QUOTE | (word | QUOTE << (8 * length)) << 8, length: length + 2 });
+            }
+        } else if let Chars::Narrow(narrow) = text::chars(&text)
+            && let Some(&last) = narrow.last_chunk()
+            && narrow.as_chunks().0.iter().chain([&last]).all(|&word| is_plain(u64::from_le_bytes(word)))
+        {
+            self.out.push(b'"'.into());
+            self.out.push_latin1(narrow);
+            return self.out.push(b'"'.into());
+        }
+        self.string(text::chars(&text));
+    }
+
+    #[inline(never)]
     fn string(&mut self, mut rest: Chars<'_>) {
         let is_special = |point: u32| point < 0x20 || point == u32::from(b'"') || point == u32::from(b'\\');
         self.out.push(b'"'.into());

@@ -214,11 +214,10 @@ impl Record {
     /// The own fields, in the order of their keys.
     #[inline]
     pub fn sorted_fields(self) -> impl Iterator<Item = Field> {
-        let (in_order, sorted) = match self.table() {
-            None => (Some(self.slot_fields()), Vec::new()),
-            Some(_) => (None, self.sort_fields()),
-        };
-        in_order.into_iter().flatten().chain(sorted.into_iter().map(|(_, field)| field))
+        let has_table = self.has_table();
+        let mut sorted = if has_table { self.sort_fields() } else { Vec::new() }.into_iter();
+        let mut slots = self.slot_fields();
+        core::iter::from_fn(move || if has_table { sorted.next().map(|(_, field)| field) } else { slots.next() })
     }
 
     #[inline(never)]

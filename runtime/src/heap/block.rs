@@ -108,6 +108,7 @@ impl Block {
     }
 
     /// After marking, decides whether the block is worth emptying next time. Gives its free lines if anything lives.
+    #[inline(never)]
     pub fn assess(self) -> Option<usize> {
         self.with_census(|census| {
             census.evacuate = census.live_bytes < BLOCK_SIZE / 4;
@@ -122,6 +123,7 @@ impl Block {
     }
 
     /// The first run of free lines at or after an address.
+    #[inline(never)]
     pub fn hole_from(self, address: usize) -> Option<Range<usize>> {
         self.with_census(|census| {
             let first = ((address - self.0) / LINE_SIZE..LINES).find(|&line| !census.used[line])?;

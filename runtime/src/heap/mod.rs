@@ -47,6 +47,8 @@ fn stress_interval() -> usize {
 }
 
 /// Fills freed memory with a word that is neither a valid header nor a reference to anything mapped.
+#[cold]
+#[inline(never)]
 fn poison(range: Range<usize>) {
     const POISON: u64 = 0x8007_DEAD_DEAD_DEA8;
     for address in range.step_by(WORD) {

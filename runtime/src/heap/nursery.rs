@@ -38,6 +38,7 @@ impl Nursery {
     }
 
     /// Starts to fill an empty nursery.
+    #[inline(never)]
     pub fn open(&mut self, context: &mut Context) {
         if self.span.size() < self.size {
             self.span = Span::default();

@@ -28,6 +28,7 @@ impl Spares {
         Span::new(size)
     }
 
+    #[inline(never)]
     pub fn give(&mut self, span: Span) {
         if stress_interval() != 0 {
             poison(span.start()..span.end());

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use pit_abi::Value;
 
-use super::{Chars, Digits};
+use super::{Chars, Digits, Packed};
 use crate::system::out_of_memory;
 use crate::{Actor, LONGEST};
 
@@ -41,7 +41,7 @@ impl Builder {
     pub fn push(&mut self, point: u32) {
         match u8::try_from(point) {
             Ok(byte) if self.wide.is_empty() => self.narrow.push(byte),
-            _ => self.push_with_wide(Chars::Wide(&[point])),
+            _ => self.push_slowly(Chars::Wide(&[point])),
         }
     }
 
@@ -50,16 +50,17 @@ impl Builder {
         self.push_chars(Chars::Narrow(characters));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_chars(&mut self, chars: Chars<'_>) {
-        if chars.is_wide() || !self.wide.is_empty() {
-            return self.push_with_wide(chars);
+        if chars.is_wide() || !self.wide.is_empty() || self.narrow.capacity() - self.narrow.len() < chars.len() {
+            return self.push_slowly(chars);
         }
         append(&mut self.narrow, chars);
     }
 
+    /// The general case.
     #[inline(never)]
-    fn push_with_wide(&mut self, chars: Chars<'_>) {
+    fn push_slowly(&mut self, chars: Chars<'_>) {
         if self.wide.is_empty() {
             if !chars.needs_wide() {
                 return append(&mut self.narrow, chars);
@@ -69,11 +70,28 @@ impl Builder {
         append(&mut self.wide, chars);
     }
 
-    #[inline]
-    pub fn push_text(&mut self, text: Value) {
-        self.push_chars(super::chars(&text));
+    #[inline(always)]
+    pub(crate) fn push_packed(&mut self, packed: Packed) {
+        let length = self.narrow.len();
+        if !self.wide.is_empty() || self.narrow.capacity() - length < size_of::<u64>() {
+            return self.push_slowly(Chars::Narrow(&packed.word.to_le_bytes()[..packed.length]));
+        }
+        // SAFETY: there is room for the whole word, which covers the characters.
+        unsafe {
+            self.narrow.as_mut_ptr().add(length).cast::<u64>().write_unaligned(packed.word);
+            self.narrow.set_len(length + packed.length);
+        }
     }
 
+    #[inline]
+    pub fn push_text(&mut self, text: Value) {
+        match Packed::of_text(text) {
+            Some(packed) => self.push_packed(packed),
+            None => self.push_chars(super::chars(&text)),
+        }
+    }
+
+    #[inline(never)]
     pub fn push_str(&mut self, string: &str) {
         if string.is_ascii() {
             self.push_latin1(string.as_bytes());
@@ -85,7 +103,10 @@ impl Builder {
     /// Appends a value that is a number, as section 4.2 of the language writes it.
     #[inline]
     pub fn push_number(&mut self, number: Value) {
-        self.push_latin1(Digits::new().of(number));
+        match Packed::of_number(number) {
+            Some(packed) => self.push_packed(packed),
+            None => self.push_latin1(Digits::new().of(number)),
+        }
     }
 
     pub fn finish(&self, actor: &mut Actor) -> Value {

@@ -9,7 +9,7 @@ use crate::heap::object::Object;
 use crate::{Actor, LONGEST};
 
 /// A text shorter than this is cheaper to copy than to share.
-const SHARED_LENGTH: usize = 96;
+pub(crate) const SHARED_LENGTH: usize = 96;
 
 #[inline]
 pub fn concatenate(actor: &mut Actor, left: Value, right: Value) -> Value {
@@ -36,7 +36,7 @@ pub fn append(actor: &mut Actor, text: Value, rest: &[Chars<'_>]) -> Value {
     let wide = first.is_wide() || rest.iter().any(|part| part.needs_wide());
     // SAFETY: each caller below has made room for `length` characters of this width. Even when a part lies in the
     // same buffer, it lies before the end of `first`.
-    let write_rest = |to: *mut u8| rest.iter().fold(to, |to, part| unsafe { part.write(to, wide) });
+    let write_rest = |to: *mut u8| unsafe { write_parts(rest, to, wide) };
     // SAFETY: as above, in new memory.
     let write_all = |to: *mut u8| write_rest(unsafe { first.write(to, wide) });
 
@@ -71,6 +71,16 @@ pub fn append(actor: &mut Actor, text: Value, rest: &[Chars<'_>]) -> Value {
     view.set_word(1, length as u64);
     view.set_word(VIEW_BUFFER, buffer.reference(Tag::Internal).0);
     view.reference(Tag::Text)
+}
+
+/// # Safety
+/// As for [`Chars::write`], with room for all the parts.
+#[inline(always)]
+unsafe fn write_parts(parts: &[Chars<'_>], mut to: *mut u8, wide: bool) {
+    for part in parts {
+        // SAFETY: the caller's promise.
+        to = unsafe { part.write(to, wide) };
+    }
 }
 
 /// The buffer of which a text is the longest view.

@@ -4,6 +4,7 @@ mod builder;
 mod chars;
 mod concatenate;
 mod digits;
+mod packed;
 
 use alloc::string::String;
 use core::cmp::Ordering;
@@ -16,8 +17,10 @@ use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 
 pub use self::builder::Builder;
 pub use self::chars::Chars;
+pub(crate) use self::concatenate::SHARED_LENGTH;
 pub use self::concatenate::{append, concatenate};
 pub use self::digits::Digits;
+pub(crate) use self::packed::Packed;
 use crate::heap::object::Object;
 use crate::system::memory::Span;
 use crate::system::out_of_memory;
@@ -102,7 +105,8 @@ fn wide_character(actor: &mut Actor, point: u32) -> Value {
 /// The text of a value that is a number.
 #[inline]
 pub fn from_number(actor: &mut Actor, number: Value) -> Value {
-    from_latin1(actor, Digits::new().of(number))
+    let short = Packed::of_number(number).and_then(Packed::short_text);
+    short.unwrap_or_else(|| from_latin1(actor, Digits::new().of(number)))
 }
 
 /// A text that is never freed, and that all actors may share.

@@ -8,7 +8,7 @@ use std::process::Command;
 use pit_abi::object::{Elements, Form, Header, Storage};
 use pit_abi::value::Tag;
 use pit_runtime::natives::access;
-use pit_runtime::{Actor, Array, Engine, Function, OwnedActor, Record, Value, shapes, stone, text};
+use pit_runtime::{Actor, Array, Engine, Function, OwnedActor, Record, Value, shapes, stone, template, text};
 
 use self::mutator::{Mutator, ROOTS};
 
@@ -92,6 +92,25 @@ fn appending_shares_a_buffer_but_never_changes_a_text() {
     assert_eq!(address(&first), address(&stem));
     let ends = [stem, first, second].map(|text| text::chars(&text).to_utf8().split_off(199));
     assert_eq!(ends, [&b"x-"[..], b"x-a", b"x-b"]);
+}
+
+#[test]
+fn templates_and_json_strings_are_right_at_every_length() {
+    let actor = &mut *OwnedActor::new(&ENGINE);
+    let string_of = |text: Value| String::from_utf8(text::chars(&text).to_utf8()).unwrap();
+    for length in 0..300 {
+        for (odd, escaped) in [("", ""), ("\"", "\\\""), ("\\", "\\\\"), ("\x1F", "\\u001f"), ("ÿ", "ÿ"), ("ƿ", "ƿ")]
+        {
+            let (head, tail) = ("h".repeat(length % 19), "t".repeat(length / 19 * (length % 23)));
+            let string = format!("{head}{odd}{tail}");
+            let (part, number) = (text::from_str(actor, &string), length.pow(length as u32 % 5) as i64 - 2);
+            let filled = template(actor, &[part, Value::integer(number), part, Value::number(0.25)]);
+            assert_eq!(string_of(filled), format!("{string}{number}{string}0.25"));
+            let array = Array::from_slice(actor, &[part, part]).value();
+            let shown = template(actor, &[part, array]);
+            assert_eq!(string_of(shown), format!("{string}[\"{head}{escaped}{tail}\",\"{head}{escaped}{tail}\"]"));
+        }
+    }
 }
 
 #[test]

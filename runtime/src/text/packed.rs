@@ -1,0 +1,39 @@
+//! A few characters held in a register, which can be appended by one store whatever their number.
+
+use pit_abi::Value;
+use pit_abi::object::WORD;
+use pit_abi::value::{ADDRESS_MASK, SHORT_TEXT_LIMIT, TAG_SHIFT};
+
+/// Up to eight Latin-1 characters, the first in the low byte. The other bytes are zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed {
+    pub word: u64,
+    pub length: usize,
+}
+
+impl Packed {
+    #[inline(always)]
+    pub fn of_text(value: Value) -> Option<Self> {
+        value.short_text_length().map(|length| Self { word: value.0 & ADDRESS_MASK, length })
+    }
+
+    /// The digits of an integer from zero to 99,999,999.
+    #[inline(always)]
+    pub fn of_number(value: Value) -> Option<Self> {
+        let number = Some(value.0).filter(|&number| number < 100_000_000)?;
+        // Each step splits every lane of the word in two, dividing by multiplying with a reciprocal.
+        let fours = (number / 10_000) | (number % 10_000) << 32;
+        let hundreds = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
+        let twos = hundreds | (fours - 100 * hundreds) << 16;
+        let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
+        let digits = tens | (twos - 10 * tens) << 8;
+        let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+        Some(Self { word: (digits | u64::from_le_bytes([b'0'; WORD])) >> (8 * zeros), length: WORD - zeros })
+    }
+
+    #[inline(always)]
+    pub fn short_text(self) -> Option<Value> {
+        (self.length <= SHORT_TEXT_LIMIT)
+            .then(|| Value(Value::EMPTY_TEXT.0 + ((self.length as u64) << TAG_SHIFT) + self.word))
+    }
+}
