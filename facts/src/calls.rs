@@ -26,6 +26,8 @@ const BUILTIN_SIZE: u32 = 12;
 /// How many operations may be inlined in a function, besides four times its own size.
 const INLINE_BUDGET: u32 = 900;
 const INLINE_DEPTH_LIMIT: u32 = 14;
+/// How many inlined calls and closure makings may lie between a context and a file's top level.
+const ANCESTRY_LIMIT: usize = 40;
 /// A function gets clones until they hold this many operations, and always gets one.
 const CLONE_BUDGET: u32 = 900;
 const CLONE_LIMIT: u32 = 8;
@@ -172,14 +174,10 @@ impl Solver<'_> {
         let budget = INLINE_BUDGET + 4 * self.spine.summary(self.contexts[host].function).size;
         let fits =
             size <= limit && self.contexts[host].inlined_size + size <= budget && inline_depth <= INLINE_DEPTH_LIMIT;
-        // An intrinsic may be inlined within its own callback; the depth limit ends that.
-        if !self.options.inline
-            || !fits
-            || summary.has_tail_call
-            || (!is_builtin && self.is_within(walk.context, function))
-        {
+        if !self.options.inline || !fits || summary.has_tail_call || self.would_recur(walk.context, function) {
             return None;
         }
+        self.inline_allowance = self.inline_allowance.checked_sub(size as usize)?;
         self.contexts[host].inlined_size += size;
         let id = self.new_context(function, closure, Role::Inlined(walk.context));
         let context = &mut self.contexts[id];
@@ -188,13 +186,25 @@ impl Solver<'_> {
         Some(id)
     }
 
-    /// Whether the context is one of this function's, or is private to one.
-    fn is_within(&self, context: ContextId, function: FunctionId) -> bool {
-        let parent = |&context: &ContextId| match self.contexts[context].role {
-            Role::Inlined(parent) | Role::Guarded(parent) => Some(parent),
-            Role::Entry | Role::Clone => None,
-        };
-        std::iter::successors(Some(context), parent).any(|context| self.contexts[context].function == function)
+    /// Whether inlining the function in the context would copy it into itself, or into a closure that it made. Either
+    /// could go on for ever. An intrinsic may come again within its own callback, which the depth limit ends.
+    fn would_recur(&self, mut context: ContextId, function: FunctionId) -> bool {
+        let mut may_repeat = self.spine.body(function).is_builtin();
+        for _ in 0..ANCESTRY_LIMIT {
+            let Context { role, closure, function: ancestor, .. } = self.contexts[context];
+            if ancestor == function && !may_repeat {
+                return true;
+            }
+            context = match (role, self.heap.sites[closure].maker) {
+                (Role::Inlined(parent) | Role::Guarded(parent), _) => parent,
+                (_, Some(maker)) => {
+                    may_repeat = false;
+                    maker
+                }
+                (_, None) => return false,
+            };
+        }
+        true
     }
 
     fn clone_for(&mut self, closure: SiteId, arguments: &[Fact]) -> ContextId {

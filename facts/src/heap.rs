@@ -98,6 +98,7 @@ impl Heap {
             shrinks: false,
             is_generic: false,
             is_static: false,
+            maker: None,
             entry: None,
             keys: Vec::new(),
             places,

@@ -48,6 +48,8 @@ pub struct Site {
     pub(crate) is_generic: bool,
     /// A function that is one object for good, in read-only memory.
     pub is_static: bool,
+    /// The context that makes a closure.
+    pub(crate) maker: Option<ContextId>,
     /// The context that a function runs in when its caller does not know it.
     pub entry: Option<ContextId>,
     /// The keys that are stored in a record by name, in the order found.

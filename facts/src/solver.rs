@@ -22,6 +22,8 @@ use crate::sites::SiteId;
 const NESTING_LIMIT: u32 = 200;
 /// After this many rounds of one loop in one walk, its phis give up, which bounds the time for long chains of them.
 const ROUND_LIMIT: u32 = 40;
+/// Inlining stops once it has copied the program this many times over.
+const GROWTH_LIMIT: usize = 10;
 
 pub(crate) struct Solver<'spine> {
     pub spine: &'spine Spine<'spine>,
@@ -30,6 +32,8 @@ pub(crate) struct Solver<'spine> {
     pub contexts: PrimaryMap<ContextId, Context>,
     pub clones: FxHashMap<(SiteId, Signature), ContextId>,
     pub clone_counts: FxHashMap<FunctionId, u32>,
+    /// How many more operations may be inlined in the whole program.
+    pub inline_allowance: usize,
     /// The sites of record literals, which all contexts share.
     pub shared_sites: FxHashMap<Origin, SiteId>,
     pub static_functions: FxHashMap<FunctionId, SiteId>,
@@ -74,6 +78,7 @@ pub(crate) fn solve(spine: &Spine<'_>, options: Options) -> (PrimaryMap<ContextI
         contexts: PrimaryMap::new(),
         clones: FxHashMap::default(),
         clone_counts: FxHashMap::default(),
+        inline_allowance: GROWTH_LIMIT * spine.operation_count(),
         shared_sites: FxHashMap::default(),
         static_functions: FxHashMap::default(),
         queue: VecDeque::new(),

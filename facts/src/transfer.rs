@@ -182,6 +182,7 @@ impl Solver<'_> {
         let site = self.site(walk, pc, SiteKind::Function, captures.len() as u32);
         let function = walk.body.function(walk.body.code.ops[pc as usize].immediate);
         self.heap.sites[site].origin = Origin { function, pc: 0 };
+        self.heap.sites[site].maker = Some(walk.context);
         self.heap.sites[site].is_static = captures.is_empty() && walk.body.is_top() && walk.loop_depth() == 0;
         for (index, &capture) in captures.iter().enumerate() {
             self.heap.store(site, self.heap.sites[site].place(index as u32), walk.fact(capture));

@@ -4,10 +4,10 @@ use std::mem::offset_of;
 
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Reference, Scratch, Stub};
-use pit_facts::{ContextId, Facts};
+use pit_facts::{ContextId, Facts, LayoutId, SiteId};
 use pit_image::{Arch, Atom, AtomId, Image, Relocation, Section, Target};
 use pit_optimize::ir::{Function, Routine, Symbol};
-use pit_spine::Spine;
+use pit_spine::{FunctionId, Spine};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
@@ -39,6 +39,7 @@ pub(crate) struct Assembler<'link> {
     image: Image<'static>,
     atoms: FxHashMap<Owner, AtomId>,
     routines: FxHashMap<Routine, AtomId>,
+    function_shapes: FxHashMap<(FunctionId, LayoutId, Option<ContextId>), SiteId>,
     /// What has been named but not yet defined, apart from functions.
     pending: Vec<(Owner, AtomId)>,
 }
@@ -50,8 +51,8 @@ pub(crate) fn assemble(
 ) -> Result<(Image<'static>, FxHashMap<AtomId, Owner>), Error> {
     let Inputs { spine, facts, functions, compiled, .. } = inputs;
     let image = Image::new(target, runtime)?;
-    let mut assembler =
-        Assembler { inputs, image, atoms: FxHashMap::default(), routines: FxHashMap::default(), pending: Vec::new() };
+    let (atoms, routines, function_shapes, pending) = Default::default();
+    let mut assembler = Assembler { inputs, image, atoms, routines, function_shapes, pending };
     let mut function_atoms = Vec::new();
     for (index, function) in functions.iter().enumerate() {
         let (atom, body) =
@@ -112,11 +113,20 @@ pub(crate) fn assemble(
 }
 
 impl Assembler<'_> {
+    /// Closures of one function share a shape if they share their layout and their code.
     pub fn symbol(&mut self, symbol: &Symbol) -> AtomId {
-        self.atom(Owner::Symbol(match symbol {
-            Symbol::Code(context) => Symbol::Code(*self.inputs.shared.get(context).unwrap_or(context)),
+        let Inputs { facts, shared, .. } = self.inputs;
+        let kept = |context: ContextId| *shared.get(&context).unwrap_or(&context);
+        let symbol = match *symbol {
+            Symbol::Code(context) => Symbol::Code(kept(context)),
+            Symbol::FunctionShape(id) => {
+                let site = facts.site(id);
+                let key = (site.function(), site.layout, site.entry.map(kept));
+                Symbol::FunctionShape(*self.function_shapes.entry(key).or_insert(id))
+            }
             _ => symbol.clone(),
-        }))
+        };
+        self.atom(Owner::Symbol(symbol))
     }
 
     fn atom(&mut self, owner: Owner) -> AtomId {
