@@ -1,5 +1,8 @@
 //! Gives each SSA value a frame slot. Values that are never live together share one, so frames stay small.
 
+#[cfg(test)]
+mod tests;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
