@@ -4,9 +4,9 @@
 TARGETS=(aarch64-apple-darwin x86_64-apple-darwin aarch64-unknown-linux-gnu x86_64-unknown-linux-gnu)
 # Whatever does not come from the system's package manager goes here. Deleting it is safe.
 TOOLS=${PIT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/pit-tools}
-BUILD=${CARGO_TARGET_DIR:-target}
+# shellcheck disable=SC2034 # The scripts that source this one use it.
+BUILD=${CARGO_TARGET_DIR:-$PWD/target}
 PATH=$PATH:$HOME/.cargo/bin:$TOOLS/bin
-export BUILD
 
 say() { printf '==> %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null 2>&1; }
@@ -105,10 +105,9 @@ build_rust_libraries() {
         mv "$RUSTLIB/$target/incomplete" "$RUSTLIB/$target/lib"
 }
 
-# install_targets TRIPLE...
 install_targets() {
     local target
-    for target in "$@"; do
+    for target in "${TARGETS[@]}"; do
         [ -d "$RUSTLIB/$target/lib" ] || from_rustup target add "$target" || build_rust_libraries "$target" ||
             fail "Rust's libraries for $target are missing. Run 'rustup target add $target', or install Rust's" \
                 "source (rust-src) and make $RUSTLIB writable, and this script will build them."
@@ -117,6 +116,7 @@ install_targets() {
 
 install_linters() {
     local component
+    have git || from_apt git || fail "git is missing"
     for component in clippy fmt; do
         cargo $component --version >/dev/null 2>&1 || from_rustup component add "${component/#fmt/rustfmt}" ||
             fail "'cargo $component' is missing; install it in the way that you installed Rust"

@@ -34,10 +34,11 @@ jobs:
             codesign --verify --strict --verbose "target/demo/$target"
           done
           cd examples/ledger
+          read -r -a words < <(sed -n 's|^// args: ||p' main.ce)
           image=../../target/demo/aarch64-apple-darwin
-          "$image" | diff main.out -
+          "$image" "${words[@]}" | diff main.out -
           cp "$image" "$image-resigned"
           codesign --force --sign - "$image-resigned"
           codesign --verify --strict "$image-resigned"
-          "$image-resigned" | diff main.out -
+          "$image-resigned" "${words[@]}" | diff main.out -
       - run: scripts/test

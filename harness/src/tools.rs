@@ -35,7 +35,7 @@ pub fn unless_skipped<T>(result: Result<T, Skipped>) -> Option<T> {
         assert!(!must_run || matches!(skipped, Skipped::Impossible(_)), "PIT_TEST_ALL=1 forbids skipping {skipped}");
         if REPORTED.lock().unwrap().insert(skipped.to_string()) {
             // The test runner hides what `eprintln!` writes in a test that passes.
-            writeln!(io::stderr(), "skipped: {skipped}").unwrap();
+            io::stderr().write_all(format!("skipped: {skipped}\n").as_bytes()).unwrap();
         }
     };
     result.map_err(report).ok()
