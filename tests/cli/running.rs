@@ -51,6 +51,20 @@ fn a_closed_pipe_ends_pit_quietly_with_status_1() {
     }
 }
 
+/// macOS does not enforce a cap on address space.
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_ends_an_image_with_a_message() {
+    for growth in ["kept = {kept}", "kept[] = 1", "words = words + words"] {
+        let source = format!("var kept = [], words = \"ab\"\nprint(1)\nwhile (!args[0]) {growth}\nprint(kept, words)");
+        let project = Project::new(&[("main.ce", &source)]);
+        project.pit("link -q -o app").quiet_success();
+        let mut capped = std::process::Command::new("sh");
+        let outcome = finish(capped.args(["-c", "ulimit -v 100000 && exec \"$0\""]).arg(project.path("app")));
+        assert_eq!((outcome.status, &*outcome.stdout, &*outcome.stderr), (Some(1), "1\n", "error: out of memory\n"));
+    }
+}
+
 /// Thousands of values are live across thousands of branches, and the frame that holds them recurses.
 #[test]
 fn the_vm_runs_a_huge_function() {
