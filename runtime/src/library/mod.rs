@@ -4,6 +4,7 @@ pub mod bits;
 pub mod decimal;
 pub mod files;
 pub mod json_reader;
+mod json_scanner;
 pub mod matches;
 pub mod number_format;
 pub mod number_parse;

@@ -1,10 +1,7 @@
 //! The number formats of `text(n, format)`.
 
-use alloc::vec::Vec;
-use core::iter::repeat_n;
-
 use super::decimal::{Decimal, Rounding};
-use super::radix::{self, BASE_32_DIGITS, UPPER_DIGITS};
+use super::radix::{self, BASE_32_DIGITS, Numeral, UPPER_DIGITS};
 
 #[derive(Clone, Copy)]
 enum Style {
@@ -71,14 +68,15 @@ impl Format {
     }
 
     /// The characters of a finite number.
-    pub fn write(&self, number: f64) -> Vec<u8> {
+    pub fn write(&self, number: f64) -> Numeral {
         match self.style {
-            Style::Display => ryu_js::Buffer::new().format_finite(number).into(),
+            Style::Display => ryu_js::Buffer::new().format_finite(number).bytes().collect(),
             Style::Fixed { point } => self.fixed(self.keeping_places(Decimal::shortest(number), 0), point),
             Style::Exponent => self.with_exponent(Decimal::shortest(number)),
             Style::Whole { alphabet } => {
-                let digits = radix::digits(number.abs(), alphabet);
-                self.grouped(number <= -1.0, &zero_filled(&digits, self.places))
+                let mut digits = radix::digits(number.abs(), alphabet);
+                fill_with_zeros(&mut digits, self.places);
+                self.grouped(number <= -1.0, &digits)
             }
         }
     }
@@ -89,11 +87,11 @@ impl Format {
     }
 
     /// Writes a decimal that has no more than this format's places.
-    fn fixed(&self, decimal: Decimal, point: u8) -> Vec<u8> {
+    fn fixed(&self, decimal: Decimal, point: u8) -> Numeral {
         let decimals = if self.places == 0 { (-decimal.exponent).max(0) as usize } else { self.places };
-        let mut digits = Vec::from(itoa::Buffer::new().format(decimal.coefficient));
-        digits.extend(repeat_n(b'0', (decimal.exponent + decimals as i32) as usize));
-        let digits = zero_filled(&digits, decimals + 1);
+        let mut digits = Numeral::from_slice(itoa::Buffer::new().format(decimal.coefficient).as_bytes());
+        (0..decimal.exponent + decimals as i32).for_each(|_| digits.push(b'0'));
+        fill_with_zeros(&mut digits, decimals + 1);
         let (whole, fraction) = digits.split_at(digits.len() - decimals);
         let mut written = self.grouped(decimal.negative && decimal.coefficient != 0, whole);
         if decimals > 0 {
@@ -103,7 +101,7 @@ impl Format {
         written
     }
 
-    fn with_exponent(&self, decimal: Decimal) -> Vec<u8> {
+    fn with_exponent(&self, decimal: Decimal) -> Numeral {
         let leading_power = |decimal: Decimal| decimal.exponent + decimal.digit_count() - 1;
         let rounded = self.keeping_places(decimal, leading_power(decimal));
         let power = leading_power(rounded);
@@ -115,9 +113,11 @@ impl Format {
         written
     }
 
-    fn grouped(&self, negative: bool, digits: &[u8]) -> Vec<u8> {
-        let mut written = Vec::with_capacity(2 * digits.len() + self.places + 8);
-        written.extend(negative.then_some(b'-'));
+    fn grouped(&self, negative: bool, digits: &[u8]) -> Numeral {
+        let mut written = Numeral::new();
+        if negative {
+            written.push(b'-');
+        }
         let group = if self.group == 0 { digits.len() } else { self.group };
         for digits in digits.rchunks(group).rev() {
             written.extend_from_slice(digits);
@@ -128,8 +128,8 @@ impl Format {
     }
 }
 
-fn zero_filled(digits: &[u8], width: usize) -> Vec<u8> {
-    repeat_n(b'0', width.saturating_sub(digits.len())).chain(digits.iter().copied()).collect()
+fn fill_with_zeros(digits: &mut Numeral, width: usize) {
+    (digits.len()..width).for_each(|_| digits.insert(0, b'0'));
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Whole numbers of any size to and from the digits of any radix, exactly.
 
-use alloc::vec::Vec;
+/// The characters of one number, which seldom need the heap.
+pub type Numeral = smallvec::SmallVec<[u8; 32]>;
 
 pub const LOWER_DIGITS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 pub const UPPER_DIGITS: &[u8] = b"0123456789ABCDEF";
@@ -10,9 +11,9 @@ pub const BASE_32_DIGITS: &[u8] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 type Limbs = [u32; 34];
 
 /// The digits of the whole part of `magnitude`, in the radix that has this alphabet.
-pub fn digits(magnitude: f64, alphabet: &[u8]) -> Vec<u8> {
+pub fn digits(magnitude: f64, alphabet: &[u8]) -> Numeral {
     let radix = alphabet.len() as u64;
-    let mut digits = Vec::with_capacity(24);
+    let mut digits = Numeral::new();
     let mut rest = magnitude as u64;
     if rest == u64::MAX {
         let mut limbs = limbs_of(magnitude);
@@ -85,7 +86,7 @@ mod tests {
         let drawn = (0..300).map(|_| libm::trunc(f64::from_bits(generator.draw() >> 1)));
         let edges = [0.0, 1.0, 2f64.powi(64), 2f64.powi(64) - 2048.0, f64::MAX];
         for (magnitude, radix) in drawn.filter(|number| number.is_finite()).chain(edges).zip((2..=36).cycle()) {
-            assert_eq!(digits(magnitude, &LOWER_DIGITS[..10]), format!("{magnitude:.0}").as_bytes());
+            assert_eq!(&*digits(magnitude, &LOWER_DIGITS[..10]), format!("{magnitude:.0}").as_bytes());
             assert_eq!(read(&digits(magnitude, &LOWER_DIGITS[..radix]), radix as u32), Some(magnitude));
         }
     }

@@ -78,7 +78,8 @@ pub struct Utf8<'a> {
 }
 
 impl Utf8<'_> {
-    /// Takes time in proportion to the distance from the last place asked about, or from either end if that is it.
+    /// Takes time in proportion to the distance from the last place asked about, and none for either end of the text,
+    /// which has `length` characters.
     pub fn offset(&mut self, index: usize, length: usize) -> usize {
         let Some(cursor) = self.cursor.as_deref_mut().filter(|_| index != 0) else { return index };
         if index == length {

@@ -1,8 +1,10 @@
 //! Cutting and joining texts. The prelude has checked the kinds and the ranges of the arguments.
 
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use pit_abi::Value;
+use smallvec::SmallVec;
 
 use super::access::index_of;
 use crate::text::{self, Builder, Chars};
@@ -76,7 +78,7 @@ pub fn repeat(actor: &mut Actor, piece: Value, count: Value, separator: Value) -
 }
 
 pub fn reverse_text(actor: &mut Actor, original: Value) -> Outcome {
-    fn reversed<Unit: Copy>(units: &[Unit]) -> alloc::vec::Vec<Unit> {
+    fn reversed<Unit: Copy>(units: &[Unit]) -> Vec<Unit> {
         units.iter().rev().copied().collect()
     }
     Ok(match text::chars(&original) {
@@ -92,7 +94,11 @@ pub fn trim(actor: &mut Actor, whole: Value, reject: Value) -> Outcome {
         chars.slice(0..end).iter().position(is_kept).unwrap_or(0)..end
     }
     let range = match text::of(&reject) {
-        Some(reject) => kept(text::chars(&whole), |point| reject.iter().all(|rejected| rejected != point)),
+        Some(reject) => {
+            let mut rejected: SmallVec<[u32; 16]> = reject.iter().collect();
+            rejected.sort_unstable();
+            kept(text::chars(&whole), |point| rejected.binary_search(&point).is_err())
+        }
         None => kept(text::chars(&whole), |point| point > u32::from(b' ')),
     };
     Ok(part(actor, whole, range))
