@@ -12,8 +12,9 @@ pub struct Context {
     pub limit: usize,
     /// A call that finds the stack pointer below this panics. The runtime has room to work below it.
     pub stack_limit: usize,
-    /// Where a call that preserves every register leaves its result.
-    pub result: u64,
+    /// The arguments of a call that preserves every register, and then in the first word its result. Passing them in
+    /// registers would tie the hot path's values to those registers.
+    pub transfer: [u64; 3],
 }
 
 /// The offset from the context to a module variable.

@@ -50,8 +50,8 @@ impl Default for Scratch {
 impl Backend {
     pub fn new(target: Target, optimize: bool, verify: bool) -> Self {
         Self {
-            quick: target_isa(target, "none", "single_pass", verify),
-            thorough: target_isa(target, "speed", "backtracking", verify),
+            quick: target_isa(target, "single_pass", verify),
+            thorough: target_isa(target, "backtracking", verify),
             optimize,
         }
     }
@@ -73,8 +73,7 @@ fn assemble(
     emit: impl FnOnce(&mut Emitter<'_>),
 ) -> Result<Code, TooLarge> {
     scratch.context.clear();
-    let mut emitter =
-        Emitter::new(FunctionBuilder::new(&mut scratch.context.func, &mut scratch.builder), isa.default_call_conv());
+    let mut emitter = Emitter::new(FunctionBuilder::new(&mut scratch.context.func, &mut scratch.builder), &**isa);
     emit(&mut emitter);
     let calls = emitter.finish(isa.frontend_config());
     match scratch.context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner) {
@@ -84,10 +83,11 @@ fn assemble(
     }
 }
 
-fn target_isa(target: Target, level: &str, allocator: &str, verify: bool) -> OwnedTargetIsa {
+fn target_isa(target: Target, allocator: &str, verify: bool) -> OwnedTargetIsa {
     let mut shared = settings::builder();
     let choices = [
-        ("opt_level", level),
+        // Cranelift's own optimizer has little left to find, and it sinks back into loops what ours has hoisted.
+        ("opt_level", "none"),
         ("regalloc_algorithm", allocator),
         ("enable_verifier", if verify { "true" } else { "false" }),
         ("enable_pinned_reg", "true"),
@@ -96,8 +96,6 @@ fn target_isa(target: Target, level: &str, allocator: &str, verify: bool) -> Own
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
         ("unwind_info", "false"),
-        // The optimizer has already removed the loads that it could, and knew more.
-        ("enable_alias_analysis", "false"),
     ];
     choices.into_iter().for_each(|(name, value)| shared.set(name, value).expect("Cranelift has this setting"));
     let mut builder = isa::lookup_by_name(&target.to_string()).expect("Cranelift is built with our targets");

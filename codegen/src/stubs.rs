@@ -8,18 +8,13 @@ use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
 use pit_abi::Native;
-use pit_abi::context::Context;
 use pit_abi::helpers::Helper;
 use pit_abi::object::Text;
 use pit_abi::value::Tag;
 use pit_optimize::ir::Routine;
-use smallvec::SmallVec;
 
 use crate::code::Reference;
-use crate::words::{Emitter, NULL, Note, signature};
-
-/// The most arguments of a routine that a slow path calls.
-const SAVED_ARITY: usize = 3;
+use crate::words::{Emitter, NULL, Note, signature, transfer_offset};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Stub {
@@ -28,7 +23,7 @@ pub enum Stub {
     /// Calls a routine, preserves every register, and leaves the result in the context. Where a wrong guess about
     /// integers leads to the routine, the stub first tries doubles itself.
     Preserving(Routine),
-    /// What the preserving stubs share: it saves the registers around the routine whose address is its last argument.
+    /// What the preserving stubs share: it saves the registers around the routine whose address it is given.
     SaveAll,
 }
 
@@ -47,10 +42,11 @@ pub(crate) fn emit(emitter: &mut Emitter<'_>, stub: Stub) {
         Stub::Enter => enter(emitter),
         Stub::Preserving(routine) => preserving(emitter, routine),
         Stub::SaveAll => {
-            let params = emitter.begin(signature(CallConv::PreserveAll, repeat_n(I64, SAVED_ARITY + 1), None));
-            let args = [emitter.context(), params[0], params[1], params[2]];
+            let routine = emitter.begin(signature(CallConv::PreserveAll, [I64], None))[0];
+            let [first, second, third] = transferred(emitter);
+            let args = [emitter.context(), first, second, third];
             let signature = emitter.signature_for(emitter.platform, &args, Some(I64));
-            let call = emitter.ins().call_indirect(signature, params[SAVED_ARITY], &args);
+            let call = emitter.ins().call_indirect(signature, routine, &args);
             let result = emitter.builder.inst_results(call)[0];
             give(emitter, result);
         }
@@ -73,35 +69,36 @@ fn enter(emitter: &mut Emitter<'_>) {
 
 fn give(emitter: &mut Emitter<'_>, result: Value) {
     let context = emitter.context();
-    emitter.store(result, context, offset_of!(Context, result));
+    emitter.store(result, context, transfer_offset(0));
     emitter.ins().return_(&[]);
 }
 
+fn transferred<const COUNT: usize>(emitter: &mut Emitter<'_>) -> [Value; COUNT] {
+    let context = emitter.context();
+    std::array::from_fn(|index| emitter.load(I64, context, transfer_offset(index)))
+}
+
 fn preserving(emitter: &mut Emitter<'_>, routine: Routine) {
-    let params = emitter.begin(signature(CallConv::PreserveAll, repeat_n(I64, routine.arity()), None));
-    if let [left, right] = params[..] {
-        let slow = emitter.block();
-        let native = match routine {
-            Routine::Native(native) => Some(native),
-            Routine::Helper(helper) => (helper == Helper::AddNumbers).then_some(Native::Add),
-        };
-        match native.and_then(|native| shortcut(emitter, native, [left, right], slow)) {
-            Some(result) => give(emitter, result),
-            None => emitter.jump(slow, &[]),
-        }
-        emitter.enter(slow);
+    emitter.begin(signature(CallConv::PreserveAll, [], None));
+    let native = match routine {
+        Routine::Native(native) => Some(native),
+        Routine::Helper(helper) => (helper == Helper::AddNumbers).then_some(Native::Add),
+    };
+    let slow = emitter.block();
+    match native.and_then(|native| shortcut(emitter, native, slow)) {
+        Some(result) => give(emitter, result),
+        None => emitter.jump(slow, &[]),
     }
+    emitter.enter(slow);
     let address = emitter.address_of(Reference::Routine(routine));
-    let args: SmallVec<[Value; 4]> =
-        params.into_iter().chain(std::iter::repeat(address)).take(SAVED_ARITY + 1).collect();
-    emitter.call(Reference::Stub(Stub::SaveAll), CallConv::PreserveAll, &args, None, None);
+    emitter.call(Reference::Stub(Stub::SaveAll), CallConv::PreserveAll, &[address], None, None);
     emitter.ins().return_(&[]);
 }
 
 /// The native's result for its commonest operands that the code in line does not handle. Others go to `slow`.
-fn shortcut(emitter: &mut Emitter<'_>, native: Native, operands: [Value; 2], slow: Block) -> Option<Value> {
+fn shortcut(emitter: &mut Emitter<'_>, native: Native, slow: Block) -> Option<Value> {
     let condition = match native {
-        Native::Equal => return Some(equal(emitter, operands, slow)),
+        Native::Equal => return Some(equal(emitter, slow)),
         Native::Less => Some(FloatCC::LessThan),
         Native::LessEqual => Some(FloatCC::LessThanOrEqual),
         Native::Greater => Some(FloatCC::GreaterThan),
@@ -109,7 +106,7 @@ fn shortcut(emitter: &mut Emitter<'_>, native: Native, operands: [Value; 2], slo
         Native::Add | Native::Subtract | Native::Multiply => None,
         _ => return None,
     };
-    let [left, right] = operands.map(|operand| emitter.unbox_float(operand));
+    let [left, right] = transferred(emitter).map(|operand| emitter.unbox_float(operand));
     let result = match native {
         Native::Add => emitter.ins().fadd(left, right),
         Native::Multiply => emitter.ins().fmul(left, right),
@@ -129,7 +126,8 @@ fn shortcut(emitter: &mut Emitter<'_>, native: Native, operands: [Value; 2], slo
     Some(emitter.ins().select(is_integer, integer, double))
 }
 
-fn equal(emitter: &mut Emitter<'_>, operands @ [left, right]: [Value; 2], slow: Block) -> Value {
+fn equal(emitter: &mut Emitter<'_>, slow: Block) -> Value {
+    let operands @ [left, right] = transferred(emitter);
     let (by_words, objects, numbers, (done, flag)) =
         (emitter.block(), emitter.block(), emitter.block(), emitter.merge_block(I8));
     let differ = emitter.ins().icmp(IntCC::NotEqual, left, right);

@@ -2,13 +2,13 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{
     self, AbiParam, Block, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, ExtFuncData, ExternalName,
     FuncRef, InstBuilder, MemFlagsData, SigRef, Signature, SourceLoc, StackSlot, TrapCode, UserExternalName, Value,
 };
-use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
+use cranelift_codegen::isa::{CallConv, TargetFrontendConfig, TargetIsa};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use pit_abi::Kinds;
 use pit_abi::context::Context;
@@ -70,10 +70,16 @@ pub(crate) struct Emitter<'func> {
     pub calls: Calls,
     /// The convention of the runtime's functions.
     pub platform: CallConv,
+    /// Whether Cranelift can branch on the opposite of any comparison of floats.
+    has_unordered: bool,
     functions: FxHashMap<(Reference, SigRef), FuncRef>,
     signatures: FxHashMap<Signature, SigRef>,
     /// Whether new blocks are on a path that is seldom taken.
     pub is_cold: bool,
+}
+
+pub(crate) fn transfer_offset(index: usize) -> usize {
+    offset_of!(Context, transfer) + index * size_of::<u64>()
 }
 
 pub(crate) fn signature(
@@ -87,9 +93,10 @@ pub(crate) fn signature(
 }
 
 impl<'func> Emitter<'func> {
-    pub fn new(builder: FunctionBuilder<'func>, platform: CallConv) -> Self {
+    pub fn new(builder: FunctionBuilder<'func>, isa: &dyn TargetIsa) -> Self {
+        let (platform, has_unordered) = (isa.default_call_conv(), isa.name() == "x64");
         let (functions, signatures) = Default::default();
-        Self { builder, calls: Calls::default(), platform, functions, signatures, is_cold: false }
+        Self { builder, calls: Calls::default(), platform, has_unordered, functions, signatures, is_cold: false }
     }
 
     /// Starts the function, and gives its parameters.
@@ -138,8 +145,24 @@ impl<'func> Emitter<'func> {
         self.ins().jump(target, &args);
     }
 
+    /// Where both targets are hot, `if_true` is the one that follows. Cranelift lays out a branch's second target first.
     pub fn branch(&mut self, flag: Value, if_true: Block, if_false: Block) {
-        self.ins().brif(flag, if_true, &[], if_false, &[]);
+        let function = &self.builder.func;
+        let has_choice = !function.layout.is_cold(if_true) && !function.layout.is_cold(if_false);
+        let test = function.dfg.value_def(flag).inst().filter(|_| has_choice).map(|inst| function.dfg.insts[inst]);
+        let opposite = match test {
+            Some(ir::InstructionData::IntCompare { cond, args, .. }) => {
+                self.ins().icmp(cond.complement(), args[0], args[1])
+            }
+            Some(ir::InstructionData::FloatCompare { cond, args, .. }) if self.has_unordered => {
+                self.ins().fcmp(cond.complement(), args[0], args[1])
+            }
+            _ => {
+                self.ins().brif(flag, if_true, &[], if_false, &[]);
+                return;
+            }
+        };
+        self.ins().brif(opposite, if_false, &[], if_true, &[]);
     }
 
     /// Goes to `otherwise` unless the flag is true, and goes on in a new block if it is.
@@ -344,12 +367,16 @@ impl<'func> Emitter<'func> {
 
     /// Calls a routine without disturbing any register. `preserved_result` then gives its result.
     pub fn call_preserving(&mut self, routine: Routine, args: &[Value], note: Option<Note>) {
-        self.call(Reference::Stub(Stub::Preserving(routine)), CallConv::PreserveAll, args, None, note);
+        if !args.is_empty() {
+            let context = self.context();
+            args.iter().enumerate().for_each(|(index, &arg)| self.store(arg, context, transfer_offset(index)));
+        }
+        self.call(Reference::Stub(Stub::Preserving(routine)), CallConv::PreserveAll, &[], None, note);
     }
 
     pub fn preserved_result(&mut self) -> Value {
         let context = self.context();
-        self.load(I64, context, offset_of!(Context, result))
+        self.load(I64, context, transfer_offset(0))
     }
 
     /// A call at which a disruption stops. Gives its result, or `DISRUPTED`.

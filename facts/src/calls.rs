@@ -78,7 +78,7 @@ impl Solver<'_> {
                 let inlined = linked(previous).filter(|&context: &ContextId| {
                     self.contexts[context].closure == target && matches!(self.contexts[context].role, Role::Inlined(_))
                 });
-                let inlined = inlined.or_else(|| self.inline(walk, target, opcode));
+                let inlined = inlined.or_else(|| self.inline(walk, pc, target));
                 inlined.unwrap_or_else(|| self.clone_for(target, given))
             } else {
                 self.entry(target)
@@ -156,14 +156,15 @@ impl Solver<'_> {
         })
     }
 
-    fn inline(&mut self, walk: &Walk<'_>, closure: SiteId, opcode: Opcode) -> Option<ContextId> {
+    fn inline(&mut self, walk: &Walk<'_>, pc: u32, closure: SiteId) -> Option<ContextId> {
         let function = self.heap.sites[closure].function();
         let (summary, caller) = (self.spine.summary(function), &self.contexts[walk.context]);
         let is_builtin = self.spine.body(function).is_builtin();
         let loop_depth = caller.loop_depth + walk.loop_depth();
         let runs_once = caller.runs_once && walk.loop_depth() == 0;
         let size = if is_builtin { summary.size.min(BUILTIN_SIZE) } else { summary.size };
-        let limit = match opcode {
+        let salt = caller.salt.wrapping_mul(31).wrapping_add(pc);
+        let limit = match walk.body.code.ops[pc as usize].opcode() {
             _ if is_builtin => BUILTIN_SIZE,
             Opcode::Callback => CALLBACK,
             _ if loop_depth > 0 => LARGE,
@@ -182,7 +183,7 @@ impl Solver<'_> {
         let id = self.new_context(function, closure, Role::Inlined(walk.context));
         let context = &mut self.contexts[id];
         (context.host, context.inline_depth, context.loop_depth) = (host, inline_depth, loop_depth);
-        context.runs_once = runs_once;
+        (context.runs_once, context.salt) = (runs_once, salt);
         Some(id)
     }
 
@@ -255,6 +256,7 @@ impl Solver<'_> {
             inlined_size: 0,
             inline_depth: 0,
             loop_depth: 0,
+            salt: body.index,
             runs_once: body.is_top(),
             is_running: false,
             is_stale: false,

@@ -44,6 +44,8 @@ pub struct Context {
     pub(crate) inline_depth: u32,
     /// How many loops of its host are around it.
     pub(crate) loop_depth: u32,
+    /// A hash of the calls that lead to it from its host.
+    pub(crate) salt: u32,
     /// Whether it runs at most once in an actor.
     pub runs_once: bool,
     pub(crate) is_running: bool,

@@ -97,6 +97,7 @@ impl Heap {
             may_be_stone: false,
             shrinks: false,
             is_generic: false,
+            meets_unknown: false,
             is_static: false,
             maker: None,
             entry: None,
@@ -104,6 +105,8 @@ impl Heap {
             places,
             layout: LayoutId::new(0),
             elements: Elements::Any,
+            class: None,
+            salt: 0,
         });
         self.singletons.push(self.sets.intern(smallvec![site], kind.kinds()));
         site
@@ -238,12 +241,17 @@ impl Heap {
 
     /// The arrays that one operation reaches, which must therefore hold their elements alike.
     pub fn accessed_arrays(&mut self, container: Fact) -> Members {
-        let sites = self.owned_members(container, SiteKind::Array);
         self.meet(container.only(Kinds::ARRAY));
+        self.note_unknown_arrays(container);
+        self.owned_members(container, SiteKind::Array)
+    }
+
+    pub fn note_unknown_arrays(&mut self, container: Fact) {
         if container.unknown().meets(Kinds::ARRAY) {
-            sites.iter().for_each(|&site| self.sites[site].is_generic = true);
+            self.owned_members(container, SiteKind::Array)
+                .into_iter()
+                .for_each(|site| self.sites[site].meets_unknown = true);
         }
-        sites
     }
 
     /// What the container's arrays give at an index that may be out of range or, if `was_in_range`, once was not.

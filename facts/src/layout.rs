@@ -102,14 +102,17 @@ fn classes(heap: &Heap) -> Vec<SiteId> {
 
 fn plan_arrays(heap: &mut Heap, classes: &[SiteId], options: Options) {
     let mut contents = vec![Fact::NONE; classes.len()];
+    let mut meets_unknown = vec![false; classes.len()];
     for (id, site) in heap.sites.iter().filter(|(_, site)| site.kind == SiteKind::Array) {
         let elements = heap.fact(site.contents());
-        let is_generic = site.is_generic || !options.unbox || elements.may_be(TRACKED);
+        let is_generic = site.is_generic || site.meets_unknown || !options.unbox || elements.may_be(TRACKED);
+        meets_unknown[classes[id.index()].index()] |= site.meets_unknown || site.escapes;
         let class = &mut contents[classes[id.index()].index()];
         *class = class.or(if is_generic { Fact::ANY } else { elements });
     }
     for (id, site) in heap.sites.iter_mut() {
         let all = contents[classes[id.index()].index()];
+        site.class = Some(classes[id.index()]).filter(|class| !meets_unknown[class.index()]);
         let integers = |low: f64, high: f64| all.is_integer() && all.low >= low && all.high <= high;
         site.elements = match all {
             _ if all.is_float() => Elements::Float,

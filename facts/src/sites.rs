@@ -44,8 +44,10 @@ pub struct Site {
     pub may_be_stone: bool,
     /// An array that may get shorter.
     pub shrinks: bool,
-    /// An array that the runtime makes or an unknown one may be taken for, or a record that has a prototype word.
+    /// An array that the runtime makes or that escapes, or a record that has a prototype word.
     pub(crate) is_generic: bool,
+    /// An array that some operation takes along with unknown ones.
+    pub(crate) meets_unknown: bool,
     /// A function that is one object for good, in read-only memory.
     pub is_static: bool,
     /// The context that makes a closure.
@@ -58,6 +60,10 @@ pub struct Site {
     pub(crate) places: PlaceId,
     pub layout: LayoutId,
     pub elements: Elements,
+    /// The first of the arrays that operations mix with these, unless unknown arrays are among them.
+    pub class: Option<SiteId>,
+    /// Tells apart the sites of one operation, and unlike their ids does not change with an edit elsewhere.
+    pub salt: u32,
 }
 
 impl Site {

@@ -122,7 +122,10 @@ impl Solver<'_> {
             Length | Method => {
                 let (kinds, name) = opcode.detour().expect("these opcodes have detours");
                 let usual = match opcode {
-                    Length => length(first.without(kinds)),
+                    Length => {
+                        self.heap.note_unknown_arrays(first);
+                        length(first.without(kinds))
+                    }
                     _ => self.get(walk, operands, first.without(kinds)),
                 };
                 if !first.may_be(kinds) {
@@ -165,6 +168,7 @@ impl Solver<'_> {
         let origin = Origin { function: walk.body.id, pc };
         let site = linked(walk.links[pc as usize]).unwrap_or_else(|| self.heap.new_site(kind, origin, place_count));
         walk.links[pc as usize] = site.as_u32();
+        self.heap.sites[site].salt = self.contexts[walk.context].salt.wrapping_add(pc);
         site
     }
 

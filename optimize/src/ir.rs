@@ -94,7 +94,7 @@ pub enum IntOp {
     Add,
     Subtract,
     Multiply,
-    /// Unsigned. The divisor must not be zero.
+    /// The divisor must be positive. The result is right for a dividend from 0 up to the limit of integers.
     Divide,
     Remainder,
     And,
@@ -260,7 +260,7 @@ pub enum Op {
     },
     /// `(view)`.
     Length,
-    /// `(view, index)`.
+    /// `(view, index)`. Here and for `Pop`, a logical element is given as its word less that of null.
     Element(Elements, Miss),
     /// `(view, index, value)`, and then a flag that allows the fast path if it is `checked` against the length.
     SetElement {

@@ -3,26 +3,29 @@
 use std::hash::BuildHasher;
 use std::ops::{BitOr, BitOrAssign};
 
-use pit_abi::object::Elements;
 use rustc_hash::FxBuildHasher;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Region(u8);
 
-const FIRST_ELEMENTS: u8 = 3;
-const FIRST_FIELD: u8 = 8;
-const FIRST_VARIABLE: u8 = 44;
+const FIRST_VIEWS: u8 = 2;
+const FIRST_ELEMENTS: u8 = 12;
+const FIRST_FIELD: u8 = 22;
+const FIRST_VARIABLE: u8 = 50;
 
 impl Region {
     pub const COUNT: usize = 64;
     /// What never changes once it is made.
     pub const CONSTANT: Self = Self(0);
-    /// The lengths of arrays, and where their storage is.
-    pub const VIEWS: Self = Self(1);
-    pub const STONE: Self = Self(2);
+    pub const STONE: Self = Self(1);
 
-    pub fn elements(elements: Elements) -> Self {
-        Self(FIRST_ELEMENTS + elements as u8)
+    /// The lengths of a class of arrays, and where their storage is. `None` is the class that unknown arrays are in.
+    pub fn views(class: Option<u32>) -> Self {
+        Self(FIRST_VIEWS + class.map_or(0, |class| 1 + (class % u32::from(FIRST_ELEMENTS - FIRST_VIEWS - 1)) as u8))
+    }
+
+    pub fn elements(class: Option<u32>) -> Self {
+        Self(Self::views(class).0 + FIRST_ELEMENTS - FIRST_VIEWS)
     }
 
     /// Regions go by names and local indexes, never dense ids, so that an edit elsewhere does not change a function.
@@ -47,7 +50,8 @@ pub struct Regions(u64);
 impl Regions {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(!1);
-    pub const ARRAYS: Self = Self(1 << Region::VIEWS.0 | ((1 << FIRST_FIELD) - (1 << FIRST_ELEMENTS)));
+    pub const VIEWS: Self = Self((1 << FIRST_ELEMENTS) - (1 << FIRST_VIEWS));
+    pub const ARRAYS: Self = Self((1 << FIRST_FIELD) - (1 << FIRST_VIEWS));
     pub const FIELDS: Self = Self((1 << FIRST_VARIABLE) - (1 << FIRST_FIELD));
 
     pub fn contains(self, region: Region) -> bool {

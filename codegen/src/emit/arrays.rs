@@ -5,15 +5,33 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
+use cranelift_entity::SecondaryMap;
+use cranelift_frontend::Variable;
 use pit_abi::object::{Array, Elements, Form, Header, Storage, Text, TextView};
 use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 use pit_abi::{Kinds, Native};
-use pit_optimize::ir::{Miss, Op, Routine, Type, Value};
+use pit_optimize::ir::{Function, Miss, Op, Routine, Type, Value};
 
 use super::{Place, Translator, machine_type};
 use crate::words::NULL;
 
 const EMPTY_TEXT: u64 = pit_abi::Value::EMPTY_TEXT.0;
+
+/// Whether each view's length and its storage are used.
+pub(super) fn view_needs(function: &Function) -> SecondaryMap<Value, [bool; 2]> {
+    let mut needs = SecondaryMap::<Value, [bool; 2]>::new();
+    for inst in function.insts.values() {
+        let [length, storage] = match inst.op {
+            Op::Length => [true, false],
+            Op::Element(_, miss) => [miss != Miss::Never, true],
+            Op::SetElement { checked, .. } => [checked, true],
+            _ => continue,
+        };
+        let view = &mut needs[inst.args[0]];
+        *view = [view[0] || length, view[1] || storage];
+    }
+    needs
+}
 
 impl Translator<'_, '_> {
     pub(super) fn new_array(&mut self, value: Value, elements: Elements, capacity: usize) -> ir::Value {
@@ -36,7 +54,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn new_view(&mut self, view: Value) -> Option<ir::Value> {
         self.places[view] =
-            Place::View { length: self.builder.declare_var(I64), storage: self.builder.declare_var(I64) };
+            Place::View(self.view_needs[view].map(|is_needed| is_needed.then(|| self.builder.declare_var(I64))));
         self.value(self.function.insts[view].args[0]);
         self.refresh_view(view);
         None
@@ -53,6 +71,7 @@ impl Translator<'_, '_> {
         });
         let address = self.address(array);
         for (variable, offset) in variables.into_iter().zip([offset_of!(Array, length), offset_of!(Array, storage)]) {
+            let Some(variable) = variable else { continue };
             let word = self.load(I64, address, offset);
             self.builder.def_var(variable, word);
         }
@@ -60,30 +79,31 @@ impl Translator<'_, '_> {
             self.jump(done, &[]);
             self.enter(other);
             let zero = self.word(0);
-            variables.into_iter().for_each(|variable| self.builder.def_var(variable, zero));
+            variables.into_iter().flatten().for_each(|variable| self.builder.def_var(variable, zero));
             self.jump(done, &[]);
             self.enter(done);
         }
     }
 
-    fn view_variables(&self, view: Value) -> [cranelift_frontend::Variable; 2] {
-        let Place::View { length, storage } = self.places[view] else { unreachable!("{view} is no view") };
-        [length, storage]
+    fn view_variables(&self, view: Value) -> [Option<Variable>; 2] {
+        let Place::View(variables) = self.places[view] else { unreachable!("{view} is no view") };
+        variables
     }
 
     pub(super) fn length_in(&mut self, view: Value) -> ir::Value {
         let [length, _] = self.view_variables(view);
-        self.builder.use_var(length)
+        self.builder.use_var(length.expect("this use was counted"))
     }
 
     fn storage_in(&mut self, view: Value) -> ir::Value {
         let [_, storage] = self.view_variables(view);
-        self.builder.use_var(storage)
+        self.builder.use_var(storage.expect("this use was counted"))
     }
 
     /// Where an element is, less the size of the storage's header.
     fn element_address(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
-        let offset = self.ins().ishl_imm_u(index, i64::from(elements.size_shift()));
+        let shift = i64::from(elements.size_shift());
+        let offset = if shift == 0 { index } else { self.ins().ishl_imm_u(index, shift) };
         self.ins().iadd(storage, offset)
     }
 
@@ -93,11 +113,7 @@ impl Translator<'_, '_> {
             Elements::Any => self.load(I64, address, offset),
             Elements::Float => self.load(F64, address, offset),
             Elements::Int32 => self.ins().sload32(MemFlagsData::trusted(), address, offset as i32),
-            Elements::Byte => self.load_byte(address, offset),
-            Elements::Logical => {
-                let byte = self.load_byte(address, offset);
-                self.add(byte, NULL)
-            }
+            Elements::Byte | Elements::Logical => self.load_byte(address, offset),
         }
     }
 
@@ -109,6 +125,14 @@ impl Translator<'_, '_> {
             Elements::Int32 => ins.istore32(flags, item, address, offset),
             Elements::Byte | Elements::Logical => ins.istore8(flags, item, address, offset),
         };
+    }
+
+    fn null_element(&mut self, elements: Elements) -> ir::Value {
+        match elements {
+            Elements::Logical => self.word(0),
+            Elements::Float => self.null(Type::Float),
+            _ => self.null(Type::Word),
+        }
     }
 
     /// Any word that is no integer is out of range too.
@@ -132,10 +156,11 @@ impl Translator<'_, '_> {
         let array = self.function.insts[view].args[0];
         let given = if let Miss::Calls(native) = miss {
             self.slow_path(slow, value, Routine::Native(native), |this| this.boxed(&[array, inst.args[1]]));
-            self.slow_result(inst.ty)
+            let given = self.slow_result(inst.ty);
+            self.add(given, if elements == Elements::Logical { NULL.wrapping_neg() } else { 0 })
         } else {
             self.enter(slow);
-            self.null(inst.ty)
+            self.null_element(elements)
         };
         self.jump(done, &[given]);
         self.enter(done);
@@ -153,9 +178,8 @@ impl Translator<'_, '_> {
             slow
         });
         self.write_element(storage, index, item, elements);
-        if elements == Elements::Any && self.function.insts[args[2]].ty == Type::Reference {
-            let object = self.value_aside(array);
-            self.barrier(object, index, args[2], item);
+        if elements == Elements::Any {
+            self.barrier(array, index, args[2], item);
         }
         self.rejoin(slow?, value, Native::Set, &[array, args[1], args[2]])
     }
@@ -172,8 +196,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn push(&mut self, value: Value, elements: Elements) -> Option<ir::Value> {
         let args = &self.function.insts[value].args;
-        let (array, item, slow) = (self.value(args[0]), self.value(args[1]), self.cold_block());
-        let address = self.address(array);
+        let (address, item, slow) = (self.address_in(args[0]), self.value(args[1]), self.cold_block());
         let (length, storage) =
             (self.load(I64, address, offset_of!(Array, length)), self.load(I64, address, offset_of!(Array, storage)));
         // No array is longer than 32 bits can count, and x86 and arm64 both load from any address.
@@ -184,15 +207,15 @@ impl Translator<'_, '_> {
         let longer = self.add(length, 1);
         self.store(longer, address, offset_of!(Array, length));
         if elements == Elements::Any {
-            self.barrier(array, length, args[1], item);
+            self.barrier(args[0], length, args[1], item);
         }
         self.rejoin(slow, value, Native::Push, args)
     }
 
     pub(super) fn pop(&mut self, array: Value, elements: Elements) -> ir::Value {
         let ty = if elements == Elements::Float { Type::Float } else { Type::Word };
-        let (array, empty, (done, result)) = (self.value(array), self.cold_block(), self.merge_block(machine_type(ty)));
-        let address = self.address(array);
+        let (address, empty, (done, result)) =
+            (self.address_in(array), self.cold_block(), self.merge_block(machine_type(ty)));
         let length = self.load(I64, address, offset_of!(Array, length));
         self.require(length, empty);
         let (last, storage) = (self.add(length, u64::MAX), self.load(I64, address, offset_of!(Array, storage)));
@@ -200,7 +223,7 @@ impl Translator<'_, '_> {
         let element = self.read_element(storage, last, elements);
         self.jump(done, &[element]);
         self.enter(empty);
-        let null = self.null(ty);
+        let null = self.null_element(elements);
         self.jump(done, &[null]);
         self.enter(done);
         result

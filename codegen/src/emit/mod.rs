@@ -39,10 +39,8 @@ enum Place {
     Value(ir::Value),
     /// A reference that slow paths define anew.
     Variable(Variable),
-    View {
-        length: Variable,
-        storage: Variable,
-    },
+    /// The length and the storage, each only if it is used: Cranelift drops no load.
+    View([Option<Variable>; 2]),
 }
 
 struct Translator<'emit, 'func> {
@@ -50,10 +48,14 @@ struct Translator<'emit, 'func> {
     function: &'emit Function,
     liveness: Liveness,
     use_counts: SecondaryMap<Value, u32>,
+    /// Whether each view's length and storage are used.
+    view_needs: SecondaryMap<Value, [bool; 2]>,
     places: SecondaryMap<Value, Place>,
     blocks: Vec<ir::Block>,
     /// The resident references that have been loaded since the block began or something collected.
     loaded: FxHashMap<Value, ir::Value>,
+    /// Likewise, the addresses that have been taken from references.
+    addresses: FxHashMap<Value, ir::Value>,
     /// The address of the frame's words for references.
     roots: Option<ir::Value>,
     /// Where values are put for a helper to read.
@@ -96,10 +98,12 @@ pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, is_thorou
         emitter,
         function,
         use_counts,
+        view_needs: arrays::view_needs(function),
         liveness: liveness::analyze(function, is_thorough),
         places: SecondaryMap::with_capacity(function.insts.len()),
         blocks: Vec::new(),
         loaded: FxHashMap::default(),
+        addresses: FxHashMap::default(),
         roots: None,
         buffer: None,
     };
@@ -164,7 +168,7 @@ impl Translator<'_, '_> {
                 } else {
                     self.enter(created)
                 }
-                self.loaded.clear();
+                self.forget_references();
                 let words = Words::from(self.builder.block_params(created));
                 block.params.iter().zip(words).for_each(|(&param, word)| self.define(param, word));
             }
@@ -269,6 +273,21 @@ impl Translator<'_, '_> {
         word
     }
 
+    /// The address in a reference, on a path that all later code in the block follows.
+    fn address_in(&mut self, object: Value) -> ir::Value {
+        if !self.addresses.contains_key(&object) {
+            let word = self.value(object);
+            let address = self.address(word);
+            self.addresses.insert(object, address);
+        }
+        self.addresses[&object]
+    }
+
+    fn forget_references(&mut self) {
+        self.loaded.clear();
+        self.addresses.clear();
+    }
+
     fn values(&mut self, values: &[Value]) -> Words {
         values.iter().map(|&value| self.value(value)).collect()
     }
@@ -338,7 +357,7 @@ impl Translator<'_, '_> {
         }
         let outcome = call(self, Some(note).filter(|note| note.frame.is_some() || !note.roots.is_empty()));
         if self.function.insts[value].may_collect() {
-            self.loaded.clear();
+            self.forget_references();
         }
         // An array is numbered before its view, so it is back by the time that the view needs it.
         for value in live {
@@ -347,7 +366,7 @@ impl Translator<'_, '_> {
                     let word = self.load_root(slot);
                     self.builder.def_var(variable, word);
                 }
-                (Place::View { .. }, _) => self.refresh_view(value),
+                (Place::View(_), _) => self.refresh_view(value),
                 _ => {}
             }
         }

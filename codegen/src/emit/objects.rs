@@ -50,6 +50,7 @@ impl Translator<'_, '_> {
             let word = self.value(word);
             self.store(word, address, word_offset(index));
         }
+        self.addresses.insert(value, address);
         self.add(address, tag.bits())
     }
 
@@ -58,18 +59,15 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn load_word(&mut self, object: Value, index: u32, guarded: bool, ty: Type) -> ir::Value {
-        let (word, known) = (self.value(object), self.function.insts[object].kinds);
-        let load = |this: &mut Self| {
-            let address = this.address(word);
-            this.load(machine_type(ty), address, word_offset(index))
-        };
         if !guarded {
-            return load(self);
+            let address = self.address_in(object);
+            return self.load(machine_type(ty), address, word_offset(index));
         }
-        let (other, (done, result)) = (self.cold_block(), self.merge_block(machine_type(ty)));
-        let is_record = self.is(word, Kinds::RECORD, known);
+        let (word, other, (done, result)) = (self.value(object), self.cold_block(), self.merge_block(machine_type(ty)));
+        let is_record = self.emitter.is(word, Kinds::RECORD, self.function.insts[object].kinds);
         self.require(is_record, other);
-        let loaded = load(self);
+        let address = self.address(word);
+        let loaded = self.load(machine_type(ty), address, word_offset(index));
         self.jump(done, &[loaded]);
         self.enter(other);
         let null = self.null(ty);
@@ -79,15 +77,14 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn store_word(&mut self, object: Value, index: u32, value: Value) -> Option<ir::Value> {
-        let (object, word) = (self.value(object), self.value(value));
-        let (address, index_word) = (self.address(object), self.word(index.into()));
+        let (address, word, index_word) = (self.address_in(object), self.value(value), self.word(index.into()));
         self.store(word, address, word_offset(index));
         self.barrier(object, index_word, value, word);
         None
     }
 
     /// Tells the collector of a store, if the value is a reference and the object is watched.
-    pub(super) fn barrier(&mut self, object: ir::Value, index: ir::Value, value: Value, word: ir::Value) {
+    pub(super) fn barrier(&mut self, object: Value, index: ir::Value, value: Value, word: ir::Value) {
         let Inst { ty, kinds, .. } = self.function.insts[value];
         if ty != Type::Reference {
             return;
@@ -99,7 +96,10 @@ impl Translator<'_, '_> {
             let is_reference = self.is_reference(word);
             self.require(is_reference, done);
         }
-        let address = self.address(object);
+        let address = self.addresses.get(&object).copied().unwrap_or_else(|| {
+            let object = self.value_aside(object);
+            self.address(object)
+        });
         let is_watched = self.header_bit(address, Header::WATCHED);
         self.branch(is_watched, watched, done);
         self.enter(watched);
@@ -108,19 +108,20 @@ impl Translator<'_, '_> {
             self.branch(is_reference, call, done);
             self.enter(call);
         }
+        let object = self.value_aside(object);
         self.call_preserving(Routine::Helper(Helper::Barrier), &[object, index], None);
         self.jump(done, &[]);
         self.enter(done);
     }
 
     pub(super) fn inspect_header(&mut self, inst: &Inst) -> ir::Value {
-        let object = self.value(inst.args[0]);
+        let address = self.address_in(inst.args[0]);
         if inst.op == Op::IsStone {
-            let address = self.address(object);
             let bit = self.header_bit(address, Header::STONE);
             return self.compare(IntCC::NotEqual, bit, 0);
         }
-        let shape = self.shape_of(object);
+        let header = self.load(I64, address, 0);
+        let shape = self.address(header);
         let Op::HasShape(expected) = inst.op else { return self.load_byte(shape, offset_of!(Shape, length)) };
         let expected = self.address_of(Reference::Symbol(expected));
         self.ins().icmp(IntCC::Equal, shape, expected)

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use pit_abi::helpers::Helper;
-use pit_abi::value::DOUBLE_BIAS;
+use pit_abi::value::{DOUBLE_BIAS, INTEGER_LIMIT};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::{Comparison, FloatOp, Inst, IntOp, Op, Routine, SymbolRef, Type, Value};
 
@@ -14,11 +14,22 @@ use crate::words::Note;
 
 impl Translator<'_, '_> {
     pub(super) fn scalar(&mut self, inst: &Inst) -> ir::Value {
+        if inst.op == Op::Select && self.function.insts[inst.args[0]].op == Op::Not {
+            let flag = self.function.insts[inst.args[0]].args[0];
+            return self.scalar(&Inst::new(Op::Select, inst.ty, &[flag, inst.args[2], inst.args[1]]));
+        }
         let args = self.values(&inst.args);
         let (first, last) = (args[0], args[args.len() - 1]);
         let is_float = self.function.insts[inst.args[0]].ty == Type::Float;
         match inst.op {
-            Op::Int(op) => self.integer(op, first, last),
+            Op::Int(op) => match self.function.bits(inst.args[1]) {
+                Some(divisor)
+                    if matches!(op, IntOp::Divide | IntOp::Remainder) && divisor > 0 && !divisor.is_power_of_two() =>
+                {
+                    self.divide_by_constant(op, first, divisor)
+                }
+                _ => self.integer(op, first, last),
+            },
             Op::Float(op) => self.float(op, first, last),
             Op::Compare(comparison) => {
                 let (for_words, for_floats) = match comparison {
@@ -57,6 +68,20 @@ impl Translator<'_, '_> {
             IntOp::Min => ins.smin(left, right),
             IntOp::Max => ins.smax(left, right),
         }
+    }
+
+    /// Multiplies by the reciprocal, rounded up. Its error is below the divisor, which is too little to show in the
+    /// quotient of an integer.
+    fn divide_by_constant(&mut self, op: IntOp, dividend: ir::Value, divisor: u64) -> ir::Value {
+        let shift = if divisor <= u64::MAX / INTEGER_LIMIT as u64 { 0 } else { divisor.ilog2() };
+        let reciprocal = self.word((1u128 << (u64::BITS + shift)).div_ceil(divisor.into()) as u64);
+        let high = self.ins().umulhi(dividend, reciprocal);
+        let quotient = if shift == 0 { high } else { self.ins().ushr_imm_u(high, i64::from(shift)) };
+        if op == IntOp::Divide {
+            return quotient;
+        }
+        let multiple = self.ins().imul_imm_u(quotient, divisor as i64);
+        self.ins().isub(dividend, multiple)
     }
 
     fn float(&mut self, op: FloatOp, left: ir::Value, right: ir::Value) -> ir::Value {

@@ -8,7 +8,7 @@ use pit_facts::{Fact, NumberForm, SiteKind};
 
 use super::build::word_type;
 use super::{Known, Lowering};
-use crate::ir::{Inst, Literal, Miss, Op, Routine, Symbol, Type, Value, Values};
+use crate::ir::{Inst, IntOp, Literal, Miss, Op, Routine, Symbol, Type, Value, Values};
 use crate::regions::{Region, Regions};
 
 /// The longest array literal that is filled in line.
@@ -23,6 +23,14 @@ struct Arrays {
     elements: Elements,
     may_shrink: bool,
     may_be_stone: bool,
+    /// Arrays of different classes are never the same array.
+    class: Option<u32>,
+}
+
+impl Arrays {
+    fn regions(self) -> Regions {
+        Regions::from(Region::views(self.class)) | Region::elements(self.class)
+    }
 }
 
 impl Lowering<'_> {
@@ -32,14 +40,15 @@ impl Lowering<'_> {
             return None;
         }
         let Some(sites) = self.facts.sites(container, SiteKind::Array) else {
-            return Some(Arrays { elements: Elements::Any, may_shrink: true, may_be_stone: true });
+            return Some(Arrays { elements: Elements::Any, may_shrink: true, may_be_stone: true, class: None });
         };
         let sites = sites.map(|site| self.facts.site(site));
-        let elements = sites.clone().next()?.elements;
-        sites.clone().all(|site| site.elements == elements).then(|| Arrays {
-            elements,
+        let first = sites.clone().next()?;
+        sites.clone().all(|site| site.class == first.class).then(|| Arrays {
+            elements: first.elements,
             may_shrink: sites.clone().any(|site| site.shrinks),
             may_be_stone: sites.clone().any(|site| site.may_be_stone),
+            class: first.class.map(|class| self.facts.site(class).salt),
         })
     }
 
@@ -77,9 +86,9 @@ impl Lowering<'_> {
         self.routine(Routine::Helper(Helper::Reserve), &[capacity, elements], ARRAY)
     }
 
-    fn view(&mut self, container: Known) -> Value {
+    fn view(&mut self, container: Known, arrays: Arrays) -> Value {
         let (op, word) = (Op::View { guarded: !container.fact.is(Kinds::ARRAY) }, self.word(container));
-        self.emit(Inst { reads: Region::VIEWS, ..Inst::new(op, Type::View, &[word]) })
+        self.emit(Inst { reads: Region::views(arrays.class), ..Inst::new(op, Type::View, &[word]) })
     }
 
     /// The length of anything but a record.
@@ -89,18 +98,19 @@ impl Lowering<'_> {
             return self.native(Native::Length, &[container], result);
         }
         let is_sized = self.is(container, sized);
+        let has_no_other_length = !container.fact.may_be(Kinds::TEXT | Kinds::FUNCTION | Kinds::BLOB);
+        if let Some(arrays) = self.arrays(container.fact).filter(|_| has_no_other_length) {
+            let view = self.view(container, arrays);
+            let length = self.emit(Inst { kinds: Kinds::NUMBER, ..Inst::new(Op::Length, Type::Word, &[view]) });
+            let null = self.function.word(pit_abi::Value::NULL.0);
+            return self.select(is_sized, length, null);
+        }
         let arm = |this: &mut Self, is_sized: bool| {
-            let fact = container.fact.only(sized);
             Some(match is_sized {
-                true if fact.is(Kinds::ARRAY) => {
-                    let view = this.view(Known { fact, ..container });
-                    this.pure(Op::Length, Type::Word, &[view])
-                }
                 true => {
-                    let inst = Inst::new(Op::TextLength, Type::Word, &[container.value]);
                     // An array's length can change on any slow path, so it is read afresh each time.
-                    let effects = if fact.may_be(Kinds::ARRAY) { Effects::OBSERVES } else { Effects::NONE };
-                    this.emit(Inst { effects, ..inst })
+                    let effects = Effects::OBSERVES.when(container.fact.may_be(Kinds::ARRAY));
+                    this.effect(Op::TextLength, Type::Word, &[container.value], effects)
                 }
                 false if container.fact.may_be(Kinds::FUNCTION | Kinds::BLOB) => {
                     this.native(Native::Length, &[container], result)
@@ -119,8 +129,10 @@ impl Lowering<'_> {
         let is_lookup = container.fact.may_be(Kinds::RECORD) && key.fact.may_be(Kinds::TEXT);
         let arrays = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER) && !result.is_none());
         match arrays {
-            Some(Arrays { elements, may_shrink, .. }) if elements != Elements::Float || !may_be_text && !is_lookup => {
-                let args = [self.view(container), self.guessed_word(key).value];
+            Some(arrays @ Arrays { elements, may_shrink, .. })
+                if !is_converted(elements) || !may_be_text && !is_lookup =>
+            {
+                let args = [self.view(container, arrays), self.guessed_word(key).value];
                 let is_in_range =
                     was_in_range && !may_shrink && container.fact.is(Kinds::ARRAY) && key.fact.is_integer();
                 let is_plain = key.fact.form == NumberForm::Whole && effects == Effects::NONE && !is_lookup;
@@ -129,9 +141,11 @@ impl Lowering<'_> {
                 let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
                 // What a record gives is in no region of elements.
                 let inst = self.effectful(op, ty, &args, effects.or(Effects::OBSERVES.when(is_lookup)));
-                let (reads, kinds) = (Region::elements(elements), result.kinds);
-                let value = self.emit(Inst { reads, kinds, is_pinned: is_in_range, ..inst });
-                self.as_promised(value, result)
+                self.element(
+                    Inst { reads: Region::elements(arrays.class), is_pinned: is_in_range, ..inst },
+                    elements,
+                    result,
+                )
             }
             _ if may_be_text && !self.cursor.is_compact && !container.fact.may_be(Kinds::ARRAY) && !is_lookup => {
                 let args = [self.word(container), self.guessed_word(key).value];
@@ -152,12 +166,12 @@ impl Lowering<'_> {
             return self
                 .emit(Inst { writes: if container.fact.may_be(Kinds::ARRAY) { inst.writes } else { fields }, ..inst });
         };
-        let Arrays { elements, may_shrink, may_be_stone } = arrays;
+        let (Arrays { elements, may_shrink, may_be_stone, .. }, region) = (arrays, Region::elements(arrays.class));
         if elements == Elements::Float && !container.fact.is(Kinds::ARRAY | Kinds::NULL) {
             return self.native(Native::Set, operands, Fact::NULL);
         }
         let mut args = Values::from_slice(&[
-            self.view(container),
+            self.view(container, arrays),
             self.guessed_word(key).value,
             self.for_element(value, elements),
         ]);
@@ -168,7 +182,7 @@ impl Lowering<'_> {
         }
         let effects = if checked { Native::Set.effects() } else { Effects::WRITES };
         let inst = self.effectful(Op::SetElement { elements, checked }, Type::Unit, &args, effects);
-        self.emit(Inst { reads: Region::elements(elements), writes: fields | Region::elements(elements), ..inst })
+        self.emit(Inst { reads: region, writes: fields | region, ..inst })
     }
 
     /// Anything that is no array may give either answer.
@@ -197,7 +211,7 @@ impl Lowering<'_> {
         self.require_mutable_array(Native::Push, operands, arrays);
         let args = [operands[0].value, self.for_element(operands[1], elements)];
         let inst = self.effectful(Op::Push(elements), Type::Unit, &args, Effects::WRITES.or(Effects::ALLOCATES));
-        self.emit(Inst { writes: Regions::from(Region::VIEWS) | Region::elements(elements), ..inst })
+        self.emit(Inst { writes: arrays.regions(), ..inst })
     }
 
     pub fn pop(&mut self, array: Known, result: Fact) -> Value {
@@ -207,6 +221,21 @@ impl Lowering<'_> {
         self.require_mutable_array(Native::Pop, &[array], arrays);
         let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
         let inst = self.effectful(Op::Pop(elements), ty, &[array.value], Effects::WRITES);
-        self.emit(Inst { writes: Regions::from(Region::VIEWS) | Region::elements(elements), ..inst })
+        self.element(Inst { writes: arrays.regions(), ..inst }, elements, result)
     }
+
+    /// Emits an instruction that gives an element, and gives the element's value.
+    fn element(&mut self, inst: Inst, elements: Elements, result: Fact) -> Value {
+        if elements == Elements::Logical {
+            let byte = self.emit(Inst { ty: Type::Word, ..inst });
+            return self.int_with(IntOp::Add, byte, pit_abi::Value::NULL.0 as i64);
+        }
+        let value = self.emit(Inst { kinds: result.kinds, ..inst });
+        self.as_promised(value, result)
+    }
+}
+
+/// Whether an element is read in another form than its word, so that a slow path could not give any value in its place.
+fn is_converted(elements: Elements) -> bool {
+    matches!(elements, Elements::Float | Elements::Logical)
 }

@@ -4,6 +4,8 @@ use pit_abi::Kinds;
 
 use crate::ir::{Comparison, FloatOp, Function, IntOp, Op, Value};
 
+const NULL: u64 = pit_abi::Value::NULL.0;
+
 /// Gives an existing value or a constant to use in the instruction's place. It may also simplify it where it is.
 pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
     let op = function.insts[value].op;
@@ -15,11 +17,27 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
     match op {
         Op::Int(op) => match (left, right) {
             (Some(left), Some(right)) => integer(op, left, right).map(|bits| function.word(bits)),
+            (Some(_), None) if matches!(op, IntOp::Add | IntOp::Multiply | IntOp::And | IntOp::Or | IntOp::Xor) => {
+                function.insts[value].args[1] = first;
+                become_instead(function, value, Op::Int(op), second)
+            }
+            (_, Some(power)) if op == IntOp::Multiply && power.is_power_of_two() => {
+                function.insts[value].args[1] = function.word(power.ilog2().into());
+                become_instead(function, value, Op::Int(IntOp::ShiftLeft), first)
+            }
             (_, Some(0)) if matches!(op, IntOp::Add | IntOp::Subtract | IntOp::ShiftLeft | IntOp::ShiftRightSigned) => {
                 Some(first)
             }
             _ => None,
         },
+        Op::Float(op @ (FloatOp::Add | FloatOp::Multiply)) if left.is_some() && right.is_none() => {
+            function.insts[value].args[1] = first;
+            become_instead(function, value, Op::Float(op), second)
+        }
+        Op::Float(FloatOp::Multiply) if right == Some(2f64.to_bits()) => {
+            function.insts[value].args[1] = first;
+            become_instead(function, value, Op::Float(FloatOp::Add), first)
+        }
         Op::Float(FloatOp::Divide) => {
             // Only a power of two has an exact reciprocal.
             let reciprocal = f64::from_bits(right.filter(|bits| bits.trailing_zeros() >= 52)?).recip();
@@ -47,6 +65,28 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
             (left.is_some() || second == third).then_some(if left == Some(0) { third } else { second })
         }
         Op::Is(wanted, _) if kinds.within(wanted) || !kinds.meets(wanted) => Some(function.flag(kinds.within(wanted))),
+        Op::Is(wanted, _) if source == Op::Select => {
+            let [flag, if_true, if_false] = function.insts[first].args[..] else {
+                unreachable!("a selection has three arguments")
+            };
+            let outcome = |arm: Value| {
+                let kinds = function.insts[arm].kinds;
+                (kinds.within(wanted) || !kinds.meets(wanted)).then(|| kinds.within(wanted))
+            };
+            match (outcome(if_true)?, outcome(if_false)?) {
+                (true, false) => Some(flag),
+                (false, true) => become_instead(function, value, Op::Not, flag),
+                (both, _) => Some(function.flag(both)),
+            }
+        }
+        // A logical element is a byte that null was added to.
+        Op::Is(Kinds::TRUE, _)
+            if source == Op::Int(IntOp::Add) && function.bits(function.insts[first].args[1]) == Some(NULL) =>
+        {
+            let truth = function.word(pit_abi::Value::TRUE.0 - NULL);
+            function.insts[value].args.push(truth);
+            become_instead(function, value, Op::Compare(Comparison::Equal), inner?)
+        }
         Op::Is(wanted, _) if source == Op::FromFlag => match wanted & Kinds::LOGICAL {
             Kinds::TRUE => inner,
             Kinds::FALSE => become_instead(function, value, Op::Not, inner?),

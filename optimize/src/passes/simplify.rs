@@ -51,7 +51,7 @@ struct Simplifier<'pass> {
 /// The regions that an instruction invalidates. A slow path refreshes the views that are live, but a call that may
 /// collect on every run is better off without any.
 fn clobbers(inst: &Inst) -> Regions {
-    if inst.always_calls() && inst.may_collect() { inst.writes | Region::VIEWS } else { inst.writes }
+    if inst.always_calls() && inst.may_collect() { inst.writes | Regions::VIEWS } else { inst.writes }
 }
 
 pub(crate) fn simplify(function: &mut Function, options: &Options) {
@@ -161,6 +161,14 @@ impl Simplifier<'_> {
 
     /// Drops the tests that have already been passed.
     fn apply_outcomes(&mut self, value: Value, block: Block) {
+        for index in 0..self.function.insts[value].args.len() {
+            let arg = &self.function.insts[self.function.insts[value].args[index]];
+            if arg.op == Op::Select
+                && let Some(outcome) = self.outcome(arg.args[0], block)
+            {
+                self.function.insts[value].args[index] = arg.args[if outcome { 1 } else { 2 }];
+            }
+        }
         let Inst { op, args, .. } = &self.function.insts[value];
         match *op {
             Op::Guard(_) if self.outcome(args[0], block) == Some(true) => {
