@@ -12,7 +12,8 @@ pub(crate) fn goblin_reads_mach_o(bytes: &[u8]) {
     let image = MachO::parse(bytes, 0).expect("goblin reads the image");
     assert_eq!(image.libs, ["self", "/usr/lib/libSystem.B.dylib"]);
     let symbols: Vec<_> = image.symbols().collect::<Result<_, _>>().expect("goblin reads the symbols");
-    let main = symbols.iter().find(|(name, _)| *name == "_main").expect("`_main` has a symbol");
+    let main =
+        symbols.iter().find(|(name, symbol)| *name == "_main" && symbol.is_global()).expect("`_main` has a symbol");
     assert_eq!(main.1.n_value, image.entry);
 }
 

@@ -111,6 +111,13 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// The names of all that the runtime offers to programs, sorted.
+    pub fn offered_symbols(&self) -> Vec<&'a str> {
+        let mut names: Vec<_> = self.archive.names().filter(|name| name.starts_with(OWN_PREFIX)).collect();
+        names.sort_unstable();
+        names
+    }
+
     /// Lets the runtime refer to `id` by a C name. This must come before [`strip`](Self::strip).
     pub fn export(&mut self, name: &'a str, id: AtomId) {
         self.exports.insert(name, id);

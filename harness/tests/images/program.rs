@@ -27,7 +27,8 @@ pub fn at(offset: u32, kind: RelocationKind, target: AtomId, addend: i64) -> Rel
 /// What the program prints when it has `count` numbers.
 pub fn expected_output(count: u64) -> String {
     let sum = count * (count + 1) / 2 + 1;
-    format!("run: 42\ntag: 0xfe \"tagged\"\ntext: \"run\"\ntext: \"zero\"\nsum: {sum}\n")
+    let tables = r#"tables: [["one", "b"], ["three", "d"]]"#;
+    format!("run: 42\ntag: 0xfe \"tagged\"\ntext: \"run\"\ntext: \"zero\"\nsum: {sum}\n{tables}\n")
 }
 
 /// A program with `count` numbers, each reached through a pointer.

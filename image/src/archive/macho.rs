@@ -11,6 +11,18 @@ use crate::{Arch, Error, RelocationKind, Section};
 
 type Header = MachHeader64<LittleEndian>;
 
+/// The plain relocation, which has the same number on both processors.
+const UNSIGNED: u8 = macho::X86_64_RELOC_UNSIGNED;
+
+/// A relocation entry that only qualifies the next one.
+#[derive(Clone, Copy)]
+enum Prefix {
+    /// For an arm64 instruction, which has no room for one.
+    Addend(i32),
+    /// The field is a distance from this symbol, as in a table of offsets.
+    Minus(Option<SymbolIndex>),
+}
+
 pub(super) struct Object<'a> {
     arch: Arch,
     data: &'a [u8],
@@ -19,7 +31,7 @@ pub(super) struct Object<'a> {
     is_divisible: bool,
     /// The symbols that start a piece, by place.
     starts: Vec<(Place, &'a Nlist64<LE>)>,
-    /// By section, in address order; an addend entry stays just before the entry that it belongs to.
+    /// By section, in address order; a prefix comes just before the entry that it belongs to.
     relocations: Vec<Vec<RelocationInfo>>,
 }
 
@@ -60,7 +72,7 @@ impl<'a> Object<'a> {
             // Assemblers write these backwards, so the stable sort has little to do once pairs are the right way round.
             let mut entries: Vec<_> = entries.iter().map(|entry| entry.info(LE)).collect();
             entries.reverse();
-            entries.sort_by_key(|entry| (entry.r_address, !object.is_addend(entry)));
+            entries.sort_by_key(|entry| (entry.r_address, object.prefix(entry).is_none()));
             object.relocations.push(entries);
         }
         Ok(object)
@@ -88,21 +100,44 @@ impl<'a> Object<'a> {
         Ok(name.strip_prefix('_').unwrap_or(name))
     }
 
-    fn is_addend(&self, entry: &RelocationInfo) -> bool {
-        self.arch == Arch::Aarch64 && entry.r_type == macho::ARM64_RELOC_ADDEND
+    fn prefix(&self, entry: &RelocationInfo) -> Option<Prefix> {
+        match (self.arch, entry.r_type) {
+            (Arch::Aarch64, macho::ARM64_RELOC_ADDEND) => Some(Prefix::Addend((entry.r_symbolnum << 8) as i32 >> 8)),
+            (Arch::Aarch64, macho::ARM64_RELOC_SUBTRACTOR) | (Arch::X86_64, macho::X86_64_RELOC_SUBTRACTOR) => {
+                Some(Prefix::Minus(entry.r_extern.then_some(SymbolIndex(entry.r_symbolnum as usize))))
+            }
+            _ => None,
+        }
     }
 
-    /// `addend` is that of the addend entry before this one, which is how arm64 instructions get theirs.
-    fn reference(&self, section: u32, start: u64, entry: &RelocationInfo, addend: i64) -> Result<Reference<'a>, Error> {
+    fn reference(
+        &self,
+        section: u32,
+        piece: &Range<u64>,
+        prefix: Option<Prefix>,
+        entry: &RelocationInfo,
+    ) -> Result<Reference<'a>, Error> {
         let unsupported = || damaged(format_args!("relocation type {} is not supported", entry.r_type));
-        let (kind, through_slot) = relocation_kind(self.arch, entry).ok_or_else(unsupported)?;
+        let (kind, through_slot) = relocation_kind(self.arch, entry, prefix).ok_or_else(unsupported)?;
         let field = self.section(section)?.bytes.get(entry.r_address as usize..).unwrap_or_default();
         let stored = match kind {
             RelocationKind::Absolute64 => field.first_chunk().map(|&bytes| i64::from_le_bytes(bytes)),
             RelocationKind::Relative32 => field.first_chunk().map(|&bytes| i32::from_le_bytes(bytes).into()),
-            _ => Some(addend),
+            _ => Some(if let Some(Prefix::Addend(addend)) = prefix { addend.into() } else { 0 }),
         };
         let stored = stored.ok_or_else(|| damaged("a relocation is outside its section"))?;
+
+        // How far the point that a distance is counted from lies after the field.
+        let to_origin = match (prefix, kind) {
+            (Some(Prefix::Minus(symbol)), _) => {
+                let origin = self.place(self.symbols.symbol(symbol.ok_or_else(unsupported)?)?);
+                // Only a point in the same piece stays at a known distance from the field.
+                let origin = origin.filter(|origin| origin.section == section && piece.contains(&origin.offset));
+                origin.ok_or_else(unsupported)?.offset as i64 - i64::from(entry.r_address)
+            }
+            (_, RelocationKind::Relative32) => 4,
+            _ => 0,
+        };
 
         let (referent, addend) = if entry.r_extern {
             let symbol = self.symbols.symbol(SymbolIndex(entry.r_symbolnum as usize))?;
@@ -110,10 +145,9 @@ impl<'a> Object<'a> {
                 Some(place) if !is_weak(symbol) => Referent::Place(place),
                 _ => Referent::Name(self.c_name(symbol)?),
             };
-            // x86 counts from the end of the field.
-            (referent, if kind == RelocationKind::Relative32 { stored - 4 } else { stored })
-        } else if kind == RelocationKind::Absolute64 {
-            (Referent::Place(self.place_at(entry.r_symbolnum, stored as u64)?), 0)
+            (referent, stored - to_origin)
+        } else if entry.r_type == UNSIGNED {
+            (Referent::Place(self.place_at(entry.r_symbolnum, stored as u64)?), -to_origin)
         } else if kind == RelocationKind::Relative32 {
             // The field holds the distance as laid out in this object, counted from the end of the instruction.
             let to_end = match entry.r_type {
@@ -128,7 +162,7 @@ impl<'a> Object<'a> {
         } else {
             return Err(unsupported());
         };
-        Ok(Reference { offset: entry.r_address - start as u32, kind, through_slot, referent, addend })
+        Ok(Reference { offset: entry.r_address - piece.start as u32, kind, through_slot, referent, addend })
     }
 }
 
@@ -179,12 +213,11 @@ impl<'a> Member<'a> for Object<'a> {
         let entries = &self.relocations[section as usize];
         let index_of = |offset| entries.partition_point(|entry| u64::from(entry.r_address) < offset);
         let mut references = Vec::new();
-        let mut addend = 0;
+        let mut prefix = None;
         for entry in &entries[index_of(range.start)..index_of(range.end)] {
-            if self.is_addend(entry) {
-                addend = i64::from((entry.r_symbolnum << 8) as i32 >> 8);
-            } else {
-                references.push(self.reference(section, range.start, entry, std::mem::take(&mut addend))?);
+            match self.prefix(entry) {
+                None => references.push(self.reference(section, &range, prefix.take(), entry)?),
+                found => prefix = found,
             }
         }
         Ok(references)
@@ -212,12 +245,11 @@ fn section_kind(section: &Section64<LE>) -> Option<Section> {
 }
 
 /// Our kind for a Mach-O relocation, and whether it goes through a slot.
-fn relocation_kind(arch: Arch, entry: &RelocationInfo) -> Option<(RelocationKind, bool)> {
+fn relocation_kind(arch: Arch, entry: &RelocationInfo, prefix: Option<Prefix>) -> Option<(RelocationKind, bool)> {
     use RelocationKind::{Absolute64, Arm64Call26, Arm64Low12, Arm64Page21, Relative32};
     let (kind, through_slot) = match (arch, entry.r_type) {
-        (Arch::X86_64, macho::X86_64_RELOC_UNSIGNED) | (Arch::Aarch64, macho::ARM64_RELOC_UNSIGNED) => {
-            (Absolute64, false)
-        }
+        (_, UNSIGNED) if matches!(prefix, Some(Prefix::Minus(_))) => (Relative32, false),
+        (_, UNSIGNED) => (Absolute64, false),
         (
             Arch::X86_64,
             macho::X86_64_RELOC_BRANCH

@@ -105,6 +105,10 @@ impl<'a> Archive<'a> {
         Ok(archive)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.globals.keys().copied()
+    }
+
     /// The piece that holds a global symbol, and the symbol's offset in it.
     pub fn find(&self, name: &str) -> Result<Option<(Piece, i64)>, Error> {
         self.globals.get(name).map(|&(member, global)| self.locate(member, global.place)).transpose()
