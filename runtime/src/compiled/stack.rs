@@ -3,7 +3,7 @@
 //! Generated code and this runtime both keep frame pointers, and no other code is ever between the two. So each frame
 //! holds its caller's frame pointer, with the return address after it.
 
-use core::arch::asm;
+use core::arch::{asm, naked_asm};
 
 use super::tables::{self, CallSite};
 use crate::{Actor, Fault};
@@ -16,17 +16,15 @@ pub struct Call {
     return_address: usize,
 }
 
-#[inline(always)]
-pub fn frame_pointer() -> usize {
-    let pointer;
-    // SAFETY: it only reads a register.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        asm!("mov {}, rbp", out(reg) pointer, options(nomem, preserves_flags));
-        #[cfg(target_arch = "aarch64")]
-        asm!("mov {}, x29", out(reg) pointer, options(nomem, preserves_flags));
-    }
-    pointer
+/// The frame pointer of the function that calls this. Only a real call makes the compiler set that frame up first: it
+/// may move a prologue past inline assembly.
+// SAFETY: it reads one register and returns it, as the C convention has it.
+#[unsafe(naked)]
+pub extern "C" fn frame_pointer() -> usize {
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!("mov rax, rbp", "ret");
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!("mov x0, x29", "ret");
 }
 
 /// The caller's frame pointer, and the address in the caller that a frame returns to.
