@@ -11,6 +11,7 @@ use pit_packages::Fetching;
 
 use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, InspectArgs, RunArgs, TestArgs};
 use crate::link::LinkArgs;
+use crate::ninja::NinjaArgs;
 use crate::packages::PackageCommand;
 use crate::terminal::{OutputArgs, Terminal};
 
@@ -60,6 +61,8 @@ pub enum Command {
     Compile(CompileArgs),
     /// Show what a unit holds
     Inspect(InspectArgs),
+    /// Write a Ninja file that builds a package's programs
+    Ninja(NinjaArgs),
     #[command(flatten)]
     Package(PackageCommand),
     /// Empty the cache

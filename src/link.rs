@@ -62,11 +62,16 @@ impl BuildArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pit link --release                                   The package here, as an executable of its name
+  pit link --all -o bin                                Each of its programs, in the directory bin
+  pit link build/tool.pitl                             Prebuilt units, with no need of their sources
   pit link tool.ce --target aarch64-apple-darwin -o t  A signed macOS executable, from any host")]
 pub struct LinkArgs {
-    /// A .ce file, or a package directory for its main.ce
+    /// A .ce file, a package directory for its main.ce, or a .pitl list of units
     #[arg(default_value = ".")]
     path: PathBuf,
+    /// Link every program under the directory; -o then names a directory
+    #[arg(long, conflicts_with = "report")]
+    all: bool,
     #[command(flatten)]
     build: BuildArgs,
     /// The system to link for [default: this one]
@@ -85,10 +90,39 @@ pub struct LinkArgs {
 
 pub fn link(args: &LinkArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
     let start = Instant::now();
+    if args.all {
+        return link_all(args, loading, terminal);
+    }
     let graph = pit_graph::load(&args.path, loading).map_err(|errors| terminal.reject(&errors))?;
     terminal.diagnostics(&graph.warnings());
+    let output = args.output.clone().map_or_else(|| default_output(&graph, Path::new("")), Ok)?;
+    link_graph(args, graph, output, start, terminal)
+}
+
+/// Writes nothing until every program has loaded.
+fn link_all(args: &LinkArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
+    let mut start = Instant::now();
+    let graphs = pit_graph::load_all(&args.path, loading).map_err(|errors| terminal.reject(&errors))?;
+    terminal.diagnostics(&pit_graph::warnings_of(&graphs));
+    let directory = args.output.as_deref().unwrap_or(Path::new(""));
+    let outputs = graphs.iter().map(|graph| default_output(graph, directory)).collect::<Result<Vec<_>, _>>()?;
+    std::fs::create_dir_all(directory).map_err(|cause| Failure::at("make", directory, cause))?;
+    for (graph, output) in graphs.into_iter().zip(outputs) {
+        link_graph(args, graph, output, start, terminal)?;
+        start = Instant::now();
+    }
+    Ok(())
+}
+
+/// `start` is when the graph began to load.
+fn link_graph(
+    args: &LinkArgs,
+    graph: Graph,
+    output: PathBuf,
+    start: Instant,
+    terminal: &Terminal,
+) -> Result<(), Failure> {
     let load_time = start.elapsed();
-    let output = args.output.clone().map_or_else(|| default_output(&graph), Ok)?;
     for path in [&output].into_iter().chain(&args.report) {
         refuse_to_replace_source(&graph, path)?;
     }
@@ -113,8 +147,10 @@ pub fn link(args: &LinkArgs, loading: &pit_graph::Options, terminal: &Terminal) 
                 eprintln!("{phase:>12} {:9.1} ms", time.as_secs_f64() * 1e3);
             }
         }
-        // The process is about to end, and freeing a large link takes a while.
-        std::mem::forget(link);
+        if !args.all {
+            // The process is about to end, and freeing a large link takes a while.
+            std::mem::forget(link);
+        }
     }
     terminal.status(
         "Linked",
@@ -180,12 +216,10 @@ impl<'job> Job<'job> {
     }
 }
 
-/// The package's name for its `main.ce`, and otherwise the file's.
-fn default_output(graph: &Graph) -> Result<PathBuf, Failure> {
-    let (stem, package) = (graph.root_file().file_stem().unwrap_or_default(), Path::new(&graph.packages().root().name));
-    let output = PathBuf::from(package.file_name().filter(|_| stem == "main").unwrap_or(stem));
+fn default_output(graph: &Graph, directory: &Path) -> Result<PathBuf, Failure> {
+    let output = directory.join(graph.name());
     if output.is_dir() {
-        return Err(Failure::at("write", &output, "that is a directory; name the executable with -o"));
+        return Err(Failure::at("write", &output, "that is a directory; choose another place with -o"));
     }
     Ok(output)
 }
@@ -193,8 +227,7 @@ fn default_output(graph: &Graph) -> Result<PathBuf, Failure> {
 fn refuse_to_replace_source(graph: &Graph, output: &Path) -> Result<(), Failure> {
     let Ok(real) = output.canonicalize() else { return Ok(()) };
     let is_source = real.extension().is_some_and(|extension| extension == "ce" || extension == "cm");
-    let is_manifest = graph.packages().all().iter().any(|package| package.manifest.as_ref() == Some(&real));
-    if is_source || is_manifest || real == graph.root_file() {
+    if is_source || graph.has_input(&real) {
         return Err(Failure::at("write", output, "that would replace a source file; choose another name with -o"));
     }
     Ok(())

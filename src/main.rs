@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod failure;
 mod link;
+mod ninja;
 mod packages;
 mod terminal;
 mod watch;
@@ -44,6 +45,7 @@ fn dispatch(cli: &Cli, terminal: &Terminal) -> Result<(), Failure> {
         Command::Test(args) => commands::test(args, &options, terminal),
         Command::Compile(args) => commands::compile(args, terminal),
         Command::Inspect(args) => commands::inspect(args, terminal),
+        Command::Ninja(args) => ninja::ninja(args, &options, terminal),
         Command::Package(command) => packages::execute(command, &options.fetching, terminal),
         Command::Clean => commands::clean(&options, terminal),
         Command::Completions(args) => commands::completions(args),

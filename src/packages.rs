@@ -47,6 +47,9 @@ pub enum PackageCommand {
         aliases: Vec<String>,
     },
     /// Show what a package depends on
+    #[command(after_help = "Examples:
+  pit tree            The package here
+  pit tree ../chart   Another")]
     Tree {
         /// A directory in the package
         #[arg(default_value = ".")]

@@ -56,6 +56,8 @@ codes! {
     Unsupported "unsupported",
     Limit "limit",
     Unreadable "unreadable",
+    Prebuilt "prebuilt",
+    Namesake "namesake",
     Unused "unused",
     NoMember "no-member",
 }

@@ -1,6 +1,7 @@
 //! Reads and compiles files in parallel. Each is a task, which starts one for each new file that it imports.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::fs::File as Handle;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use rayon::Scope;
 use rustc_hash::FxHashMap;
 
 use crate::imports::Resolver;
+use crate::list::Listed;
 use crate::pack::Pack;
 
 /// The package that built-in modules are said to be in.
@@ -26,6 +28,7 @@ pub const UNRESOLVED: u32 = u32::MAX;
 pub enum Origin {
     Builtin { name: &'static str, text: &'static str, kind: Kind },
     File(Source),
+    Prebuilt(Listed),
 }
 
 impl Origin {
@@ -40,11 +43,25 @@ impl Origin {
             Self::Builtin { kind, .. } => *kind,
             Self::File(source) if source.extension() == Extension::Module => Kind::Module,
             Self::File(_) => Kind::Program,
+            Self::Prebuilt(listed) => listed.kind(),
         }
     }
 
     pub fn package_name(&self) -> &str {
-        self.source().map_or(CORE_PACKAGE, |source| &source.package.name)
+        match self {
+            Self::Builtin { .. } => CORE_PACKAGE,
+            Self::File(source) => &source.package.name,
+            Self::Prebuilt(listed) => listed.package(),
+        }
+    }
+
+    /// The file that is read for it.
+    pub fn input(&self) -> Option<PathBuf> {
+        match self {
+            Self::Builtin { .. } => None,
+            Self::File(source) => Some(source.file.clone()),
+            Self::Prebuilt(listed) => Some(listed.file()),
+        }
     }
 
     /// How diagnostics name it.
@@ -52,6 +69,7 @@ impl Origin {
         match self {
             Self::Builtin { name, .. } => format!("{CORE_PACKAGE}/{name}.cm"),
             Self::File(source) => shown(&source.package.root.join(&source.path)),
+            Self::Prebuilt(listed) => shown(&listed.file()),
         }
     }
 
@@ -59,17 +77,28 @@ impl Origin {
         match self {
             Self::Builtin { name, kind, .. } => (name.into(), *kind),
             Self::File(source) => (source.file.clone(), self.kind()),
+            Self::Prebuilt(listed) => (listed.place.to_string().into(), self.kind()),
         }
     }
 
-    /// The root package's name plays no part, since it is often only that of the directory.
-    fn rank(&self, root: &Path) -> (u8, Option<&str>, &str, Option<&Path>) {
+    /// Where packages are plays no part, and nor does the root package's name, which is often only its directory's.
+    fn rank(&self, root: &Path) -> Rank<'_> {
         match self {
-            Self::Builtin { name, .. } => (0, None, name, None),
-            Self::File(source) if source.package.root.as_os_str() == root => (2, None, &source.path, None),
-            Self::File(source) => (1, Some(&source.package.name), &source.path, Some(&source.package.root)),
+            Self::Builtin { name, .. } => Rank::Builtin(name),
+            Self::File(source) if source.package.root.as_os_str() == root => Rank::Own(&source.path),
+            Self::File(source) => Rank::Dependency(&source.package.name, &source.path),
+            Self::Prebuilt(listed) => Rank::Listed(listed.place),
         }
     }
+}
+
+/// The order of a program's modules.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank<'origin> {
+    Builtin(&'origin str),
+    Dependency(&'origin str, &'origin str),
+    Own(&'origin str),
+    Listed(usize),
 }
 
 pub struct File {
@@ -77,7 +106,7 @@ pub struct File {
     /// As traces show it.
     pub path: String,
     pub text: Cow<'static, [u8]>,
-    /// A hash of its text, its kind and the front end.
+    /// A hash of its text, its kind and the front end; or of its unit, if that is prebuilt.
     pub key: Key,
     pub unit: Option<OwnedUnit>,
     /// Stands in for the unit of a file with errors, to say what it imports.
@@ -96,7 +125,11 @@ impl File {
         unit.into_iter().flat_map(|unit| unit.view().imports())
     }
 
-    pub fn report(&self, diagnostics: Vec<Diagnostic>) -> Diagnostics {
+    pub fn report(&self, mut diagnostics: Vec<Diagnostic>) -> Diagnostics {
+        if let Origin::Prebuilt(_) = self.origin {
+            // There is no source to point into.
+            diagnostics.iter_mut().for_each(|diagnostic| diagnostic.span = None);
+        }
         if diagnostics.is_empty() {
             Diagnostics::default()
         } else {
@@ -136,11 +169,7 @@ pub fn crawl(packages: &Packages, pack: &Pack, roots: Vec<Origin>, synthetic: Op
         found: Mutex::default(),
         finished: Mutex::default(),
     };
-    rayon::in_place_scope(|scope| {
-        for origin in roots {
-            crawler.reach(origin, scope);
-        }
-    });
+    let roots = rayon::in_place_scope(|scope| roots.into_iter().map(|origin| crawler.reach(origin, scope)).collect());
 
     let mut files = crawler.finished.into_inner().expect("no task panicked");
     files.sort_unstable_by_key(|&(number, _)| number);
@@ -150,10 +179,16 @@ pub fn crawl(packages: &Packages, pack: &Pack, roots: Vec<Origin>, synthetic: Op
             Origin::File(source) if source.package.root == *root => source.path.clone(),
             Origin::File(source) => format!("{}/{}", source.package.name, source.path),
             Origin::Builtin { .. } => origin.shown(),
+            Origin::Prebuilt(listed) => listed.path().to_owned(),
         };
         file.origin = origin;
     }
-    files.sort_unstable_by(|(_, a), (_, b)| a.origin.rank(root).cmp(&b.origin.rank(root)));
+    // Two packages may have one name, so ranks can tie.
+    let turns = breadth_first(&files, roots);
+    files.sort_unstable_by(|a, b| {
+        let [a, b] = [a, b].map(|(number, file)| (file.origin.rank(root), turns[*number as usize]));
+        a.cmp(&b)
+    });
     let mut places = vec![0; files.len()];
     (0..).zip(&files).for_each(|(place, &(number, _))| places[number as usize] = place);
     let renumber = |(_, mut file): (u32, File)| {
@@ -164,6 +199,18 @@ pub fn crawl(packages: &Packages, pack: &Pack, roots: Vec<Origin>, synthetic: Op
         file
     };
     (files.into_iter().map(renumber).collect(), places[0])
+}
+
+/// When a walk from `queue` meets each file. Unlike the order of discovery, this depends only on the imports.
+fn breadth_first(files: &[(u32, File)], mut queue: VecDeque<u32>) -> Vec<Option<u32>> {
+    let (mut turns, mut counter) = (vec![None; files.len()], 0..);
+    while let Some(number) = queue.pop_front() {
+        if number != UNRESOLVED && turns[number as usize].is_none() {
+            turns[number as usize] = counter.next();
+            queue.extend(&files[number as usize].1.imports);
+        }
+    }
+    turns
 }
 
 /// Stops just past the limit, which the front end then reports.
@@ -189,13 +236,6 @@ impl<'load> Crawler<'load> {
     }
 
     fn visit<'scope>(&'scope self, number: u32, origin: Origin, scope: &Scope<'scope>) {
-        let text = match (&origin, self.synthetic.filter(|_| number == 0)) {
-            (_, Some(text)) => Ok(text.to_vec().into()),
-            (Origin::Builtin { text, .. }, _) => Ok(text.as_bytes().into()),
-            (Origin::File(source), _) => {
-                read(&source.file).map(Cow::from).map_err(|error| unreadable(&source.file, &error))
-            }
-        };
         let mut file = File {
             origin,
             path: String::new(),
@@ -208,10 +248,7 @@ impl<'load> Crawler<'load> {
             errors: Diagnostics::default(),
             imports: Vec::new(),
         };
-        match text {
-            Ok(text) => self.compile(&mut file, text),
-            Err(errors) => file.errors = errors,
-        }
+        file.errors = self.load(&mut file, self.synthetic.filter(|_| number == 0)).err().unwrap_or_default();
         let (targets, errors) = self.resolver.resolve_all(&file);
         file.imports =
             targets.into_iter().map(|target| target.map_or(UNRESOLVED, |origin| self.reach(origin, scope))).collect();
@@ -219,18 +256,35 @@ impl<'load> Crawler<'load> {
         self.finished.lock().expect("no task panicked").push((number, file));
     }
 
-    fn compile(&self, file: &mut File, text: Cow<'static, [u8]>) {
+    /// Gives the file its unit.
+    fn load(&self, file: &mut File, supplied: Option<&[u8]>) -> Result<(), Diagnostics> {
+        let text = match (&file.origin, supplied) {
+            (_, Some(text)) => text.to_vec().into(),
+            (Origin::Builtin { text, .. }, _) => text.as_bytes().into(),
+            (Origin::File(source), _) => read(&source.file).map_err(|error| unreadable(&source.file, &error))?.into(),
+            (Origin::Prebuilt(listed), _) => {
+                let unit = listed.open()?;
+                (file.key, file.unit) = (blake3::hash(unit.bytes()).into(), Some(unit));
+                return Ok(());
+            }
+        };
+        self.compile(file, text)
+    }
+
+    fn compile(&self, file: &mut File, text: Cow<'static, [u8]>) -> Result<(), Diagnostics> {
         let kind = file.origin.kind();
         let build = concat!(env!("CARGO_PKG_VERSION"), env!("FRONT_END_BUILD"));
         file.key = blake3::Hasher::new().update(build.as_bytes()).update(&[kind as u8]).update(&text).finalize().into();
         file.text = text;
         if let Some((unit, has_warnings)) = self.pack.get(&file.key) {
             (file.unit, file.was_cached, file.warnings) = (Some(unit), true, (!has_warnings).then(Vec::new));
-            return;
+            return Ok(());
         }
-        match pit_frontend::compile(&file.text, kind) {
-            Ok(compiled) => (file.unit, file.warnings) = (Some(compiled.unit), Some(compiled.warnings)),
-            Err(errors) => (file.outline, file.errors) = (pit_frontend::outline(&file.text, kind), file.report(errors)),
-        }
+        let compiled = pit_frontend::compile(&file.text, kind).map_err(|errors| {
+            file.outline = pit_frontend::outline(&file.text, kind);
+            file.report(errors)
+        })?;
+        (file.unit, file.warnings) = (Some(compiled.unit), Some(compiled.warnings));
+        Ok(())
     }
 }

@@ -58,6 +58,11 @@ impl<'load> Resolver<'load> {
     }
 
     fn resolve(&self, from: &Origin, import: Import<'_>) -> Result<Origin, Miss> {
+        if let Origin::Prebuilt(listed) = from
+            && let Some(target) = listed.resolve(import)
+        {
+            return Ok(Origin::Prebuilt(target));
+        }
         let found = from.source().map(|from| self.packages.resolve(from, import.path, extension_of(import.starts)));
         match found.unwrap_or(Err(Miss::Absent)) {
             Err(Miss::Absent) if !import.starts => {
@@ -69,6 +74,9 @@ impl<'load> Resolver<'load> {
     }
 
     fn explain(&self, from: &Origin, import: Import<'_>, miss: &Miss, span: Span) -> Diagnostic {
+        if let Origin::Prebuilt(listed) = from {
+            return listed.explain(import);
+        }
         let (path, noun) = (import.path, if import.starts { "program" } else { "module" });
         let absent = Diagnostic::new(Code::NotFound, span, format!("there is no {noun} `{path}`"));
         match miss {

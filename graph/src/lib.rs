@@ -3,18 +3,25 @@
 mod crawl;
 mod cycles;
 mod imports;
+mod list;
 mod pack;
+mod programs;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pit_cache::Cache;
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
 use pit_packages::{Extension, Fetching, Packages, Source, file_error, nearest_manifest, unreadable};
 use pit_unit_format::{Module, Program};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use self::crawl::{File, Origin};
+pub use self::list::EXTENSION as LIST_EXTENSION;
 use self::pack::Pack;
+pub use self::programs::load_all;
 
 #[derive(Clone)]
 pub struct Options {
@@ -41,7 +48,8 @@ impl Options {
 pub struct Graph {
     files: Vec<File>,
     root: u32,
-    packages: Packages,
+    root_file: PathBuf,
+    packages: Arc<Packages>,
 }
 
 /// The outcome of a load, with the files that it depended on, which are known even if it failed.
@@ -51,7 +59,7 @@ pub struct Traced {
     pub inputs: Vec<PathBuf>,
 }
 
-/// Loads the program at `path`: a file, or a directory that holds `main.ce`.
+/// Loads the program at `path`: a source file, a unit list, or a directory that holds `main.ce`.
 pub fn load(path: &Path, options: &Options) -> Result<Graph, Diagnostics> {
     load_traced(path, options).graph
 }
@@ -60,8 +68,14 @@ pub fn load(path: &Path, options: &Options) -> Result<Graph, Diagnostics> {
 pub fn load_traced(path: &Path, options: &Options) -> Traced {
     let mut inputs = Vec::new();
     let graph = find_program(path).and_then(|file| {
-        inputs.extend(nearest_manifest(directory_of(&file)).into_iter().chain([file.clone()]));
-        load_root(file, None, options, &mut inputs)
+        inputs.push(file.clone());
+        if list::is_list(&file) {
+            let root = list::read(&file)?;
+            let packages = Arc::new(Packages::named(root.package()));
+            return load_root(packages, file, Origin::Prebuilt(root), None, options, &mut inputs);
+        }
+        inputs.extend(nearest_manifest(directory_of(&file)));
+        load_source(file, None, options, &mut inputs)
     });
     let faulty = graph.as_ref().err().into_iter().flat_map(Diagnostics::iter);
     inputs.extend(faulty.filter_map(|(file, _)| std::path::absolute(&file.name).ok()));
@@ -77,11 +91,14 @@ pub fn load_synthetic(
     source: &str,
     options: &Options,
 ) -> Result<Graph, Diagnostics> {
-    load_root(real(directory)?.join(file_name), Some(source.as_bytes()), options, &mut Vec::new())
+    load_source(real(directory)?.join(file_name), Some(source.as_bytes()), options, &mut Vec::new())
 }
 
 /// The errors and warnings of a `.ce` or `.cm` file, or of every source under a directory, and of all that they reach.
 pub fn check(path: &Path, options: &Options) -> Diagnostics {
+    if list::is_list(path) {
+        return load(path, options).err().unwrap_or_default();
+    }
     let checked = real(path).and_then(|path| {
         let packages = Packages::open(if path.is_dir() { &path } else { directory_of(&path) }, &options.fetching)?;
         let sources = match path.is_dir() {
@@ -119,36 +136,56 @@ fn find_program(path: &Path) -> Result<PathBuf, Diagnostics> {
         }
     } else if path.extension().is_some_and(|extension| extension == "cm") && path.exists() {
         refuse("this is a module, not a program", "name a `.ce` file that uses it, or check it with `pit check`")
+    } else if path.extension().is_some_and(|extension| extension == "pitu") && path.exists() {
+        refuse("this is one unit, not a program", "name a `.pitl` list of units, such as `pit ninja` writes")
     } else {
         real(path)
     }
 }
 
-fn load_root(
+fn load_source(
     file: PathBuf,
     text: Option<&[u8]>,
     options: &Options,
     inputs: &mut Vec<PathBuf>,
 ) -> Result<Graph, Diagnostics> {
     let packages = Packages::open(directory_of(&file), &options.fetching)?;
-    let pack = Pack::open(options.cache.as_ref(), &file);
-    let roots = vec![Origin::File(packages.root_source(file)), Origin::PRELUDE];
-    let (files, root) = crawl::crawl(&packages, &pack, roots, text);
+    let root = Origin::File(packages.root_source(file.clone()));
+    load_root(Arc::new(packages), file, root, text, options, inputs)
+}
+
+fn load_root(
+    packages: Arc<Packages>,
+    root_file: PathBuf,
+    root: Origin,
+    text: Option<&[u8]>,
+    options: &Options,
+    inputs: &mut Vec<PathBuf>,
+) -> Result<Graph, Diagnostics> {
+    let pack = Pack::open(options.cache.as_ref(), &root_file);
+    let (files, root) = crawl::crawl(&packages, &pack, vec![root, Origin::PRELUDE], text);
     pack.save(&files);
-    inputs.extend(files.iter().filter_map(|file| Some(file.origin.source()?.file.clone())));
+    inputs.extend(files.iter().filter_map(|file| file.origin.input()));
     inputs.extend(packages.all().iter().filter_map(|package| package.manifest.clone()));
     let errors = errors(&files);
-    if errors.is_empty() { Ok(Graph { files, root, packages }) } else { Err(errors) }
+    if errors.is_empty() { Ok(Graph { files, root, root_file, packages }) } else { Err(errors) }
 }
 
 fn errors(files: &[File]) -> Diagnostics {
     files.iter().map(|file| file.errors.clone()).chain(cycles::find(files)).collect()
 }
 
+/// The warnings of several programs, with those of a file that they share only once.
+pub fn warnings_of(graphs: &[Graph]) -> Diagnostics {
+    let mut seen = FxHashSet::default();
+    warnings(graphs.iter().flat_map(|graph| &graph.files).filter(|file| seen.insert(file.origin.input())))
+}
+
 /// Fetched and built-in files are not the user's to fix, so they have none.
-fn warnings(files: &[File]) -> Diagnostics {
+fn warnings<'graph>(files: impl IntoIterator<Item = &'graph File>) -> Diagnostics {
     let is_own = |file: &&File| file.origin.source().is_some_and(|source: &Source| source.package.checkout.is_none());
-    files.par_iter().filter(is_own).map(File::warnings).collect::<Vec<_>>().into_iter().collect()
+    let own: Vec<_> = files.into_iter().filter(is_own).collect();
+    own.into_par_iter().map(File::warnings).collect::<Vec<_>>().into_iter().collect()
 }
 
 impl Graph {
@@ -185,16 +222,39 @@ impl Graph {
         hasher.finalize().into()
     }
 
-    /// Where a module's source is; nothing for a built-in one.
+    /// Where a module's source is; nothing for a built-in or prebuilt one.
     pub fn file(&self, module: u32) -> Option<&Path> {
         self.files[module as usize].origin.source().map(|source| source.file.as_path())
     }
 
+    /// The root program's source, or the unit list.
     pub fn root_file(&self) -> &Path {
-        self.file(self.root).expect("the root is not built in")
+        &self.root_file
     }
 
-    /// The text that a module was compiled from.
+    /// What its executable is called: after its file, or for a `main.ce`, after the package or subdirectory that has it.
+    pub fn name(&self) -> &OsStr {
+        let (stem, package) = (self.root_file.file_stem().unwrap_or_default(), self.packages.root());
+        let directory = directory_of(&self.root_file);
+        let is_at_top = directory == package.root || list::is_list(&self.root_file);
+        let holder = if is_at_top { Path::new(&package.name) } else { directory };
+        holder.file_name().filter(|_| stem == "main").unwrap_or(stem)
+    }
+
+    /// Whether the file at this real path is one that the program was loaded from.
+    pub fn has_input(&self, path: &Path) -> bool {
+        let files = self.files.iter().filter_map(|file| file.origin.input());
+        let inputs = files.chain(self.packages.consulted()).chain([self.root_file.clone()]);
+        let mut namesakes = inputs.filter(|input| input.file_name() == path.file_name());
+        namesakes.any(|input| input.is_file() && real(&input).is_ok_and(|real| real == path))
+    }
+
+    /// The program as a unit list, given where the unit of each source will be; nothing if it was loaded from one.
+    pub fn unit_list(&self, unit_file: &mut dyn FnMut(&Source) -> String) -> Option<String> {
+        list::write(&self.files, self.root, unit_file)
+    }
+
+    /// The text that a module was compiled from; empty for a prebuilt one.
     pub fn source(&self, module: u32) -> &str {
         str::from_utf8(&self.files[module as usize].text).expect("it compiled")
     }

@@ -62,10 +62,10 @@ impl Pack {
         (unit.view().hash() == row.hash).then_some((unit, row.has_warnings != 0))
     }
 
-    /// Writes the pack again if any unit had to be compiled. Built-in units are never read from a disk, so stay out.
+    /// Writes the pack again if any unit had to be compiled. It holds only those of source files.
     pub fn save(&self, files: &[File]) {
         let Some((cache, name)) = &self.home else { return };
-        let cacheable = files.iter().filter(|file| !file.origin.kind().is_builtin());
+        let cacheable = files.iter().filter(|file| file.origin.source().is_some());
         let mut units: Vec<_> = cacheable.filter_map(|file| Some((file, file.unit.as_ref()?))).collect();
         if units.iter().all(|(file, _)| file.was_cached) {
             return;

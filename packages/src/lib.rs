@@ -38,7 +38,7 @@ impl Default for Fetching {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Package {
     pub name: String,
     pub version: Option<String>,
@@ -87,6 +87,12 @@ impl Packages {
         Ok(Self { root, loader: Mutex::new(loader), listings: Listings::default() })
     }
 
+    /// Stands for a package of which only the name is known, as when its units are prebuilt.
+    pub fn named(name: &str) -> Self {
+        let root = Arc::new(Package { name: name.to_owned(), ..Package::default() });
+        Self { loader: Mutex::new(Loader::holding(Arc::clone(&root))), root, listings: Listings::default() }
+    }
+
     pub fn root(&self) -> &Arc<Package> {
         &self.root
     }
@@ -96,6 +102,14 @@ impl Packages {
         let mut all: Vec<_> = self.loader().packages().cloned().collect();
         all.sort_by_cached_key(|package| (package.root != self.root.root, package.name.clone(), package.root.clone()));
         all
+    }
+
+    /// The manifests, the lock file and the directories that have decided what paths name so far.
+    pub fn consulted(&self) -> Vec<PathBuf> {
+        let loader = self.loader();
+        let manifests = loader.packages().filter_map(|package| package.manifest.clone());
+        let lock = Some(loader.lock.path.clone()).filter(|path| path.exists());
+        manifests.chain(lock).chain(self.listings.directories()).collect()
     }
 
     fn loader(&self) -> MutexGuard<'_, Loader> {

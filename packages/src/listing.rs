@@ -42,6 +42,11 @@ impl Listing {
 pub struct Listings(Mutex<FxHashMap<PathBuf, Arc<Listing>>>);
 
 impl Listings {
+    /// Those that have been listed, in no order.
+    pub fn directories(&self) -> Vec<PathBuf> {
+        self.0.lock().expect("no thread panics while listing").keys().cloned().collect()
+    }
+
     /// Empty if the directory cannot be read.
     pub fn of(&self, directory: &Path) -> Arc<Listing> {
         let mut listings = self.0.lock().expect("no thread panics while listing");

@@ -36,6 +36,12 @@ impl Loader {
         Ok(Self { fetching: fetching.clone(), refresh, lock, pins: Pins::new(), packages: FxHashMap::default() })
     }
 
+    /// A loader that has this one package, and has read nothing.
+    pub fn holding(package: Arc<Package>) -> Self {
+        let (fetching, packages) = (Fetching::default(), FxHashMap::from_iter([(package.root.clone(), package)]));
+        Self { fetching, refresh: Refresh::Nothing, lock: Lock::default(), pins: Pins::new(), packages }
+    }
+
     pub fn packages(&self) -> impl Iterator<Item = &Arc<Package>> {
         self.packages.values()
     }

@@ -23,8 +23,9 @@ pub struct Pin {
 /// By locator, as written in the manifest that asks.
 pub type Pins = BTreeMap<String, Pin>;
 
+#[derive(Default)]
 pub struct Lock {
-    path: PathBuf,
+    pub path: PathBuf,
     pub pins: Pins,
 }
 

@@ -1,0 +1,71 @@
+//! All the programs of a package.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pit_diagnostics::{Code, Diagnostic, Diagnostics};
+use pit_packages::{Extension, Packages, Source, file_error, shown};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::crawl::Origin;
+use crate::{Graph, Options, load, load_root, real};
+
+/// The directories of a package that hold no program for its users.
+const PRIVATE: [&str; 2] = ["tests/", "internal/"];
+
+/// Loads each program under the directory `path`, in the order of their paths, or the one program that a file is.
+/// No two have the same [`Graph::name`].
+pub fn load_all(path: &Path, options: &Options) -> Result<Vec<Graph>, Diagnostics> {
+    if !path.is_dir() {
+        return Ok(vec![load(path, options)?]);
+    }
+    let directory = real(path)?;
+    let packages = Arc::new(Packages::open(&directory, &options.fetching)?);
+    let sources = packages.sources(packages.root(), &directory).into_iter().filter(is_candidate);
+    let load = |source: Source| {
+        let file = source.file.clone();
+        load_root(Arc::clone(&packages), file, Origin::File(source), None, options, &mut Vec::new())
+    };
+    let mut graphs = sources.map(load).collect::<Result<Vec<_>, _>>()?;
+    drop_underlings(&mut graphs);
+    if graphs.is_empty() {
+        let error = Diagnostic::new(Code::NotFound, None, "there is no program here");
+        return Err(file_error(path, error.help("a program is a `.ce` file outside `tests/` and `internal/`")));
+    }
+    refuse_namesakes(&graphs)?;
+    Ok(graphs)
+}
+
+/// A program that is reached through a symbolic link belongs to the package of the link's target.
+fn is_candidate(source: &Source) -> bool {
+    source.extension() == Extension::Program
+        && !PRIVATE.iter().any(|directory| source.path.starts_with(directory))
+        && source.file == source.package.root.join(&source.path)
+}
+
+/// Leaves out each program that another one starts, unless it is a `main.ce` or may start that other in turn.
+fn drop_underlings(graphs: &mut Vec<Graph>) {
+    let mut starts = FxHashSet::default();
+    for graph in graphs.iter() {
+        let sources = graph.files.iter().filter_map(|file| file.origin.source());
+        let programs = sources.filter(|source| source.extension() == Extension::Program);
+        starts.extend(programs.map(|program| (graph.root_file.clone(), program.file.clone())));
+    }
+    let one_way = starts.iter().filter(|(from, to)| !starts.contains(&(to.clone(), from.clone())));
+    let underlings: FxHashSet<_> = one_way.map(|(_, to)| to).collect();
+    graphs.retain(|graph| graph.root_file.ends_with("main.ce") || !underlings.contains(&graph.root_file));
+}
+
+/// Case does not count, since some file systems ignore it.
+fn refuse_namesakes(graphs: &[Graph]) -> Result<(), Diagnostics> {
+    let mut owners = FxHashMap::default();
+    for graph in graphs {
+        let name = graph.name().to_string_lossy();
+        if let Some(other) = owners.insert(name.to_lowercase(), graph.root_file()) {
+            let message = format!("this program and {} would both be named `{name}`", shown(other));
+            let error = Diagnostic::new(Code::Namesake, None, message).help("rename one, or link them one at a time");
+            return Err(file_error(graph.root_file(), error));
+        }
+    }
+    Ok(())
+}
