@@ -53,6 +53,7 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"fmod", _) => fmod as _,
         (b"memset_pattern16", _) => memset_pattern16 as _,
         (b"mmap", _) => mmap as _,
+        (b"setitimer" | b"sigaction", _) => sampling as _,
         (b"signal", _) => signal as _,
         (b"strerror", _) => errno::strerror as _,
         (b"sysconf", _) => sysconf as _,
@@ -132,6 +133,11 @@ unsafe extern "C" fn signal(number: c_int, handler: libc::sighandler_t) -> libc:
     };
     // SAFETY: the image's promise; both systems write "default" as 0 and "ignore" as 1.
     unsafe { libc::signal(number, handler) }
+}
+
+/// A sampling handler reads Darwin's signal context, which glibc does not deliver. Such an image loads, but stops here.
+extern "C" fn sampling() -> ! {
+    panic!("the profiler's signals have no translation")
 }
 
 extern "C" fn sysconf(name: c_int) -> c_long {
