@@ -3,13 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
-use cranelift_codegen::{Context, FinalizedMachExceptionHandler, FinalizedRelocTarget};
+use cranelift_codegen::{Context, Final, FinalizedMachExceptionHandler, FinalizedRelocTarget, MachSrcLoc};
 use cranelift_entity::EntityRef;
 use pit_abi::Native;
 use pit_abi::helpers::Helper;
 use pit_abi::object::WORD;
 use pit_image::RelocationKind;
-use pit_optimize::ir::{FrameId, Routine, SymbolRef};
+use pit_optimize::ir::{FrameId, Routine, SymbolRef, Value};
 
 use crate::stubs::Stub;
 use crate::words::Calls;
@@ -110,6 +110,8 @@ pub struct Code {
     /// In order of offset.
     pub sites: Vec<Site>,
     maps: Vec<u32>,
+    /// Pairs of an offset and the number of an instruction.
+    instructions: Vec<[u32; 2]>,
 }
 
 impl Code {
@@ -133,7 +135,7 @@ impl Code {
             while locations.next_if(|location| location.end < site.ret_addr).is_some() {}
             let location =
                 locations.peek().filter(|location| location.start < site.ret_addr && !location.loc.is_default());
-            let Some(call) = location.map(|location| &calls.noted[location.loc.bits() as usize]) else { continue };
+            let Some(call) = location.and_then(|it| calls.noted.get(it.loc.bits() as usize)) else { continue };
             let (landing, frame_size) = match site.exception_handlers {
                 [FinalizedMachExceptionHandler::Default(handler)] => (
                     handler.wrapping_sub(site.ret_addr),
@@ -152,7 +154,19 @@ impl Code {
                 map,
             }));
         }
+        if calls.tracks_instructions {
+            let instruction = |location: &MachSrcLoc<Final>| {
+                let own = calls.noted_locations.get(location.loc.bits() as usize).unwrap_or(&location.loc);
+                (!own.is_default()).then(|| [location.start, own.bits() - Calls::INSTRUCTION])
+            };
+            code.instructions = buffer.get_srclocs_sorted().iter().filter_map(instruction).collect();
+        }
         code
+    }
+
+    /// The offsets at which the code passes to another of the function's instructions, in order.
+    pub fn instructions(&self) -> impl Iterator<Item = (u32, Value)> {
+        self.instructions.iter().map(|&[offset, value]| (offset, Value::from_u32(value)))
     }
 
     pub fn map(&self, site: Site) -> &[u32] {
@@ -160,7 +174,8 @@ impl Code {
     }
 
     pub fn write(&self, output: &mut Vec<u8>) {
-        let parts: [&[u8]; 4] = [
+        let parts: [&[u8]; 5] = [
+            bytemuck::cast_slice(&self.instructions),
             bytemuck::cast_slice(&self.relocations),
             bytemuck::cast_slice(&self.sites),
             bytemuck::cast_slice(&self.maps),
@@ -180,8 +195,9 @@ impl Code {
             Some(bytemuck::pod_collect_to_vec(bytes.split_off(..length as usize)?))
         }
         let (alignment, mut rest) = bytes.split_first_chunk()?;
+        let instructions = part(&mut rest)?;
         let (relocations, sites, maps, bytes) =
             (part(&mut rest)?, part(&mut rest)?, part(&mut rest)?, part(&mut rest)?);
-        Some(Self { bytes, alignment: u32::from_le_bytes(*alignment), relocations, sites, maps })
+        Some(Self { bytes, alignment: u32::from_le_bytes(*alignment), relocations, sites, maps, instructions })
     }
 }

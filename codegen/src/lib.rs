@@ -33,6 +33,8 @@ pub struct Backend {
     quick: OwnedTargetIsa,
     thorough: OwnedTargetIsa,
     optimize: bool,
+    /// Whether to fill in [`Code::instructions`]. The machine code is the same either way.
+    pub tracks_instructions: bool,
 }
 
 /// Buffers that one thread reuses from function to function.
@@ -53,13 +55,17 @@ impl Backend {
             quick: target_isa(target, "single_pass", verify),
             thorough: target_isa(target, "backtracking", verify),
             optimize,
+            tracks_instructions: false,
         }
     }
 
     pub fn compile(&self, function: &Function, scratch: &mut Scratch) -> Result<Code, TooLarge> {
         let is_thorough = self.optimize && function.insts.len() <= THOROUGH_LIMIT;
         let isa = if is_thorough { &self.thorough } else { &self.quick };
-        assemble(isa, scratch, |emitter| emit::function(emitter, function, is_thorough))
+        assemble(isa, scratch, |emitter| {
+            emitter.calls.tracks_instructions = self.tracks_instructions;
+            emit::function(emitter, function, is_thorough);
+        })
     }
 
     pub fn stub(&self, stub: Stub, scratch: &mut Scratch) -> Code {

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{
     self, AbiParam, Block, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, ExtFuncData, ExternalName,
@@ -44,6 +44,15 @@ impl Note {
 pub(crate) struct Calls {
     pub noted: Vec<Note>,
     pub roots: Option<StackSlot>,
+    /// The source location of all else: `INSTRUCTION` plus the number of the one being emitted, if they are tracked.
+    pub location: SourceLoc,
+    /// What `location` was at each note, if they are.
+    pub noted_locations: Vec<SourceLoc>,
+    pub tracks_instructions: bool,
+}
+
+impl Calls {
+    pub const INSTRUCTION: u32 = 1 << 30;
 }
 
 /// Each kind and its first word. A kind ends where the next begins, and numbers wrap round to the first.
@@ -271,8 +280,10 @@ impl<'func> Emitter<'func> {
     }
 
     pub fn is_finite(&mut self, float: Value) -> Value {
-        let zero_or_nan = self.ins().fsub(float, float);
-        self.ins().fcmp(FloatCC::Ordered, zero_or_nan, zero_or_nan)
+        // The units that add floats are the scarce ones.
+        let bits = self.ins().bitcast(I64, MemFlagsData::new(), float);
+        let magnitude = self.ins().iadd(bits, bits);
+        self.compare(IntCC::UnsignedLessThan, magnitude, f64::INFINITY.to_bits() << 1)
     }
 
     pub fn box_flag(&mut self, flag: Value) -> Value {
@@ -286,9 +297,7 @@ impl<'func> Emitter<'func> {
         if !nullable {
             return boxed;
         }
-        let magnitude = self.ins().ishl_imm_u(bits, 1);
-        let (is_finite, null) =
-            (self.compare(IntCC::UnsignedLessThan, magnitude, f64::INFINITY.to_bits() << 1), self.word(NULL));
+        let (is_finite, null) = (self.is_finite(float), self.word(NULL));
         self.ins().select(is_finite, boxed, null)
     }
 
@@ -336,13 +345,22 @@ impl<'func> Emitter<'func> {
         self.load(I64, shape, offset_of!(Shape, code))
     }
 
+    /// Marks the machine code that follows as this instruction's.
+    pub fn locate(&mut self, instruction: pit_optimize::ir::Value) {
+        if self.calls.tracks_instructions {
+            self.calls.location = SourceLoc::new(Calls::INSTRUCTION + instruction.as_u32());
+            self.builder.set_srcloc(self.calls.location);
+        }
+    }
+
     /// Emits one call instruction, so that its return address leads back to the note.
     pub fn noted(&mut self, note: Option<Note>, emit: impl FnOnce(&mut Self) -> ir::Inst) -> ir::Inst {
         let Some(note) = note else { return emit(self) };
         self.builder.set_srcloc(SourceLoc::new(self.calls.noted.len() as u32));
         self.calls.noted.push(note);
+        self.calls.noted_locations.extend(self.calls.tracks_instructions.then_some(self.calls.location));
         let call = emit(self);
-        self.builder.set_srcloc(SourceLoc::default());
+        self.builder.set_srcloc(self.calls.location);
         call
     }
 

@@ -10,6 +10,7 @@ use crate::context::{Context, ContextId, NO_LINK, Role, linked};
 use crate::fact::{Fact, NumberForm};
 use crate::heap::Mark;
 use crate::numbers::{self, Steps};
+use crate::reasons::Refusal;
 use crate::sites::{SiteId, SiteKind};
 use crate::solver::{Solver, Walk};
 
@@ -84,6 +85,7 @@ impl Solver<'_> {
                 self.entry(target)
             };
             if is_exact {
+                self.contexts[context].call = pc;
                 walk.links[pc as usize] = context.as_u32();
             }
             let returned = self.enter(context, given, rest);
@@ -126,7 +128,9 @@ impl Solver<'_> {
             return Fact::ANY;
         }
         self.pass(context, arguments, rest);
+        let blame = self.heap.reasons.blame;
         self.refresh(context);
+        self.heap.reasons.blame = blame;
         if matches!(role, Role::Entry | Role::Clone) { self.heap.read(result) } else { self.heap.fact(result) }
     }
 
@@ -142,7 +146,7 @@ impl Solver<'_> {
             let new = self.heap.join(old, arguments.get(index).copied().unwrap_or(rest.or(Fact::NULL)));
             if new != old {
                 self.contexts[id].parameters[index] =
-                    if is_shared { numbers::widen(old, new, Steps::Coarse) } else { new };
+                    if is_shared { numbers::widen(old, new, Steps::Medium) } else { new };
                 self.invalidate(id);
             }
         }
@@ -176,6 +180,7 @@ impl Solver<'_> {
         let fits =
             size <= limit && self.contexts[host].inlined_size + size <= budget && inline_depth <= INLINE_DEPTH_LIMIT;
         if !self.options.inline || !fits || summary.has_tail_call || self.would_recur(walk.context, function) {
+            self.heap.reasons.refuse(walk.context, function, Refusal::of(size, limit, fits, summary.has_tail_call));
             return None;
         }
         self.inline_allowance = self.inline_allowance.checked_sub(size as usize)?;
@@ -253,6 +258,7 @@ impl Solver<'_> {
             result: self.heap.new_places(1),
             links: Vec::new(),
             host: id,
+            call: 0,
             inlined_size: 0,
             inline_depth: 0,
             loop_depth: 0,

@@ -38,6 +38,8 @@ pub struct Context {
     pub(crate) links: Vec<u32>,
     /// The context whose machine code holds this one's.
     pub(crate) host: ContextId,
+    /// If it is inlined, the pc of the call.
+    pub(crate) call: u32,
     /// How many operations are inlined in a host.
     pub(crate) inlined_size: u32,
     /// How many inlined calls lie between it and its host.

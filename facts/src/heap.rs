@@ -11,6 +11,7 @@ use crate::context::ContextId;
 use crate::fact::{Fact, TRACKED};
 use crate::layout::LayoutId;
 use crate::numbers::{self, Steps};
+use crate::reasons::Reasons;
 use crate::sites::{Members, Site, SiteId, SiteKind, SiteSet, SiteSets};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,6 +55,7 @@ pub(crate) struct Heap {
     pub woken: Vec<ContextId>,
     /// Marks that have yet to spread.
     pending_marks: Vec<(SiteId, Mark)>,
+    pub reasons: Reasons,
 }
 
 impl Heap {
@@ -70,6 +72,7 @@ impl Heap {
             reader: ContextId::new(0),
             woken: Vec::new(),
             pending_marks: Vec::new(),
+            reasons: Reasons::new(),
         };
         heap.new_places(variable_count);
         heap
@@ -193,7 +196,7 @@ impl Heap {
                 self.mark(value, Mark::Stone);
             }
         }
-        self.write(place, value, Some(if kind == SiteKind::Array { Steps::Fine } else { Steps::Coarse }))
+        self.write(place, value, Some(if kind == SiteKind::Array { Steps::Fine } else { Steps::Medium }))
     }
 
     pub fn mark(&mut self, fact: Fact, mark: Mark) {
@@ -202,6 +205,9 @@ impl Heap {
             let flag = if mark == Mark::Escapes { &mut site.escapes } else { &mut site.may_be_stone };
             if fact.may_be(site.kind.kinds()) && !std::mem::replace(flag, true) {
                 self.pending_marks.push((id, mark));
+                if mark == Mark::Escapes {
+                    self.reasons.note_escape(id);
+                }
             }
         }
     }
@@ -209,6 +215,7 @@ impl Heap {
     /// Spreads marks until a function escapes, and gives it; or until none is left.
     pub fn spread_marks(&mut self) -> Option<SiteId> {
         while let Some((id, mark)) = self.pending_marks.pop() {
+            self.reasons.blame_holder(id);
             let site = &mut self.sites[id];
             let places: SmallVec<[_; 3]> = match site.kind {
                 SiteKind::Function if mark == Mark::Escapes => return Some(id),
@@ -363,7 +370,7 @@ impl Heap {
         if container.unknown().meets(Kinds::RECORD) {
             self.mark(value, Mark::Escapes);
             let place = self.unknown_store(key);
-            self.write(place, value.without(TRACKED).or_kinds(value.kinds & TRACKED), Some(Steps::Coarse));
+            self.write(place, value.without(TRACKED).or_kinds(value.kinds & TRACKED), Some(Steps::Medium));
         }
         self.meet(container.only(Kinds::RECORD));
         for site in self.owned_members(container, SiteKind::Record) {
@@ -386,7 +393,7 @@ impl Heap {
         }
         let grew = self.store(site, place, value);
         if grew {
-            self.write(self.sites[site].named(), value, Some(Steps::Coarse));
+            self.write(self.sites[site].named(), value, Some(Steps::Medium));
         }
         grew
     }

@@ -128,28 +128,36 @@ fn plan_arrays(heap: &mut Heap, classes: &[SiteId], options: Options) {
 struct RecordSurvey {
     /// By class and key: how many sites have the key, and all that they hold under it.
     keys: FxHashMap<(SiteId, TextId), (u32, Fact)>,
+    /// By class: all of its keys, and the fewest that any of its sites has.
+    classes: FxHashMap<SiteId, (Vec<TextId>, usize)>,
 }
 
 impl RecordSurvey {
     fn new(heap: &Heap, classes: &[SiteId]) -> Self {
-        let mut keys = FxHashMap::default();
-        for (id, site) in heap.sites.iter() {
+        let mut survey = Self { keys: FxHashMap::default(), classes: FxHashMap::default() };
+        for (id, site) in heap.sites.iter().filter(|(_, site)| site.kind == SiteKind::Record) {
+            let (class_keys, fewest) = survey.classes.entry(classes[id.index()]).or_insert((Vec::new(), usize::MAX));
+            *fewest = site.keys.len().min(*fewest);
             for &key in site.keys.iter().take(SLOT_LIMIT) {
-                let (count, all) = keys.entry((classes[id.index()], key)).or_insert((0, Fact::NONE));
+                let (count, all) = survey.keys.entry((classes[id.index()], key)).or_insert((0, Fact::NONE));
+                class_keys.extend((*count == 0).then_some(key));
                 (*count, *all) = (*count + 1, all.or(heap.settled_field(id, key)));
             }
         }
-        Self { keys }
+        survey
     }
 
     fn layout(&self, spine: &Spine<'_>, heap: &Heap, id: SiteId, class: SiteId) -> Layout {
-        let site = &heap.sites[id];
-        let mut keys = site.keys[..site.keys.len().min(SLOT_LIMIT)].to_vec();
+        let (site, (class_keys, fewest)) = (&heap.sites[id], &self.classes[&class]);
+        // A null slot is an absent key, so a site can take on the keys of the others, if that at most doubles any.
+        let is_uniform = class_keys.len() <= (2 * fewest + 2).min(SLOT_LIMIT / 2);
+        let mut keys = if is_uniform { class_keys } else { &site.keys[..site.keys.len().min(SLOT_LIMIT)] }.to_vec();
+        let contents = |key| self.keys[&(class, key)].1.or(heap.settled_field(id, key));
         keys.sort_unstable_by_key(|&key| (Reverse(self.keys[&(class, key)].0), spine.text(key)));
         let is_open = site.escapes || site.keys.len() > SLOT_LIMIT || !heap.fact(site.contents()).is_none();
         Layout {
             words: keys.len() as u32 + u32::from(is_open) + u32::from(site.is_generic),
-            raw: raw_mask(keys.iter().map(|&key| self.keys[&(class, key)].1)),
+            raw: raw_mask(keys.iter().map(|&key| contents(key))),
             keys,
             is_open,
             inherits: site.is_generic,

@@ -11,6 +11,7 @@ mod fact;
 mod heap;
 mod layout;
 mod numbers;
+mod reasons;
 mod scope;
 mod sites;
 mod solver;
@@ -22,6 +23,7 @@ use pit_spine::{Spine, TextId};
 pub use context::{Context, ContextId, Role};
 pub use fact::{Fact, NumberForm};
 pub use layout::{Layout, LayoutId, Slot};
+pub use reasons::{Point, Refusal};
 pub use scope::Scope;
 pub use sites::{Site, SiteId, SiteKind};
 

@@ -158,10 +158,13 @@ pub(crate) fn different_from(fact: Fact, other: Fact) -> Fact {
 /// The bounds that a growing range stops at: those of the narrow element kinds, of 32-bit masks, and of integers.
 const STOPS: [f64; 4] = [u8::MAX as f64, i32::MAX as f64, u32::MAX as f64, (INTEGER_LIMIT - 1) as f64];
 
-/// Whether a range may stop at a byte, which is worth another round only where values are stored.
+/// How readily a range widens. Each step more costs a round, and each less may cost a proof.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Steps {
+    /// As for `Medium`, and it may stop at a byte.
     Fine,
+    /// Growth from a single number is exact, since that is often the first turn of a loop and the next is final.
+    Medium,
     Coarse,
 }
 
@@ -170,10 +173,10 @@ pub(crate) fn widen(old: Fact, mut new: Fact, steps: Steps) -> Fact {
     let stop = |old: f64, new: f64| {
         // A bound that creeps past a wide stop belongs to a counter, and would creep past the rest.
         let creeps = old >= STOPS[1] && new < 1.5 * old;
-        let stops = &STOPS[usize::from(steps == Steps::Coarse)..];
+        let stops = &STOPS[usize::from(steps != Steps::Fine)..];
         if creeps { f64::MAX } else { stops.iter().copied().find(|&stop| stop >= new).unwrap_or(f64::MAX) }
     };
-    if old.may_be(Kinds::NUMBER) {
+    if old.may_be(Kinds::NUMBER) && (old.low < old.high || steps == Steps::Coarse) {
         if new.high > old.high {
             new.high = stop(old.high, new.high);
         }

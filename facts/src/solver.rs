@@ -15,6 +15,7 @@ use crate::context::{Context, ContextId, NO_LINK, Role};
 use crate::fact::Fact;
 use crate::heap::{Heap, Mark, PlaceId};
 use crate::numbers::{self, Steps};
+use crate::reasons::Point;
 use crate::scope::Scope;
 use crate::sites::SiteId;
 
@@ -137,7 +138,7 @@ impl Solver<'_> {
             self.heap.mark(result, Mark::Escapes);
         }
         match role {
-            Role::Entry | Role::Clone => _ = self.heap.write(place, result, Some(Steps::Coarse)),
+            Role::Entry | Role::Clone => _ = self.heap.write(place, result, Some(Steps::Medium)),
             // Its one caller does not subscribe, since it is usually the one waiting for this result.
             Role::Inlined(parent) | Role::Guarded(parent) => {
                 if self.heap.write(place, result, None) && self.nesting == 0 {
@@ -164,6 +165,7 @@ impl Solver<'_> {
             let pcs = code.pcs(walk.block);
             let terminator = pcs.end - 1;
             for pc in pcs.start..terminator {
+                self.heap.reasons.blame = Point { context: walk.context, pc };
                 walk.values[pc as usize] = self.transfer(walk, pc);
                 if walk.values[pc as usize].is_none() {
                     continue 'blocks;
@@ -171,6 +173,7 @@ impl Solver<'_> {
                 walk.scope.survive(&walk.values, pc);
             }
             walk.scope.leave(walk.block);
+            self.heap.reasons.blame = Point { context: walk.context, pc: terminator };
             let operands = code.operands(terminator);
             match code.ops[terminator as usize].opcode() {
                 Opcode::Jump => {

@@ -61,7 +61,7 @@ impl Solver<'_> {
                 if !self.options.whole_program {
                     self.heap.mark(first, Mark::Escapes);
                 }
-                self.heap.write(Heap::variable(body.variable(op.immediate)), first, Some(Steps::Coarse));
+                self.heap.write(Heap::variable(body.variable(op.immediate)), first, Some(Steps::Medium));
                 DONE
             }
             NewCell => {

@@ -1,5 +1,7 @@
 //! What a link can be asked for.
 
+use std::path::PathBuf;
+
 use pit_image::Target;
 use pit_optimize::Pass as Rewrite;
 
@@ -13,7 +15,7 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const NAMES: [(&str, Self); 10] = [
+    pub const NAMES: [(&str, Self); 11] = [
         ("inline", Self::Inline),
         ("clone", Self::Clone),
         ("unbox", Self::Unbox),
@@ -21,6 +23,7 @@ impl Pass {
         ("hoist", Self::Rewrite(Rewrite::Hoist)),
         ("escape", Self::Rewrite(Rewrite::Escape)),
         ("thread", Self::Rewrite(Rewrite::Thread)),
+        ("rotate", Self::Rewrite(Rewrite::Rotate)),
         ("select", Self::Rewrite(Rewrite::Select)),
         ("chain", Self::Rewrite(Rewrite::Chain)),
         ("effects", Self::Rewrite(Rewrite::Effects)),
@@ -39,11 +42,26 @@ pub struct Options {
     pub disabled: Vec<Pass>,
     /// How many optional rewrites to make.
     pub fuel: Option<u64>,
+    pub purpose: Purpose,
+}
+
+/// What a link is for.
+#[derive(Clone, PartialEq, Eq, Default, Debug)]
+pub enum Purpose {
+    #[default]
+    Run,
+    /// The same image, but the link also knows which operation each piece of machine code comes from.
+    Audit,
+    /// As for an audit, and the image samples itself as `pit_abi::profile` says.
+    Profile,
+    /// As for an audit, and an ELF image has DWARF that names these files, one for each module.
+    Debug(Vec<PathBuf>),
 }
 
 impl Options {
     pub fn new(target: Target, release: bool) -> Self {
-        Self { target, release, check_facts: false, verify: false, disabled: Vec::new(), fuel: None }
+        let (disabled, purpose) = Default::default();
+        Self { target, release, check_facts: false, verify: false, disabled, fuel: None, purpose }
     }
 
     pub(crate) fn for_analysis(&self) -> pit_facts::Options {

@@ -12,7 +12,7 @@ use pit_abi::natives::Effects;
 use pit_abi::object::Elements;
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
-use pit_facts::{ContextId, LayoutId, SiteId};
+use pit_facts::{ContextId, LayoutId, Point, SiteId};
 use pit_spine::{Origin, TextId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -303,6 +303,8 @@ pub struct Inst {
     pub writes: Regions,
     /// Where in the source it can panic or call.
     pub frame: PackedOption<FrameId>,
+    /// The operation that it was lowered from, for reports. It does not shape the code.
+    pub source: Option<Point>,
 }
 
 impl Inst {
@@ -319,6 +321,7 @@ impl Inst {
             reads: Region::CONSTANT,
             writes: Regions::NONE,
             frame: None.into(),
+            source: None,
         }
     }
 

@@ -34,6 +34,8 @@ pub enum Pass {
     Escape,
     /// Jump past a branch whose outcome a predecessor knows.
     Thread,
+    /// Test at the bottom of a loop.
+    Rotate,
     /// Turn small diamonds into selections.
     Select,
     /// Share one test for null along a chain of floats.
@@ -107,6 +109,11 @@ pub fn finish(function: &mut Function, summaries: &Summaries, options: &Options)
         options.run("select", function, passes::select);
         options.run("simplify", function, passes::simplify);
         options.run("prune", function, passes::prune);
+        if options.run("rotate", function, passes::rotate) {
+            options.run("prune", function, passes::prune);
+            options.run("simplify", function, passes::simplify);
+            options.run("prune", function, passes::prune);
+        }
     }
     options.run("chain", function, passes::chain);
     *function = passes::renumber(function);

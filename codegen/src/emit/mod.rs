@@ -33,7 +33,7 @@ type Words = SmallVec<[ir::Value; 6]>;
 /// Where Cranelift has a value.
 #[derive(Clone, Copy, Default)]
 enum Place {
-    /// A constant or a combination of flags, which is emitted where it is used; or a resident reference.
+    /// What is emitted where it is used (constants, combinations of flags, and what only slow paths need); or a resident reference.
     #[default]
     Nowhere,
     Value(ir::Value),
@@ -47,7 +47,7 @@ struct Translator<'emit, 'func> {
     emitter: &'emit mut Emitter<'func>,
     function: &'emit Function,
     liveness: Liveness,
-    use_counts: SecondaryMap<Value, u32>,
+    uses: SecondaryMap<Value, Uses>,
     /// Whether each view's length and storage are used.
     view_needs: SecondaryMap<Value, [bool; 2]>,
     places: SecondaryMap<Value, Place>,
@@ -83,21 +83,35 @@ fn machine_type(ty: Type) -> ir::Type {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    all: u32,
+    on_slow_paths: u32,
+}
+
+fn count_uses(function: &Function) -> SecondaryMap<Value, Uses> {
+    let mut uses = SecondaryMap::<Value, Uses>::with_capacity(function.insts.len());
+    for inst in function.insts.values() {
+        inst.args.iter().for_each(|&arg| uses[arg].all += 1);
+        let slow_args = match inst.op {
+            Op::Guard(_) => &inst.args[1..],
+            Op::Fallback(_) => &inst.args[2..],
+            _ => &[],
+        };
+        slow_args.iter().for_each(|&arg| uses[arg].on_slow_paths += 1);
+    }
+    function.blocks.values().flat_map(|block| block.exit.args()).for_each(|&arg| uses[arg].all += 1);
+    uses
+}
+
 pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, is_thorough: bool) {
     let entry = &function.blocks[Function::ENTRY];
     let types = entry.params.iter().map(|&param| machine_type(function.insts[param].ty));
     let params = emitter.begin(signature(CallConv::Tail, types, Some(machine_type(function.returns))));
-    let mut use_counts = SecondaryMap::with_capacity(function.insts.len());
-    let uses = function
-        .insts
-        .values()
-        .flat_map(|inst| &inst.args)
-        .chain(function.blocks.values().flat_map(|block| block.exit.args()));
-    uses.for_each(|&value| use_counts[value] += 1);
     let mut this = Translator {
         emitter,
         function,
-        use_counts,
+        uses: count_uses(function),
         view_needs: arrays::view_needs(function),
         liveness: liveness::analyze(function, is_thorough),
         places: SecondaryMap::with_capacity(function.insts.len()),
@@ -183,11 +197,12 @@ impl Translator<'_, '_> {
     fn block_contents(&mut self, id: Block) {
         let block = &self.function.blocks[id];
         for (index, &value) in block.insts.iter().enumerate() {
+            self.locate(value);
             let inst = &self.function.insts[value];
             match (inst.op, &block.exit) {
                 (Op::TailCall(callee), _) => return self.tail_call(callee, inst),
                 (Op::Fallback(routine), &Exit::Branch(flag, targets))
-                    if flag == value && index + 1 == block.insts.len() && self.use_counts[value] == 1 =>
+                    if flag == value && index + 1 == block.insts.len() && self.uses[value].all == 1 =>
                 {
                     return self.branch_on_fallback(value, routine, targets.map(|target| self.target(target)));
                 }
@@ -219,6 +234,7 @@ impl Translator<'_, '_> {
                 unreachable!("{:?} is not emitted in place", inst.op)
             }
             Op::Not | Op::Both => return None,
+            Op::Select if inst.ty == Type::Word && self.uses[value].all == self.uses[value].on_slow_paths && self.are_fixed(args) => return None,
             Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Select | Op::Is(..) | Op::Truthy(..) | Op::IsFinite => {
                 self.scalar(inst)
             }
@@ -247,6 +263,11 @@ impl Translator<'_, '_> {
 
             Op::Routine(_) | Op::Spread(..) | Op::Call(_) | Op::Attempt(_) => self.any_call(value, inst),
         })
+    }
+
+    /// Whether none of the values can move, so that they mean the same at any later point.
+    fn are_fixed(&self, values: &[Value]) -> bool {
+        values.iter().all(|&value| self.function.insts[value].ty != Type::Reference)
     }
 
     fn define(&mut self, value: Value, word: ir::Value) {
@@ -305,6 +326,7 @@ impl Translator<'_, '_> {
                 let address = self.address_of(Reference::Symbol(symbol));
                 self.add(address, tag)
             }
+            (.., Op::Select) => self.scalar(inst),
             (.., Op::Not) => {
                 let flag = self.value_aside(inst.args[0]);
                 self.ins().bxor_imm_u(flag, 1)

@@ -44,7 +44,18 @@ impl Translator<'_, '_> {
                     self.ins().icmp(for_words, first, last)
                 }
             }
-            Op::Select => self.ins().select(first, args[1], last),
+            Op::Select => {
+                // Cranelift finds a minimum or a maximum only if the very values that it selects are those compared.
+                let test = &self.function.insts[inst.args[0]];
+                let arm = |compared: Value| inst.args[1..].iter().position(|&arm| arm == compared).map(|index| args[1 + index]);
+                let flag = match (test.op, inst.ty, &test.args[..]) {
+                    (Op::Compare(Comparison::Less), Type::Float, &[left, right]) if let (Some(left), Some(right)) = (arm(left), arm(right)) => {
+                        self.ins().fcmp(FloatCC::LessThan, left, right)
+                    }
+                    _ => first,
+                };
+                self.ins().select(flag, args[1], last)
+            }
             Op::Is(wanted, known) => self.is(first, wanted, known),
             Op::Truthy(kinds, has_only_integers) => self.truthy(first, kinds, has_only_integers),
             _ => self.is_finite(first),

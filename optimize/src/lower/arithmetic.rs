@@ -42,6 +42,16 @@ fn magnitude_bits(fact: Fact) -> u32 {
     u64::BITS - (fact.high.max(-fact.low) as u64).leading_zeros()
 }
 
+fn float_op(opcode: Opcode) -> Option<FloatOp> {
+    match opcode {
+        Opcode::Add => Some(FloatOp::Add),
+        Opcode::Subtract => Some(FloatOp::Subtract),
+        Opcode::Multiply => Some(FloatOp::Multiply),
+        Opcode::Divide => Some(FloatOp::Divide),
+        _ => None,
+    }
+}
+
 fn has_fraction(operands: &[Known]) -> bool {
     operands.iter().any(|operand| operand.fact.form == NumberForm::Fraction)
 }
@@ -78,14 +88,7 @@ impl Lowering<'_> {
             return self.routine(routine, &operands, result);
         }
         if (has_fraction(&operands) || opcode == Opcode::Divide) && !may_be_text {
-            let float_op = match opcode {
-                Opcode::Add => Some(FloatOp::Add),
-                Opcode::Subtract => Some(FloatOp::Subtract),
-                Opcode::Multiply => Some(FloatOp::Multiply),
-                Opcode::Divide => Some(FloatOp::Divide),
-                _ => None,
-            };
-            if let Some(float_op) = float_op {
+            if let Some(float_op) = float_op(opcode) {
                 let floats = self.require_floats(native, operands);
                 return self.float_op(float_op, &floats);
             }
@@ -106,7 +109,11 @@ impl Lowering<'_> {
             }
         }
         let (holds, fast) = self.guess(opcode, left, right);
-        self.fallback(holds, fast, routine, &operands, result)
+        let word = self.fallback(holds, fast, routine, &operands, result);
+        if self.function.insts[word].op == Op::Fallback(routine) && self.function.insts[word].effects == Effects::NONE {
+            self.guesses.insert(word);
+        }
+        word
     }
 
     /// Both operands are integers, the result is one, and a divisor is positive.
@@ -162,6 +169,12 @@ impl Lowering<'_> {
                 let bits = |known: Known| {
                     if known.fact.numbers_are_integers() { magnitude_bits(known.fact) } else { INTEGER_BITS }
                 };
+                // A product that cannot wrap vouches for itself.
+                let room = if is_natural { u64::BITS } else { i64::BITS - 1 };
+                if left.fact.is_integer() && right.fact.is_integer() && bits(left) + bits(right) <= room {
+                    let always = self.function.flag(true);
+                    return self.with_checked_result(always, opcode, operands);
+                }
                 let narrow = bits(left).min(bits(right)).min(31);
                 let wide = bits(left).max(bits(right)).min(62 - narrow);
                 let widths = if bits(left) < bits(right) { [narrow, wide] } else { [wide, narrow] };
@@ -179,11 +192,18 @@ impl Lowering<'_> {
             }
             _ => (self.all_fit(&operands), false),
         };
-        let fast = self.integer_operation(opcode, operands[0], operands[1]);
-        if !checks_result {
-            return (holds, fast);
+        if checks_result {
+            self.with_checked_result(holds, opcode, operands)
+        } else {
+            (holds, self.integer_operation(opcode, operands[0], operands[1]))
         }
-        let low = if is_natural && opcode != Opcode::Subtract { 0.0 } else { f64::MIN };
+    }
+
+    fn with_checked_result(&mut self, holds: Value, opcode: Opcode, [left, right]: [Known; 2]) -> (Value, Value) {
+        let fast = self.integer_operation(opcode, left, right);
+        // These bounds need only hold for integers.
+        let least = if opcode == Opcode::Subtract { left.fact.low.ceil() - right.fact.high.floor() } else { left.fact.low.min(right.fact.low) };
+        let low = if least >= 0.0 { 0.0 } else { f64::MIN };
         let result = Known { value: fast, fact: Fact::numbers(NumberForm::Whole, low, f64::MAX) };
         let fits = self.fits(result, INTEGER_BITS);
         (self.both(holds, fits), fast)
@@ -255,6 +275,10 @@ impl Lowering<'_> {
             Opcode::Plus => {
                 self.require_numbers(native, &[operand]);
                 operand.value
+            }
+            Opcode::Negate if operand.fact.form == NumberForm::Fraction && !self.cursor.is_compact => {
+                let [float, _] = self.require_floats(Native::Subtract, [operand; 2]);
+                self.float_op(FloatOp::Negate, &[float])
             }
             // The two panic alike, and the sign of zero never shows.
             Opcode::Negate => {
@@ -368,7 +392,14 @@ impl Lowering<'_> {
         }
         let words = [Known { value: left_word, ..left }, Known { value: right_word, ..right }];
         let words_tell = if loose_numbers {
-            self.all_fit(&words)
+            let are_integers = self.all_fit(&words);
+            if shared.meets(Kinds::TEXT) {
+                let is_only_itself = self.is_among(left_word, pit_abi::Value::NULL.0, Tag::Text.bits() - pit_abi::Value::NULL.0);
+                let is_plain = self.either(is_only_itself, are_integers);
+                self.either(is_plain, same)
+            } else {
+                are_integers
+            }
         } else {
             // Two words differ in meaning too unless both point to objects.
             let objects = if shared.meets(Kinds::REGEX | Kinds::ACTOR) { 8 } else { 1 };

@@ -5,7 +5,7 @@ use pit_abi::helpers::Helper;
 use pit_abi::natives::Effects;
 use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, NumberForm, SiteId, SiteKind};
+use pit_facts::{Fact, NumberForm, Point, SiteId, SiteKind};
 use pit_spine::{TextId, VariableId};
 
 use super::{Edge, Known, Knowns, Lowering};
@@ -27,7 +27,8 @@ pub(super) fn word_type(fact: Fact) -> Type {
 
 impl Lowering<'_> {
     pub fn emit(&mut self, inst: Inst) -> Value {
-        let value = self.function.insts.push(inst);
+        let source = Some(Point { context: self.cursor.context, pc: self.cursor.origin.pc });
+        let value = self.function.insts.push(Inst { source, ..inst });
         if let Some(simpler) = fold::fold(&mut self.function, value) {
             return simpler;
         }
@@ -157,6 +158,11 @@ impl Lowering<'_> {
     pub fn float(&mut self, known: Known) -> Value {
         if self.function.insts[known.value].ty == Type::Float {
             return known.value;
+        }
+        if self.guesses.contains(&known.value) && !known.fact.is_integer() {
+            let Inst { op, mut args, .. } = self.function.insts[known.value].clone();
+            args[1] = self.pure(Op::IntToFloat, Type::Float, &[args[1]]);
+            return self.pure(op, Type::Float, &args);
         }
         let word = self.word(known);
         self.pure(if known.fact.is_integer() { Op::IntToFloat } else { Op::ToFloat }, Type::Float, &[word])

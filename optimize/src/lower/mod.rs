@@ -15,7 +15,7 @@ use pit_abi::{Kinds, Native};
 use pit_facts::{Context, ContextId, Fact, Facts, NumberForm, Scope, SiteKind};
 use pit_spine::{Body, Origin, Spine};
 use pit_unit_format::{Block as SourceBlock, Opcode, Operand, Source};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Options;
@@ -41,6 +41,7 @@ struct Edge {
 #[derive(Clone, Copy)]
 struct Cursor {
     origin: Origin,
+    context: ContextId,
     caller: Option<FrameId>,
     /// The frame for `origin`, once something has needed it.
     frame: Option<FrameId>,
@@ -54,6 +55,8 @@ struct Lowering<'program> {
     options: &'program Options,
     function: Function,
     symbols: FxHashMap<Symbol, SymbolRef>,
+    /// The fallbacks that guess an integer and have no effect, so that a use as a float can have one of its own.
+    guesses: FxHashSet<Value>,
     block: Block,
     cursor: Cursor,
 }
@@ -77,8 +80,9 @@ pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context
         options,
         function: Function::new(context, calls::return_type(spine, facts, context)),
         symbols: FxHashMap::default(),
+        guesses: FxHashSet::default(),
         block: Function::ENTRY,
-        cursor: Cursor { origin, caller: None, frame: None, is_compact: false },
+        cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
     };
     let (closure, arguments) = lowering.receive(context);
     for Edge { from, values } in lowering.activate(context, closure, arguments, None) {
@@ -123,7 +127,8 @@ impl<'program> Lowering<'program> {
             }
             let is_compact = block.loop_depth == 0 && (context.runs_once || !self.options.optimize);
             for pc in pcs.clone() {
-                self.cursor = Cursor { origin: Origin { function: body.id, pc }, caller, frame: None, is_compact };
+                let origin = Origin { function: body.id, pc };
+                self.cursor = Cursor { origin, context: id, caller, frame: None, is_compact };
                 if pc + 1 == pcs.end {
                     break;
                 }

@@ -94,7 +94,7 @@ fn copy_test(function: &mut Function, test: Block, from: Block) -> Option<(Value
 }
 
 /// A branch must own its successors, so it reaches shared ones through empty blocks.
-fn branch_by_way_of_new_blocks(function: &mut Function, flag: Value, successors: [Block; 2]) -> Exit {
+pub(super) fn branch_by_way_of_new_blocks(function: &mut Function, flag: Value, successors: [Block; 2]) -> Exit {
     let forward = |target: Block| {
         let is_cold = function.blocks[target].is_cold;
         function.blocks.push(BlockData { exit: Exit::Jump(target, Values::new()), is_cold, ..BlockData::default() })

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_speculable;
 use crate::ir::{FloatOp, FrameId, Function, Inst, Op, Symbol, Type, Value, Values};
+use crate::regions::Regions;
 use crate::{Options, Pass};
 
 /// The inputs stay live until the test, so a chain ends before they would crowd the registers.
@@ -29,6 +30,9 @@ struct Chain {
     derived: FxHashSet<Value>,
     /// What the checks and the arithmetic take from before.
     inputs: FxHashSet<Value>,
+    /// The stores of floats that wait for the checks, and the regions that they will write.
+    stores: Vec<Value>,
+    stored: Regions,
 }
 
 /// What redoes the operation, if it passes on what is not finite; and how many of its operands it does that for.
@@ -58,10 +62,18 @@ pub(crate) fn chain(function: &mut Function, options: &Options) {
         for value in std::mem::take(&mut function.blocks[block].insts) {
             let inst = function.insts[value].clone();
             let (is_check, spreads) = (matches!(inst.op, Op::Finite { .. }), spreading(inst.op).is_some());
+            let is_store = matches!(inst.op, Op::Store { .. }) && function.insts[inst.args[1]].ty == Type::Float;
             if !chain.checks.is_empty() {
-                let can_wait = if is_check || spreads { !chain.is_full() } else { can_overtake(function, &inst) };
+                let can_wait = match is_check || spreads {
+                    true => !chain.is_full(),
+                    false => is_store || can_overtake(function, &inst) && !chain.stored.contains(inst.reads),
+                };
                 if !can_wait || !options.allows(Pass::Chain) {
-                    std::mem::take(&mut chain).test(function, &inst.args, &mut insts);
+                    std::mem::take(&mut chain).test(function, &mut insts);
+                } else if is_store {
+                    chain.stores.push(value);
+                    chain.stored |= inst.writes;
+                    continue;
                 }
             }
             if is_check || spreads && !chain.checks.is_empty() {
@@ -76,7 +88,7 @@ pub(crate) fn chain(function: &mut Function, options: &Options) {
             insts.push(value);
         }
         if !chain.checks.is_empty() {
-            chain.test(function, &Values::from_slice(function.blocks[block].exit.args()), &mut insts);
+            chain.test(function, &mut insts);
         }
         function.blocks[block].insts = insts;
     }
@@ -94,9 +106,9 @@ impl Chain {
         self.inputs.len() >= INPUT_LIMIT || steps + STEPS_PER_INSTRUCTION >= SOME_NUMBER.into()
     }
 
-    /// Appends the shared test. `next` are the values that are about to be used, which may vouch for several at once.
-    fn test(self, function: &mut Function, next: &[Value], insts: &mut Vec<Value>) {
-        let mut tested = self.witnesses(function, next).into_iter();
+    /// Appends the shared test, and then the stores.
+    fn test(self, function: &mut Function, insts: &mut Vec<Value>) {
+        let mut tested = self.witnesses(function, insts).into_iter();
         let first = tested.next().expect("a check has an operand to test");
         let sum = tested.fold(first, |sum, witness| {
             insts.push(function.insts.push(Inst::new(Op::Float(FloatOp::Add), Type::Float, &[sum, witness])));
@@ -117,16 +129,23 @@ impl Chain {
             Op::Replay { steps: function.symbols.push(Symbol::Steps(replay.steps)), checks: self.checks.len() as u8 };
         let inst =
             Inst { effects: Effects::PANICS, frame: first_frame.into(), ..Inst::new(op, Type::Unit, &replay.args) };
-        insts.push(function.insts.push(inst));
+        insts.push(function.insts.push(Inst { source: function.insts[self.checks[0]].source, ..inst }));
+        insts.extend(self.stores);
     }
 
     /// A few values that are all finite only if every checked one is.
-    fn witnesses(&self, function: &Function, next: &[Value]) -> Values {
+    fn witnesses(&self, function: &Function, insts: &[Value]) -> Values {
         let checked: Vec<Value> =
             self.checks.iter().rev().flat_map(|&check| operands(function, check).1).flatten().collect();
         let mut unvouched: FxHashSet<Value> = checked.iter().copied().collect();
         let mut witnesses = Values::new();
-        for &candidate in next.iter().filter(|value| self.derived.contains(value)).chain(&checked) {
+        // Later results vouch for more. But programs divide by zero and test for null, which must not be slow.
+        let is_eligible = |value: &&Value| {
+            let may_give_null = matches!(function.insts[**value].op, Op::Float(FloatOp::Divide | FloatOp::Sqrt));
+            !may_give_null || checked.contains(value)
+        };
+        let results = insts.iter().rev().filter(|value| self.derived.contains(value)).take(self.derived.len());
+        for &candidate in results.filter(is_eligible).chain(&checked) {
             let (mut vouched, mut index) = (vec![candidate], 0);
             while let Some(&value) = vouched.get(index) {
                 index += 1;

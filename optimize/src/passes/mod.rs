@@ -6,7 +6,9 @@ mod escape;
 pub(crate) mod fold;
 mod prune;
 mod renumber;
+mod rotate;
 mod simplify;
+mod variables;
 
 use pit_abi::Kinds;
 use pit_abi::natives::Effects;
@@ -16,6 +18,7 @@ pub(crate) use chain::chain;
 pub(crate) use escape::escape;
 pub(crate) use prune::prune;
 pub(crate) use renumber::renumber;
+pub(crate) use rotate::rotate;
 pub(crate) use simplify::simplify;
 
 use crate::ir::{Function, Inst, IntOp, Miss, Op, Value};

@@ -4,6 +4,7 @@
 //! with the same time give the same value.
 
 use cranelift_entity::SecondaryMap;
+use pit_abi::Kinds;
 use pit_abi::natives::Effects;
 use rustc_hash::FxHashMap;
 
@@ -28,7 +29,7 @@ struct Key {
 #[derive(Clone, Copy, Default)]
 struct Loop {
     writes: Regions,
-    /// A call in it would only spill whatever was hoisted.
+    /// A call on every iteration would only spill whatever was hoisted.
     has_call: bool,
 }
 
@@ -48,25 +49,47 @@ struct Simplifier<'pass> {
     births: FxHashMap<Value, u32>,
 }
 
-/// The regions that an instruction invalidates. A slow path refreshes the views that are live, but a call that may
-/// collect on every run is better off without any.
-fn clobbers(inst: &Inst) -> Regions {
-    if inst.always_calls() && inst.may_collect() { inst.writes | Regions::VIEWS } else { inst.writes }
+/// Whether the block is in a loop, and some of that loop's iterations go round without it.
+fn is_occasional(cfg: &Cfg, block: Block) -> bool {
+    cfg.loops(block).next().is_some_and(|header| {
+        cfg.predecessors[header].iter().any(|&latch| cfg.is_back_edge(latch, header) && !cfg.dominates(block, latch))
+    })
+}
+
+/// The regions that an instruction invalidates. Whatever may collect refreshes the views that are live, so a call that
+/// runs often is better off without any.
+fn clobbers(inst: &Inst, is_occasional: bool) -> Regions {
+    if inst.always_calls() && inst.may_collect() && !is_occasional { inst.writes | Regions::VIEWS } else { inst.writes }
+}
+
+/// A read that tests its object itself, and so need not wait for the test that came before it.
+fn guarded_form(function: &Function, inst: &Inst) -> Option<Op> {
+    let kinds = function.insts[*inst.args.first()?].kinds;
+    match inst.op {
+        Op::View { guarded: false } => Some(Op::View { guarded: true }),
+        Op::Load { index, guarded: false } if kinds == Kinds::RECORD | Kinds::NULL => Some(Op::Load { index, guarded: true }),
+        _ => None,
+    }
+}
+
+fn survey_loops(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, Loop> {
+    let mut loops = SecondaryMap::<Block, Loop>::new();
+    for &block in &function.order {
+        let insts = function.blocks[block].insts.iter().map(|&value| &function.insts[value]);
+        let calls = !function.blocks[block].is_cold && insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
+        let writes = |is_occasional| insts.clone().fold(Regions::NONE, |writes, inst| writes | clobbers(inst, is_occasional));
+        for (depth, header) in cfg.loops(block).enumerate() {
+            let is_occasional = depth == 0 && is_occasional(cfg, block);
+            loops[header].writes |= writes(is_occasional);
+            loops[header].has_call |= calls && !is_occasional;
+        }
+    }
+    loops
 }
 
 pub(crate) fn simplify(function: &mut Function, options: &Options) {
     let cfg = Cfg::new(function);
-    let mut loops = SecondaryMap::<Block, Loop>::new();
-    for &block in &function.order {
-        let insts = function.blocks[block].insts.iter().map(|&value| &function.insts[value]);
-        let writes = insts.clone().fold(Regions::NONE, |writes, inst| writes | clobbers(inst));
-        let has_call = !function.blocks[block].is_cold
-            && insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
-        for header in cfg.loops(block) {
-            loops[header] =
-                Loop { writes: loops[header].writes | writes, has_call: loops[header].has_call || has_call };
-        }
-    }
+    let loops = survey_loops(function, &cfg);
     let order = function.order.clone();
     let mut simplifier = Simplifier {
         function,
@@ -186,6 +209,7 @@ impl Simplifier<'_> {
         let op = match inst.op {
             Op::Load { index, .. } | Op::Store { index } => Op::Store { index },
             Op::GetVariable(index) | Op::SetVariable(index) => Op::SetVariable(index),
+            Op::View { .. } => Op::View { guarded: false },
             // A view's length can change on a slow path.
             Op::Length | Op::New(..) | Op::NewArray(..) => return None,
             _ if inst.ty == Type::Unit
@@ -227,13 +251,23 @@ impl Simplifier<'_> {
     }
 
     fn place(&mut self, value: Value, block: Block) {
-        let home = self.hoisted_home(value, block);
+        let mut home = self.hoisted_home(value, block);
+        if home == block
+            && let Some(op) = guarded_form(self.function, &self.function.insts[value])
+        {
+            let unguarded = std::mem::replace(&mut self.function.insts[value].op, op);
+            home = self.hoisted_home(value, block);
+            if home == block {
+                self.function.insts[value].op = unguarded;
+            }
+        }
         if home != block {
             forget_kinds(&mut self.function.insts[value]);
         }
         self.function.blocks[home].insts.push(value);
         self.homes[value] = Some(home);
-        self.clobber(clobbers(&self.function.insts[value]));
+        let inst = &self.function.insts[value];
+        self.clobber(clobbers(inst, inst.always_calls() && is_occasional(&self.cfg, block)));
         let inst = &self.function.insts[value];
         if let Some(key) = self.key(inst) {
             let result = if inst.ty == Type::Unit { inst.args[inst.args.len() - 1] } else { value };
