@@ -127,6 +127,10 @@ install_linters() {
     have mypy || from_pypi mypy || fail "mypy is missing"
 }
 
+install_ninja() {
+    have ninja || from_apt ninja-build || from_pypi ninja || fail "ninja is missing (Debian's ninja-build)"
+}
+
 # Releases before LLVM 16 do not know chained fixups.
 have_llvm_objdump() { llvm-objdump --help 2>/dev/null | grep -e --chained-fixups >/dev/null; }
 

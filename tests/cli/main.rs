@@ -2,7 +2,10 @@
 
 mod commands;
 mod linking;
+mod ninja;
 mod packages;
+mod prebuilt;
+mod programs;
 mod running;
 #[path = "../support/mod.rs"]
 mod support;

@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::Project;
 use crate::support::{Outcome, finish};
 
-fn commit_words(project: &Project, word: &str) {
+pub fn commit_words(project: &Project, word: &str) {
     project.write("words/main.cm", format!("return '{word}'"));
     for line in ["init --quiet", "add --all", "-c user.name=Ann -c user.email=ann@example.org commit --quiet -m Change"]
     {
