@@ -7,6 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::case::{Case, entries, read, stem};
+use crate::markdown::fenced_blocks;
 use crate::support::repository;
 
 /// Writes each example to its own directory under `scratch`.
@@ -17,10 +18,7 @@ pub fn examples(scratch: &Path) -> Vec<Case> {
         let blocks = fenced_blocks(&read(page));
         let mut files = Vec::new();
         for (index, block) in blocks.iter().enumerate().filter(|(_, block)| block.language == "pit") {
-            let name = block.text.lines().next().and_then(|line| line.strip_prefix("// "));
-            if let Some(name) = name.filter(|name| name.ends_with(".cm") || name.ends_with(".ce")) {
-                files.push((name, &block.text));
-            }
+            files.extend(block.file_name().map(|name| (name, &block.text)));
             let results = blocks[index + 1..].iter().take_while(|next| ["output", "stderr"].contains(&&*next.language));
             let result =
                 |language| results.clone().find(|next| next.language == language).map(|next| next.text.clone());
@@ -46,24 +44,4 @@ pub fn examples(scratch: &Path) -> Vec<Case> {
         }
     }
     cases
-}
-
-struct Block {
-    line: usize,
-    language: String,
-    text: String,
-}
-
-fn fenced_blocks(page: &str) -> Vec<Block> {
-    let mut lines = (1..).zip(page.lines());
-    let mut blocks = Vec::new();
-    while let Some((line, language)) = lines.find_map(|(number, line)| Some((number, line.strip_prefix("```")?))) {
-        let body = lines.by_ref().take_while(|(_, line)| *line != "```");
-        blocks.push(Block {
-            line,
-            language: language.to_owned(),
-            text: body.flat_map(|(_, line)| [line, "\n"]).collect(),
-        });
-    }
-    blocks
 }

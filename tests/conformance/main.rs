@@ -2,6 +2,8 @@
 
 mod case;
 mod docs;
+#[path = "../support/markdown.rs"]
+mod markdown;
 mod mode;
 #[path = "../support/mod.rs"]
 mod support;
