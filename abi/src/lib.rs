@@ -11,6 +11,7 @@ pub mod natives;
 pub mod number;
 pub mod object;
 pub mod pattern;
+pub mod profile;
 pub mod shape;
 pub mod tables;
 pub mod text;

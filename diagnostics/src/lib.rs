@@ -60,11 +60,14 @@ codes! {
     Namesake "namesake",
     Unused "unused",
     NoMember "no-member",
+    NoExport "no-export",
+    AlwaysPanics "always-panics",
+    StoneWrite "stone-write",
 }
 
 impl Code {
     pub const fn is_error(self) -> bool {
-        !matches!(self, Self::Unused | Self::NoMember)
+        !matches!(self, Self::Unused | Self::NoMember | Self::NoExport | Self::AlwaysPanics | Self::StoneWrite)
     }
 
     pub const fn severity(self) -> &'static str {

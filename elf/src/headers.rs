@@ -79,9 +79,9 @@ impl Part {
     }
 }
 
-/// Where each part is.
+/// Where each part is, and then each section of debug information.
 #[derive(Default)]
-pub(crate) struct Parts([Placement; PARTS.len()]);
+pub(crate) struct Parts([Placement; PARTS.len()], Vec<(&'static str, Placement)>);
 
 #[derive(Clone, Copy, Default)]
 struct Placement {
@@ -120,6 +120,11 @@ impl Parts {
         self.set(part, Position { address: 0, file_offset }, table.size(), TABLE_ALIGNMENT);
     }
 
+    pub fn append_debug(&mut self, name: &'static str, bytes: &[u8], output: &mut Output) {
+        let start = Position { address: 0, file_offset: output.append("debug information", 1, bytes) };
+        self.1.push((name, Placement { start, size: bytes.len() as u64, alignment: 1, info: 0 }));
+    }
+
     /// Sets the count in a section header: of local symbols, or of needed libraries.
     pub fn set_info(&mut self, part: Part, info: u32) {
         self.0[usize::from(part.index()) - 1].info = info;
@@ -131,13 +136,14 @@ impl Parts {
 }
 
 pub(crate) fn write(machine: &Machine, entry: u64, segments: &[Segment], parts: Parts, output: &mut Output) {
+    let section_count = 1 + PARTS.len() + parts.1.len();
     let section_headers = append_section_headers(parts, output);
     let mut headers = Encoder::default();
     headers.bytes(&elf::ELFMAG).bytes(&[elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EV_CURRENT]).align(16);
     headers.u16(elf::ET_DYN).u16(machine.number).u32(elf::EV_CURRENT.into());
     headers.u64(entry).u64(FILE_HEADER_SIZE).u64(section_headers).u32(0).u16(FILE_HEADER_SIZE as u16);
     headers.u16(PROGRAM_HEADER_SIZE as u16).u16(segments.len() as u16);
-    headers.u16(SECTION_HEADER_SIZE as u16).u16(1 + PARTS.len() as u16).u16(Part::SectionNames.index());
+    headers.u16(SECTION_HEADER_SIZE as u16).u16(section_count as u16).u16(Part::SectionNames.index());
     for &Segment { kind, flags, start, end, alignment } in segments {
         headers.u32(kind).u32(flags).u64(start.file_offset).u64(start.address).u64(start.address);
         headers.u64(end.file_offset - start.file_offset).u64(end.address - start.address).u64(alignment);
@@ -148,12 +154,15 @@ pub(crate) fn write(machine: &Machine, entry: u64, segments: &[Segment], parts: 
 fn append_section_headers(mut parts: Parts, output: &mut Output) -> u64 {
     let mut names = Encoder::default();
     names.u8(0);
-    let name_offsets = PARTS.map(|(_, name, ..)| names.string(&[name]));
+    let debug = parts.1.iter().map(|&(name, _)| (name, elf::SHT_PROGBITS, 0, 0, None));
+    let all = PARTS.into_iter().map(|(_, name, kind, flags, entry_size, link)| (name, kind, flags, entry_size, link));
+    let all: Vec<_> = all.chain(debug).map(|description| (names.string(&[description.0]), description)).collect();
     parts.append(Part::SectionNames, "headers", &names, output);
 
     let mut headers = Encoder::default();
     headers.bytes(&[0; SECTION_HEADER_SIZE]);
-    for (((_, _, kind, flags, entry_size, link), name), placement) in PARTS.into_iter().zip(name_offsets).zip(parts.0) {
+    let placements = parts.0.into_iter().chain(parts.1.into_iter().map(|(_, placement)| placement));
+    for ((name, (_, kind, flags, entry_size, link)), placement) in all.into_iter().zip(placements) {
         let Placement { start, size, alignment, info } = placement;
         headers.u32(name).u32(kind).u64(flags.into()).u64(start.address).u64(start.file_offset).u64(size);
         headers.u32(link.map_or(0, Part::index).into()).u32(info).u64(alignment).u64(entry_size);

@@ -18,7 +18,15 @@ use crate::machine::Machine;
 
 const SYMBOL_SIZE: u64 = 24;
 
-pub fn write(mut image: Image<'_>) -> Result<Linked<'_>, Error> {
+pub fn write(image: Image<'_>) -> Result<Linked<'_>, Error> {
+    write_with(image, |_| Vec::new())
+}
+
+/// `describe` is shown the final addresses, and gives the name and contents of each section of debug information.
+pub fn write_with<'a>(
+    mut image: Image<'a>,
+    describe: impl FnOnce(&Layout<'_>) -> Vec<(&'static str, Vec<u8>)>,
+) -> Result<Linked<'a>, Error> {
     let machine = Machine::of(image.target().arch);
     machine.add_start_up(&mut image);
     let mut layout = Layout::new(image)?;
@@ -30,6 +38,7 @@ pub fn write(mut image: Image<'_>) -> Result<Linked<'_>, Error> {
     let fixups = layout.write(&mut output.bytes)?;
     tables.write(&mut parts, &fixups, &mut output);
     append_symbols(&layout, &mut parts, &mut output);
+    describe(&layout).into_iter().for_each(|(name, bytes)| parts.append_debug(name, &bytes, &mut output));
     headers::write(machine, layout.address(layout.entry()), &segments, parts, &mut output);
     Ok(Linked::new(output, layout))
 }

@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Reference, Scratch, Stub};
 use pit_facts::{ContextId, Facts, LayoutId, SiteId};
@@ -48,6 +49,7 @@ pub(crate) fn assemble(
     inputs: Inputs<'_>,
     target: Target,
     runtime: &'static [u8],
+    is_profiled: bool,
 ) -> Result<(Image<'static>, FxHashMap<AtomId, Owner>), Error> {
     let Inputs { spine, facts, functions, compiled, .. } = inputs;
     let image = Image::new(target, runtime)?;
@@ -68,6 +70,8 @@ pub(crate) fn assemble(
 
     let (enter, tables_atom) = (assembler.atom(Owner::Stub(Stub::Enter)), assembler.image.reserve());
     let mut program = Data::zeroed(size_of::<Program>());
+    assembler.image.export(ENTER_SYMBOL, enter);
+    let enter = if is_profiled { assembler.image.symbol(SAMPLED_ENTER_SYMBOL)? } else { enter };
     program.point(offset_of!(Program, enter), enter, 0);
     program.point(offset_of!(Program, root), assembler.symbol(&Symbol::StaticFunction(facts.root)), 0);
     program.put(offset_of!(Program, variables), u64::from(spine.variable_count()));

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::store::Entry;
-use crate::{Error, Options, Progress};
+use crate::{Error, Options, Progress, Purpose};
 
 type Digest = [u8; 32];
 
@@ -75,7 +75,8 @@ pub(crate) fn compile(
     let mut distinct: Vec<usize> = (0..functions.len()).collect();
     distinct.sort_unstable_by_key(|&index| (std::cmp::Reverse(functions[index].insts.len()), digests[index]));
     distinct.dedup_by_key(|index| digests[*index]);
-    let backend = Backend::new(options.target, options.release, options.verify);
+    let mut backend = Backend::new(options.target, options.release, options.verify);
+    backend.tracks_instructions = options.purpose != Purpose::Run;
     let obtain = |scratch: &mut Scratch, (position, &index): (usize, &usize)| {
         progress.advance();
         let kept = stored.get(&digests[index]).and_then(|bytes| Code::read(bytes));

@@ -7,6 +7,7 @@ pub mod archives;
 mod assemble;
 mod compile;
 mod data;
+mod debug;
 mod options;
 pub mod publish;
 mod reach;
@@ -18,7 +19,7 @@ mod tables;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use pit_facts::{ContextId, Facts};
+use pit_facts::{ContextId, Facts, Point};
 use pit_image::{AtomId, Linked, Os};
 use pit_optimize::ir::Function;
 use pit_spine::Spine;
@@ -27,7 +28,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use assemble::Owner;
-pub use options::{Options, Pass};
+pub use options::{Options, Pass, Purpose};
 pub use report::Report;
 
 /// Hears how a link is going.
@@ -52,6 +53,19 @@ pub struct Link<'unit> {
     pub owners: FxHashMap<AtomId, Owner>,
     pub report: Report,
     pub timings: Vec<(&'static str, Duration)>,
+    compiled: compile::Compiled,
+}
+
+impl Link<'_> {
+    /// The machine code of one of the `functions`, before relocation.
+    pub fn code(&self, function: usize) -> &pit_codegen::Code {
+        self.compiled.code(function)
+    }
+
+    /// Which operation each range of offsets in that code comes from, if the link's [`Purpose`] asked to know.
+    pub fn sources(&self, function: usize) -> impl Iterator<Item = (std::ops::Range<u64>, Point)> {
+        debug::runs(&self.functions[function], self.code(function))
+    }
 }
 
 #[derive(Debug)]
@@ -73,6 +87,9 @@ pub fn link<'unit>(
     let runtime = archives::runtime(options.target).map_err(Error::MissingRuntime)?;
     let mut clock = Clock { timings: Vec::new(), progress };
     let spine = clock.time("spine", 0, || Spine::new(program));
+    if options.verify {
+        spine.verify().unwrap_or_else(|fault| panic!("the spine is unsound: {fault}"));
+    }
     let facts = clock.time("facts", 0, || pit_facts::analyze(&spine, options.for_analysis()));
     let optimizer = options.for_optimizer();
     let (functions, shared) = clock.time("optimize", 0, || {
@@ -89,22 +106,20 @@ pub fn link<'unit>(
     let compiled = clock.time("codegen", functions.len(), || {
         compile::compile(&spine, &facts, &functions, options, code_store, progress)
     })?;
+    let inputs =
+        assemble::Inputs { spine: &spine, facts: &facts, functions: &functions, shared: &shared, compiled: &compiled };
     let (image, owners) = clock.time("layout", 0, || {
-        let inputs = assemble::Inputs {
-            spine: &spine,
-            facts: &facts,
-            functions: &functions,
-            shared: &shared,
-            compiled: &compiled,
-        };
-        assemble::assemble(inputs, options.target, runtime)
+        assemble::assemble(inputs, options.target, runtime, options.purpose == Purpose::Profile)
     })?;
     let image = clock.time("write", 0, || match options.target.os {
-        Os::Linux => pit_elf::write(image),
+        Os::Linux => pit_elf::write_with(image, |layout| match &options.purpose {
+            Purpose::Debug(files) => debug::sections(inputs, &owners, files, layout),
+            Purpose::Run | Purpose::Audit | Purpose::Profile => Vec::new(),
+        }),
         Os::Darwin => pit_macho::write(image, name),
     })?;
     let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
-    Ok(Link { spine, facts, functions, shared, image, owners, report, timings: clock.timings })
+    Ok(Link { spine, facts, functions, shared, image, owners, report, timings: clock.timings, compiled })
 }
 
 struct Clock<'progress> {

@@ -1,5 +1,6 @@
 //! Manifests, the lock file, fetching, and the file that a `use` or `$start` path names. It knows nothing of mcode.
 
+mod budget;
 pub mod commands;
 mod git;
 mod listing;
@@ -13,6 +14,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+pub use budget::Budget;
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
 pub use resolve::{Extension, Miss, Source};
 
@@ -50,6 +52,8 @@ pub struct Package {
     pub dependencies: Vec<Dependency>,
     /// The checkout that it is in, if it was fetched.
     pub checkout: Option<Checkout>,
+    /// The limits on its release builds.
+    pub budgets: Vec<Budget>,
 }
 
 #[derive(Debug)]

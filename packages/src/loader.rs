@@ -82,10 +82,10 @@ impl Loader {
         waiting: &mut VecDeque<(PathBuf, Option<Checkout>)>,
     ) -> Result<Package, Diagnostics> {
         let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut package =
-            Package { name, version: None, manifest: manifest::find(&root), root, dependencies: vec![], checkout };
+        let (manifest, dependencies, budgets) = (manifest::find(&root), Vec::new(), Vec::new());
+        let mut package = Package { name, version: None, manifest, root, dependencies, checkout, budgets };
         let Some(path) = &package.manifest else { return Ok(package) };
-        let Manifest { file, name, version, requirements } = Manifest::read(path)?;
+        let Manifest { file, name, version, requirements, budgets } = Manifest::read(path)?;
         let mut errors = Vec::new();
         for requirement in requirements {
             match self.locate(&package, &requirement) {
@@ -101,7 +101,7 @@ impl Loader {
             }
         }
         if errors.is_empty() {
-            Ok(Package { name: name.unwrap_or(package.name), version, ..package })
+            Ok(Package { name: name.unwrap_or(package.name), version, budgets, ..package })
         } else {
             Err(file.report(errors))
         }

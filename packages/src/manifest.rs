@@ -8,7 +8,7 @@ use pit_diagnostics::{Code, Diagnostic, Diagnostics, Span};
 use toml_edit::{Document, Item};
 
 use crate::locator::Locator;
-use crate::{shown, unreadable};
+use crate::{Budget, shown, unreadable};
 
 /// The first that a directory has is its manifest.
 pub const NAMES: [&str; 2] = ["cell.toml", "pit.toml"];
@@ -49,6 +49,7 @@ pub struct Manifest {
     pub version: Option<String>,
     /// Sorted by alias.
     pub requirements: Vec<Requirement>,
+    pub budgets: Vec<Budget>,
 }
 
 /// A line of `[dependencies]`.
@@ -74,6 +75,20 @@ fn requirement(alias: &str, item: &Item) -> Result<Requirement, Diagnostic> {
     let written = item.as_str().ok_or_else(not_text)?;
     let locator = Locator::parse(written).map_err(|message| fault(item.span(), message).help(EXAMPLE))?;
     Ok(Requirement { alias: alias.to_owned(), written: written.to_owned(), locator, span: item.span() })
+}
+
+fn budgets(table: &Item, errors: &mut Vec<Diagnostic>) -> Vec<Budget> {
+    const EXAMPLE: &str = "write `[budget]`, and under it `total = \"500 KiB\"`";
+    let Some(entries) = table.as_table_like() else {
+        errors.push(fault(table.span(), "`budget` is not a table").help(EXAMPLE));
+        return Vec::new();
+    };
+    let budget = |(part, item): (&str, &Item)| {
+        let size = item.as_str().map(str::to_owned).or_else(|| Some(item.as_integer()?.to_string()));
+        let budget = size.ok_or_else(|| "this is not a size".to_owned()).and_then(|size| Budget::new(part, &size));
+        budget.map_err(|message| errors.push(fault(item.span(), message).help(EXAMPLE))).ok()
+    };
+    entries.iter().filter_map(budget).collect()
 }
 
 impl Manifest {
@@ -102,6 +117,10 @@ impl Manifest {
             }
         }
         requirements.sort_by(|a, b| a.alias.cmp(&b.alias));
-        if errors.is_empty() { Ok(Self { file, name, version, requirements }) } else { Err(file.report(errors)) }
+        let budgets = file.document.get("budget").map_or_else(Vec::new, |table| budgets(table, &mut errors));
+        if !errors.is_empty() {
+            return Err(file.report(errors));
+        }
+        Ok(Self { file, name, version, requirements, budgets })
     }
 }

@@ -5,6 +5,7 @@
 //! module's entry points, which own nothing by then.
 
 mod helpers;
+mod profile;
 mod shims;
 mod stack;
 mod tables;
@@ -48,9 +49,9 @@ unsafe fn call(actor: &mut Actor, function: Value, arguments: &[Value]) -> Resul
 
 unsafe fn visit_roots(actor: &mut Actor, visit: &mut dyn FnMut(&mut Value)) {
     for call in stack::calls(actor) {
-        for &depth in call.site.roots() {
+        for depth in call.site.roots() {
             // SAFETY: the map of a call in progress names words of its frame that hold values.
-            visit(unsafe { &mut *((call.frame_pointer - depth as usize) as *mut Value) });
+            visit(unsafe { &mut *((call.frame_pointer - depth) as *mut Value) });
         }
     }
 }

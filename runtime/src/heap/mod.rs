@@ -6,6 +6,7 @@ pub(crate) mod nursery;
 pub(crate) mod object;
 mod old;
 mod remembered;
+pub(crate) mod sampling;
 mod spans;
 mod tracer;
 
@@ -22,6 +23,7 @@ use self::nursery::Nursery;
 use self::object::{FIRST_MARK, MARKS, Object};
 use self::old::OldSpace;
 use self::remembered::Remembered;
+use self::sampling::Sampling;
 use self::tracer::Tracer;
 use crate::Actor;
 
@@ -72,6 +74,7 @@ pub(crate) struct Heap {
     nursery: Nursery,
     old: OldSpace,
     large: LargeSpace,
+    pub sampling: Sampling,
 }
 
 impl Heap {
@@ -88,6 +91,7 @@ impl Heap {
             nursery: Nursery::new(nursery_size),
             old: OldSpace::default(),
             large: LargeSpace::default(),
+            sampling: Sampling::default(),
         }
     }
 
@@ -104,7 +108,9 @@ impl Heap {
     fn charge(&mut self, context: &mut Context, size: usize) {
         if self.nursery.is_unopened() {
             self.nursery.open(context);
+            self.sampling.arm(context);
         }
+        self.sampling.charge(context, size);
         self.due |= if self.wants_own_span(size) {
             // Collecting for the sake of this object alone would only promote it.
             self.large.young_bytes != 0 && self.is_over_budget(size)
@@ -120,14 +126,16 @@ impl Heap {
     }
 
     fn place(&mut self, context: &mut Context, size: usize) -> usize {
-        if self.wants_own_span(size) {
+        let address = if self.wants_own_span(size) {
             self.large.allocate_young(size)
         } else if let Some(object) = bump(context, size) {
             object.0
         } else {
             self.due |= !self.nursery.has_room(context, size);
             self.nursery.allocate(context, &mut self.large.spares, size)
-        }
+        };
+        self.sampling.arm(context);
+        address
     }
 
     /// `upcoming` is the size of an object that is about to be allocated. It counts only as far as it might reuse the
@@ -240,6 +248,7 @@ impl Actor {
         heap.collections += 1;
         heap.nursery.size = heap.next_nursery_size(promoted, roots);
         heap.nursery.open(&mut self.context);
+        heap.sampling.arm(&mut self.context);
         heap.countdown = stress_interval().max((heap.live_bytes + roots).saturating_sub(STRESS_WORK) / 64);
         (heap.due, heap.busy) = (false, true);
     }

@@ -6,6 +6,10 @@ mod sync;
 
 use core::ffi::CStr;
 
+#[cfg(target_os = "linux")]
+use libc::__errno_location as errno_location;
+#[cfg(target_os = "macos")]
+use libc::__error as errno_location;
 pub use memory::{Allocator, out_of_memory};
 pub(crate) use sync::Condition;
 pub use sync::{Guard, Mutex};
@@ -25,12 +29,13 @@ pub(crate) fn exit_at_once(status: i32) -> ! {
 
 /// The error number of this thread's last failed system call.
 pub fn errno() -> i32 {
-    #[cfg(target_os = "linux")]
-    use libc::__errno_location as location;
-    #[cfg(target_os = "macos")]
-    use libc::__error as location;
     // SAFETY: the C library gives the address of this thread's own variable.
-    unsafe { *location() }
+    unsafe { *errno_location() }
+}
+
+pub fn set_errno(number: i32) {
+    // SAFETY: as for `errno`.
+    unsafe { *errno_location() = number }
 }
 
 /// The bytes of an environment variable.
@@ -57,6 +62,11 @@ fn nanoseconds_on(clock: libc::clockid_t) -> u64 {
 /// Nanoseconds since some fixed moment, on a clock that never goes back.
 pub fn monotonic_nanoseconds() -> u64 {
     nanoseconds_on(libc::CLOCK_MONOTONIC)
+}
+
+/// The processor time that all threads have used.
+pub fn processor_nanoseconds() -> u64 {
+    nanoseconds_on(libc::CLOCK_PROCESS_CPUTIME_ID)
 }
 
 /// Nanoseconds since 1970.

@@ -8,7 +8,7 @@ use super::out_of_memory;
 /// Room for 100,000 frames of 2 KiB. Only the pages that are touched take memory.
 const FRAMES: usize = 200 << 20;
 /// Room below the limit for the frame that crosses it, and for natives that recurse 1,000 deep.
-const RESERVE: usize = 8 << 20;
+const RESERVE: usize = pit_abi::tables::FRAME_LIMIT + (8 << 20);
 /// A whole number of pages on every target.
 const GUARD: usize = 64 << 10;
 
@@ -66,10 +66,15 @@ unsafe fn switch(base: usize, mut work: &mut dyn FnMut()) {
 }
 
 impl Stack {
+    /// The lowest address that any frame may have.
+    pub fn end(self) -> usize {
+        self.limit.saturating_sub(RESERVE)
+    }
+
     /// How many bytes are in use, if this is the running stack.
     pub fn depth(self) -> usize {
         let marker = 0u8;
         let here = &raw const marker as usize;
-        if (self.limit.saturating_sub(RESERVE)..self.base).contains(&here) { self.base - here } else { 0 }
+        if (self.end()..self.base).contains(&here) { self.base - here } else { 0 }
     }
 }
