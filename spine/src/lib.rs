@@ -3,6 +3,8 @@
 //! Operations, operands, blocks, dominators and loops are already right in the mapped units, so the spine borrows
 //! those columns and adds only what spans units. Dense ids last for one link; an [`Origin`] outlives it.
 
+mod verify;
+
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use pit_abi::natives::Effects;
 use pit_unit_format::{Block, Constant, Function, FunctionRecord, Module, Opcode, Operand, Position, Program, Source};
