@@ -1,0 +1,90 @@
+//! Integer and float lanes, ranges, and chains of floats.
+
+use pit_optimize::ir::Op::*;
+use pit_optimize::ir::{FloatOp, IntOp};
+
+use crate::{Optimized, assert_ops, case, in_loop};
+
+fn formula(expression: &str, arguments: &str) -> Optimized {
+    case(&format!("def fit = use('fit')\nfunction f(a, b) {{ return {expression} }}"), arguments).release()
+}
+
+#[test]
+fn integers_with_known_bounds_need_no_checks() {
+    let optimized = case(&in_loop("t = (t * 31 + i) % 1009"), "n").release();
+    assert_ops!(optimized, 1.. => Int(IntOp::Multiply), 0 => Fallback(_) | Guard(_) | Routine(_) | Float(_));
+    assert_ops!(formula("fit.xor(fit.left(a, 3), b)", "n, n"), 1 => Int(IntOp::Xor), 0 => Fallback(_) | Routine(_));
+}
+
+#[test]
+fn integers_that_may_overflow_keep_a_way_out() {
+    assert_ops!(case(&in_loop("t = t * 31 + i"), "n").release(), 1.. => Fallback(_));
+    assert_ops!(formula("a * 9007199254740991", "n"), 1.. => Fallback(_) | Routine(_) | Float(_));
+}
+
+#[test]
+fn a_divisor_is_checked_only_if_it_may_be_zero() {
+    assert_ops!(formula("a % (b + 1)", "n, n"), 1 => Int(IntOp::Remainder), 0 => Fallback(_));
+    assert_ops!(formula("b > 0 ? a % b : 0", "n, n"), 1 => Int(IntOp::Remainder), 0 => Fallback(_));
+    assert_ops!(formula("a % b", "n, n"), 1 => Fallback(_));
+}
+
+#[test]
+fn ranges_decide_comparisons() {
+    assert_ops!(formula("a % 10 < 10 ? 'yes' : 'no'", "n"), 0 => Compare(_));
+    assert_ops!(formula("a % 10 < 9 ? 'yes' : 'no'", "n"), 1 => Compare(_));
+}
+
+#[test]
+fn floats_stay_unboxed_round_a_loop() {
+    let optimized = case(&in_loop("t = t * 0.5 + a"), "n, x").release();
+    assert_ops!(optimized, in loops, 1.. => Float(FloatOp::Multiply), 0 => FromFloat { .. } | ToFloat | Routine(_));
+}
+
+#[test]
+fn what_may_be_text_is_not_added_as_floats() {
+    assert_ops!(formula("a + a", "n > 1 ? x : 'text'"), 0 => Float(_), 1 => Fallback(_) | Routine(_));
+}
+
+#[test]
+fn an_operand_is_tested_for_null_only_if_it_may_be_null() {
+    let maybe = "n > 1 ? n : null";
+    assert_ops!(formula("a - 1", maybe), 1 => Guard(_));
+    assert_ops!(formula("a == null ? 0 : a - 1", maybe), 0 => Guard(_) | Fallback(_));
+    assert_ops!(formula("(a | 0) - 1", maybe), 0 => Guard(_) | Fallback(_));
+    assert_ops!(formula("(a - 1) * (a - 2)", maybe), 1 => Guard(_));
+}
+
+/// A quotient that is null if `x` is zero.
+const NULLABLE: &str = "1 / x, 2 / x";
+
+#[test]
+fn a_chain_of_floats_shares_one_test() {
+    let case = case("function f(a, b) { return (a * b + a) * b - a }", NULLABLE);
+    assert_ops!(case.release(), 1 => Replay { .. } | Guard(_));
+    assert_ops!(case.without("chain"), 3.. => Replay { .. } | Guard(_));
+}
+
+#[test]
+fn a_chain_ends_before_an_effect() {
+    let optimized = case("function f(a, b) { def c = a * b; print('between'); return c * b }", NULLABLE).release();
+    let steps = optimized.insts().filter(|inst| matches!(inst.op, Replay { .. } | Guard(_)) || inst.always_calls());
+    let mut are_calls: Vec<_> = steps.map(|inst| inst.always_calls()).collect();
+    are_calls.dedup();
+    assert_eq!(are_calls, [false, true, false], "{}", optimized.listing());
+}
+
+/// Dividing by what is not finite gives zero, so the quotient cannot vouch for the divisor.
+#[test]
+fn a_divisor_keeps_its_own_test() {
+    let optimized = formula("3 / (a * b) * 2", NULLABLE);
+    let function = optimized.f();
+    let mut tests = optimized.insts().filter(|inst| matches!(inst.op, Replay { .. }));
+    let is_divisor = |value| optimized.insts().any(|inst| inst.op == Float(FloatOp::Divide) && inst.args[1] == value);
+    let covers_divisor = |&value| {
+        is_divisor(value)
+            || function.insts[value].op == Float(FloatOp::Add)
+                && function.insts[value].args.iter().any(|&arg| is_divisor(arg))
+    };
+    assert!(tests.any(|test| covers_divisor(&test.args[0])), "{}", optimized.listing());
+}

@@ -1,0 +1,143 @@
+//! Layouts, kinds of elements, checks on arrays and records, and objects that are never made.
+
+use pit_abi::object::Elements;
+use pit_optimize::ir::Op::*;
+use pit_optimize::ir::{Miss, Type};
+
+use crate::{Case, Optimized, assert_ops, case};
+
+fn elements_of(optimized: &Optimized) -> Elements {
+    let read =
+        optimized.insts().find_map(|inst| if let Element(elements, _) = inst.op { Some(elements) } else { None });
+    read.unwrap_or_else(|| panic!("no element is read in:\n{}", optimized.listing()))
+}
+
+/// Reads an array `a`, to which `statement` has done something.
+fn array_case(literal: &str, statement: &str) -> Case {
+    case(&format!("def a = {literal}\n{statement}\nfunction f(n, a) {{ return a[n] }}"), "n, a")
+}
+
+#[test]
+fn an_array_is_as_narrow_as_its_elements() {
+    let kinds = [
+        ("[n % 256, 0]", Elements::Byte),
+        ("[n, -1]", Elements::Int32),
+        ("[x, 1]", Elements::Float),
+        ("[n > 1, null]", Elements::Logical),
+    ];
+    for (literal, elements) in kinds {
+        assert_eq!(elements_of(&array_case(literal, "").release()), elements, "{literal}");
+        assert_eq!(elements_of(&array_case(literal, "").without("unbox")), Elements::Any, "{literal}");
+    }
+}
+
+#[test]
+fn every_store_widens_an_array() {
+    let stores = [
+        ("a[n] = 256", Elements::Int32),
+        ("a[] = -1", Elements::Int32),
+        ("a[] = 2147483648", Elements::Any),
+        ("a[] = 0.5", Elements::Float),
+        ("a[n] = null", Elements::Any),
+        ("def holder = {list: a}\nholder.list[] = 'text'", Elements::Any),
+        ("arrfor([a], list => list[] = {})", Elements::Any),
+    ];
+    for (statement, elements) in stores {
+        assert_eq!(elements_of(&array_case("[1, 2]", statement).release()), elements, "{statement}");
+    }
+}
+
+fn field_case(statement: &str) -> Case {
+    case(&format!("def r = {{weight: x}}\n{statement}\nfunction f(r) {{ return r.weight }}"), "r")
+}
+
+fn load_types(optimized: &Optimized) -> Vec<Type> {
+    optimized.insts().filter(|inst| matches!(inst.op, Load { .. })).map(|inst| inst.ty).collect()
+}
+
+#[test]
+fn a_field_of_floats_is_raw() {
+    assert_eq!(load_types(&field_case("").release()), [Type::Float]);
+    assert_eq!(load_types(&field_case("").without("unbox")), [Type::Word]);
+}
+
+#[test]
+fn a_field_that_may_hold_more_is_not_raw() {
+    for statement in ["if (n > 1) r.weight = 'heavy'", "r[args[0]] = []"] {
+        assert_eq!(load_types(&field_case(statement).release()), [Type::Reference], "{statement}");
+    }
+}
+
+#[test]
+fn a_shape_is_tested_only_where_layouts_disagree() {
+    let read = |argument: &str| case("function f(r) { return r.size }", argument).release();
+    assert_ops!(read("{size: n, name: 'a'}"), 1 => Load { .. }, 0 => HasShape(_) | Routine(_));
+    assert_ops!(read("n > 1 ? {a: 1, size: n} : {size: n, z: 1}"), 1 => Load { .. }, 0 => HasShape(_) | Routine(_));
+    let many_keys: String = (0..60).map(|key| format!("k{key}: n, ")).collect();
+    assert_ops!(read(&format!("n > 1 ? {{size: n}} : {{{many_keys}}}")), 1 => HasShape(_));
+}
+
+fn walk(start: &str, condition: &str, body: &str) -> Optimized {
+    let source =
+        format!("function f(a, b) {{ var i = 0, t = 0\nfor (i = {start}; {condition}; i++) {{ {body} }}\nreturn t }}");
+    case(&source, "array(n, 1), array(n, 2)").release()
+}
+
+#[test]
+fn an_index_below_the_length_is_not_checked() {
+    let optimized = walk("0", "i < length(a)", "t = a[i]; a[i] = 3");
+    assert_ops!(optimized, 1.. => Element(_, Miss::Never), 0 => Element(_, Miss::GivesNull | Miss::Calls(_)));
+    assert_ops!(optimized, 1.. => SetElement { checked: false, .. }, 0 => SetElement { checked: true, .. });
+}
+
+#[test]
+fn an_index_that_may_miss_is_checked() {
+    let loops = [
+        ("0", "i <= length(a)", "t = a[i]"),
+        ("-1", "i < length(a)", "t = a[i]"),
+        ("0.5", "i < length(a)", "t = a[i]"),
+        ("0", "i < length(a)", "t = a[i + 1]"),
+        ("0", "i < length(b)", "t = a[i]"),
+        ("0", "i < length(a)", "a[]; t = a[i]"),
+    ];
+    for (start, condition, body) in loops {
+        assert_ops!(walk(start, condition, body), 0 => Element(_, Miss::Never), 1.. => Element(..));
+    }
+}
+
+#[test]
+fn only_what_may_be_stone_is_tested_for_it() {
+    for (literal, write) in [("{count: 0}", "a.count = n"), ("[0]", "a[n] = n"), ("[0]", "a[] = n")] {
+        let link = |statement: &str| {
+            case(&format!("def a = {literal}\n{statement}\nfunction f(n, a) {{ {write}; return a }}"), "n, a").release()
+        };
+        assert_ops!(link(&format!("print(stone({literal}))")), 0 => IsStone);
+        assert_ops!(link("if (n > 1) stone(a)"), 1 => IsStone);
+        assert_ops!(link("if (n > 1) stone({holds: [a]})"), 1 => IsStone);
+    }
+}
+
+#[test]
+fn objects_that_do_not_escape_are_never_made() {
+    let bodies = [
+        "def r = {sum: 0}\nwhile (r.sum < n) r.sum += 3\nreturn r.sum",
+        "var t = 0, i = 0\ndef add = k => t += k\nfor (i = 0; i < n; i++) add(i)\nreturn t",
+        "def pair = (a, b) => ({a, b})\nvar t = 0\nwhile (t < n) t += pair(t, 1).a + 1\nreturn t",
+    ];
+    for body in bodies {
+        assert_ops!(case(&format!("function f(n) {{ {body} }}"), "n").release(), 0 => New { .. } | Load { .. } | Store { .. });
+    }
+    for body in &bodies[..2] {
+        assert_ops!(case(&format!("function f(n) {{ {body} }}"), "n").without("escape"), 1.. => New { .. });
+    }
+}
+
+#[test]
+fn objects_that_escape_are_made() {
+    for use_of_r in ["return r", "print(r)", "kept[] = r", "return r == kept[0]", "return () => r.sum"] {
+        let source = format!("def kept = [{{}}]\nfunction f(n) {{ def r = {{sum: n}}; r.sum += 1; {use_of_r} }}");
+        assert_ops!(case(&source, "n").release(), 1.. => New { .. });
+    }
+    let counter = "function f(n) { var t = n; return () => t += 1 }";
+    assert_ops!(case(counter, "n").release(), 2 => New { .. });
+}
