@@ -1,0 +1,284 @@
+//! What is worth saying of an operation, from its facts and from the instructions that are left of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pit_abi::natives::Effects;
+use pit_abi::{Kinds, Native};
+use pit_facts::{Fact, Point, Refusal, Role, SiteKind};
+use pit_optimize::ir::{Inst, Miss, Op, Routine};
+use pit_spine::{ModuleId, Origin};
+use pit_unit_format::{FunctionRecord, Opcode, Position};
+use rustc_hash::FxHashSet;
+
+use super::flow::{Flow, sites};
+use super::loss::{Doubt, Tracer};
+use super::{Cause, Kind, Remark};
+use crate::walk::{either, symbol};
+use crate::{Subject, start_of};
+
+/// How many of a dynamic call's possible callees are named.
+const CALLEE_LIMIT: usize = 4;
+
+type Said = (Kind, String, Option<Cause>);
+
+/// The remarks on the chosen modules, in order.
+pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTreeSet<(ModuleId, Remark)> {
+    let (link, flow) = (subject.link, Flow::new(subject));
+    let observer = Observer { subject, tracer: Tracer { subject, flow: &flow } };
+    let origin = |point: Point| Origin { function: link.facts.contexts[point.context].function, pc: point.pc };
+    let module = |origin: Origin| link.spine.summary(origin.function).module;
+    let mut remarks = BTreeSet::new();
+    let mut say = |origin: Origin, position: Option<Position>, (kind, message, cause): Said| {
+        let Position { line, column } =
+            position.unwrap_or_else(|| link.spine.body(origin.function).position(origin.pc));
+        remarks.insert((module(origin), Remark { line, column, kind, message, cause }));
+    };
+
+    let mut allocating = FxHashSet::default();
+    for inst in link.functions.iter().flat_map(|function| function.placed().map(|value| &function.insts[value])) {
+        let Some((point, shown)) = inst.source.and_then(|point| Some((point, subject.users_point(point)?))) else {
+            continue;
+        };
+        if is_wanted(module(origin(shown)))
+            && let Some((kind, mut message, cause)) = observer.instruction(inst, point)
+        {
+            if kind == Kind::Allocation {
+                allocating.insert(origin(point));
+            }
+            if let Some(&[inner, _]) =
+                link.facts.inlined_at(point).collect::<Vec<_>>().array_windows().find(|[_, call]| *call == shown)
+            {
+                message += &format!(", in `{}`", subject.body(inner.context).name());
+            }
+            say(origin(shown), None, (kind, message, cause));
+        }
+    }
+
+    let mut types = BTreeMap::<Origin, Fact>::new();
+    let mut reached = FxHashSet::default();
+    for &point in flow.reached.iter().filter(|&&point| is_wanted(module(origin(point)))) {
+        let (body, context) = (subject.body(point.context), &link.facts.contexts[point.context]);
+        reached.insert(body.id);
+        if point.pc == 0 && !body.is_top() && !body.code.has_flag(FunctionRecord::GUARDED) {
+            say(origin(point), Some(start_of(body)), observer.function(point));
+        }
+        let made = match observer.opcode(point) {
+            Opcode::Call | Opcode::TailCall => {
+                say(origin(point), None, observer.call(point));
+                None
+            }
+            Opcode::Closure if link.facts.site(context.site(point.pc)).is_static => None,
+            opcode => object(opcode),
+        };
+        if let Some(made) = made.filter(|_| !allocating.contains(&origin(point))) {
+            say(origin(point), None, (Kind::Optimized, format!("{made} is never allocated"), None));
+        }
+        let is_store = observer.opcode(point) == Opcode::SetVariable;
+        let fact = if is_store { flow.operands(point)[0] } else { context.values[point.pc as usize] };
+        types.entry(origin(point)).and_modify(|all| *all = either(*all, fact)).or_insert(either(Fact::NONE, fact));
+    }
+    for (origin, fact) in types {
+        if let Some(name) = value_name(subject, origin) {
+            say(origin, None, (Kind::Type, format!("{name}: {fact}"), None));
+        }
+    }
+    for function in link.spine.functions().filter(|function| !reached.contains(function)) {
+        let (origin, body) = (Origin { function, pc: 0 }, link.spine.body(function));
+        if is_wanted(module(origin)) && !body.code.has_flag(FunctionRecord::GUARDED) {
+            say(
+                origin,
+                Some(start_of(body)),
+                (Kind::Function, format!("{} is never called, and is left out", body.name()), None),
+            );
+        }
+    }
+    remarks
+}
+
+/// What the source calls an operation's value, if its type is of interest.
+fn value_name(subject: Subject<'_>, Origin { function, pc }: Origin) -> Option<String> {
+    let body = subject.link.spine.body(function);
+    let op = body.code.ops[pc as usize];
+    Some(match op.opcode() {
+        Opcode::SetVariable => body.module.unit.variable_name(op.immediate).to_owned(),
+        Opcode::Get => match body.text(body.code.operands(pc)[1]) {
+            Some(key) => format!(".{}", subject.link.spine.text(key)),
+            None => "[]".to_owned(),
+        },
+        Opcode::Call => "()".to_owned(),
+        Opcode::Length | Opcode::Floor | Opcode::Abs | Opcode::Min | Opcode::Max | Opcode::Pop => {
+            op.opcode().name().to_owned()
+        }
+        Opcode::Less | Opcode::LessEqual | Opcode::Greater | Opcode::GreaterEqual => return None,
+        opcode => symbol(opcode)?.to_owned(),
+    })
+}
+
+fn object(opcode: Opcode) -> Option<&'static str> {
+    Some(match opcode {
+        Opcode::NewRecord | Opcode::Inherit => "a record",
+        Opcode::NewArray | Opcode::Reserve => "an array",
+        Opcode::Closure => "a closure",
+        Opcode::NewCell => "a box for a captured variable",
+        _ => return None,
+    })
+}
+
+struct Observer<'link> {
+    subject: Subject<'link>,
+    tracer: Tracer<'link>,
+}
+
+impl Observer<'_> {
+    fn opcode(&self, point: Point) -> Opcode {
+        self.subject.body(point.context).code.ops[point.pc as usize].opcode()
+    }
+
+    fn function(&self, point: Point) -> Said {
+        let (subject, facts) = (self.subject, &self.subject.link.facts);
+        let how = match facts.contexts[point.context].role {
+            Role::Inlined(_) => "inlined",
+            Role::Clone => "a clone",
+            Role::Entry | Role::Guarded(_) => "for any caller",
+        };
+        let (name, signature) = (subject.body(point.context).name(), subject.signature(point.context));
+        (Kind::Function, format!("{name}{signature} -> {}, {how}", facts.result(point.context)), None)
+    }
+
+    fn call(&self, point: Point) -> Said {
+        let (subject, facts) = (self.subject, &self.subject.link.facts);
+        let Some(id) = facts.contexts[point.context].callee(point.pc) else { return self.dynamic_call(point) };
+        let (callee, name) = (&facts.contexts[id], subject.body(id).name());
+        let reason = match facts.refusal(point.context, callee.function) {
+            _ if self.opcode(point) == Opcode::TailCall => "; `go` is never inlined".to_owned(),
+            Some(Refusal::TooLarge { size, limit }) => {
+                format!("; not inlined: it has {size} operations, and the limit here is {limit}")
+            }
+            Some(Refusal::CallerIsFull) => "; not inlined: the caller has used up its budget".to_owned(),
+            Some(Refusal::HasTailCall) => "; not inlined: it uses `go`".to_owned(),
+            Some(Refusal::Recursive) => "; not inlined: it is recursive".to_owned(),
+            None => String::new(),
+        };
+        match callee.role {
+            Role::Inlined(_) => (Kind::Inlined, format!("`{name}`"), None),
+            Role::Clone => (Kind::Cloned, format!("`{name}` for {}{reason}", subject.signature(id)), None),
+            Role::Entry | Role::Guarded(_) => (Kind::Exact, format!("`{name}`{reason}"), None),
+        }
+    }
+
+    fn dynamic_call(&self, point: Point) -> Said {
+        let (subject, callee) = (self.subject, self.tracer.flow.operands(point)[0]);
+        if callee.unknown().meets(Kinds::FUNCTION) {
+            return (
+                Kind::Dynamic,
+                "the callee is not known".into(),
+                self.cause(point, Doubt::Unknown(Kinds::FUNCTION), 0..1),
+            );
+        }
+        let targets = sites(subject, callee, &[SiteKind::Function]);
+        let name = |&site: &_| {
+            let body = subject.link.spine.body(subject.link.facts.site(site).function());
+            format!("`{}` (line {})", body.name(), start_of(body).line)
+        };
+        let mut names: Vec<String> = targets.iter().take(CALLEE_LIMIT).map(name).collect();
+        names.extend((targets.len() > CALLEE_LIMIT).then(|| "...".to_owned()));
+        let message = match targets.len() {
+            0 => return (Kind::Check, format!("the callee is {}, so this panics", callee.kinds), None),
+            count => format!("one of {count} functions: {}", names.join(", ")),
+        };
+        (Kind::Dynamic, message, self.cause(point, Doubt::SeveralFunctions, 0..1))
+    }
+
+    /// Why the first of these operands that is in doubt is so. A quick build knows nothing, and needs no reason.
+    fn cause(&self, point: Point, doubt: Doubt, operands: std::ops::Range<usize>) -> Option<Cause> {
+        let facts = self.tracer.flow.operands(point).iter().enumerate().take(operands.end).skip(operands.start);
+        let (index, _) =
+            facts.filter(|_| self.subject.options.release).find(|&(_, &fact)| self.tracer.holds(doubt, fact))?;
+        self.tracer.cause((point, index), doubt)
+    }
+
+    /// Why one of these operands may be something else than it should. Null is the likeliest and says the least.
+    fn type_cause(&self, point: Point, wanted: Kinds, operands: std::ops::Range<usize>) -> Option<Cause> {
+        let doubts = [Kinds::ANY - wanted - Kinds::NULL, Kinds::NULL].map(Doubt::Kinds);
+        doubts.into_iter().find_map(|doubt| self.cause(point, doubt, operands.clone()))
+    }
+
+    fn instruction(&self, inst: &Inst, point: Point) -> Option<Said> {
+        let opcode = self.opcode(point);
+        let check = |what: &str, cause| Some((Kind::Check, what.to_owned(), cause));
+        let operator = symbol(opcode).unwrap_or(opcode.name());
+        let numbers = || self.type_cause(point, Kinds::NUMBER, 0..2);
+        let all_numbers = self.tracer.flow.operands(point).iter().all(|operand| operand.is(Kinds::NUMBER));
+        match inst.op {
+            Op::New { .. } | Op::NewArray { .. } => {
+                Some((Kind::Allocation, object(opcode).unwrap_or("an array").to_owned(), None))
+            }
+            Op::Push { .. } => Some((Kind::Allocation, "room in an array, when it is full".to_owned(), None)),
+            Op::Routine(routine) => self.routine(routine, inst, point),
+            Op::Spread(helper, _) => self.routine(Routine::Helper(helper), inst, point),
+            Op::Guard(Native::CannotCall) => {
+                check("that the callee is a function", self.type_cause(point, Kinds::FUNCTION, 0..1))
+            }
+            Op::Guard(_) if symbol(opcode).is_some() => {
+                check(&format!("that the operands of `{operator}` are numbers"), numbers())
+            }
+            Op::Guard(_) | Op::View { guarded: true } | Op::Load { guarded: true, .. } => {
+                let cause = self.type_cause(point, Kinds::ARRAY | Kinds::RECORD, 0..1);
+                let is_sure = self
+                    .tracer
+                    .flow
+                    .operands(point)
+                    .first()
+                    .is_some_and(|it| it.is(Kinds::ARRAY) || it.is(Kinds::RECORD));
+                check("the container's type", cause).filter(|_| !is_sure)
+            }
+            Op::Fallback { .. } if all_numbers => check(&format!("that `{operator}` can take its fast path"), None),
+            Op::Fallback { .. } if opcode == Opcode::Equal => check("the types of the operands of `==`", None),
+            Op::Fallback { .. } => check(&format!("the types of the operands of `{operator}`"), numbers()),
+            Op::Replay { checks, .. } => {
+                check(&format!("that floats are not null, once for {checks} operations"), numbers())
+            }
+            Op::Element(_, Miss::GivesNull | Miss::Calls(_)) | Op::SetElement { checked: true, .. } | Op::Character => {
+                check("that the index is in range", None)
+            }
+            Op::HasShape { .. } => check("which of several layouts the record has", None),
+            Op::IsStone => check("that the container is not stone", None),
+            _ => None,
+        }
+    }
+
+    fn routine(&self, routine: Routine, inst: &Inst, point: Point) -> Option<Said> {
+        let opcode = self.opcode(point);
+        let is_access =
+            matches!(opcode, Opcode::Get | Opcode::Method | Opcode::Set | Opcode::Delete | Opcode::Push | Opcode::Pop);
+        let operands = self.tracer.flow.operands(point);
+        let is_text = operands.iter().any(|operand| operand.is(Kinds::TEXT));
+        if !is_access && (symbol(opcode).is_none() || is_text) {
+            let made = object(opcode).map_or_else(|| (inst.kinds & Kinds::REFERENCE).to_string(), str::to_owned);
+            let made = if inst.kinds == Inst::UNKNOWN_KINDS || !inst.kinds.meets(Kinds::REFERENCE) {
+                "memory".to_owned()
+            } else {
+                made
+            };
+            let message = format!("{made}, by the runtime's `{}`", routine.name());
+            return routine.effects().has(Effects::ALLOCATES).then_some((Kind::Allocation, message, None));
+        }
+        let context = &self.subject.link.facts.contexts[point.context];
+        let body = self.subject.body(point.context);
+        let block = body.code.blocks[body.code.blocks.partition_point(|block| block.end <= point.pc)];
+        let containers = Kinds::ARRAY | Kinds::RECORD;
+        let (reason, cause) = match operands {
+            _ if !self.subject.options.release => ("a quick build knows little", None),
+            _ if context.runs_once && block.loop_depth == 0 => return None,
+            _ if !is_access => ("its operands' types are not known", self.type_cause(point, Kinds::NUMBER, 0..2)),
+            [container, ..] if container.unknown().meets(containers) => {
+                ("the container could be from anywhere", self.cause(point, Doubt::Unknown(containers), 0..1))
+            }
+            [_, _, ..] if opcode != Opcode::Push && body.text(body.code.operands(point.pc)[1]).is_none() => {
+                ("the key is computed", None)
+            }
+            _ => ("the records here keep that key in no one slot", None),
+        };
+        Some((Kind::Generic, format!("`{}` goes through the runtime: {reason}", routine.name()), cause))
+    }
+}
