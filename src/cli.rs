@@ -9,6 +9,7 @@ use pit_graph::Options;
 use pit_image::Target;
 use pit_packages::Fetching;
 
+use crate::commands::audit::{ExplainArgs, ProfileArgs, SizeArgs, WhyArgs};
 use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, InspectArgs, RunArgs, TestArgs};
 use crate::link::LinkArgs;
 use crate::ninja::NinjaArgs;
@@ -59,8 +60,16 @@ pub enum Command {
     Test(TestArgs),
     /// Compile one file to a unit
     Compile(CompileArgs),
-    /// Show what a unit holds
+    /// Show what a unit, an executable or a linked program holds
     Inspect(InspectArgs),
+    /// Account for every byte of an executable
+    Size(SizeArgs),
+    /// Show what keeps a function, a module or a part of the runtime in an executable
+    Why(WhyArgs),
+    /// Show what the optimizer knew and did, beside the source
+    Explain(ExplainArgs),
+    /// Run a release build, and show where its time and allocation go
+    Profile(ProfileArgs),
     /// Write a Ninja file that builds a package's programs
     Ninja(NinjaArgs),
     #[command(flatten)]

@@ -9,14 +9,17 @@ use std::time::{Duration, Instant};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use pit_audit::Subject;
 use pit_cache::Cache;
 use pit_graph::Graph;
 use pit_image::{Os, Target};
 use pit_linker::publish::{publish, publish_data};
 use pit_linker::store::Entry;
-use pit_linker::{Link, Options, Pass, Progress};
+use pit_linker::{Link, Options, Pass, Progress, Purpose};
+use pit_packages::Budget;
 use pit_unit_format::Program;
 
+use crate::commands::audit::{budgets_for, enforce_budgets, warnings};
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
@@ -80,6 +83,12 @@ pub struct LinkArgs {
     /// Where to write the executable [default: here, named after the package or the file]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Add DWARF to a Linux executable, so that gdb and perf show Pit's files and lines
+    #[arg(short = 'g', long)]
+    debug_info: bool,
+    /// Fail if the executable, or a part of it, is larger
+    #[arg(long, value_name = "[PART=]SIZE")]
+    budget: Vec<Budget>,
     /// Show how long each phase took
     #[arg(long)]
     timings: bool,
@@ -127,14 +136,27 @@ fn link_graph(
         refuse_to_replace_source(&graph, path)?;
     }
     let name = output.file_name().unwrap_or_default().to_string_lossy();
-    let job = Job::new(&graph, &name, args.build.options(args.target), terminal);
+    let mut options = args.build.options(args.target);
+    if args.debug_info {
+        options.purpose = debug_purpose(&graph, options.target)?;
+    }
+    let budgets = budgets_for(&graph, &options, &args.budget);
+    let job = Job::new(&graph, &name, options, terminal);
 
-    let cached = job.image_entry.as_ref().filter(|_| !args.timings && args.report.is_none()).and_then(Entry::read);
+    let needs_link = args.timings || args.report.is_some() || !budgets.is_empty();
+    let cached = job.image_entry.as_ref().filter(|_| !needs_link).and_then(Entry::read);
+    if !terminal.is_quiet() && (cached.is_some() || !job.options.release) {
+        terminal.diagnostics(&warnings::if_cheap(&graph));
+    }
     if let Some(image) = cached {
         publish(&output, image.as_ref())?;
     } else {
         let program = graph.program();
         let link = job.link(&program)?;
+        if !terminal.is_quiet() && job.options.release {
+            terminal.diagnostics(&warnings::of_release(&graph, &link));
+        }
+        enforce_budgets(Subject { graph: &graph, link: &link, options: &job.options }, &budgets)?;
         let publishing = Instant::now();
         if let Some(path) = &args.report {
             write_report(path, &link, &job.options)?;
@@ -168,14 +190,15 @@ pub fn execute(build: &BuildArgs, graph: &Graph, words: &[OsString], terminal: &
             "there is no home directory to keep the program in: set PIT_SHOP, or use --vm".into(),
         ));
     };
-    if entry.read().is_none() {
-        let program = graph.program();
-        let link = job.link(&program)?;
-        entry.write(&link.image.bytes).map_err(|cause| Failure::at("write", &entry.path(), cause))?;
-        std::mem::forget(link);
+    let start = || std::process::Command::new(entry.path()).arg0(graph.root_file()).args(words).exec();
+    if entry.read().is_some() {
+        // An image that has just been evicted, or has lost its mode, is made again like a missing one.
+        _ = start();
     }
-    let cause = std::process::Command::new(entry.path()).arg0(graph.root_file()).args(words).exec();
-    Err(Failure::at("run", &entry.path(), cause))
+    let program = graph.program();
+    let link = job.link(&program)?;
+    entry.write(&link.image.bytes).map_err(|cause| Failure::at("write", &entry.path(), cause))?;
+    Err(Failure::at("run", &entry.path(), start()))
 }
 
 /// One program to link, and where the cache keeps its parts.
@@ -216,6 +239,16 @@ impl<'job> Job<'job> {
     }
 }
 
+fn debug_purpose(graph: &Graph, target: Target) -> Result<Purpose, Failure> {
+    if target.os != Os::Linux {
+        return Err(Failure::Message(format!("--debug-info is only for Linux targets, not {target}")));
+    }
+    let modules = (0..).zip(graph.program().modules);
+    Ok(Purpose::Debug(
+        modules.map(|(index, module)| graph.file(index).unwrap_or(module.path.as_ref()).into()).collect(),
+    ))
+}
+
 fn default_output(graph: &Graph, directory: &Path) -> Result<PathBuf, Failure> {
     let output = directory.join(graph.name());
     if output.is_dir() {
@@ -224,7 +257,7 @@ fn default_output(graph: &Graph, directory: &Path) -> Result<PathBuf, Failure> {
     Ok(output)
 }
 
-fn refuse_to_replace_source(graph: &Graph, output: &Path) -> Result<(), Failure> {
+pub fn refuse_to_replace_source(graph: &Graph, output: &Path) -> Result<(), Failure> {
     let Ok(real) = output.canonicalize() else { return Ok(()) };
     let is_source = real.extension().is_some_and(|extension| extension == "ce" || extension == "cm");
     if is_source || graph.has_input(&real) {

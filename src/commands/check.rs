@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use pit_graph::Options;
 
+use super::audit::warnings;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
@@ -24,6 +25,9 @@ pub fn check(args: &CheckArgs, options: &Options, terminal: &Terminal) -> Result
         return Err(terminal.reject(&diagnostics));
     }
     terminal.diagnostics(&diagnostics);
+    if !terminal.is_quiet() {
+        terminal.diagnostics(&warnings::of_sources(&args.path, options).map_err(|errors| terminal.reject(&errors))?);
+    }
     terminal.detail("Checked", args.path.display());
     Ok(())
 }

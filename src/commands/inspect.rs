@@ -4,9 +4,11 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use pit_audit::inspect::{image, program};
 use pit_unit_format::{Block, FORMAT_VERSION, Function, OwnedUnit, Unit};
 use serde_json::{Value, json};
 
+use super::audit::{ImageArgs, show, with_subject};
 use super::compile::{compile_source, kind_of};
 use crate::failure::Failure;
 use crate::terminal::{self, Terminal};
@@ -19,18 +21,37 @@ const LINE_WIDTH: usize = 160;
 #[command(after_help = "Examples:
   pit inspect shapes.pitu          Sections, imports and mcode, with the source if shapes.cm is beside it
   pit inspect shapes.cm            The same for a source file, without writing a unit
-  pit inspect shapes.pitu --json")]
+  pit inspect app                  An executable's segments, imports, symbols and signature
+  pit inspect . --release          The spine and the facts of the package's program
+  pit inspect main.ce --release --function area   Its facts, optimized IR and machine code")]
 pub struct InspectArgs {
-    /// A unit, or a source file
+    /// A unit, a source file, an executable or a package directory
     file: PathBuf,
+    /// Show the program that the file links to; --release, --target and --function imply this
+    #[arg(long)]
+    linked: bool,
+    #[command(flatten)]
+    image: ImageArgs,
+    /// Show one function of the linked program: NAME, FILE:NAME or FILE:LINE
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
 }
 
-pub fn inspect(args: &InspectArgs, terminal: &Terminal) -> Result<(), Failure> {
+pub fn inspect(args: &InspectArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
     let path = &args.file;
+    if args.linked || args.image.is_given() || args.function.is_some() || path.is_dir() {
+        return with_subject(path, &args.image.options(), loading, terminal, |subject| match &args.function {
+            Some(name) => show(&program::listing(subject, name)?, args.json),
+            None => show(&program::overview(subject), args.json),
+        });
+    }
     let bytes = fs::read(path).map_err(|cause| Failure::at("read", path, cause))?;
+    if image::is_image(&bytes) {
+        return show(&image::report(&bytes).map_err(|cause| Failure::at("inspect", path, cause))?, args.json);
+    }
     let (unit, source) = if kind_of(path).is_some() {
         (compile_source(path, &bytes, terminal)?, Some(bytes))
     } else {

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+pub mod audit;
 mod check;
 mod clean;
 mod compile;

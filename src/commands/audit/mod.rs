@@ -1,0 +1,90 @@
+//! The commands that link a program only to report on it.
+
+mod explain;
+mod profile;
+mod size;
+pub mod warnings;
+mod why;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub use explain::{ExplainArgs, explain};
+use pit_audit::Subject;
+use pit_graph::Graph;
+use pit_image::Target;
+use pit_linker::publish::publish_data;
+use pit_linker::{Options, Purpose};
+pub use profile::{ProfileArgs, profile};
+use serde::Serialize;
+pub use size::{SizeArgs, budgets_for, enforce_budgets, size};
+pub use why::{WhyArgs, why};
+
+use crate::failure::Failure;
+use crate::link::{Job, refuse_to_replace_source};
+use crate::terminal::{self, Terminal};
+
+/// Which image a report is about.
+#[derive(clap::Args)]
+pub struct ImageArgs {
+    /// The build that optimizes the whole program
+    #[arg(long)]
+    release: bool,
+    /// The system to link for [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<Target>,
+}
+
+impl ImageArgs {
+    pub fn options(&self) -> Options {
+        Options { purpose: Purpose::Audit, ..Options::new(self.target.unwrap_or_else(Target::host), self.release) }
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.release || self.target.is_some()
+    }
+}
+
+/// What a report is written as.
+#[derive(clap::Args)]
+struct FormArgs {
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+    /// Also write one self-contained page, with a treemap of sizes and the annotated source
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+impl FormArgs {
+    fn write_page(&self, subject: Subject<'_>, profile: Option<&pit_audit::profile::Report>) -> Result<(), Failure> {
+        save(subject.graph, self.html.as_deref(), || pit_audit::html::page(subject, profile))
+    }
+}
+
+/// Links the program at `path` as `pit link` would, and hands it to `report`.
+pub fn with_subject(
+    path: &Path,
+    options: &Options,
+    loading: &pit_graph::Options,
+    terminal: &Terminal,
+    report: impl FnOnce(Subject<'_>) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let graph = pit_graph::load(path, loading).map_err(|errors| terminal.reject(&errors))?;
+    let program = graph.program();
+    let link = Job::new(&graph, &graph.name().to_string_lossy(), options.clone(), terminal).link(&program)?;
+    report(Subject { graph: &graph, link: &link, options })
+}
+
+pub fn show(report: &(impl Display + Serialize), json: bool) -> Result<(), Failure> {
+    let text =
+        if json { serde_json::to_string_pretty(report)? + "\n" } else { pit_audit::printable(&report.to_string()) };
+    terminal::print(|stdout| stdout.write_all(text.as_bytes()))
+}
+
+/// Writes a file, if the user has named one.
+fn save(graph: &Graph, path: Option<&Path>, contents: impl FnOnce() -> String) -> Result<(), Failure> {
+    let Some(path) = path else { return Ok(()) };
+    refuse_to_replace_source(graph, path)?;
+    Ok(publish_data(path, contents().as_bytes())?)
+}

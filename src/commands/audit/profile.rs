@@ -1,0 +1,78 @@
+//! `pit profile`.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use pit_audit::Subject;
+use pit_image::Target;
+use pit_linker::publish::publish;
+use pit_linker::{Options, Purpose};
+
+use super::{FormArgs, save, show, with_subject};
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  pit profile sieve.ce 1000000             Words after the path are the program's
+  pit profile --html page.html sieve.ce    With a flame graph
+  pit profile --folded stacks.txt .        For other tools")]
+pub struct ProfileArgs {
+    /// A profile is always of the release build
+    #[arg(long, hide = true)]
+    release: bool,
+    /// How many rows each table has
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    top: usize,
+    /// Write the folded stacks of time
+    #[arg(long, value_name = "FILE")]
+    folded: Option<PathBuf>,
+    /// Write the folded stacks of allocation, in bytes
+    #[arg(long, value_name = "FILE")]
+    folded_allocation: Option<PathBuf>,
+    #[command(flatten)]
+    form: FormArgs,
+    /// A .ce file or a package directory [default: .], and then the program's own arguments
+    #[arg(trailing_var_arg = true, value_names = ["PATH", "ARG"], num_args = 0..)]
+    words: Vec<OsString>,
+}
+
+pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
+    let (path, words) =
+        args.words.split_first().map_or((Path::new("."), &[][..]), |(path, rest)| (Path::new(path), rest));
+    let options = Options { purpose: Purpose::Profile, ..Options::new(Target::host(), true) };
+    with_subject(path, &options, loading, terminal, |subject| {
+        let (status, samples) = run(subject, words, args.form.json)?;
+        let report = pit_audit::profile::report(subject, &samples, args.top);
+        save(subject.graph, args.folded.as_deref(), || report.folded())?;
+        save(subject.graph, args.folded_allocation.as_deref(), || report.folded_allocation())?;
+        args.form.write_page(subject, Some(&report))?;
+        show(&report, args.form.json)?;
+        if status.success() { Ok(()) } else { Err(Failure::Message(format!("the program ended with {status}"))) }
+    })
+}
+
+/// Gives how the program ended, and its samples. If stdout is for JSON, the program's own goes to stderr.
+fn run(subject: Subject<'_>, words: &[OsString], is_stdout_taken: bool) -> Result<(ExitStatus, Vec<u8>), Failure> {
+    let directory = tempfile::tempdir()?;
+    let [image, samples] = ["program", "samples"].map(|name| directory.path().join(name));
+    publish(&image, &subject.link.image.bytes)?;
+    std::fs::File::create(&samples)?;
+    let mut command = Command::new(&image);
+    command.arg0(subject.graph.root_file()).args(words);
+    command.env(OsStr::from_bytes(pit_audit::profile::FILE_VARIABLE.to_bytes()), &samples);
+    if is_stdout_taken {
+        command.stdout(std::io::stderr());
+    }
+    let mut child = command.spawn().map_err(|cause| Failure::at("run", &image, cause))?;
+    // Ctrl-C is how a program that never ends is stopped, and its profile is still wanted.
+    // SAFETY: ignoring a signal installs no code.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let status = child.wait();
+    // SAFETY: nor does restoring its default.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+    Ok((status?, std::fs::read(samples)?))
+}
