@@ -61,9 +61,13 @@ pub struct MapHead {
     pub landing: i32,
     /// With a landing, the distance from the frame pointer down to the stack pointer there.
     pub frame_size: u32,
+    /// A run of words that are all roots, besides those listed: its distance below the frame pointer, and its length.
+    pub run: [u32; 2],
     pub root_count: u32,
 }
 
+/// The largest frame of generated code. It is allocated before the stack check, so the runtime keeps more in reserve.
+pub const FRAME_LIMIT: usize = 6 << 20;
 /// No UTF-8 holds this byte.
 pub const NAME_END: u8 = 0xFF;
 pub const NO_LANDING: i32 = i32::MIN;

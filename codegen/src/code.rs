@@ -130,6 +130,7 @@ impl Code {
 
         let layout = buffer.frame_layout().expect("every function has a frame");
         let roots_depth = calls.roots.map_or(0, |slot| layout.frame_to_fp_offset - layout.stackslots[slot].offset);
+        let run_depth = if calls.lasting_roots == 0 { 0 } else { roots_depth };
         let mut locations = buffer.get_srclocs_sorted().iter().peekable();
         for site in buffer.call_sites() {
             while locations.next_if(|location| location.end < site.ret_addr).is_some() {}
@@ -144,7 +145,7 @@ impl Code {
                 _ => (pit_abi::tables::NO_LANDING as u32, 0),
             };
             let start = code.maps.len() as u32;
-            code.maps.extend([landing, frame_size, call.roots.len() as u32]);
+            code.maps.extend([landing, frame_size, run_depth, calls.lasting_roots, call.roots.len() as u32]);
             code.maps.extend(call.roots.iter().map(|&index| roots_depth - index * WORD as u32));
             let map = [start, code.maps.len() as u32];
             let first = call.frame.map_or(0, |frame| frame.as_u32() + 1);

@@ -6,6 +6,7 @@
 mod code;
 mod emit;
 mod liveness;
+mod storage;
 mod stubs;
 mod words;
 
@@ -14,6 +15,7 @@ use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use pit_abi::tables::FRAME_LIMIT;
 use pit_image::{Arch, Target};
 use pit_optimize::ir::Function;
 
@@ -23,6 +25,9 @@ use words::Emitter;
 
 /// Past this many instructions, the thorough register allocator takes time out of proportion to the function.
 const THOROUGH_LIMIT: usize = 20_000;
+
+/// The most instructions in a function. A line of source makes about five.
+const SIZE_LIMIT: usize = 3_000_000;
 
 /// A function is beyond what Cranelift can compile.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -60,6 +65,9 @@ impl Backend {
     }
 
     pub fn compile(&self, function: &Function, scratch: &mut Scratch) -> Result<Code, TooLarge> {
+        if function.insts.len() > SIZE_LIMIT {
+            return Err(TooLarge);
+        }
         let is_thorough = self.optimize && function.insts.len() <= THOROUGH_LIMIT;
         let isa = if is_thorough { &self.thorough } else { &self.quick };
         assemble(isa, scratch, |emitter| {
@@ -83,6 +91,9 @@ fn assemble(
     emit(&mut emitter);
     let calls = emitter.finish(isa.frontend_config());
     match scratch.context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner) {
+        Ok(code) if code.buffer.frame_layout().is_some_and(|frame| frame.frame_to_fp_offset as usize > FRAME_LIMIT) => {
+            Err(TooLarge)
+        }
         Ok(_) => Ok(Code::new(&scratch.context, &calls)),
         Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => Err(TooLarge),
         Err(error) => panic!("Cranelift refused our code: {error:?}\n{}", scratch.context.func),

@@ -1,70 +1,180 @@
-//! Which references are live where objects may move, and where each is kept.
+//! Which values are live across calls, and where each is kept.
+//!
+//! References must go through the frame wherever objects may move. Some numbers do too, around calls: Cranelift's
+//! allocator gives up on a value that several calls interrupt, and then keeps it in memory even in its hottest loop.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use pit_optimize::cfg;
+use pit_optimize::cfg::Cfg;
 use pit_optimize::ir::{Block, Function, Inst, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
 /// A reference that is live across more slow paths than this stays in its slot, since spilling it in each costs more.
 const SPILL_LIMIT: u32 = 4;
+/// A number that is live across more calls than this is left to Cranelift.
+const NUMBER_SPILL_LIMIT: u32 = 24;
+
+/// With more values than this that outlast their block or `REACH`, following them all would take quadratic time, here
+/// and in Cranelift. Each then gets a word of the frame to itself, and the collector scans those at every call.
+const CROWD_LIMIT: usize = 600;
+const REACH: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) enum Home {
-    /// Nothing moves it while it is live.
+    /// Cranelift sees to it.
     #[default]
     Register,
-    /// Each slow path that can move it stores it in this word of the frame, and loads it again.
+    /// Each call that it is live across stores it in this word of the frame, and loads it again.
     Spilled(u32),
     /// It lives in this word of the frame.
     Resident(u32),
 }
 
 pub(crate) struct Liveness {
-    /// The references and views that are needed after each instruction that may collect.
+    /// What each instruction's call must keep, in order of definition.
     pub across: SecondaryMap<Value, Vec<Value>>,
     pub homes: SecondaryMap<Value, Home>,
     pub slot_count: u32,
+    /// How many of the first slots hold a value, perhaps a stale one, at every call.
+    pub lasting_roots: u32,
 }
 
-/// The references and views that a use of a value keeps live. A view needs its array, to be refreshed from.
-fn kept(function: &Function, value: Value) -> impl Iterator<Item = Value> {
-    let array = (function.insts[value].ty == Type::View).then(|| function.insts[value].args[0]);
-    [value].into_iter().chain(array).filter(|&value| matches!(function.insts[value].ty, Type::Reference | Type::View))
+/// The values whose liveness matters.
+struct Tracked<'function> {
+    function: &'function Function,
+    /// The numbers that may be carried round a loop.
+    is_carried: SecondaryMap<Value, bool>,
+    /// The values that have a word to themselves, and so need no following.
+    is_lasting: SecondaryMap<Value, bool>,
+}
+
+/// The values that outlast their block or `REACH`, if there is a crowd of them. References come first.
+fn crowd(function: &Function) -> Vec<Value> {
+    if function.insts.len() < CROWD_LIMIT {
+        return Vec::new();
+    }
+    let mut crowd = Vec::new();
+    for block in function.blocks.values() {
+        let Some(&first) = block.params.first().or(block.insts.first()) else {
+            crowd.extend(block.exit.args());
+            continue;
+        };
+        let last = *block.insts.last().unwrap_or(&first);
+        let uses = block.insts.iter().flat_map(|&user| function.insts[user].args.iter().map(move |&arg| (user, arg)));
+        let uses = uses.chain(block.exit.args().iter().map(|&arg| (last, arg)));
+        crowd.extend(uses.filter(|&(user, arg)| arg < first || arg.index() + REACH < user.index()).map(|(_, arg)| arg));
+    }
+    let can_last = |inst: &Inst| !inst.is_constant() && matches!(inst.ty, Type::Word | Type::Float | Type::Reference);
+    crowd.retain(|&value| can_last(&function.insts[value]));
+    crowd.sort_unstable_by_key(|&value| (function.insts[value].ty != Type::Reference, value));
+    crowd.dedup();
+    if peak_overlap(function, &crowd) > CROWD_LIMIT { crowd } else { Vec::new() }
+}
+
+/// The most of the values that are at once between their definition and their last use, in the order of the code.
+fn peak_overlap(function: &Function, values: &[Value]) -> usize {
+    let mut last_uses = SecondaryMap::<Value, usize>::with_capacity(function.insts.len());
+    let mut position = 0;
+    for block in function.blocks.values() {
+        for &user in block.params.iter().chain(&block.insts) {
+            position = user.index();
+            function.insts[user].args.iter().for_each(|&arg| last_uses[arg] = position);
+        }
+        block.exit.args().iter().for_each(|&arg| last_uses[arg] = position);
+    }
+    let mut changes: Vec<(usize, isize)> =
+        values.iter().flat_map(|&value| [(value.index(), 1), (last_uses[value] + 1, -1)]).collect();
+    changes.sort_unstable();
+    let running = changes.into_iter().scan(0, |count, (_, change)| {
+        *count += change;
+        Some(*count)
+    });
+    running.max().unwrap_or(0) as usize
+}
+
+impl<'function> Tracked<'function> {
+    fn new(function: &'function Function, cfg: &Cfg, crowd: &[Value], spills: bool) -> Self {
+        let mut is_lasting = SecondaryMap::new();
+        crowd.iter().for_each(|&value| is_lasting[value] = true);
+        let mut is_carried = SecondaryMap::<Value, bool>::new();
+        for (id, block) in function.blocks.iter().filter(|_| spills) {
+            let is_in_loop = cfg.loops(id).next().is_some();
+            if is_in_loop
+                || cfg.predecessors[id]
+                    .iter()
+                    .any(|&from| cfg.dominator(from).is_some_and(|exit| cfg.loops(exit).next().is_some()))
+            {
+                block.params.iter().for_each(|&param| {
+                    is_carried[param] = matches!(function.insts[param].ty, Type::Word | Type::Float)
+                });
+            }
+        }
+        Self { function, is_carried, is_lasting }
+    }
+
+    /// What a use of a value keeps live. A view needs its array, to be refreshed from.
+    fn kept(&self, value: Value) -> impl Iterator<Item = Value> {
+        let array = (self.function.insts[value].ty == Type::View).then(|| self.function.insts[value].args[0]);
+        [value]
+            .into_iter()
+            .chain(array)
+            .filter(|&value| (self.moves(value) || self.is_carried[value]) && !self.is_lasting[value])
+    }
+
+    fn moves(&self, value: Value) -> bool {
+        matches!(self.function.insts[value].ty, Type::Reference | Type::View)
+    }
+
+    /// Whether an instruction's call must keep a live value.
+    fn is_kept_by(&self, value: Value, inst: &Inst, is_in_loop: bool) -> bool {
+        match self.function.insts[value].ty {
+            Type::Reference | Type::View => inst.may_collect(),
+            // Within a loop, an integer is better off in a register that calls preserve.
+            ty => inst.always_calls() && (ty == Type::Float || !is_in_loop),
+        }
+    }
 }
 
 /// An allocation stores its arguments after it may have collected.
 fn uses_args_late(inst: &Inst) -> bool {
-    matches!(inst.op, Op::New(..) | Op::NewArray(..))
+    matches!(inst.op, Op::New { .. } | Op::NewArray(..))
 }
 
 /// With `spills`, a reference that only slow paths can move stays in a register.
 pub(crate) fn analyze(function: &Function, spills: bool) -> Liveness {
-    let live_out = live_out(function);
+    let (cfg, crowd) = (Cfg::new(function), crowd(function));
+    let tracked = Tracked::new(function, &cfg, &crowd, spills);
+    let live_out = live_out(&tracked, &cfg);
     let mut across = SecondaryMap::<Value, Vec<Value>>::new();
-    // For each value, how many safepoints it crosses, and the first and last of its definition and those.
+    // For each value, how many calls keep it, and the positions of its definition and of the end of its life.
     let mut crossings = SecondaryMap::<Value, u32>::new();
     let mut extents = SecondaryMap::<Value, (u32, u32)>::new();
     let mut position = function.insts.len() as u32 + function.order.len() as u32;
     let mut live = FxHashSet::default();
     for &id in function.order.iter().rev() {
-        let block = &function.blocks[id];
+        let (block, is_in_loop) = (&function.blocks[id], cfg.loops(id).next().is_some());
         live.clear();
-        live.extend(live_out[id].iter().copied().chain(block.exit.args().iter().flat_map(|&arg| kept(function, arg))));
+        live.extend(live_out[id].iter().copied().chain(block.exit.args().iter().flat_map(|&arg| tracked.kept(arg))));
         live.iter().for_each(|&value| extents[value].1 = extents[value].1.max(position));
         for &value in block.insts.iter().rev() {
             position -= 1;
             let inst = &function.insts[value];
-            let args = || inst.args.iter().flat_map(|&arg| kept(function, arg));
+            let args = || inst.args.iter().flat_map(|&arg| tracked.kept(arg));
             live.remove(&value);
             extents[value].0 = position;
             if uses_args_late(inst) {
                 live.extend(args());
             }
-            if inst.may_collect() && !matches!(inst.op, Op::TailCall(_)) {
-                let weight = if inst.always_calls() || !spills { SPILL_LIMIT + 1 } else { 1 };
-                across[value] = live.iter().copied().collect();
+            if (inst.may_collect() || inst.always_calls()) && !matches!(inst.op, Op::TailCall(_)) {
+                across[value] =
+                    live.iter().copied().filter(|&live| tracked.is_kept_by(live, inst, is_in_loop)).collect();
                 across[value].sort_unstable();
-                live.iter().for_each(|&value| crossings[value] = crossings[value].saturating_add(weight));
+                for &kept in &across[value] {
+                    let stays = tracked.moves(kept) && (inst.always_calls() || !spills);
+                    crossings[kept] = crossings[kept].saturating_add(if stays { SPILL_LIMIT + 1 } else { 1 });
+                }
             }
             for arg in args() {
                 live.insert(arg);
@@ -77,22 +187,27 @@ pub(crate) fn analyze(function: &Function, spills: bool) -> Liveness {
 
     // Values are numbered in the order of their definitions, so one sweep shares slots between disjoint extents.
     let mut homes = SecondaryMap::new();
-    let mut slots = std::collections::BinaryHeap::<std::cmp::Reverse<(u32, u32)>>::new();
-    for (value, &count) in
-        crossings.iter().filter(|&(value, &count)| count > 0 && function.insts[value].ty == Type::Reference)
-    {
+    (0..).zip(&crowd).for_each(|(slot, &value)| homes[value] = Home::Resident(slot));
+    let lasting_roots = crowd.partition_point(|&value| function.insts[value].ty == Type::Reference) as u32;
+    let mut slots = BinaryHeap::<Reverse<(u32, u32)>>::new();
+    for (value, &count) in crossings.iter().filter(|&(_, &count)| count > 0) {
+        let home = match function.insts[value].ty {
+            Type::Reference if count > SPILL_LIMIT => Home::Resident,
+            Type::Reference | Type::Word | Type::Float if count <= NUMBER_SPILL_LIMIT => Home::Spilled,
+            _ => continue,
+        };
         let (start, end) = extents[value];
         let free = slots.peek().filter(|slot| slot.0.0 < start).map(|slot| slot.0.1);
-        let slot = free.inspect(|_| _ = slots.pop()).unwrap_or(slots.len() as u32);
-        slots.push(std::cmp::Reverse((end, slot)));
-        homes[value] = if count > SPILL_LIMIT { Home::Resident(slot) } else { Home::Spilled(slot) };
+        let slot = free.inspect(|_| _ = slots.pop()).unwrap_or((crowd.len() + slots.len()) as u32);
+        slots.push(Reverse((end, slot)));
+        homes[value] = home(slot);
     }
-    Liveness { across, homes, slot_count: slots.len() as u32 }
+    Liveness { across, homes, slot_count: (crowd.len() + slots.len()) as u32, lasting_roots }
 }
 
 /// Follows each value from its uses back to its definition, so the cost is the size of the live ranges.
-fn live_out(function: &Function) -> SecondaryMap<Block, Vec<Value>> {
-    let predecessors = cfg::predecessors(function);
+fn live_out(tracked: &Tracked<'_>, cfg: &Cfg) -> SecondaryMap<Block, Vec<Value>> {
+    let function = tracked.function;
     let mut homes = SecondaryMap::<Value, usize>::with_capacity(function.insts.len());
     let mut uses = Vec::new();
     for &id in &function.order {
@@ -100,7 +215,7 @@ fn live_out(function: &Function) -> SecondaryMap<Block, Vec<Value>> {
         block.params.iter().chain(&block.insts).for_each(|&value| homes[value] = id.index());
         let args = block.insts.iter().flat_map(|&value| &function.insts[value].args).chain(block.exit.args());
         uses.extend(
-            args.flat_map(|&arg| kept(function, arg))
+            args.flat_map(|&arg| tracked.kept(arg))
                 .filter(|&value| homes[value] != id.index())
                 .map(|value| (value, id)),
         );
@@ -115,7 +230,7 @@ fn live_out(function: &Function) -> SecondaryMap<Block, Vec<Value>> {
             if block.index() == homes[value] || last_live_in[block].replace(value) == Some(value) {
                 continue;
             }
-            for &from in &predecessors[block] {
+            for &from in &cfg.predecessors[block] {
                 if live_out[from].last() != Some(&value) {
                     live_out[from].push(value);
                 }

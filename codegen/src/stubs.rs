@@ -10,7 +10,7 @@ use cranelift_codegen::isa::CallConv;
 use pit_abi::Native;
 use pit_abi::helpers::Helper;
 use pit_abi::object::Text;
-use pit_abi::value::Tag;
+use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_optimize::ir::Routine;
 
 use crate::code::Reference;
@@ -99,6 +99,7 @@ fn preserving(emitter: &mut Emitter<'_>, routine: Routine) {
 fn shortcut(emitter: &mut Emitter<'_>, native: Native, slow: Block) -> Option<Value> {
     let condition = match native {
         Native::Equal => return Some(equal(emitter, slow)),
+        Native::Modulo => return Some(modulo(emitter, slow)),
         Native::Less => Some(FloatCC::LessThan),
         Native::LessEqual => Some(FloatCC::LessThanOrEqual),
         Native::Greater => Some(FloatCC::GreaterThan),
@@ -124,6 +125,19 @@ fn shortcut(emitter: &mut Emitter<'_>, native: Native, slow: Block) -> Option<Va
     let (is_whole, fits) = (emitter.ins().fcmp(FloatCC::Equal, back, result), emitter.is_integer(integer));
     let (is_integer, double) = (emitter.ins().band(is_whole, fits), emitter.box_float(result, false));
     Some(emitter.ins().select(is_integer, integer, double))
+}
+
+/// Code in line guesses that a dividend is not negative.
+fn modulo(emitter: &mut Emitter<'_>, slow: Block) -> Value {
+    let [dividend, divisor] = transferred(emitter);
+    let (is_integer, below) = (emitter.is_integer(dividend), emitter.add(divisor, u64::MAX));
+    emitter.require(is_integer, slow);
+    let is_positive = emitter.compare(IntCC::UnsignedLessThan, below, INTEGER_LIMIT as u64 - 1);
+    emitter.require(is_positive, slow);
+    let remainder = emitter.ins().srem(dividend, divisor);
+    let sign = emitter.ins().sshr_imm_u(remainder, 63);
+    let correction = emitter.ins().band(divisor, sign);
+    emitter.ins().iadd(remainder, correction)
 }
 
 fn equal(emitter: &mut Emitter<'_>, slow: Block) -> Value {

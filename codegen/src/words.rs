@@ -44,6 +44,8 @@ impl Note {
 pub(crate) struct Calls {
     pub noted: Vec<Note>,
     pub roots: Option<StackSlot>,
+    /// How many words at the start of that slot are roots at every call.
+    pub lasting_roots: u32,
     /// The source location of all else: `INSTRUCTION` plus the number of the one being emitted, if they are tracked.
     pub location: SourceLoc,
     /// What `location` was at each note, if they are.

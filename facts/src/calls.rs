@@ -167,12 +167,16 @@ impl Solver<'_> {
         let loop_depth = caller.loop_depth + walk.loop_depth();
         let runs_once = caller.runs_once && walk.loop_depth() == 0;
         let size = if is_builtin { summary.size.min(BUILTIN_SIZE) } else { summary.size };
+        let own_call = (!walk.body.is_builtin()).then_some(Origin { function: walk.body.id, pc });
+        let outside_caller = own_call.or(caller.outside_caller).filter(|_| is_builtin);
         let salt = caller.salt.wrapping_mul(31).wrapping_add(pc);
         let limit = match walk.body.code.ops[pc as usize].opcode() {
             _ if is_builtin => BUILTIN_SIZE,
             Opcode::Callback => CALLBACK,
+            // Next to nested loops a call costs nothing, and they get more registers on their own.
+            _ if summary.loop_depth > 1 => TINY,
             _ if loop_depth > 0 => LARGE,
-            _ if runs_once || summary.has_loop => TINY,
+            _ if runs_once || summary.loop_depth > 0 => TINY,
             _ => SMALL,
         };
         let (host, inline_depth) = (caller.host, caller.inline_depth + 1);
@@ -188,7 +192,7 @@ impl Solver<'_> {
         let id = self.new_context(function, closure, Role::Inlined(walk.context));
         let context = &mut self.contexts[id];
         (context.host, context.inline_depth, context.loop_depth) = (host, inline_depth, loop_depth);
-        (context.runs_once, context.salt) = (runs_once, salt);
+        (context.runs_once, context.salt, context.outside_caller) = (runs_once, salt, outside_caller);
         Some(id)
     }
 
@@ -262,8 +266,10 @@ impl Solver<'_> {
             inlined_size: 0,
             inline_depth: 0,
             loop_depth: 0,
+            outside_caller: None,
             salt: body.index,
             runs_once: body.is_top(),
+            walks: 0,
             is_running: false,
             is_stale: false,
         });

@@ -1,7 +1,7 @@
 //! One way in which a function runs.
 
 use cranelift_entity::{EntityRef, entity_impl};
-use pit_spine::FunctionId;
+use pit_spine::{FunctionId, Origin};
 use smallvec::SmallVec;
 
 use crate::fact::Fact;
@@ -46,10 +46,13 @@ pub struct Context {
     pub(crate) inline_depth: u32,
     /// How many loops of its host are around it.
     pub(crate) loop_depth: u32,
+    /// For an inlined built-in function, the program's own call that led to it.
+    pub(crate) outside_caller: Option<Origin>,
     /// A hash of the calls that lead to it from its host.
     pub(crate) salt: u32,
     /// Whether it runs at most once in an actor.
     pub runs_once: bool,
+    pub(crate) walks: u32,
     pub(crate) is_running: bool,
     pub(crate) is_stale: bool,
 }

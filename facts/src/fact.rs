@@ -17,6 +17,16 @@ pub enum NumberForm {
     Loose,
     /// Any number, and likely a fraction. Code keeps it as a double.
     Fraction,
+    /// Any number, from where fractions lie among other kinds of value. That says little of what this one is.
+    Mixed,
+}
+
+impl NumberForm {
+    /// The form of arithmetic on the two.
+    pub(crate) fn combined(self, other: Self) -> Self {
+        let as_operand = |form| if form == Self::Mixed { Self::Loose } else { form };
+        as_operand(self).max(as_operand(other))
+    }
 }
 
 /// A superset of the values that something may be.
@@ -185,11 +195,15 @@ impl Fact {
     }
 
     pub(crate) fn joined(self, other: Self, sites: SiteSet) -> Self {
-        let kinds = self.kinds | other.kinds;
+        let (kinds, form) = (self.kinds | other.kinds, self.form.max(other.form));
         Self {
             kinds,
             unknown: if sites == SiteSet::SATURATED { Self::of(kinds).unknown } else { self.unknown | other.unknown },
-            form: self.form.max(other.form),
+            form: if form == NumberForm::Fraction && !kinds.within(Kinds::NUMBER | Kinds::NULL) {
+                NumberForm::Mixed
+            } else {
+                form
+            },
             sites,
             low: if self.low < other.low { self.low } else { other.low },
             high: if self.high > other.high { self.high } else { other.high },
@@ -205,7 +219,7 @@ impl fmt::Display for Fact {
         }
         let form = match self.form {
             NumberForm::Whole => "whole ",
-            NumberForm::Loose => "",
+            NumberForm::Loose | NumberForm::Mixed => "",
             NumberForm::Fraction => "float ",
         };
         let bound = |bound: f64| match bound.abs() {

@@ -18,6 +18,7 @@ mod solver;
 mod transfer;
 
 use cranelift_entity::PrimaryMap;
+use pit_abi::Kinds;
 use pit_spine::{Spine, TextId};
 
 pub use context::{Context, ContextId, Role};
@@ -78,6 +79,24 @@ impl Facts {
     /// What a record's own field may hold.
     pub fn own_field(&self, site: SiteId, key: TextId) -> Fact {
         self.heap.settled_field(site, key)
+    }
+
+    /// Whether any prototype of these records, however far up, may have the key.
+    pub fn may_inherit(&self, sites: &[SiteId], key: TextId) -> bool {
+        let (mut chain, mut next) = (sites.to_vec(), 0);
+        while let Some(&site) = chain.get(next) {
+            next += 1;
+            let Some(parents) = self.sites(self.prototype(site), SiteKind::Record) else { return true };
+            for parent in parents {
+                if !self.own_field(parent, key).is(Kinds::NULL) {
+                    return true;
+                }
+                if !chain.contains(&parent) {
+                    chain.push(parent);
+                }
+            }
+        }
+        false
     }
 
     pub fn prototype(&self, site: SiteId) -> Fact {

@@ -29,7 +29,7 @@ pub(crate) fn binary(opcode: Opcode, left: Fact, right: Fact) -> Fact {
     if left.low == left.high && right.low == right.high {
         return Fact::number(operation(left.low, right.low));
     }
-    let form = left.form.max(right.form);
+    let form = left.form.combined(right.form);
     let over_corners = |form, right: Fact| {
         let corners = [(left.low, right.low), (left.low, right.high), (left.high, right.low), (left.high, right.high)];
         let [a, b, c, d] = corners.map(|(left, right)| operation(left, right));
@@ -98,7 +98,7 @@ pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
         Native::Ceiling | Native::Trunc | Native::Round => whole(first.low.floor(), first.high.ceil()),
         Native::Remainder => {
             let most = second.high.max(-second.low);
-            Fact::numbers(first.form.max(second.form), first.low.clamp(-most, 0.0), first.high.clamp(0.0, most))
+            Fact::numbers(first.form.combined(second.form), first.low.clamp(-most, 0.0), first.high.clamp(0.0, most))
                 .or_kinds(unsuitable(!second.includes(0.0)))
         }
         Native::FitAnd if is_natural(first) || is_natural(second) => {
@@ -186,3 +186,6 @@ pub(crate) fn widen(old: Fact, mut new: Fact, steps: Steps) -> Fact {
     }
     new
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use cranelift_entity::PrimaryMap;
-use pit_abi::Kinds;
 use pit_spine::{Body, FunctionId, Origin, Spine};
 use pit_unit_format::{Block, Opcode, Operand};
 use rustc_hash::FxHashMap;
@@ -12,7 +11,7 @@ use smallvec::SmallVec;
 use crate::Options;
 use crate::calls::Signature;
 use crate::context::{Context, ContextId, NO_LINK, Role};
-use crate::fact::Fact;
+use crate::fact::{Fact, TRACKED};
 use crate::heap::{Heap, Mark, PlaceId};
 use crate::numbers::{self, Steps};
 use crate::reasons::Point;
@@ -23,6 +22,10 @@ use crate::sites::SiteId;
 const NESTING_LIMIT: u32 = 200;
 /// After this many rounds of one loop in one walk, its phis give up, which bounds the time for long chains of them.
 const ROUND_LIMIT: u32 = 40;
+/// After this many walks of a large context, what it reads from elsewhere is taken to be anything. That bounds the time
+/// for long chains of places, along which each walk carries a fact only one step.
+const WALK_LIMIT: u32 = 50;
+const LARGE_CONTEXT: usize = 2000;
 /// Inlining stops once it has copied the program this many times over.
 const GROWTH_LIMIT: usize = 10;
 
@@ -35,8 +38,8 @@ pub(crate) struct Solver<'spine> {
     pub clone_counts: FxHashMap<FunctionId, u32>,
     /// How many more operations may be inlined in the whole program.
     pub inline_allowance: usize,
-    /// The sites of record literals, which all contexts share.
-    pub shared_sites: FxHashMap<Origin, SiteId>,
+    /// The sites of records that all contexts share, by what makes them and, in an intrinsic, by its call.
+    pub shared_sites: FxHashMap<(Origin, Option<Origin>), SiteId>,
     pub static_functions: FxHashMap<FunctionId, SiteId>,
     /// What `args` may be besides the command line's words.
     pub underling_arguments: PlaceId,
@@ -52,6 +55,7 @@ pub(crate) struct Walk<'spine> {
     pub values: Vec<Fact>,
     pub links: Vec<u32>,
     pub block: u32,
+    gives_up: bool,
 }
 
 impl Walk<'_> {
@@ -123,7 +127,9 @@ impl Solver<'_> {
         let (mut values, mut links) = (std::mem::take(&mut context.values), std::mem::take(&mut context.links));
         values.resize(body.code.ops.len(), Fact::NONE);
         links.resize(body.code.ops.len(), NO_LINK);
-        let mut walk = Walk { context: id, body, scope: Scope::new(body), values, links, block: 0 };
+        context.walks += 1;
+        let gives_up = context.walks > WALK_LIMIT && values.len() > LARGE_CONTEXT;
+        let mut walk = Walk { context: id, body, scope: Scope::new(body), values, links, block: 0, gives_up };
 
         let caller = std::mem::replace(&mut self.heap.reader, id);
         self.nesting += 1;
@@ -167,6 +173,14 @@ impl Solver<'_> {
             for pc in pcs.start..terminator {
                 self.heap.reasons.blame = Point { context: walk.context, pc };
                 walk.values[pc as usize] = self.transfer(walk, pc);
+                if walk.gives_up
+                    && matches!(
+                        code.ops[pc as usize].opcode(),
+                        Opcode::Get | Opcode::GetVariable | Opcode::GetCell | Opcode::Call
+                    )
+                {
+                    walk.values[pc as usize] = self.anything(walk.values[pc as usize]);
+                }
                 if walk.values[pc as usize].is_none() {
                     continue 'blocks;
                 }
@@ -201,6 +215,12 @@ impl Solver<'_> {
         result
     }
 
+    /// Stops keeping track of a value.
+    fn anything(&mut self, fact: Fact) -> Fact {
+        self.heap.mark(fact, Mark::Escapes);
+        self.heap.join(fact.without(TRACKED), Fact::ANY)
+    }
+
     /// Adds the operands to the target's phis. Gives whether any grew.
     fn jump(&mut self, walk: &mut Walk<'_>, target: u32, operands: &[Operand], gives_up: bool) -> bool {
         let is_loop = walk.body.code.blocks[target as usize].flags & Block::LOOP_HEADER != 0;
@@ -209,8 +229,7 @@ impl Solver<'_> {
             let old = walk.values[pc as usize];
             let mut new = self.heap.join(old, incoming);
             if gives_up {
-                self.heap.mark(new, Mark::Escapes);
-                new = self.heap.join(new, Fact::of(Kinds::ANY));
+                new = self.anything(new);
             }
             if new != old {
                 walk.values[pc as usize] = if is_loop { numbers::widen(old, new, Steps::Coarse) } else { new };

@@ -88,7 +88,7 @@ impl Solver<'_> {
             }
             NewRecord => self.record(walk, pc, operands),
             Inherit => {
-                let site = self.site(walk, pc, SiteKind::Record, Site::RECORD_PLACES);
+                let site = self.empty_record(walk, pc);
                 self.heap.sites[site].is_generic = true;
                 self.heap.store(site, self.heap.sites[site].prototype(), first);
                 self.made(site)
@@ -194,6 +194,18 @@ impl Solver<'_> {
         self.made(site)
     }
 
+    /// What an intrinsic makes belongs to the program's call of it, as if that were a literal.
+    fn empty_record(&mut self, walk: &mut Walk<'_>, pc: u32) -> SiteId {
+        let Some(caller) = self.contexts[walk.context].outside_caller else {
+            return self.site(walk, pc, SiteKind::Record, Site::RECORD_PLACES);
+        };
+        let origin = Origin { function: walk.body.id, pc };
+        let new_site = || self.heap.new_site(SiteKind::Record, origin, Site::RECORD_PLACES);
+        let site = *self.shared_sites.entry((origin, Some(caller))).or_insert_with(new_site);
+        walk.links[pc as usize] = site.as_u32();
+        site
+    }
+
     fn record(&mut self, walk: &mut Walk<'_>, pc: u32, operands: &[Operand]) -> Fact {
         let body = walk.body;
         let pairs = operands.as_chunks().0.iter().map(|&[key, value]| (body.text(key).expect("keys are texts"), value));
@@ -201,9 +213,9 @@ impl Solver<'_> {
         // nothing of what its record is for, so there the context tells its uses apart.
         let origin = Origin { function: body.id, pc };
         let site = if operands.is_empty() {
-            self.site(walk, pc, SiteKind::Record, Site::RECORD_PLACES)
+            self.empty_record(walk, pc)
         } else {
-            *self.shared_sites.entry(origin).or_insert_with(|| {
+            *self.shared_sites.entry((origin, None)).or_insert_with(|| {
                 let site = self.heap.new_site(SiteKind::Record, origin, Site::RECORD_PLACES);
                 pairs.clone().for_each(|(key, _)| self.heap.declare_field(site, key));
                 site
@@ -250,9 +262,13 @@ impl Solver<'_> {
             Gives::Plain(kinds) => Fact::of(kinds),
             Gives::Whole(low, high, kinds) => Fact::numbers(NumberForm::Whole, low, high).or_kinds(kinds),
             Gives::Fraction(kinds) => Fact::numbers(NumberForm::Fraction, f64::MIN, f64::MAX).or_kinds(kinds),
-            Gives::Array(elements, kinds) => self.runtime_array(walk, pc, elements).or_kinds(kinds),
+            Gives::Array(elements, kinds) => self.runtime_array(walk, pc, Fact::of(elements)).or_kinds(kinds),
+            Gives::Indexes(kinds) => {
+                let indexes = Fact::numbers(NumberForm::Whole, 0.0, pit_abi::natives::rows::LONGEST);
+                self.runtime_array(walk, pc, indexes).or_kinds(kinds)
+            }
             Gives::Unknown if native == Native::Arguments => {
-                let words = self.runtime_array(walk, pc, Kinds::TEXT);
+                let words = self.runtime_array(walk, pc, Fact::of(Kinds::TEXT));
                 self.heap.mark(words, Mark::Stone);
                 words.or(self.heap.read(self.underling_arguments))
             }
@@ -261,10 +277,10 @@ impl Solver<'_> {
         }
     }
 
-    fn runtime_array(&mut self, walk: &mut Walk<'_>, pc: u32, elements: Kinds) -> Fact {
+    fn runtime_array(&mut self, walk: &mut Walk<'_>, pc: u32, elements: Fact) -> Fact {
         let site = self.site(walk, pc, SiteKind::Array, 1);
         self.heap.sites[site].is_generic = true;
-        self.heap.store(site, self.heap.sites[site].contents(), Fact::of(elements));
+        self.heap.store(site, self.heap.sites[site].contents(), elements);
         self.made(site)
     }
 

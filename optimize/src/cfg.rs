@@ -61,16 +61,17 @@ impl Cfg {
     }
 
     fn find_dominators(&mut self, order: &[Block]) {
+        // The block that each was last climbed past for. All above it up to the answer were too, so no climb repeats.
+        let mut climbed = SecondaryMap::<Block, Option<Block>>::new();
         for &block in &order[1..] {
-            // Latest first: in a long `else if` chain, each step up the tree then serves the next predecessor too.
-            let forward =
-                self.predecessors[block].iter().rev().copied().filter(|&from| !self.is_back_edge(from, block));
-            self.nodes[block].dominator = forward.reduce(|mut left, mut right| {
-                while left != right {
-                    let later = if self.nodes[left].rank > self.nodes[right].rank { &mut left } else { &mut right };
+            let forward = self.predecessors[block].iter().copied().filter(|&from| !self.is_back_edge(from, block));
+            self.nodes[block].dominator = forward.reduce(|mut common, mut other| {
+                while common != other && climbed[other] != Some(block) {
+                    let later = if self.nodes[common].rank > self.nodes[other].rank { &mut common } else { &mut other };
+                    climbed[*later] = Some(block);
                     *later = self.nodes[*later].dominator.expect("only the entry has no dominator");
                 }
-                left
+                common
             });
         }
         for &block in order.iter().rev() {

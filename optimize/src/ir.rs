@@ -231,8 +231,12 @@ pub enum Op {
         checks: u8,
     },
 
-    /// `(words...)`: a new object of this shape.
-    New(SymbolRef, Tag),
+    /// `(words...)`: a new object. If `is_compact`, it asks the runtime for the memory every time.
+    New {
+        shape: SymbolRef,
+        tag: Tag,
+        is_compact: bool,
+    },
     /// `(object)`: one of its words. If `guarded`, the object may be no record, and then gives null.
     Load {
         index: u32,
@@ -263,9 +267,11 @@ pub enum Op {
     /// `(view, index)`. Here and for `Pop`, a logical element is given as its word less that of null.
     Element(Elements, Miss),
     /// `(view, index, value)`, and then a flag that allows the fast path if it is `checked` against the length.
+    /// If it `appends`, a store at the length is common enough for code of its own.
     SetElement {
         elements: Elements,
         checked: bool,
+        appends: bool,
     },
     /// `(array, value)`: the array is not stone.
     Push(Elements),
@@ -337,6 +343,7 @@ impl Inst {
     /// Whether it calls every time that it runs, rather than on a slow path.
     pub fn always_calls(&self) -> bool {
         matches!(self.op, Op::Routine(_) | Op::Spread(..) | Op::Call(_) | Op::TailCall(_) | Op::Attempt(_))
+            || matches!(self.op, Op::New { is_compact: true, .. })
     }
 
     pub fn is_constant(&self) -> bool {
@@ -439,7 +446,7 @@ impl Function {
     pub fn hash_code(&self, hasher: &mut impl Hasher) {
         (self.returns, self.blocks.as_values_slice()).hash(hasher);
         for inst in self.insts.values() {
-            (inst.op, &inst.args, inst.ty, inst.kinds, inst.effects, inst.frame).hash(hasher);
+            (inst.op, &inst.args, inst.ty, inst.kinds, inst.effects, inst.reads, inst.frame).hash(hasher);
         }
     }
 

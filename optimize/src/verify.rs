@@ -54,7 +54,7 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         (Op::SetElement { elements, .. }, 2) | (Op::Push(elements), 1) | (Op::NewArray(elements, _), _) => {
             element(elements)
         }
-        (Op::Fallback(_) | Op::Guard(_) | Op::New(..) | Op::Call(_) | Op::Attempt(_), _) | (Op::Store { .. }, 1) => {
+        (Op::Fallback(_) | Op::Guard(_) | Op::New { .. } | Op::Call(_) | Op::Attempt(_), _) | (Op::Store { .. }, 1) => {
             Need::Boxable
         }
         _ => Need::Word,
@@ -109,3 +109,6 @@ pub(crate) fn verify(function: &Function) -> Result<(), String> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests;

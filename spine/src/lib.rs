@@ -7,7 +7,7 @@ mod verify;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use pit_abi::natives::Effects;
-use pit_unit_format::{Block, Constant, Function, FunctionRecord, Module, Opcode, Operand, Position, Program, Source};
+use pit_unit_format::{Constant, Function, FunctionRecord, Module, Opcode, Operand, Position, Program, Source};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,7 +51,8 @@ pub struct Summary {
     pub size: u32,
     /// The most that its own operations can do.
     pub effects: Effects,
-    pub has_loop: bool,
+    /// How deeply its loops nest.
+    pub loop_depth: u16,
     pub has_tail_call: bool,
 }
 
@@ -183,7 +184,7 @@ fn summarize(module: ModuleId, function: &Function<'_>, size_of_function: impl F
         module,
         size: function.ops.len() as u32,
         effects: Effects::NONE,
-        has_loop: function.blocks.iter().any(|block| block.flags & Block::LOOP_HEADER != 0),
+        loop_depth: function.blocks.iter().map(|block| block.loop_depth).max().unwrap_or(0),
         has_tail_call: false,
     };
     for op in function.ops {

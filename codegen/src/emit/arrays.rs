@@ -3,8 +3,8 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Variable;
 use pit_abi::object::{Array, Elements, Form, Header, Storage, Text, TextView};
@@ -100,45 +100,12 @@ impl Translator<'_, '_> {
         self.builder.use_var(storage.expect("this use was counted"))
     }
 
-    /// Where an element is, less the size of the storage's header.
-    fn element_address(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
-        let shift = i64::from(elements.size_shift());
-        let offset = if shift == 0 { index } else { self.ins().ishl_imm_u(index, shift) };
-        self.ins().iadd(storage, offset)
-    }
-
-    fn read_element(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
-        let (address, offset) = (self.element_address(storage, index, elements), size_of::<Storage>());
-        match elements {
-            Elements::Any => self.load(I64, address, offset),
-            Elements::Float => self.load(F64, address, offset),
-            Elements::Int32 => self.ins().sload32(MemFlagsData::trusted(), address, offset as i32),
-            Elements::Byte | Elements::Logical => self.load_byte(address, offset),
-        }
-    }
-
-    fn write_element(&mut self, storage: ir::Value, index: ir::Value, item: ir::Value, elements: Elements) {
-        let (address, offset) = (self.element_address(storage, index, elements), size_of::<Storage>() as i32);
-        let (ins, flags) = (self.ins(), MemFlagsData::trusted());
-        match elements {
-            Elements::Any | Elements::Float => ins.store(flags, item, address, offset),
-            Elements::Int32 => ins.istore32(flags, item, address, offset),
-            Elements::Byte | Elements::Logical => ins.istore8(flags, item, address, offset),
-        };
-    }
-
     fn null_element(&mut self, elements: Elements) -> ir::Value {
         match elements {
             Elements::Logical => self.word(0),
             Elements::Float => self.null(Type::Float),
             _ => self.null(Type::Word),
         }
-    }
-
-    /// Any word that is no integer is out of range too.
-    fn require_below(&mut self, index: ir::Value, length: ir::Value, otherwise: ir::Block) {
-        let is_below = self.ins().icmp(IntCC::UnsignedLessThan, index, length);
-        self.require(is_below, otherwise);
     }
 
     pub(super) fn element(&mut self, value: Value, elements: Elements, miss: Miss) -> ir::Value {
@@ -167,14 +134,24 @@ impl Translator<'_, '_> {
         result
     }
 
-    pub(super) fn set_element(&mut self, value: Value, elements: Elements, checked: bool) -> Option<ir::Value> {
+    pub(super) fn set_element(
+        &mut self,
+        value: Value,
+        elements: Elements,
+        checked: bool,
+        appends: bool,
+    ) -> Option<ir::Value> {
         let args = &self.function.insts[value].args;
         let (view, array) = (args[0], self.function.insts[args[0]].args[0]);
         let (index, item, storage) = (self.value(args[1]), self.value(args[2]), self.storage_in(view));
         let slow = checked.then(|| {
             let (length, slow) = (self.length_in(view), self.cold_block());
-            self.require_below(index, length, slow);
             self.require_flag(args[3], slow);
+            if appends {
+                self.admit_append(value, [index, length, storage], slow);
+            } else {
+                self.require_below(index, length, slow);
+            }
             slow
         });
         self.write_element(storage, index, item, elements);
@@ -182,6 +159,28 @@ impl Translator<'_, '_> {
             self.barrier(array, index, args[2], item);
         }
         self.rejoin(slow?, value, Native::Set, &[array, args[1], args[2]])
+    }
+
+    /// Goes on if the index is below the length; or if it is the length and there is room, with the array lengthened.
+    fn admit_append(&mut self, value: Value, [index, length, storage]: [ir::Value; 3], slow: ir::Block) {
+        let (beyond, within) = (self.block(), self.block());
+        let is_below = self.ins().icmp(IntCC::UnsignedLessThan, index, length);
+        self.branch(is_below, within, beyond);
+        self.enter(beyond);
+        let (is_at_end, capacity) = (self.ins().icmp(IntCC::Equal, index, length), self.capacity(storage));
+        self.require(is_at_end, slow);
+        self.require_below(index, capacity, slow);
+        let array = self.value_aside(self.function.insts[self.function.insts[value].args[0]].args[0]);
+        let (address, longer) = (self.address(array), self.add(length, 1));
+        self.store(longer, address, offset_of!(Array, length));
+        let region = self.function.insts[self.function.insts[value].args[0]].reads;
+        for live in self.liveness.across[value].clone() {
+            if self.function.insts[live].ty == Type::View && self.function.insts[live].reads == region {
+                self.refresh_view(live);
+            }
+        }
+        self.jump(within, &[]);
+        self.enter(within);
     }
 
     /// Ends an instruction with no result whose slow path calls a native.
@@ -199,9 +198,7 @@ impl Translator<'_, '_> {
         let (address, item, slow) = (self.address_in(args[0]), self.value(args[1]), self.cold_block());
         let (length, storage) =
             (self.load(I64, address, offset_of!(Array, length)), self.load(I64, address, offset_of!(Array, storage)));
-        // No array is longer than 32 bits can count, and x86 and arm64 both load from any address.
-        let flags = MemFlagsData::new().with_notrap();
-        let capacity = self.ins().uload32(flags, storage, (Storage::CAPACITY_SHIFT / u8::BITS) as i32);
+        let capacity = self.capacity(storage);
         self.require_below(length, capacity, slow);
         self.write_element(storage, length, item, elements);
         let longer = self.add(length, 1);
@@ -276,7 +273,9 @@ impl Translator<'_, '_> {
         self.require(is_narrow, slow);
         let buffer = self.load(I64, address, offset_of!(TextView, buffer));
         let buffer = self.address(buffer);
-        self.jump(flat, &[buffer]);
+        let start = self.load(I64, address, offset_of!(TextView, start));
+        let shifted = self.ins().iadd(buffer, start);
+        self.jump(flat, &[shifted]);
 
         self.enter(flat);
         let place = self.ins().iadd(characters, index);

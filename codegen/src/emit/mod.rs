@@ -33,11 +33,11 @@ type Words = SmallVec<[ir::Value; 6]>;
 /// Where Cranelift has a value.
 #[derive(Clone, Copy, Default)]
 enum Place {
-    /// What is emitted where it is used (constants, combinations of flags, and what only slow paths need); or a resident reference.
+    /// A resident reference, or what is emitted at each use: constants, flags' combinations, slow paths' arguments.
     #[default]
     Nowhere,
     Value(ir::Value),
-    /// A reference that slow paths define anew.
+    /// A value that is defined anew after each call that spills it.
     Variable(Variable),
     /// The length and the storage, each only if it is used: Cranelift drops no load.
     View([Option<Variable>; 2]),
@@ -149,6 +149,22 @@ impl Translator<'_, '_> {
             self.unreachable();
             self.enter(next);
         }
+        self.calls.lasting_roots = self.liveness.lasting_roots;
+        if let Some(roots) = self.roots.filter(|_| self.liveness.lasting_roots > 0) {
+            self.clear(roots, self.liveness.lasting_roots as usize * WORD);
+        }
+    }
+
+    fn clear(&mut self, start: ir::Value, size: usize) {
+        let ((again, left), done, size) = (self.merge_block(I64), self.block(), self.word(size as u64));
+        self.jump(again, &[size]);
+        self.builder.switch_to_block(again);
+        let left = self.add(left, (WORD as u64).wrapping_neg());
+        let (zero, address) = (self.word(0), self.ins().iadd(start, left));
+        self.store(zero, address, 0);
+        self.ins().brif(left, again, &[left.into()], done, &[]);
+        self.builder.seal_block(again);
+        self.enter(done);
     }
 
     fn stack_slot(&mut self, words: usize) -> ir::StackSlot {
@@ -234,7 +250,14 @@ impl Translator<'_, '_> {
                 unreachable!("{:?} is not emitted in place", inst.op)
             }
             Op::Not | Op::Both => return None,
-            Op::Select if inst.ty == Type::Word && self.uses[value].all == self.uses[value].on_slow_paths && self.are_fixed(args) => return None,
+            Op::Select
+                if inst.ty == Type::Word
+                    && self.uses[value].all == self.uses[value].on_slow_paths
+                    && self.liveness.homes[value] == Home::Register
+                    && self.are_fixed(args) =>
+            {
+                return None;
+            }
             Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Select | Op::Is(..) | Op::Truthy(..) | Op::IsFinite => {
                 self.scalar(inst)
             }
@@ -245,7 +268,7 @@ impl Translator<'_, '_> {
             Op::Guard(native) => return self.guard(native, inst),
             Op::Replay { steps, checks } => return self.replay(steps, checks, inst),
 
-            Op::New(shape, tag) => self.new_object(value, shape, tag),
+            Op::New { shape, tag, .. } => self.new_object(value, shape, tag),
             Op::Load { index, guarded } => self.load_word(args[0], index, guarded, inst.ty),
             Op::Store { index } => return self.store_word(args[0], index, args[1]),
             Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
@@ -255,7 +278,9 @@ impl Translator<'_, '_> {
             Op::View { .. } => return self.new_view(value),
             Op::Length => self.length_in(args[0]),
             Op::Element(elements, miss) => self.element(value, elements, miss),
-            Op::SetElement { elements, checked } => return self.set_element(value, elements, checked),
+            Op::SetElement { elements, checked, appends } => {
+                return self.set_element(value, elements, checked, appends);
+            }
             Op::Push(elements) => return self.push(value, elements),
             Op::Pop(elements) => self.pop(args[0], elements),
             Op::TextLength => self.text_length(args[0]),
@@ -267,14 +292,16 @@ impl Translator<'_, '_> {
 
     /// Whether none of the values can move, so that they mean the same at any later point.
     fn are_fixed(&self, values: &[Value]) -> bool {
-        values.iter().all(|&value| self.function.insts[value].ty != Type::Reference)
+        values.iter().all(|&value| {
+            self.liveness.homes[value] == Home::Register && self.function.insts[value].ty != Type::Reference
+        })
     }
 
     fn define(&mut self, value: Value, word: ir::Value) {
         match self.liveness.homes[value] {
             Home::Register => self.places[value] = Place::Value(word),
             Home::Spilled(_) => {
-                let variable = self.builder.declare_var(I64);
+                let variable = self.emitter.builder.declare_var(machine_type(self.function.insts[value].ty));
                 self.builder.def_var(variable, word);
                 self.places[value] = Place::Variable(variable);
             }
@@ -319,7 +346,9 @@ impl Translator<'_, '_> {
         match (self.places[value], self.liveness.homes[value], inst.op) {
             (Place::Value(word), ..) => word,
             (Place::Variable(variable), ..) => self.builder.use_var(variable),
-            (_, Home::Resident(slot), _) => self.loaded.get(&value).copied().unwrap_or_else(|| self.load_root(slot)),
+            (_, Home::Resident(slot), _) => {
+                self.loaded.get(&value).copied().unwrap_or_else(|| self.load_root(slot, inst.ty))
+            }
             (.., Op::Constant(bits)) if inst.ty == Type::Float => self.ins().f64const(f64::from_bits(bits)),
             (.., Op::Constant(bits)) => self.ins().iconst(machine_type(inst.ty), bits as i64),
             (.., Op::Address(symbol, tag)) => {
@@ -357,14 +386,15 @@ impl Translator<'_, '_> {
         self.store(word, roots, slot as usize * WORD);
     }
 
-    fn load_root(&mut self, slot: u32) -> ir::Value {
+    fn load_root(&mut self, slot: u32, ty: Type) -> ir::Value {
         let roots = self.roots.expect("the frame has words for references");
-        self.load(I64, roots, slot as usize * WORD)
+        self.load(machine_type(ty), roots, slot as usize * WORD)
     }
 
     /// Emits an instruction's one call. If that may collect, what is live goes to the frame, and comes back moved.
     fn safepoint<Outcome>(&mut self, value: Value, call: impl FnOnce(&mut Self, Option<Note>) -> Outcome) -> Outcome {
-        let live = std::mem::take(&mut self.liveness.across[value]);
+        let (live, has_lasting_roots) =
+            (std::mem::take(&mut self.liveness.across[value]), self.liveness.lasting_roots > 0);
         let mut note = Note::new(self.function.insts[value].frame.expand());
         for &value in &live {
             match self.liveness.homes[value] {
@@ -373,11 +403,12 @@ impl Translator<'_, '_> {
                 Home::Spilled(slot) => {
                     let word = self.value_aside(value);
                     self.store_root(word, slot);
-                    note.roots.push(slot);
+                    note.roots.extend((self.function.insts[value].ty == Type::Reference).then_some(slot));
                 }
             }
         }
-        let outcome = call(self, Some(note).filter(|note| note.frame.is_some() || !note.roots.is_empty()));
+        let outcome =
+            call(self, Some(note).filter(|note| note.frame.is_some() || !note.roots.is_empty() || has_lasting_roots));
         if self.function.insts[value].may_collect() {
             self.forget_references();
         }
@@ -385,7 +416,7 @@ impl Translator<'_, '_> {
         for value in live {
             match (self.places[value], self.liveness.homes[value]) {
                 (Place::Variable(variable), Home::Spilled(slot)) => {
-                    let word = self.load_root(slot);
+                    let word = self.load_root(slot, self.function.insts[value].ty);
                     self.builder.def_var(variable, word);
                 }
                 (Place::View(_), _) => self.refresh_view(value),

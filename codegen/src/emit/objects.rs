@@ -24,6 +24,11 @@ fn word_offset(index: u32) -> usize {
 impl Translator<'_, '_> {
     /// The address of young memory, for an instruction that fills it before anything else can collect.
     pub(super) fn allocate(&mut self, value: Value, size: usize) -> ir::Value {
+        if self.function.insts[value].always_calls() {
+            let size = self.word(size as u64);
+            return self
+                .safepoint(value, |this, note| this.call_routine(Routine::Helper(Helper::Allocate), &[size], note));
+        }
         let (slow, (done, address)) = (self.cold_block(), self.merge_block(I64));
         let context = self.context();
         let top = self.load(I64, context, offset_of!(Context, top));

@@ -47,9 +47,13 @@ impl Translator<'_, '_> {
             Op::Select => {
                 // Cranelift finds a minimum or a maximum only if the very values that it selects are those compared.
                 let test = &self.function.insts[inst.args[0]];
-                let arm = |compared: Value| inst.args[1..].iter().position(|&arm| arm == compared).map(|index| args[1 + index]);
+                let arm = |compared: Value| {
+                    inst.args[1..].iter().position(|&arm| arm == compared).map(|index| args[1 + index])
+                };
                 let flag = match (test.op, inst.ty, &test.args[..]) {
-                    (Op::Compare(Comparison::Less), Type::Float, &[left, right]) if let (Some(left), Some(right)) = (arm(left), arm(right)) => {
+                    (Op::Compare(Comparison::Less), Type::Float, &[left, right])
+                        if let (Some(left), Some(right)) = (arm(left), arm(right)) =>
+                    {
                         self.ins().fcmp(FloatCC::LessThan, left, right)
                     }
                     _ => first,

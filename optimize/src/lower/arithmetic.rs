@@ -61,6 +61,11 @@ fn numbers(known: Known) -> Known {
     Known { fact: known.fact.only(Kinds::NUMBER), ..known }
 }
 
+/// An operand that a guess will test for being a natural number.
+pub(super) fn natural(known: Known) -> Known {
+    if known.fact.low >= 0.0 { known } else { Known { fact: Fact::numbers(NumberForm::Loose, 0.0, f64::MAX), ..known } }
+}
+
 impl Lowering<'_> {
     pub fn binary(&mut self, mut opcode: Opcode, left: Known, mut right: Known, result: Fact) -> Value {
         if opcode == Opcode::Power && right.fact.value() == Some(pit_abi::Value::integer(2)) {
@@ -90,7 +95,11 @@ impl Lowering<'_> {
         if (has_fraction(&operands) || opcode == Opcode::Divide) && !may_be_text {
             if let Some(float_op) = float_op(opcode) {
                 let floats = self.require_floats(native, operands);
-                return self.float_op(float_op, &floats);
+                let float = self.float_op(float_op, &floats);
+                if opcode == Opcode::Divide && !has_fraction(&operands) {
+                    self.quotients.insert(float, operands.map(numbers));
+                }
+                return float;
             }
             // An infinite divisor would give zero where null is due.
             if opcode == Opcode::FloorDivide && right.fact.is(Kinds::NUMBER) {
@@ -182,7 +191,12 @@ impl Lowering<'_> {
                 (self.both(left, right), narrow + wide > INTEGER_BITS)
             }
             Opcode::FloorDivide | Opcode::Modulo => {
-                let is_dividend = self.fits(left, INTEGER_BITS);
+                // Where it takes a test anyway, a negative dividend is rare enough for the slow path.
+                let is_mask = self.function.bits(right.value).is_some_and(u64::is_power_of_two);
+                if opcode == Opcode::Modulo && !is_mask && !left.fact.numbers_are_integers() {
+                    operands[0] = natural(left);
+                }
+                let is_dividend = self.fits(operands[0], INTEGER_BITS);
                 let mut is_divisor = self.function.flag(true);
                 if !right.fact.is_integer() || right.fact.low <= 0.0 {
                     is_divisor = self.is_among(right.value, 1, INTEGER_LIMIT as u64 - 1);
@@ -202,7 +216,11 @@ impl Lowering<'_> {
     fn with_checked_result(&mut self, holds: Value, opcode: Opcode, [left, right]: [Known; 2]) -> (Value, Value) {
         let fast = self.integer_operation(opcode, left, right);
         // These bounds need only hold for integers.
-        let least = if opcode == Opcode::Subtract { left.fact.low.ceil() - right.fact.high.floor() } else { left.fact.low.min(right.fact.low) };
+        let least = if opcode == Opcode::Subtract {
+            left.fact.low.ceil() - right.fact.high.floor()
+        } else {
+            left.fact.low.min(right.fact.low)
+        };
         let low = if least >= 0.0 { 0.0 } else { f64::MIN };
         let result = Known { value: fast, fact: Fact::numbers(NumberForm::Whole, low, f64::MAX) };
         let fits = self.fits(result, INTEGER_BITS);
@@ -211,15 +229,18 @@ impl Lowering<'_> {
 
     /// The operand as a word, and as an integer if it is a whole float.
     pub fn guessed_word(&mut self, known: Known) -> Known {
-        if self.function.insts[known.value].ty != Type::Float {
+        if !known.fact.is_float() && self.function.insts[known.value].ty != Type::Float {
             return Known { value: self.word(known), ..known };
         }
-        let integer = self.pure(Op::FloatToInt, Type::Word, &[known.value]);
+        let float = self.float(known);
+        let integer = self.pure(Op::FloatToInt, Type::Word, &[float]);
         let back = self.pure(Op::IntToFloat, Type::Float, &[integer]);
-        let is_whole = self.compare(Comparison::Equal, back, known.value);
+        let is_whole = self.compare(Comparison::Equal, back, float);
         let fits = self.fits(Known { value: integer, fact: Fact::ANY }, INTEGER_BITS);
-        let (is_integer, boxed) = (self.both(is_whole, fits), self.word(known));
-        Known { value: self.select(is_integer, integer, boxed), ..known }
+        let is_integer = self.both(is_whole, fits);
+        let arm = |this: &mut Self, is_integer| Some(if is_integer { integer } else { this.word(known) });
+        let value = self.choose(is_integer, Fact::of(Kinds::NUMBER | Kinds::NULL), arm).expect("both arms finish");
+        Known { value, ..known }
     }
 
     /// Whether a word is an integer whose magnitude takes at most this many bits.
@@ -284,6 +305,9 @@ impl Lowering<'_> {
             Opcode::Negate => {
                 let zero = self.literal(pit_abi::Value::integer(0));
                 self.binary(Opcode::Subtract, zero, operand, result)
+            }
+            Opcode::Floor if let Some(&[dividend, divisor]) = self.quotients.get(&operand.value) => {
+                self.binary(Opcode::FloorDivide, dividend, divisor, result)
             }
             Opcode::Floor => self.round(native, operand, result, |this, float| this.float_op(FloatOp::Floor, &[float])),
             _ if operand.fact.form == NumberForm::Fraction => {
@@ -394,7 +418,8 @@ impl Lowering<'_> {
         let words_tell = if loose_numbers {
             let are_integers = self.all_fit(&words);
             if shared.meets(Kinds::TEXT) {
-                let is_only_itself = self.is_among(left_word, pit_abi::Value::NULL.0, Tag::Text.bits() - pit_abi::Value::NULL.0);
+                let is_only_itself =
+                    self.is_among(left_word, pit_abi::Value::NULL.0, Tag::Text.bits() - pit_abi::Value::NULL.0);
                 let is_plain = self.either(is_only_itself, are_integers);
                 self.either(is_plain, same)
             } else {

@@ -5,6 +5,7 @@ use pit_abi::natives::Effects;
 use pit_abi::object::Elements;
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm, SiteKind};
+use pit_unit_format::Opcode;
 
 use super::build::word_type;
 use super::{Known, Lowering};
@@ -23,6 +24,8 @@ struct Arrays {
     elements: Elements,
     may_shrink: bool,
     may_be_stone: bool,
+    /// Some start as a literal, rather than with their length.
+    is_literal: bool,
     /// Arrays of different classes are never the same array.
     class: Option<u32>,
 }
@@ -40,7 +43,13 @@ impl Lowering<'_> {
             return None;
         }
         let Some(sites) = self.facts.sites(container, SiteKind::Array) else {
-            return Some(Arrays { elements: Elements::Any, may_shrink: true, may_be_stone: true, class: None });
+            return Some(Arrays {
+                elements: Elements::Any,
+                may_shrink: true,
+                may_be_stone: true,
+                is_literal: false,
+                class: None,
+            });
         };
         let sites = sites.map(|site| self.facts.site(site));
         let first = sites.clone().next()?;
@@ -48,6 +57,9 @@ impl Lowering<'_> {
             elements: first.elements,
             may_shrink: sites.clone().any(|site| site.shrinks),
             may_be_stone: sites.clone().any(|site| site.may_be_stone),
+            is_literal: sites.clone().any(|site| {
+                self.spine.body(site.origin.function).code.ops[site.origin.pc as usize].opcode() == Opcode::NewArray
+            }),
             class: first.class.map(|class| self.facts.site(class).salt),
         })
     }
@@ -181,7 +193,16 @@ impl Lowering<'_> {
             args.push(if may_be_stone { self.is_mutable_if_array(container) } else { self.function.flag(true) });
         }
         let effects = if checked { Native::Set.effects() } else { Effects::WRITES };
-        let inst = self.effectful(Op::SetElement { elements, checked }, Type::Unit, &args, effects);
+        let inst = self.effectful(
+            Op::SetElement {
+                elements,
+                checked,
+                appends: arrays.is_literal && !is_in_range && container.fact.is(Kinds::ARRAY),
+            },
+            Type::Unit,
+            &args,
+            effects,
+        );
         self.emit(Inst { reads: region, writes: fields | region, ..inst })
     }
 

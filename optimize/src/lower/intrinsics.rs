@@ -5,7 +5,7 @@ use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm};
 use pit_unit_format::Opcode;
 
-use super::arithmetic::INTEGER_BITS;
+use super::arithmetic::{INTEGER_BITS, natural};
 use super::{Known, Knowns, Lowering};
 use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
 
@@ -38,6 +38,7 @@ impl Lowering<'_> {
                     (self.compare(Comparison::Equal, float, whole), self.pure(Op::IsFinite, Type::Flag, &[float]));
                 return self.both(is_number, is_whole);
             }
+            Native::CopyFields if let Some(target) = self.copy_fields(first, arguments[1]) => return target,
             Native::IsDigit => {
                 let word = self.word(first);
                 return self.is_among(word, FIRST_CHARACTER + u64::from(b'0'), 10);
@@ -70,10 +71,6 @@ impl Lowering<'_> {
         let words: Knowns =
             is_inline.then(|| arguments.iter().map(|&argument| self.guessed_word(argument)).collect())?;
         let (first, last) = (words[0], words[words.len() - 1]);
-        let natural = |known: Known| Known { fact: Fact::numbers(NumberForm::Loose, 0.0, f64::MAX), ..known };
-        let is_natural = |this: &mut Self, known: Known, bits| {
-            this.fits(if known.fact.low >= 0.0 { known } else { natural(known) }, bits)
-        };
         Some(match native {
             Codepoint => {
                 (self.is_narrow_character(first.value), self.int_with(IntOp::And, first.value, u8::MAX.into()))
@@ -106,7 +103,7 @@ impl Lowering<'_> {
                     if is_valid { self.function.flag(true) } else { self.is_among(last.value, 0, FIT_BITS + 1) };
                 let (is_operand, op) = match native {
                     FitRightSigned => (self.fits(first, INTEGER_BITS), IntOp::ShiftRightSigned),
-                    FitRight => (is_natural(self, first, INTEGER_BITS), IntOp::ShiftRight),
+                    FitRight => (self.fits(natural(first), INTEGER_BITS), IntOp::ShiftRight),
                     _ if is_valid && last.fact.high < INTEGER_BITS.into() => {
                         (self.fits(first, INTEGER_BITS - last.fact.high as u32), IntOp::ShiftLeft)
                     }

@@ -57,6 +57,8 @@ struct Lowering<'program> {
     symbols: FxHashMap<Symbol, SymbolRef>,
     /// The fallbacks that guess an integer and have no effect, so that a use as a float can have one of its own.
     guesses: FxHashSet<Value>,
+    /// The operands of each division of likely integers, for a `floor` of it to divide as integers.
+    quotients: FxHashMap<Value, [Known; 2]>,
     block: Block,
     cursor: Cursor,
 }
@@ -81,6 +83,7 @@ pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context
         function: Function::new(context, calls::return_type(spine, facts, context)),
         symbols: FxHashMap::default(),
         guesses: FxHashSet::default(),
+        quotients: FxHashMap::default(),
         block: Function::ENTRY,
         cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
     };

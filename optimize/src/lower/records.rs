@@ -15,6 +15,8 @@ use crate::regions::Region;
 
 /// The most shapes that one access tests for. With more, looking the key up is quicker.
 const SHAPE_TEST_LIMIT: usize = 5;
+/// The most slots that a copy moves in line.
+const COPY_LIMIT: usize = 32;
 /// How many prototypes up an access goes in line.
 const PROTOTYPE_LIMIT: u32 = 3;
 
@@ -56,7 +58,7 @@ impl Lowering<'_> {
         let (layout, null) = (self.facts.layout(site), self.literal(pit_abi::Value::NULL));
         let word = |index: u32| self.for_slot(values.get(index as usize).copied().unwrap_or(null), layout.word(index));
         let words: SmallVec<[Value; 8]> = (0..layout.words).map(word).collect();
-        let op = Op::New(self.shape(site), tag);
+        let op = Op::New { shape: self.shape(site), tag, is_compact: self.cursor.is_compact };
         let kinds = self.facts.site(site).kind.kinds();
         self.emit(Inst { kinds, effects: Effects::ALLOCATES, ..Inst::new(op, Type::Reference, &words) })
     }
@@ -143,9 +145,9 @@ impl Lowering<'_> {
     }
 
     /// Where a site's records keep a key. Sites that share a shape must agree, so only the layout decides.
-    fn whereabouts(&self, site: SiteId, key: TextId, table_may_hold: bool) -> Whereabouts {
+    fn whereabouts(&self, site: SiteId, key: TextId, table_may_hold: bool, may_inherit: bool) -> Whereabouts {
         let layout = self.facts.layout(site);
-        let prototype = layout.inherits.then(|| layout.word(layout.words - 1));
+        let prototype = (layout.inherits && may_inherit).then(|| layout.word(layout.words - 1));
         match (layout.slot(key), prototype) {
             (Some(slot), None) => Whereabouts::Slot(slot),
             (Some(slot), Some(prototype)) => Whereabouts::SlotOrPrototype(slot, prototype),
@@ -177,7 +179,8 @@ impl Lowering<'_> {
         let table_may_hold = sites
             .iter()
             .any(|&site| self.facts.layout(site).slot(id).is_none() && !self.facts.own_field(site, id).is(Kinds::NULL));
-        let groups = self.groups(sites, |site| self.whereabouts(site, id, table_may_hold));
+        let may_inherit = self.facts.may_inherit(sites, id);
+        let groups = self.groups(sites, |site| self.whereabouts(site, id, table_may_hold, may_inherit));
         let Some(groups) = groups.filter(|_| depth <= PROTOTYPE_LIMIT) else {
             return self.native(Native::Field, &[container, key], result);
         };
@@ -228,18 +231,49 @@ impl Lowering<'_> {
         }
         let fact = Fact::of(kinds);
         let prototype = Known { value: self.load_tested(record, word, Region::CONSTANT, fact), fact };
-        match (parents, group.whereabouts) {
-            (Some(parents), Whereabouts::Prototype(_)) => self.read_field(prototype, &parents, field, depth + 1),
-            (Some(parents), _) if parents.iter().any(|&site| self.facts.layout(site).slot(field.id).is_some()) => {
-                self.read_field(prototype, &parents, field, depth + 1)
-            }
-            (_, Whereabouts::Prototype(_)) => self.native(Native::Field, &[prototype, field.key], field.result),
-            // The slot is seldom null, and no default waits behind it.
-            _ => {
-                self.mark_cold();
-                self.native(Native::Field, &[prototype, field.key], field.result)
-            }
+        match parents {
+            Some(parents) => self.read_field(prototype, &parents, field, depth + 1),
+            None => self.native(Native::Field, &[prototype, field.key], field.result),
         }
+    }
+
+    /// The native `copy_fields`, slot by slot, if the layouts allow it.
+    pub fn copy_fields(&mut self, target: Known, source: Known) -> Option<Value> {
+        let facts = self.facts;
+        let layout = facts.layout(facts.only_site(target.fact, SiteKind::Record)?);
+        let sites: SmallVec<[SiteId; 4]> = facts.sites(source.fact, SiteKind::Record)?.collect();
+        let keys_of = |site| {
+            facts.layout(site).keys.iter().copied().filter(move |&key| !facts.own_field(site, key).is(Kinds::NULL))
+        };
+        let is_plain =
+            |&site: &SiteId| !facts.layout(site).is_open && keys_of(site).all(|key| layout.slot(key).is_some());
+        if !source.fact.is(Kinds::RECORD) || !sites.iter().all(is_plain) {
+            return None;
+        }
+        // Any value that tells the layouts apart will do to group them by.
+        let groups = self.groups(&sites, |site| {
+            Whereabouts::Slot(Slot { index: facts.site(site).layout.as_u32(), is_raw: false })
+        })?;
+        if groups.iter().map(|group| facts.layout(group.sites[0]).keys.len()).sum::<usize>() > COPY_LIMIT {
+            return None;
+        }
+        Some(self.dispatch(source.value, &groups, target.fact, &mut |this, group| {
+            let from = facts.layout(group.sites[0]);
+            for &key in &from.keys {
+                let fact = group.sites.iter().fold(Fact::NONE, |all, &site| all.or(facts.own_field(site, key)));
+                let (Some(from), Some(to)) = (from.slot(key), layout.slot(key)) else { continue };
+                let region = Region::field(this.spine.text(key));
+                let value = Known { value: this.load_tested(source.value, from, region, fact), fact };
+                let (is_absent, mut stored) = (this.is(value, Kinds::NULL), this.for_slot(value, to));
+                if fact.may_be(Kinds::NULL) {
+                    let old = this
+                        .emit(Inst { is_pinned: true, ..Self::load_inst(target.value, to, region, Fact::ANY, false) });
+                    stored = this.select(is_absent, old, stored);
+                }
+                this.store(target.value, to, region, Known { value: stored, fact: Fact::ANY });
+            }
+            target.value
+        }))
     }
 
     /// A `set` or a `delete` with a constant key.

@@ -22,8 +22,10 @@ pub(crate) fn escape(function: &mut Function, options: &Options) -> bool {
             let inst = &function.insts[value];
             let mut replacement = nothing;
             match inst.op {
-                Op::New(..) if is_local[value] => {
-                    (0..).zip(&inst.args).for_each(|(index, &initial)| words.define(function, (value, index), block, initial));
+                Op::New { .. } if is_local[value] => {
+                    (0..)
+                        .zip(&inst.args)
+                        .for_each(|(index, &initial)| words.define(function, (value, index), block, initial));
                 }
                 _ if !inst.args.first().is_some_and(|&object| is_local[object]) => continue,
                 Op::Store { index } => words.define(function, (inst.args[0], index), block, inst.args[1]),
@@ -64,7 +66,7 @@ fn find_local_objects(function: &Function, options: &Options) -> SecondaryMap<Va
                 op => op == Op::IsStone,
             };
             inst.args.iter().skip(is_access.into()).for_each(|&arg| is_local[arg] = false);
-            is_local[value] = matches!(inst.op, Op::New(..));
+            is_local[value] = matches!(inst.op, Op::New { .. });
         }
         function.blocks[block].exit.args().iter().for_each(|&arg| is_local[arg] = false);
     }

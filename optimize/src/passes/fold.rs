@@ -115,7 +115,7 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
             become_instead(function, value, Op::View { guarded: false }, first)
         }
         Op::HasShape(shape) => match source {
-            Op::New(made, _) => Some(function.flag(made == shape)),
+            Op::New { shape: made, .. } => Some(function.flag(made == shape)),
             _ => None,
         },
         _ => None,

@@ -45,7 +45,7 @@ impl Renumbering<'_> {
         inst.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
         if let Op::Address(symbol, _)
         | Op::Replay { steps: symbol, .. }
-        | Op::New(symbol, _)
+        | Op::New { shape: symbol, .. }
         | Op::HasShape(symbol)
         | Op::Call(Callee::Direct(symbol))
         | Op::TailCall(Callee::Direct(symbol))

@@ -81,7 +81,13 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Block> {
         let ways_in = cfg.predecessors[header].iter().filter(|&&from| !cfg.is_back_edge(from, header)).count();
         stays[0] != stays[1] && ways_in == 1 && block.insts.len() <= TEST_LIMIT
     };
-    function.order.iter().copied().filter(|&block| cfg.is_header(block) && !is_unsuitable[block]).filter(is_test).collect()
+    function
+        .order
+        .iter()
+        .copied()
+        .filter(|&block| cfg.is_header(block) && !is_unsuitable[block])
+        .filter(is_test)
+        .collect()
 }
 
 /// The new block, and the copy of each value that the old one defines.

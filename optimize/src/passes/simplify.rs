@@ -67,7 +67,9 @@ fn guarded_form(function: &Function, inst: &Inst) -> Option<Op> {
     let kinds = function.insts[*inst.args.first()?].kinds;
     match inst.op {
         Op::View { guarded: false } => Some(Op::View { guarded: true }),
-        Op::Load { index, guarded: false } if kinds == Kinds::RECORD | Kinds::NULL => Some(Op::Load { index, guarded: true }),
+        Op::Load { index, guarded: false } if kinds == Kinds::RECORD | Kinds::NULL => {
+            Some(Op::Load { index, guarded: true })
+        }
         _ => None,
     }
 }
@@ -76,8 +78,10 @@ fn survey_loops(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, Loop> {
     let mut loops = SecondaryMap::<Block, Loop>::new();
     for &block in &function.order {
         let insts = function.blocks[block].insts.iter().map(|&value| &function.insts[value]);
-        let calls = !function.blocks[block].is_cold && insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
-        let writes = |is_occasional| insts.clone().fold(Regions::NONE, |writes, inst| writes | clobbers(inst, is_occasional));
+        let calls = !function.blocks[block].is_cold
+            && insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
+        let writes =
+            |is_occasional| insts.clone().fold(Regions::NONE, |writes, inst| writes | clobbers(inst, is_occasional));
         for (depth, header) in cfg.loops(block).enumerate() {
             let is_occasional = depth == 0 && is_occasional(cfg, block);
             loops[header].writes |= writes(is_occasional);
@@ -211,7 +215,7 @@ impl Simplifier<'_> {
             Op::GetVariable(index) | Op::SetVariable(index) => Op::SetVariable(index),
             Op::View { .. } => Op::View { guarded: false },
             // A view's length can change on a slow path.
-            Op::Length | Op::New(..) | Op::NewArray(..) => return None,
+            Op::Length | Op::New { .. } | Op::NewArray(..) => return None,
             _ if inst.ty == Type::Unit
                 || inst.always_calls()
                 || inst.effects.has(Effects::OBSERVES.or(Effects::WRITES)) =>
@@ -274,7 +278,7 @@ impl Simplifier<'_> {
             self.results.insert(key, (result, home));
         }
         match (inst.op, inst.args.clone()) {
-            (Op::New(..), _) => _ = self.births.insert(value, self.clock),
+            (Op::New { .. }, _) => _ = self.births.insert(value, self.clock),
             (Op::Guard(_), args) => self.assume(args[0], true, block),
             (Op::Finite { .. }, args) => self.outcomes.extend(args.into_iter().map(|float| (float, (true, block)))),
             _ => {}

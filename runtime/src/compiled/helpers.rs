@@ -156,5 +156,5 @@ extern "C" fn pit_overflow(actor: &mut Actor) -> ! {
 
 #[unsafe(no_mangle)]
 extern "C" fn pit_disrupt(actor: &mut Actor) -> ! {
-    stack::disrupt(actor, 0)
+    stack::disrupt(actor, None, 0)
 }

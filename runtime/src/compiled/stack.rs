@@ -60,23 +60,21 @@ pub fn panic(actor: &mut Actor, fault: Fault, check: usize) -> ! {
     let innermost = calls(actor).next().and_then(|call| call.site.frames(check).next());
     let [_, _, left, right] = innermost.map_or([""; 4], tables::names);
     fault.report([left, right]);
-    disrupt(actor, check)
+    disrupt(actor, Some(fault), check)
 }
 
 /// Resumes at the nearest call that catches. If that is the start of the turn, it writes the trace first.
 #[inline(never)]
-pub fn disrupt(actor: &mut Actor, mut check: usize) -> ! {
+pub fn disrupt(actor: &mut Actor, cause: Option<Fault>, mut check: usize) -> ! {
     let catcher = calls(actor).find_map(|call| Some((call, call.site.landing()?)));
     let Some((Call { frame_pointer, return_address, .. }, (distance, frame_size))) = catcher else {
         unreachable!("every turn starts with a call that catches")
     };
-    if caller(frame_pointer)[0] == actor.engine_word {
-        let frames = calls(actor).flat_map(|call| call.site.frames(core::mem::take(&mut check)));
-        crate::trace(frames.map(|frame| {
-            let [name, path, ..] = tables::names(frame);
-            crate::Frame { name, path, line: frame.line, column: frame.column }
-        }));
-    }
+    let frames = calls(actor).flat_map(|call| call.site.frames(core::mem::take(&mut check))).map(|frame| {
+        let [name, path, ..] = tables::names(frame);
+        crate::Frame { name, path, line: frame.line, column: frame.column }
+    });
+    actor.begin_disruption(cause, caller(frame_pointer)[0] != actor.engine_word, frames);
     let (landing, stack_pointer) = (return_address.wrapping_add_signed(distance), frame_pointer - frame_size);
     // SAFETY: a call that catches expects nothing at its landing but its frame and the pinned register, and the frames
     // below it own nothing.

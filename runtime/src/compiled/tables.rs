@@ -42,8 +42,10 @@ impl CallSite {
     }
 
     /// How far below the frame pointer each live reference is.
-    pub fn roots(self) -> &'static [u32] {
-        self.map().1
+    pub fn roots(self) -> impl Iterator<Item = usize> {
+        let (&MapHead { run: [depth, length], .. }, listed) = self.map();
+        let run = (0..length).map(move |index| depth - index * size_of::<u64>() as u32);
+        listed.iter().copied().chain(run).map(|depth| depth as usize)
     }
 
     /// If a disruption stops here: how far past the return address it resumes, and the frame's size.
