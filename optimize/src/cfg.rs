@@ -53,7 +53,8 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
-        let mut cfg = Self { predecessors: predecessors(function), nodes: SecondaryMap::new() };
+        let mut cfg =
+            Self { predecessors: predecessors(function), nodes: SecondaryMap::with_capacity(function.blocks.len()) };
         (0..).zip(&function.order).for_each(|(rank, &block)| cfg.nodes[block].rank = rank);
         cfg.find_dominators(&function.order);
         cfg.find_loops(&function.order);

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use pit_facts::{ContextId, Facts};
 use pit_spine::Spine;
 
-use ir::Function;
+use ir::{Function, Op};
 pub use summary::{Summaries, summarize};
 
 /// How often escape analysis repeats, since removing a closure can free the cells that it held, and they a record.
@@ -103,16 +103,22 @@ pub fn prepare(spine: &Spine<'_>, facts: &Facts, options: &Options, context: Con
 
 pub fn finish(function: &mut Function, summaries: &Summaries, options: &Options) {
     if options.optimize {
-        options.run("effects", function, |function, options| summaries.apply(function, options));
-        options.run("thread", function, passes::thread);
-        options.run("prune", function, passes::prune);
-        options.run("select", function, passes::select);
-        options.run("simplify", function, passes::simplify);
-        options.run("prune", function, passes::prune);
-        if options.run("rotate", function, passes::rotate) {
+        let mut has_changed = options.run("effects", function, |function, options| summaries.apply(function, options));
+        if options.run("thread", function, passes::thread) {
             options.run("prune", function, passes::prune);
+            has_changed = true;
+        }
+        if options.run("select", function, passes::select) || has_changed {
             options.run("simplify", function, passes::simplify);
             options.run("prune", function, passes::prune);
+        }
+        if options.run("rotate", function, passes::rotate) {
+            options.run("prune", function, passes::prune);
+            // Only a test that makes checks has anything to gain.
+            if function.placed().any(|value| matches!(function.insts[value].op, Op::Guard(_) | Op::Finite { .. })) {
+                options.run("simplify", function, passes::simplify);
+                options.run("prune", function, passes::prune);
+            }
         }
     }
     options.run("chain", function, passes::chain);

@@ -5,7 +5,7 @@ use pit_facts::ContextId;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Callee, Function, Inst, Op, Symbol};
-use crate::regions::Regions;
+use crate::regions::{Region, Regions};
 use crate::{Options, Pass};
 
 #[derive(Clone, Copy, PartialEq, Default)]
@@ -59,8 +59,9 @@ pub fn summarize(functions: &[Function]) -> Summaries {
 }
 
 impl Summaries {
-    /// Narrows each direct call to what its callee can do.
-    pub(crate) fn apply(&self, function: &mut Function, options: &Options) {
+    /// Narrows each direct call to what its callee can do. Gives whether that may free a read that follows one.
+    pub(crate) fn apply(&self, function: &mut Function, options: &Options) -> bool {
+        let mut has_narrowed = false;
         for value in function.placed().collect::<Vec<_>>() {
             if let Some(callee) = direct_callee(function, &function.insts[value])
                 && options.allows(Pass::Effects)
@@ -68,7 +69,9 @@ impl Summaries {
                 let Summary { may_collect, writes } = self.0[&callee];
                 let inst = &mut function.insts[value];
                 (inst.effects, inst.writes) = (Effects::PANICS.or(Effects::ALLOCATES.when(may_collect)), writes);
+                has_narrowed |= writes != Regions::ALL;
             }
         }
+        has_narrowed && function.insts.values().any(|inst| inst.reads != Region::CONSTANT)
     }
 }

@@ -87,6 +87,7 @@ pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context
         block: Function::ENTRY,
         cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
     };
+    lowering.function.insts.reserve(2 * spine.summary(origin.function).size as usize);
     let (closure, arguments) = lowering.receive(context);
     for Edge { from, values } in lowering.activate(context, closure, arguments, None) {
         lowering.block = from;

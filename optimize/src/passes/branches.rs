@@ -16,8 +16,8 @@ const ARM_LIMIT: usize = 2;
 const SELECTION_LIMIT: usize = 3;
 
 /// An inlined function that returns a logical, or null for "none", ends in a merge that its caller tests at once.
-/// This sends each predecessor straight to where the test would.
-pub(crate) fn thread(function: &mut Function, options: &Options) {
+/// This sends each predecessor straight to where the test would. Gives whether it changed anything.
+pub(crate) fn thread(function: &mut Function, options: &Options) -> bool {
     let cfg = Cfg::new(function);
     let is_test = |&value: &Value| {
         matches!(function.insts[value].op, Op::Is(..) | Op::Truthy(..) | Op::IsFinite | Op::Not | Op::Compare(_))
@@ -37,7 +37,7 @@ pub(crate) fn thread(function: &mut Function, options: &Options) {
         }
     }
     if tests.is_empty() {
-        return;
+        return false;
     }
     // Which of each test's successors lead to a use of its values. A predecessor cannot jump straight to those.
     let mut needs = SecondaryMap::<Block, [bool; 2]>::new();
@@ -49,6 +49,7 @@ pub(crate) fn thread(function: &mut Function, options: &Options) {
             (0..2).for_each(|side| needs[test][side] |= !cfg.dominates(successors[1 - side], id));
         }
     }
+    let mut has_changed = false;
     for test in tests {
         let Exit::Branch(_, successors) = function.blocks[test].exit else { continue };
         let mut is_threaded = false;
@@ -67,12 +68,14 @@ pub(crate) fn thread(function: &mut Function, options: &Options) {
             function.blocks[from].exit = exit;
             is_threaded = true;
         }
+        has_changed |= is_threaded;
         if is_threaded {
             function.blocks[test].exit =
                 branch_by_way_of_new_blocks(function, function.blocks[test].exit.args()[0], successors);
         }
     }
     cfg::reorder(function);
+    has_changed
 }
 
 /// The test's flag as a predecessor sees it, and the new instructions that compute it; if anything folds.
@@ -102,8 +105,10 @@ pub(super) fn branch_by_way_of_new_blocks(function: &mut Function, flag: Value, 
     Exit::Branch(flag, successors.map(forward))
 }
 
-/// Turns each branch whose arms only pick values into selections, which cannot be mispredicted.
-pub(crate) fn select(function: &mut Function, options: &Options) {
+/// Turns each branch whose arms only pick values into selections, which cannot be mispredicted. Gives whether there
+/// was any.
+pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
+    let mut has_changed = false;
     for block in function.order.clone().into_iter().rev() {
         let Exit::Branch(flag, arms) = function.blocks[block].exit else { continue };
         let is_cheap = |&value: &Value| {
@@ -139,6 +144,8 @@ pub(crate) fn select(function: &mut Function, options: &Options) {
             args.push(selection);
         }
         function.blocks[block].exit = Exit::Jump(merge, args);
+        has_changed = true;
     }
     cfg::reorder(function);
+    has_changed
 }

@@ -40,7 +40,7 @@ fn replace_trivial_parameters(function: &mut Function, predecessors: &Predecesso
 }
 
 fn sweep(function: &mut Function, predecessors: &Predecessors) {
-    let mut positions = SecondaryMap::<Value, Option<(Block, u32)>>::new();
+    let mut positions = SecondaryMap::<Value, Option<(Block, u32)>>::with_capacity(function.insts.len());
     let mut pending = function.blocks[Function::ENTRY].params.to_vec();
     for &id in &function.order {
         let block = &function.blocks[id];
@@ -75,6 +75,7 @@ fn sweep(function: &mut Function, predecessors: &Predecessors) {
 
 /// Appends each block with one predecessor to it. By now such a block has no parameters.
 fn merge_chains(function: &mut Function, predecessors: &Predecessors) {
+    let mut has_merged = false;
     for &block in &function.order {
         while let Exit::Jump(next, _) = function.blocks[block].exit
             && predecessors[next].len() == 1
@@ -82,7 +83,10 @@ fn merge_chains(function: &mut Function, predecessors: &Predecessors) {
             let absorbed = std::mem::take(&mut function.blocks[next]);
             function.blocks[block].insts.extend(absorbed.insts);
             function.blocks[block].exit = absorbed.exit;
+            has_merged = true;
         }
     }
-    cfg::reorder(function);
+    if has_merged {
+        cfg::reorder(function);
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! Two functions that do the same thing then look the same, so they can share machine code and a cache entry.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use crate::ir::{Block, BlockData, Callee, Exit, Function, Op, SymbolRef, Value};
 
@@ -17,9 +17,11 @@ pub(crate) fn renumber(old: &Function) -> Function {
     let mut blocks = SecondaryMap::<Block, usize>::new();
     old.order.iter().enumerate().for_each(|(rank, &block)| blocks[block] = rank);
     let mut new = Function::new(old.context, old.returns);
-    new.blocks.clear();
+    new.blocks = PrimaryMap::with_capacity(old.order.len());
+    new.insts.reserve(old.placed().count() * 3 / 2);
     (new.frames, new.calls) = (old.frames.clone(), old.calls);
-    let mut this = Renumbering { old, new, values: SecondaryMap::new(), symbols: SecondaryMap::new() };
+    let mut this =
+        Renumbering { old, new, values: SecondaryMap::with_capacity(old.insts.len()), symbols: SecondaryMap::new() };
     for &id in &old.order {
         let mut block: BlockData = old.blocks[id].clone();
         let values = block.params.iter_mut().chain(&mut block.insts).chain(block.exit.args_mut());

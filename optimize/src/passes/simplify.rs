@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use pit_abi::Kinds;
 use pit_abi::natives::Effects;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{fold, forget_kinds, is_speculable};
 use crate::cfg::{self, Cfg};
@@ -94,7 +94,7 @@ fn survey_loops(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, Loop> {
 pub(crate) fn simplify(function: &mut Function, options: &Options) {
     let cfg = Cfg::new(function);
     let loops = survey_loops(function, &cfg);
-    let order = function.order.clone();
+    let (order, size) = (function.order.clone(), function.insts.len());
     let mut simplifier = Simplifier {
         function,
         options,
@@ -102,9 +102,9 @@ pub(crate) fn simplify(function: &mut Function, options: &Options) {
         loops,
         clock: 0,
         times: [0; Region::COUNT],
-        results: FxHashMap::default(),
+        results: FxHashMap::with_capacity_and_hasher(size, FxBuildHasher),
         outcomes: FxHashMap::default(),
-        homes: SecondaryMap::new(),
+        homes: SecondaryMap::with_capacity(size),
         births: FxHashMap::default(),
     };
     // The times with which each block that is yet to be walked is entered. A block with none cannot be reached.
