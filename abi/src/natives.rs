@@ -16,6 +16,8 @@ pub enum Gives {
     Fraction(Kinds),
     /// A new mutable array of plain values of the first kinds; or a plain value of the second.
     Array(Kinds, Kinds),
+    /// A new mutable array of whole numbers from zero to [`rows::LONGEST`]; or a plain value.
+    Indexes(Kinds),
     /// Anything that the runtime made, or that a native with [`Effects::KEEPS`] was given.
     Unknown,
     /// The analysis has a rule of its own for this native, or only the engines call it.
@@ -117,6 +119,10 @@ macro_rules! for_each_native {
             IsProxy containers::is_proxy(value) -> Plain(LOGICAL), [];
             // Panics with the given text.
             Panic containers::panic(message) -> Plain(NONE), [PANICS];
+            // For a handler that only cleans up. The first comes before the call that it guards, and the second takes
+            // the place of `disrupt`, so that the trace is still that of the original disruption.
+            KeepTraces containers::keep_traces() -> Plain(NULL), [OBSERVES];
+            ResumeDisruption containers::resume_disruption() -> Plain(NONE), [PANICS];
 
             // Output and actors.
             // Each writes the elements of an array as one line.
@@ -182,7 +188,7 @@ macro_rules! for_each_native {
             RadixText numbers::radix_text(value, radix) -> Plain(TEXT), [ALLOCATES];
             FormatNumber numbers::format_number(value, format) -> Plain(TEXT.or(NULL)), [ALLOCATES];
             // Its elements are the indexes of `keys`.
-            SortOrder numbers::sort_order(keys) -> Array(NUMBER, NULL), [ALLOCATES];
+            SortOrder numbers::sort_order(keys) -> Indexes(NULL), [ALLOCATES];
             Sine math::sine(angle) -> Fraction(NONE), [];
             Cosine math::cosine(angle) -> Fraction(NONE), [];
             Tangent math::tangent(angle) -> Fraction(NONE), [];
@@ -205,12 +211,12 @@ macro_rules! for_each_native {
             ReverseText texts::reverse_text(text) -> Plain(TEXT), [ALLOCATES];
             Trim texts::trim(text, reject) -> Plain(TEXT), [ALLOCATES];
             OccursAt texts::occurs_at(text, piece, at) -> Plain(LOGICAL), [];
-            Placeholders texts::placeholders(template) -> Array(NUMBER, NONE), [ALLOCATES];
+            Placeholders texts::placeholders(template) -> Indexes(NONE), [ALLOCATES];
             CompileRegex patterns::compile_regex(body, flags) -> Plain(REGEX.or(NULL)), [ALLOCATES];
             Search patterns::search(subject, target, from) -> Whole(0.0, LONGEST, NULL), [];
             Split patterns::split(subject, separator) -> Array(TEXT, NONE), [ALLOCATES];
             Replace patterns::replace(subject, target, replacement, limit) -> Plain(TEXT), [ALLOCATES];
-            MatchBounds patterns::match_bounds(subject, target, limit) -> Array(NUMBER, NONE), [ALLOCATES];
+            MatchBounds patterns::match_bounds(subject, target, limit) -> Indexes(NONE), [ALLOCATES];
             Extract patterns::extract(subject, target, from, to) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
             ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
             // It reads everything that the value holds.

@@ -120,10 +120,12 @@ pub struct Text {
     pub length: usize,
 }
 
-/// The first `length` characters of a buffer. Appending to the longest view writes into the buffer's spare room.
+/// `length` characters of a buffer or a plain text, from the index `start`. Appending to a view that ends where its
+/// buffer does writes into the buffer's spare room.
 #[repr(C)]
 pub struct TextView {
     pub header: Header,
     pub length: usize,
     pub buffer: Value,
+    pub start: usize,
 }

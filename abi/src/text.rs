@@ -35,27 +35,46 @@ pub const fn hash_short(text: Value) -> u32 {
 /// The hash of a text that is not short, from its Latin-1 characters.
 #[inline]
 pub fn hash_narrow(characters: &[u8]) -> u32 {
-    let (words, rest) = characters.as_chunks();
-    let state = words.iter().fold(characters.len() as u64, |state, word| mix(state, u64::from_le_bytes(*word)));
-    // Reading the last word again spares a loop whose length is hard to predict.
-    let tail = match characters.last_chunk() {
-        Some(&last) => u64::from_le_bytes(last) >> 8 >> (56 - 8 * rest.len()),
-        None => rest.iter().rev().fold(0, |word, &character| word << 8 | u64::from(character)),
-    };
-    finish(mix(state, tail))
+    hash_long(characters, u32::from_le_bytes)
 }
 
 /// The hash of a text that is not short, from its code points. It agrees with [`hash_narrow`] on Latin-1.
 pub fn hash_wide(characters: &[u32]) -> u32 {
-    let pack = |chunk: &[u32]| chunk.iter().rev().fold(0u64, |word, &point| word.rotate_left(8) ^ u64::from(point));
-    let (words, rest) = characters.as_chunks::<8>();
-    let state = words.iter().fold(characters.len() as u64, |state, word| mix(state, pack(word)));
-    finish(mix(state, pack(rest)))
+    hash_long(characters, |[a, b, c, d]| a ^ b.rotate_left(8) ^ c.rotate_left(16) ^ d.rotate_left(24))
+}
+
+/// Overlapping reads cover up to 16 characters with no branch on their number, which is hard to predict.
+#[inline(always)]
+fn hash_long<Unit: Copy + Into<u64>>(characters: &[Unit], pack: impl Fn([Unit; 4]) -> u32) -> u32 {
+    let length = characters.len();
+    if length < 4 {
+        return finish(characters.iter().fold(length as u64, |state, &unit| mix(state, unit.into())));
+    }
+    let four = |at: usize| u64::from(pack(core::array::from_fn(|index| characters[at..at + 4][index])));
+    let two_fours = |first: usize, second: usize| four(first) | four(second) << 32;
+    let mut state = mix(MULTIPLIER.wrapping_mul(length as u64), two_fours(0, length.min(8) - 4));
+    let mut at = 8;
+    while at + 8 < length {
+        state = mix(state, two_fours(at, at + 4));
+        at += 8;
+    }
+    finish(mix(state, two_fours(length.saturating_sub(8), length - 4)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_character_changes_the_hash() {
+        for length in 7..=40 {
+            for place in 0..length {
+                let mut changed = [b'a'; 40];
+                changed[place] = b'b';
+                assert_ne!(hash_narrow(&changed[..length]), hash_narrow(&[b'a'; 40][..length]));
+            }
+        }
+    }
 
     #[test]
     fn width_does_not_change_the_hash() {

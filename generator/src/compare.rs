@@ -89,20 +89,25 @@ fn failure(outcome: &Outcome) -> Option<Symptom> {
 }
 
 fn ends_in_disruption(outcome: &Outcome) -> bool {
-    lines(&outcome.stderr).into_iter().rfind(|line| !is_frame(line)) == Some(b"error: unhandled disruption\n")
+    lines(&outcome.stderr).into_iter().rfind(|line| !is_frame(line) && !is_note(line)) == Some(b"error: unhandled disruption\n")
 }
 
 fn is_frame(line: &[u8]) -> bool {
     line.starts_with(b"  at ")
 }
 
+fn is_note(line: &[u8]) -> bool {
+    line.starts_with(b"  note: ")
+}
+
 fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').collect()
 }
 
-/// The language lets implementations differ in all frames of a trace but the first.
+/// The language lets implementations differ in all frames of a trace but the first, and it has no notes.
 fn stderr_lines(outcome: &Outcome, whole_traces: bool) -> Vec<&[u8]> {
     let mut lines = lines(&outcome.stderr);
+    lines.retain(|line| whole_traces || !is_note(line));
     lines.dedup_by(|line, previous| !whole_traces && is_frame(line) && is_frame(previous));
     lines
 }
@@ -145,6 +150,14 @@ mod tests {
         assert_eq!(symptom(&whole, Mode::Oracle, &innermost), None);
         assert_eq!(symptom(&whole, Mode::Release, &innermost), Some(Symptom::Stderr));
         assert_eq!(symptom(&whole, Mode::Oracle, &trace("  at f (a.cm:1:2)\n")), Some(Symptom::Stderr));
+    }
+
+    #[test]
+    fn only_the_oracle_is_excused_the_notes() {
+        let trace = |note: &str| outcome(1, "", &format!("error: unhandled disruption\n  at f (a.cm:1:1)\n{note}"));
+        let noted = trace("  note: the key is 1\n");
+        assert_eq!(symptom(&noted, Mode::Oracle, &trace("")), None);
+        assert_eq!(symptom(&noted, Mode::Release, &trace("  note: the key is 2\n")), Some(Symptom::Stderr));
     }
 
     #[test]

@@ -37,6 +37,7 @@ pub static CORE_MODULES: &[(&str, &str)] = &[
     ("regex", source!("core/regex.cm")),
     ("table", source!("core/table.cm")),
     ("time", source!("core/time.cm")),
+    ("toml", source!("core/toml/decode.cm", "core/toml/encode.cm")),
 ];
 
 /// The canonical name and the source of the core module that a `use` path names, with or without its `.cm`.

@@ -12,6 +12,7 @@ use crate::heap::Heap;
 use crate::library::subject::Subjects;
 use crate::system::memory::Span;
 use crate::system::stack::Stack;
+use crate::trace::KeptTrace;
 use crate::{Disrupted, Engine, system};
 
 /// The module variables lie directly below this.
@@ -28,6 +29,7 @@ pub struct Actor {
     random_state: Option<u64>,
     pub(crate) post: Post,
     pub(crate) subjects: Subjects,
+    pub(crate) kept_trace: KeptTrace,
 }
 
 /// Owns an actor and its module variables.
@@ -46,6 +48,7 @@ impl OwnedActor {
             random_state: None,
             subjects: Subjects::default(),
             post: Post::default(),
+            kept_trace: None,
         };
         // SAFETY: the span ends with room for an actor.
         unsafe { owned.address().write(actor) };

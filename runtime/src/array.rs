@@ -207,8 +207,10 @@ impl Array {
     fn write(self, range: Range<usize>, value: Value) {
         #[inline(always)]
         fn fill<T: Copy>(array: Array, range: Range<usize>, element: T) {
+            // Reading the address once, outside the loop, lets the compiler use `memset` or vector stores.
+            let data = array.data::<T>();
             // SAFETY: the range is within the storage, whose elements are of this type.
-            range.for_each(|index| unsafe { array.data::<T>().add(index).write(element) });
+            range.for_each(|index| unsafe { data.add(index).write(element) });
         }
         if self.elements() == Elements::Any {
             return fill(self, range, value);

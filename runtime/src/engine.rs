@@ -9,7 +9,7 @@ use crate::heap::{self, nursery};
 use crate::system::stack::on_large_stack;
 use crate::{Actor, Array, output, stone, system, text};
 
-/// A turn ended in a disruption that nothing handled. The engine has written the [trace](crate::trace).
+/// A turn ended in a disruption that nothing handled. The engine has written the [trace](Actor::begin_disruption).
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Disrupted;
 

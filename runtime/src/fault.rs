@@ -1,9 +1,11 @@
-//! Panics as data, and the wording of their messages and of traces.
+//! Panics as data, and the wording of their messages.
 
 use pit_abi::{Kinds, Value};
 
 use crate::output::{self, Stream};
 use crate::text::Builder;
+
+const FROZEN: &str = "cannot modify frozen object";
 
 /// A panic that has not been reported yet. One that holds a value must be reported before the next collection.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -15,9 +17,45 @@ pub enum Fault {
     InvalidArgument(&'static str),
     /// `NAME: failed: SUBJECT`, where the subject is a path or a descriptor.
     Failed(&'static str, Value),
-    CannotCall(Kinds),
-    /// An operator was given these kinds on its left and right.
-    Operands(Operator, Kinds, Kinds),
+    CannotCall(Value),
+    /// An operator was given these values on its left and right.
+    Operands(Operator, Value, Value),
+    /// A value cannot play its part.
+    Unfit(Unfit, Value),
+    OutOfRange {
+        index: Value,
+        length: usize,
+    },
+    CannotSet {
+        target: Value,
+        key: Value,
+    },
+    /// A built-in handler has cleaned up, and the disruption that it caught goes on. It has no message.
+    Resumed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Unfit {
+    Operand,
+    Key,
+    KeyOfFrozen,
+    KeyOfFunction,
+    TargetOfPush,
+    TargetOfPop,
+}
+
+impl Unfit {
+    /// The message, and what a note calls the value.
+    fn wording(self) -> [&'static str; 2] {
+        match self {
+            Self::Operand => ["operands must be numbers", "operand"],
+            Self::Key => ["invalid property key", "key"],
+            Self::KeyOfFrozen => [FROZEN, "key"],
+            Self::KeyOfFunction => ["cannot read property of a function", "key"],
+            Self::TargetOfPush => ["cannot push to this value", "target"],
+            Self::TargetOfPop => ["cannot pop from this value", "target"],
+        }
+    }
 }
 
 /// The operators whose messages describe their operands.
@@ -48,14 +86,7 @@ impl Operator {
 }
 
 impl Fault {
-    pub const NOT_NUMBERS: Self = Self::Message("operands must be numbers");
-    pub const FROZEN: Self = Self::Message("cannot modify frozen object");
-    pub const INVALID_KEY: Self = Self::Message("invalid property key");
-    pub const CANNOT_SET: Self = Self::Message("cannot set property on this value");
-    pub const READ_OF_FUNCTION: Self = Self::Message("cannot read property of a function");
-    pub const OUT_OF_RANGE: Self = Self::Message("array index out of range");
-    pub const CANNOT_PUSH: Self = Self::Message("cannot push to this value");
-    pub const CANNOT_POP: Self = Self::Message("cannot pop from this value");
+    pub const FROZEN: Self = Self::Message(FROZEN);
     pub const STACK_OVERFLOW: Self = Self::Message("stack overflow");
     pub const NO_MODULE_RESULT: Self = Self::Message("module must return a value");
 
@@ -72,17 +103,33 @@ impl Fault {
                 push_all(&mut line, &[name, ": failed: "]);
                 line.push_display(subject);
             }
-            Self::CannotCall(callee) => push_all(&mut line, &["cannot call ", callee.type_name()]),
+            Self::CannotCall(callee) => push_all(&mut line, &["cannot call ", callee.kind().type_name()]),
+            Self::Unfit(unfit, _) => push_all(&mut line, &[unfit.wording()[0]]),
+            Self::OutOfRange { .. } => push_all(&mut line, &["array index out of range"]),
+            Self::CannotSet { .. } => push_all(&mut line, &["cannot set property on this value"]),
+            Self::Resumed => return,
             Self::Operands(operator, left, right) => {
                 let [symbol, verb, between] = operator.wording();
                 push_all(&mut line, &["cannot apply '", symbol, "': tried to ", verb, " "]);
-                push_operand(&mut line, names[0], left);
+                push_operand(&mut line, names[0], left.kind());
                 push_all(&mut line, &[" ", between, " "]);
-                push_operand(&mut line, names[1], right);
+                push_operand(&mut line, names[1], right.kind());
             }
         }
         push_all(&mut line, &["\n"]);
         output::write_chars(Stream::Error, line.chars());
+    }
+
+    /// The values that caused the panic and that its message does not show, each with what to call it.
+    pub(crate) fn culprits(self) -> [Option<(&'static str, Value)>; 2] {
+        match self {
+            Self::CannotCall(callee) => [Some(("callee", callee)), None],
+            Self::Operands(_, left, right) => [Some(("left operand", left)), Some(("right operand", right))],
+            Self::Unfit(unfit, value) => [Some((unfit.wording()[1], value)), None],
+            Self::OutOfRange { index, length } => [Some(("index", index)), Some(("length", Value(length as u64)))],
+            Self::CannotSet { target, key } => [Some(("target", target)), Some(("key", key))],
+            Self::Message(_) | Self::Text(_) | Self::InvalidArgument(_) | Self::Failed(..) | Self::Resumed => [None; 2],
+        }
     }
 }
 
@@ -95,34 +142,6 @@ fn push_operand(line: &mut Builder, name: &str, kind: Kinds) {
 }
 
 #[inline(never)]
-fn push_all(line: &mut Builder, pieces: &[&str]) {
+pub(crate) fn push_all(line: &mut Builder, pieces: &[&str]) {
     pieces.iter().for_each(|piece| line.push_str(piece));
-}
-
-/// A call that was running when a disruption began.
-#[derive(Clone, Copy, Debug)]
-pub struct Frame<'a> {
-    pub name: &'a str,
-    pub path: &'a str,
-    pub line: u32,
-    pub column: u32,
-}
-
-/// The most frames that a trace shows.
-pub const TRACE_LIMIT: usize = 50;
-
-/// Reports a disruption that nothing handled, given its frames from the innermost out.
-#[cold]
-pub fn trace<'a>(frames: impl IntoIterator<Item = Frame<'a>>) {
-    let mut lines = Builder::new();
-    push_all(&mut lines, &["error: unhandled disruption\n"]);
-    for frame in frames.into_iter().take(TRACE_LIMIT) {
-        push_all(&mut lines, &["  at ", frame.name, " (", frame.path]);
-        for number in [frame.line, frame.column] {
-            push_all(&mut lines, &[":"]);
-            lines.push_display(Value::integer(number.into()));
-        }
-        push_all(&mut lines, &[")\n"]);
-    }
-    output::write_chars(Stream::Error, lines.chars());
 }

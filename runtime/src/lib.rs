@@ -29,6 +29,7 @@ mod stone;
 pub mod system;
 mod table;
 pub mod text;
+mod trace;
 mod tuple;
 
 pub use pit_abi::Value;
@@ -37,12 +38,13 @@ pub use self::actor::{Actor, OwnedActor};
 pub use self::array::Array;
 pub use self::display::{display, template};
 pub use self::engine::{Disrupted, Engine, RootVisitor, elapsed_nanoseconds, run};
-pub use self::fault::{Fault, Frame, Operator, TRACE_LIMIT, trace};
+pub use self::fault::{Fault, Operator, Unfit};
 pub use self::function::{Cell, Function};
 pub use self::opaque::{Blob, Regex};
 pub use self::record::{Field, Record};
 pub use self::stone::{is_stone, stone};
 pub use self::system::{Allocator, out_of_memory};
+pub use self::trace::{Frame, TRACE_LIMIT};
 
 /// What a native gives.
 pub type Outcome = Result<Value, Fault>;

@@ -12,16 +12,21 @@ pub enum Stream {
 
 const CAPACITY: usize = 32 << 10;
 
-/// What stdout has yet to be sent. It is all zeros at first, so that it takes no room in an image.
+/// What stdout has yet to be sent.
 pub(crate) struct Pending {
-    bytes: [u8; CAPACITY],
+    bytes: &'static mut [u8; CAPACITY],
     length: usize,
     probed: bool,
     is_terminal: bool,
 }
 
-static PENDING: Mutex<Pending> =
-    Mutex::new(Pending { bytes: [0; CAPACITY], length: 0, probed: false, is_terminal: false });
+static PENDING: Mutex<Pending> = {
+    /// A static of nothing but zeros takes no room in an image, and a lock is not all zeros on every system.
+    static mut BYTES: [u8; CAPACITY] = [0; CAPACITY];
+    let bytes = &raw mut BYTES;
+    // SAFETY: nothing else can name the static.
+    Mutex::new(Pending { bytes: unsafe { &mut *bytes }, length: 0, probed: false, is_terminal: false })
+};
 
 /// Writes the bytes in one piece. Only stdout is buffered, and only when it is not a terminal.
 pub fn write(stream: Stream, bytes: &[u8]) {

@@ -18,6 +18,12 @@ pub type Field = (Value, Value);
 #[derive(Clone, Copy)]
 pub struct Record(pub(crate) Object);
 
+enum Place {
+    Slot(usize),
+    Entry(Table, usize),
+    Nowhere,
+}
+
 impl Record {
     #[inline(always)]
     pub fn of(value: Value) -> Option<Self> {
@@ -81,7 +87,30 @@ impl Record {
 
     /// The value under a key, own or inherited, or null.
     #[inline(always)]
-    pub fn get(mut self, key: Value) -> Value {
+    pub fn get(self, key: Value) -> Value {
+        let found = match self.place_by_word(key) {
+            Some(Place::Slot(slot)) if !self.is_raw(slot) => Value(self.0.word(1 + slot)),
+            Some(Place::Entry(table, entry)) => return table.value(entry),
+            Some(Place::Nowhere) => Value::NULL,
+            _ => return self.get_in_general(key),
+        };
+        if found.is_null() && self.shape().flags & Shape::INHERITS != 0 { self.get_in_general(key) } else { found }
+    }
+
+    /// Where a key is, if comparing words can tell. That serves short keys and the program's own long ones, and it
+    /// makes no call, so that its callers save no registers.
+    #[inline(always)]
+    fn place_by_word(self, key: Value) -> Option<Place> {
+        let hash = text::known_hash(key)?;
+        if let Some(slot) = shapes::slot_by_word(self.shape(), key, hash)? {
+            return Some(Place::Slot(slot));
+        }
+        let Some(table) = self.table() else { return Some(Place::Nowhere) };
+        Some(table.entry_by_word(key, hash)?.map_or(Place::Nowhere, |entry| Place::Entry(table, entry)))
+    }
+
+    #[inline(never)]
+    fn get_in_general(mut self, key: Value) -> Value {
         let hash = text::hash(key);
         loop {
             let value = self.lookup(key, hash);
@@ -112,6 +141,15 @@ impl Record {
     /// Stores a value, or with null, removes the key. Removing does not allocate.
     #[inline(always)]
     pub fn set(self, actor: &mut Actor, key: Value, value: Value) {
+        match self.place_by_word(key) {
+            Some(Place::Slot(slot)) => self.set_slot(actor, slot, value),
+            Some(Place::Entry(table, entry)) if !value.is_null() => table.set_value(actor, entry, value),
+            _ => self.set_in_general(actor, key, value),
+        }
+    }
+
+    #[inline(never)]
+    fn set_in_general(self, actor: &mut Actor, key: Value, value: Value) {
         let hash = text::hash(key);
         if let Some(slot) = shapes::slot_of(self.shape(), key, hash) {
             return self.set_slot(actor, slot, value);

@@ -10,6 +10,7 @@ use pit_abi::object::Header;
 use pit_abi::shape::{Entry, SLOT_LIMIT, Shape, place_entries};
 
 use crate::heap::object::Object;
+use crate::json::Layout;
 use crate::system::Mutex;
 use crate::system::memory::Span;
 use crate::text;
@@ -117,6 +118,24 @@ pub fn slot_of(shape: &'static Shape, key: Value, hash: u32) -> Option<usize> {
     }
 }
 
+/// Looks for a key by its word alone, with no call. A long key that has an equal in the shape may give no answer.
+#[inline(always)]
+pub(crate) fn slot_by_word(shape: &'static Shape, key: Value, hash: u32) -> Option<Option<usize>> {
+    let mut place = hash as usize;
+    loop {
+        place &= usize::from(shape.mask);
+        let entry = entry(shape, place);
+        if entry.key == key {
+            return Some(Some(entry.slot as usize));
+        } else if entry.key.is_null() {
+            return Some(None);
+        } else if entry.hash == hash {
+            return None;
+        }
+        place += 1;
+    }
+}
+
 /// The entries of a record's shape, in the order of their keys.
 #[inline]
 pub fn sorted_entries(shape: &'static Shape) -> impl ExactSizeIterator<Item = &'static Entry> {
@@ -130,10 +149,13 @@ pub fn sorted_entries(shape: &'static Shape) -> impl ExactSizeIterator<Item = &'
 const CACHE_LIMIT: usize = 2048;
 const CACHED_KEY_LIMIT: usize = 64;
 
-struct Cached {
+pub(crate) struct Cached {
     hash: u64,
-    keys: Vec<Value>,
-    shape: &'static Shape,
+    /// In the order of their slots.
+    pub keys: Vec<Value>,
+    pub shape: &'static Shape,
+    /// Null until the JSON reader needs it.
+    pub layout: AtomicPtr<Layout>,
 }
 
 /// An open-addressed set that only grows, so that reading it takes no lock.
@@ -152,6 +174,17 @@ pub(crate) fn cached_with_flags(
     keys: impl ExactSizeIterator<Item = Value> + Clone,
     flags: u8,
 ) -> Option<&'static Shape> {
+    find_or_add(keys, flags).map(|cached| cached.shape)
+}
+
+/// The entry that holds the shape of [`cached`].
+#[inline]
+pub(crate) fn cache_entry(keys: impl ExactSizeIterator<Item = Value> + Clone) -> Option<&'static Cached> {
+    find_or_add(keys, Shape::OPEN)
+}
+
+#[inline]
+fn find_or_add(keys: impl ExactSizeIterator<Item = Value> + Clone, flags: u8) -> Option<&'static Cached> {
     if keys.len() > SLOT_LIMIT {
         return None;
     }
@@ -166,14 +199,14 @@ pub(crate) fn cached_with_flags(
         };
         let alike = cached.hash == hash && cached.shape.flags == flags && cached.keys.len() == keys.len();
         if alike && keys.clone().zip(&cached.keys).all(|(key, &known)| text::equal(key, known)) {
-            return Some(cached.shape);
+            return Some(cached);
         }
         place += 1;
     }
 }
 
 #[cold]
-fn add_to_cache(mut place: usize, hash: u64, mut keys: Vec<Value>, flags: u8) -> Option<&'static Shape> {
+fn add_to_cache(mut place: usize, hash: u64, mut keys: Vec<Value>, flags: u8) -> Option<&'static Cached> {
     let mut count = CACHE_COUNT.lock();
     let suits = |(index, &key): (usize, &Value)| {
         text::length(key) <= CACHED_KEY_LIMIT && !keys[..index].iter().any(|&earlier| text::equal(earlier, key))
@@ -188,6 +221,7 @@ fn add_to_cache(mut place: usize, hash: u64, mut keys: Vec<Value>, flags: u8) ->
     while !CACHE[place].load(Ordering::Relaxed).is_null() {
         place = (place + 1) % CACHE.len();
     }
-    CACHE[place].store(alloc::boxed::Box::leak(Cached { hash, keys, shape }.into()), Ordering::Release);
-    Some(shape)
+    let cached = &*alloc::boxed::Box::leak(Cached { hash, keys, shape, layout: AtomicPtr::default() }.into());
+    CACHE[place].store(core::ptr::from_ref::<Cached>(cached).cast_mut(), Ordering::Release);
+    Some(cached)
 }

@@ -97,7 +97,7 @@ impl Table {
     }
 
     #[inline(always)]
-    fn value(self, entry: usize) -> Value {
+    pub fn value(self, entry: usize) -> Value {
         self.0.get(key_index(entry) + 1)
     }
 
@@ -109,6 +109,28 @@ impl Table {
             entry = self.wrap(entry + 1);
         }
         entry
+    }
+
+    /// Looks for a key by its word alone, with no call. A long key gives no answer once it meets another word.
+    #[inline(always)]
+    pub fn entry_by_word(self, key: Value, hash: u32) -> Option<Option<usize>> {
+        let mut entry = self.wrap(hash as usize);
+        loop {
+            if self.key(entry) == key {
+                return Some(Some(entry));
+            } else if self.key(entry).is_null() {
+                return Some(None);
+            } else if key.is_reference() {
+                return None;
+            }
+            entry = self.wrap(entry + 1);
+        }
+    }
+
+    /// Replaces the value of an entry that has a key, with one that is not null.
+    #[inline(always)]
+    pub fn set_value(self, actor: &mut Actor, entry: usize, value: Value) {
+        self.0.set(actor, key_index(entry) + 1, value);
     }
 
     /// The value under a key, or null.
@@ -129,7 +151,7 @@ impl Table {
             self.set_count(self.count() + 1);
             self.0.set(actor, key_index(entry), key);
         }
-        self.0.set(actor, key_index(entry) + 1, value);
+        self.set_value(actor, entry, value);
         true
     }
 

@@ -92,7 +92,7 @@ fn code_of(callee: Value) -> Result<&'static Code, Fault> {
         Some(function) => Ok(Routine::of(function).code()),
         None => {
             cold_path();
-            Err(Fault::CannotCall(callee.kind()))
+            Err(Fault::CannotCall(callee))
         }
     }
 }

@@ -19,12 +19,15 @@ pub(crate) fn call(actor: &mut Actor, function: Value, arguments: &[Value]) -> R
     interpreter.begin(at, function, arguments);
     loop {
         let (top, stop) = interpreter.run(at);
-        match stop {
+        let cause = match stop {
             Stop::Finished(result) => return Ok(result),
-            Stop::Panic(fault) => report(fault, top.place()),
-            Stop::Disrupt => {}
+            Stop::Panic(fault) => Some(fault),
+            Stop::Disrupt => None,
+        };
+        if let Some(fault) = cause {
+            report(fault, top.place());
         }
-        at = unwind(stack(interpreter.actor), top)?;
+        at = unwind(interpreter.actor, top, cause)?;
     }
 }
 
@@ -46,11 +49,12 @@ fn report(fault: Fault, place: Place) {
 }
 
 /// Goes back to the nearest `attempt`. If there is none, writes the trace.
-fn unwind(stack: &mut Stack, top: Cursor) -> Result<Cursor, Disrupted> {
-    let Some(depth) = stack.places(top).position(|place| place.code.is_guarded) else {
-        pit_runtime::trace(stack.places(top).filter_map(frame));
-        return Err(Disrupted);
-    };
+fn unwind(actor: &mut Actor, top: Cursor, cause: Option<Fault>) -> Result<Cursor, Disrupted> {
+    // SAFETY: the stack lies outside the actor, and writing a trace does not reach it.
+    let stack = unsafe { &mut *std::ptr::from_mut(stack(actor)) };
+    let depth = stack.places(top).position(|place| place.code.is_guarded);
+    actor.begin_disruption(cause, depth.is_some(), stack.places(top).filter_map(frame));
+    let depth = depth.ok_or(Disrupted)?;
     Ok((0..=depth).fold(top, |top, _| stack.pop(top, Value::DISRUPTED).expect("a guarded function has a caller")))
 }
 

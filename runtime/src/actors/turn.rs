@@ -4,7 +4,7 @@ use pit_abi::Value;
 
 use super::{Address, Callback, Packet, ReturnAddress};
 use crate::actor::Thread;
-use crate::{Actor, Disrupted, Record, stone, system, text};
+use crate::{Actor, Disrupted, Record, stone, system, text, trace};
 
 /// A message or an answer on its way.
 pub struct Letter {
@@ -64,7 +64,12 @@ impl Turn {
             Self::Timer(callback) => (actor.take_callback(callback), &[]),
         };
         // There is no function if the actor has no receiver, or has cancelled or replaced the callback.
-        if function.is_null() { Ok(()) } else { actor.take_turn(thread, function, arguments) }
+        let result = if function.is_null() { Ok(()) } else { actor.take_turn(thread, function, arguments) };
+        if let (Err(Disrupted), Some(letter)) = (result, self.letter()) {
+            // The turn may have moved the first copy.
+            trace::note_message(letter.packet.open(actor));
+        }
+        result
     }
 }
 

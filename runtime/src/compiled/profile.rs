@@ -39,6 +39,8 @@ struct Turn {
     outermost: AtomicUsize,
     actor: AtomicU64,
     program: AtomicUsize,
+    /// It is writing a sample of allocation, which is not the program's time.
+    is_recording: AtomicBool,
 }
 
 static TURNS: [Turn; THREAD_LIMIT] = [const {
@@ -48,6 +50,7 @@ static TURNS: [Turn; THREAD_LIMIT] = [const {
         outermost: AtomicUsize::new(0),
         actor: AtomicU64::new(0),
         program: AtomicUsize::new(0),
+        is_recording: AtomicBool::new(false),
     }
 }; THREAD_LIMIT];
 static FILE: AtomicI32 = AtomicI32::new(-1);
@@ -151,15 +154,17 @@ fn record(bytes: u64, instruction: usize, stack_pointer: usize, mut frame_pointe
     struct Record(Sample, [u64; FRAME_LIMIT]);
 
     let relative = |address: usize| address.wrapping_sub(from_ref(&PROGRAM) as usize) as u64;
-    let nanoseconds = system::processor_nanoseconds();
+    let nanoseconds = if bytes == 0 { system::processor_nanoseconds() } else { 0 };
     let mut record = Record(Sample { frames: 1, bytes, nanoseconds, ..Sample::default() }, [0; FRAME_LIMIT]);
     let Record(sample, frames) = &mut record;
     frames[0] = relative(instruction);
     let known = TURNS.iter().take_while(|turn| turn.stack_base.load(Relaxed) != 0);
     let mut turns = known.map(|turn| (turn.outermost.load(Acquire), turn));
-    if let Some((outermost, turn)) =
-        turns.find(|(top, turn)| (turn.stack_end.load(Relaxed)..*top).contains(&stack_pointer))
-    {
+    let running = turns.find(|(outermost, turn)| (turn.stack_end.load(Relaxed)..*outermost).contains(&stack_pointer));
+    if let Some((outermost, turn)) = running {
+        if turn.is_recording.swap(true, Acquire) {
+            return;
+        }
         (sample.actor, sample.program) = (turn.actor.load(Relaxed), relative(turn.program.load(Relaxed)));
         // The C library may use the frame pointer's register for anything.
         let mut floor = stack_pointer;
@@ -177,4 +182,5 @@ fn record(bytes: u64, instruction: usize, stack_pointer: usize, mut frame_pointe
     // SAFETY: the record has that many bytes. If the write fails, the profile is only shorter.
     unsafe { libc::write(FILE.load(Relaxed), from_ref(&record).cast(), size) };
     system::set_errno(errno);
+    running.inspect(|(_, turn)| turn.is_recording.store(false, Release));
 }

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use pit_abi::Value;
 use pit_abi::object::{Elements, Form, Header, Storage, TextView, WORD};
+use pit_abi::shape::Shape;
 use pit_abi::value::ADDRESS_MASK;
 
 use super::block::Block;
@@ -48,7 +49,7 @@ impl<const FULL: bool> Tracer<FULL> {
     pub fn trace_run(&mut self, Run { object, from, to }: Run) {
         let header = object.header();
         let slots = if header.is(Form::Shaped) {
-            self.queue_shaped(object);
+            self.queue_shaped(object, object.shape());
             Slots { first: object.at(1), count: 0 }
         } else if header.is(Form::Array) {
             self.keep_storage(Array(object))
@@ -103,9 +104,14 @@ impl<const FULL: bool> Tracer<FULL> {
     fn visit(&mut self, object: Object) -> Object {
         let header = object.header();
         if header.0 & (FORWARDED | Header::FORM_MASK) == 0 {
-            let size = WORD * (1 + object.shape().words as usize);
+            let shape = object.shape();
+            let size = WORD * (1 + shape.words as usize);
             let kept = self.keep(object, size, size);
-            self.queue_shaped(kept);
+            // Half of a tree is leaves, which need not visit the work list. A raw double may pass for a reference
+            // here, which only sends its object the long way.
+            if (1..=shape.words as usize).any(|index| Value(object.word(index)).is_reference()) {
+                self.queue_shaped(kept, shape);
+            }
             kept
         } else if object.has(FORWARDED) {
             Object(header.payload() as usize)
@@ -143,8 +149,7 @@ impl<const FULL: bool> Tracer<FULL> {
     }
 
     #[inline(always)]
-    fn queue_shaped(&mut self, object: Object) {
-        let shape = object.shape();
+    fn queue_shaped(&mut self, object: Object, shape: &Shape) {
         let (mut raw, mut next, words) = (shape.raw, 0, shape.words as usize);
         while raw != 0 {
             let word = raw.trailing_zeros() as usize;

@@ -3,8 +3,6 @@
 pub mod bits;
 pub mod decimal;
 pub mod files;
-pub mod json_reader;
-mod json_scanner;
 pub mod matches;
 pub mod number_format;
 pub mod number_parse;
@@ -15,4 +13,4 @@ pub mod search;
 pub mod sort;
 pub mod subject;
 #[cfg(test)]
-mod testing;
+pub mod testing;

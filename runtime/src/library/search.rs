@@ -9,8 +9,6 @@ use alloc::vec;
 const NEAR: usize = 128;
 
 pub trait Searchable: Copy + Eq {
-    /// The first of the `positions` at which a needle that is not empty occurs.
-    fn find_near(haystack: &[Self], needle: &[Self], positions: usize) -> Option<usize>;
     fn find_far(haystack: &[Self], needle: &[Self]) -> Option<usize>;
 }
 
@@ -20,7 +18,7 @@ pub fn find<Unit: Searchable>(haystack: &[Unit], needle: &[Unit]) -> Option<usiz
     if needle.is_empty() {
         return Some(0);
     }
-    match Unit::find_near(haystack, needle, positions.min(NEAR)) {
+    match (0..positions.min(NEAR)).find(|&index| haystack[index] == needle[0] && occurs_at(haystack, needle, index)) {
         None if positions > NEAR => Some(NEAR + Unit::find_far(&haystack[NEAR..], needle)?),
         near => near,
     }
@@ -32,38 +30,7 @@ fn occurs_at<Unit: Eq>(haystack: &[Unit], needle: &[Unit], index: usize) -> bool
     haystack[index..][..needle.len()].iter().zip(needle).all(|(found, wanted)| found == wanted)
 }
 
-/// A word with the top bit set in each byte of `word` that is zero, and perhaps in some above such a byte.
-#[inline]
-pub const fn zero_bytes(word: u64) -> u64 {
-    word.wrapping_sub(spread(1)) & !word & spread(0x80)
-}
-
-#[inline]
-pub const fn spread(byte: u8) -> u64 {
-    u64::from_ne_bytes([byte; 8])
-}
-
 impl Searchable for u8 {
-    /// Tests eight positions at a time for the needle's first and last characters.
-    #[inline]
-    fn find_near(haystack: &[u8], needle: &[u8], positions: usize) -> Option<usize> {
-        let last = needle.len() - 1;
-        let (starts, ends) = (haystack[..positions].as_chunks().0, haystack[last..].as_chunks().0);
-        let (first_wanted, last_wanted) = (spread(needle[0]), spread(needle[last]));
-        for (chunk, (start, end)) in starts.iter().zip(ends).enumerate() {
-            let differences = (u64::from_le_bytes(*start) ^ first_wanted) | (u64::from_le_bytes(*end) ^ last_wanted);
-            let mut candidates = zero_bytes(differences);
-            while candidates != 0 {
-                let index = 8 * chunk + candidates.trailing_zeros() as usize / 8;
-                if occurs_at(haystack, needle, index) {
-                    return Some(index);
-                }
-                candidates &= candidates - 1;
-            }
-        }
-        (8 * starts.len()..positions).find(|&index| haystack[index] == needle[0] && occurs_at(haystack, needle, index))
-    }
-
     #[inline(never)]
     fn find_far(haystack: &[u8], needle: &[u8]) -> Option<usize> {
         match needle {
@@ -74,11 +41,6 @@ impl Searchable for u8 {
 }
 
 impl Searchable for u32 {
-    #[inline]
-    fn find_near(haystack: &[u32], needle: &[u32], positions: usize) -> Option<usize> {
-        (0..positions).find(|&index| haystack[index] == needle[0] && occurs_at(haystack, needle, index))
-    }
-
     /// Knuth, Morris and Pratt's search, which skips ahead whenever nothing is matched.
     #[inline(never)]
     fn find_far(haystack: &[u32], needle: &[u32]) -> Option<usize> {

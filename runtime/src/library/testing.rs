@@ -1,5 +1,13 @@
 //! Seeded inputs for property tests.
 
+use crate::{Disrupted, Engine, OwnedActor};
+
+/// An actor that runs no code.
+pub fn actor() -> OwnedActor {
+    static IDLE: Engine = Engine { variables: 0, call: |_, _, _| Err(Disrupted), visit_roots: |_, _| {} };
+    OwnedActor::new(&IDLE)
+}
+
 /// A xorshift generator.
 pub struct Generator(u64);
 

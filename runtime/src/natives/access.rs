@@ -3,6 +3,7 @@
 use pit_abi::Value;
 use pit_abi::value::Tag;
 
+use crate::fault::Unfit;
 use crate::{Actor, Array, Blob, Fault, Function, Outcome, Record, stone, text};
 
 /// A key as an index, if it is a whole number. One that is negative becomes an index beyond any length.
@@ -32,12 +33,17 @@ pub fn field(_: &mut Actor, container: Value, key: Value) -> Outcome {
     if let Some(record) = Record::of(container) {
         Ok(if key.is_text() { record.get(key) } else { Value::NULL })
     } else if let Some(array) = Array::of(container) {
-        Ok(index_of(key).map_or(Value::NULL, |index| array.get(index)))
+        Ok(if key.is_integer() { array.get(key.0 as usize) } else { element_at_double(array, key) })
     } else if container.has_tag(Tag::Function) {
-        Err(Fault::READ_OF_FUNCTION)
+        Err(Fault::Unfit(Unfit::KeyOfFunction, key))
     } else {
         Ok(Value::NULL)
     }
+}
+
+#[inline(never)]
+fn element_at_double(array: Array, key: Value) -> Value {
+    index_of(key).map_or(Value::NULL, |index| array.get(index))
 }
 
 /// Gives the value.
@@ -45,11 +51,11 @@ pub fn field(_: &mut Actor, container: Value, key: Value) -> Outcome {
 pub fn set(actor: &mut Actor, container: Value, key: Value, value: Value) -> Outcome {
     if let Some(array) = Array::of(container) {
         match index_of(key) {
-            _ if array.is_stone() => return Err(Fault::FROZEN),
+            _ if array.is_stone() => return Err(Fault::Unfit(Unfit::KeyOfFrozen, key)),
             Some(index) if index < array.len() => array.set(actor, index, value),
             Some(index) if index == array.len() => array.push(actor, value),
-            Some(_) => return Err(Fault::OUT_OF_RANGE),
-            None => return Err(Fault::INVALID_KEY),
+            Some(_) => return Err(Fault::OutOfRange { index: key, length: array.len() }),
+            None => return Err(Fault::Unfit(Unfit::Key, key)),
         }
     } else {
         writable_record(container, key)?.set(actor, key, value);
@@ -66,29 +72,29 @@ pub fn delete(actor: &mut Actor, container: Value, key: Value) -> Outcome {
 #[inline(always)]
 fn writable_record(container: Value, key: Value) -> Result<Record, Fault> {
     match Record::of(container) {
-        None => Err(Fault::CANNOT_SET),
-        Some(record) if record.is_stone() => Err(Fault::FROZEN),
-        Some(_) if !key.is_text() => Err(Fault::INVALID_KEY),
+        None => Err(Fault::CannotSet { target: container, key }),
+        Some(record) if record.is_stone() => Err(Fault::Unfit(Unfit::KeyOfFrozen, key)),
+        Some(_) if !key.is_text() => Err(Fault::Unfit(Unfit::Key, key)),
         Some(record) => Ok(record),
     }
 }
 
 #[inline(always)]
-fn writable_array(value: Value, otherwise: Fault) -> Result<Array, Fault> {
-    let array = Array::of(value).ok_or(otherwise)?;
+fn writable_array(value: Value, otherwise: Unfit) -> Result<Array, Fault> {
+    let array = Array::of(value).ok_or(Fault::Unfit(otherwise, value))?;
     if array.is_stone() { Err(Fault::FROZEN) } else { Ok(array) }
 }
 
 /// Gives the value.
 #[inline]
 pub fn push(actor: &mut Actor, array: Value, value: Value) -> Outcome {
-    writable_array(array, Fault::CANNOT_PUSH)?.push(actor, value);
+    writable_array(array, Unfit::TargetOfPush)?.push(actor, value);
     Ok(value)
 }
 
 #[inline]
 pub fn pop(_: &mut Actor, array: Value) -> Outcome {
-    Ok(writable_array(array, Fault::CANNOT_POP)?.pop())
+    Ok(writable_array(array, Unfit::TargetOfPop)?.pop())
 }
 
 #[inline]
@@ -102,7 +108,7 @@ pub fn length(_: &mut Actor, value: Value) -> Outcome {
 
 #[inline]
 pub fn cannot_call(_: &mut Actor, callee: Value) -> Outcome {
-    Err(Fault::CannotCall(callee.kind()))
+    Err(Fault::CannotCall(callee))
 }
 
 pub fn finish_module(_: &mut Actor, result: Value) -> Outcome {

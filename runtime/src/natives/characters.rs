@@ -76,6 +76,10 @@ fn recased(
     ascii: impl Fn(&u8) -> u8,
     unicode: impl Fn(char) -> Option<char>,
 ) -> Value {
+    if original.short_text_length().is_some() && original.0 & 0x8080_8080_8080 == 0 {
+        // The two bytes that mark a short text are not letters.
+        return Value(u64::from_le_bytes(original.0.to_le_bytes().map(|byte| ascii(&byte))));
+    }
     let chars = text::chars(&original);
     if let Chars::Narrow(narrow) = chars
         && narrow.is_ascii()

@@ -74,3 +74,13 @@ pub fn is_proxy(_: &mut Actor, value: Value) -> Outcome {
 pub fn panic(_: &mut Actor, message: Value) -> Outcome {
     Err(Fault::Text(message))
 }
+
+pub fn keep_traces(actor: &mut Actor) -> Outcome {
+    actor.kept_trace.get_or_insert_default().clear();
+    Ok(Value::NULL)
+}
+
+#[inline]
+pub fn resume_disruption(_: &mut Actor) -> Outcome {
+    Err(Fault::Resumed)
+}

@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 use pit_abi::value::Tag;
 use pit_abi::{Value, number};
 
-use crate::fault::Operator;
+use crate::fault::{Operator, Unfit};
 use crate::{Actor, Fault, Outcome, Regex, actors, template, text};
 
 #[inline(always)]
@@ -24,9 +24,9 @@ fn calculate(left: Value, right: Value, operation: impl FnOnce(f64, f64) -> f64)
     numbers(left, right).map(|(left, right)| Value::number(operation(left, right)))
 }
 
-#[cold]
-fn bad_operands(operator: Operator, left: Value, right: Value) -> Fault {
-    Fault::Operands(operator, left.kind(), right.kind())
+#[inline(always)]
+fn not_numbers(left: Value, right: Value) -> Fault {
+    Fault::Unfit(Unfit::Operand, if left.is_number() { right } else { left })
 }
 
 #[inline]
@@ -36,7 +36,7 @@ pub fn add(actor: &mut Actor, left: Value, right: Value) -> Outcome {
     } else if left.is_text() && right.is_text() {
         Ok(text::concatenate(actor, left, right))
     } else {
-        calculate(left, right, |left, right| left + right).ok_or_else(|| bad_operands(Operator::Add, left, right))
+        calculate(left, right, |left, right| left + right).ok_or(Fault::Operands(Operator::Add, left, right))
     }
 }
 
@@ -44,7 +44,7 @@ pub fn add(actor: &mut Actor, left: Value, right: Value) -> Outcome {
 pub fn subtract(_: &mut Actor, left: Value, right: Value) -> Outcome {
     match integers(left, right) {
         Some((left, right)) => Ok(Value::integer(left - right)),
-        None => calculate(left, right, |left, right| left - right).ok_or(Fault::NOT_NUMBERS),
+        None => calculate(left, right, |left, right| left - right).ok_or_else(|| not_numbers(left, right)),
     }
 }
 
@@ -53,13 +53,13 @@ pub fn multiply(_: &mut Actor, left: Value, right: Value) -> Outcome {
     // Converting an exact product rounds just as multiplying the doubles does.
     match integers(left, right).and_then(|(left, right)| left.checked_mul(right)) {
         Some(product) => Ok(Value::integer(product)),
-        None => calculate(left, right, |left, right| left * right).ok_or(Fault::NOT_NUMBERS),
+        None => calculate(left, right, |left, right| left * right).ok_or_else(|| not_numbers(left, right)),
     }
 }
 
 #[inline]
 pub fn divide(_: &mut Actor, left: Value, right: Value) -> Outcome {
-    calculate(left, right, |left, right| left / right).ok_or(Fault::NOT_NUMBERS)
+    calculate(left, right, |left, right| left / right).ok_or_else(|| not_numbers(left, right))
 }
 
 #[inline]
@@ -75,13 +75,13 @@ pub fn floor_divide(_: &mut Actor, left: Value, right: Value) -> Outcome {
 pub fn modulo(_: &mut Actor, left: Value, right: Value) -> Outcome {
     match integers(left, right) {
         Some((left, right @ 1..)) => Ok(Value::integer(left.rem_euclid(right))),
-        _ => calculate(left, right, number::modulo).ok_or(Fault::NOT_NUMBERS),
+        _ => calculate(left, right, number::modulo).ok_or_else(|| not_numbers(left, right)),
     }
 }
 
 #[inline]
 pub fn power(_: &mut Actor, left: Value, right: Value) -> Outcome {
-    calculate(left, right, number::power).ok_or(Fault::NOT_NUMBERS)
+    calculate(left, right, number::power).ok_or_else(|| not_numbers(left, right))
 }
 
 #[inline]
@@ -91,7 +91,7 @@ pub fn negate(actor: &mut Actor, operand: Value) -> Outcome {
 
 #[inline]
 pub fn plus(_: &mut Actor, operand: Value) -> Outcome {
-    if operand.is_number() { Ok(operand) } else { Err(Fault::NOT_NUMBERS) }
+    if operand.is_number() { Ok(operand) } else { Err(Fault::Unfit(Unfit::Operand, operand)) }
 }
 
 #[inline]
@@ -120,7 +120,7 @@ pub fn max(_: &mut Actor, left: Value, right: Value) -> Outcome {
 #[inline]
 fn check_joinable(operator: Operator, left: Value, right: Value) -> Result<(), Fault> {
     let joins = |operand: Value| operand.is_text() || operand.is_number();
-    if joins(left) && joins(right) { Ok(()) } else { Err(bad_operands(operator, left, right)) }
+    if joins(left) && joins(right) { Ok(()) } else { Err(Fault::Operands(operator, left, right)) }
 }
 
 #[inline]
@@ -170,7 +170,7 @@ fn compare(operator: Operator, left: Value, right: Value, holds: impl FnOnce(Ord
     } else if left.is_text() && right.is_text() {
         text::compare(left, right)
     } else {
-        return Err(bad_operands(operator, left, right));
+        return Err(Fault::Operands(operator, left, right));
     };
     Ok(Value::logical(holds(order)))
 }

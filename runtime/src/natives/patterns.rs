@@ -2,10 +2,10 @@
 
 use pit_abi::Value;
 
-use super::texts::{chunks, count_of, part};
+use super::texts::{chunks, count_of};
 use crate::library::matches;
 use crate::library::regex::{Pattern, Scan};
-use crate::text::{self, Builder};
+use crate::text::{self, Builder, part};
 use crate::{Actor, Array, Outcome};
 
 /// The regex of a literal, which the front end has validated with the same engine.
@@ -31,16 +31,22 @@ pub fn split(actor: &mut Actor, subject: Value, separator: Value) -> Outcome {
     if separator == Value::EMPTY_TEXT {
         return chunks(actor, subject, Value::integer(1));
     }
-    let chars = text::chars(&subject);
     // Gathering the pieces first lets the array be made once, at its full size.
     let (mut pieces, mut start) = (smallvec::SmallVec::<[Value; 64]>::new(), 0);
-    matches::for_each(actor, [subject, separator], 0, usize::MAX, |actor, found| {
-        if !found.is_empty() {
-            pieces.push(text::new(actor, chars.slice(start..found.start)));
-            start = found.end;
-        }
-    });
-    pieces.push(part(actor, subject, start..chars.len()));
+    matches::for_each(
+        actor,
+        [subject, separator],
+        0,
+        usize::MAX,
+        #[inline(always)]
+        |actor, found| {
+            if !found.is_empty() {
+                pieces.push(part(actor, subject, start..found.start));
+                start = found.end;
+            }
+        },
+    );
+    pieces.push(part(actor, subject, start..text::length(subject)));
     Ok(Array::from_slice(actor, &pieces).value())
 }
 

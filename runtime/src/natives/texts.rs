@@ -7,20 +7,13 @@ use pit_abi::Value;
 use smallvec::SmallVec;
 
 use super::access::index_of;
-use crate::text::{self, Builder, Chars};
+use crate::text::{self, Builder, Chars, part};
 use crate::{Actor, Array, Outcome};
 
 /// A whole number that is not negative. One beyond any length, or null for a missing limit, is the largest count.
 #[inline(always)]
 pub(super) fn count_of(count: Value) -> usize {
     index_of(count).unwrap_or(usize::MAX)
-}
-
-/// A range of a text, which is the text itself if the range is all of it.
-#[inline(always)]
-pub(super) fn part(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
-    let chars = text::chars(&whole);
-    if range.len() == chars.len() { whole } else { text::new(actor, chars.slice(range)) }
 }
 
 #[inline]
@@ -47,6 +40,9 @@ pub fn join_texts(actor: &mut Actor, pieces: Value, separator: Value) -> Outcome
     /// The room set aside for a number.
     const USUAL_DIGITS: usize = 8;
     let Some(pieces) = Array::of(pieces) else { return Ok(Value::NULL) };
+    if let Some(joined) = pieces.as_values().and_then(|pieces| text::join_narrow(actor, pieces, separator)) {
+        return Ok(joined);
+    }
     let separator = text::chars(&separator);
     let add_length = |total: usize, piece: Value| {
         let length = if piece.is_text() { text::length(piece) } else { piece.is_number().then_some(USUAL_DIGITS)? };

@@ -1,10 +1,11 @@
 //! Numbers as text.
 
 use pit_abi::Value;
+use pit_abi::object::WORD;
 
-/// A number below this, with this many decimals, has at most 15 digits. No two such decimals read as the same double.
-const BRIEF_LIMIT: f64 = 1e9;
-const BRIEF_DECIMALS: usize = 6;
+use super::Packed;
+
+const MILLION: u64 = 1_000_000;
 
 /// Room to write one number.
 pub struct Digits {
@@ -27,33 +28,22 @@ impl Digits {
         if number.is_integer() {
             return self.whole.format(number.0 as i64).as_bytes();
         }
-        let scale = 10u64.pow(BRIEF_DECIMALS as u32) as f64;
-        let scaled = (double.abs() * scale + 0.5) as i64;
-        if double.abs() < BRIEF_LIMIT && scaled as f64 / scale == double.abs() {
-            self.of_brief(scaled as u64, double < 0.0)
-        } else {
-            self.other.format_finite(double).as_bytes()
-        }
+        let Some([whole, decimals]) = brief(double.abs()) else { return self.other.format_finite(double).as_bytes() };
+        self.brief[0] = b'-';
+        self.brief[1..][..WORD].copy_from_slice(&whole.word.to_le_bytes());
+        self.brief[1 + whole.length..][..WORD].copy_from_slice(&decimals.word.to_le_bytes());
+        &self.brief[usize::from(double > 0.0)..1 + whole.length + decimals.length]
     }
+}
 
-    /// Most fractions that get printed are prices and measurements, which need no search for their shortest digits.
-    fn of_brief(&mut self, mut scaled: u64, is_negative: bool) -> &[u8] {
-        let mut decimals = BRIEF_DECIMALS;
-        for (zeros, power) in [(4, 10_000), (2, 100), (1, 10)] {
-            if scaled.is_multiple_of(power) {
-                (scaled, decimals) = (scaled / power, decimals - zeros);
-            }
-        }
-        let mut start = self.brief.len();
-        let point = start - decimals - 1;
-        while scaled != 0 || start >= point {
-            start -= 1;
-            (self.brief[start], scaled) =
-                if start == point { (b'.', scaled) } else { (b'0' + (scaled % 10) as u8, scaled / 10) };
-        }
-        self.brief[start - 1] = b'-';
-        &self.brief[start - usize::from(is_negative)..]
-    }
+/// The whole part and the decimals of a positive fraction, if they have at most eight and six digits. No two such
+/// decimals read as the same double, so the prices and measurements that mostly get printed need no search.
+#[inline(always)]
+pub(crate) fn brief(number: f64) -> Option<[Packed; 2]> {
+    let millionths = (number * MILLION as f64 + 0.5) as i64;
+    let (whole, decimals) = (millionths as u64 / MILLION, millionths as u64 % MILLION);
+    (millionths as f64 / MILLION as f64 == number && decimals != 0).then_some(())?;
+    Some([Packed::of_number(Value(whole))?, Packed::of_millionths(decimals)])
 }
 
 impl Default for Digits {

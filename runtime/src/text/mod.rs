@@ -1,13 +1,17 @@
 //! Texts. Unless it says otherwise, a function here must be given values that are texts.
 
+mod backed;
 mod builder;
 mod chars;
 mod concatenate;
 mod digits;
+mod lanes;
 mod packed;
 
 use alloc::string::String;
 use core::cmp::Ordering;
+use core::hint::select_unpredictable;
+use core::ops::Range;
 use core::slice;
 
 use pit_abi::Value;
@@ -15,11 +19,15 @@ use pit_abi::object::{Form, Header, Text, TextView, WORD};
 use pit_abi::text::{hash_narrow, hash_short, hash_wide};
 use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 
+pub(crate) use self::backed::{Backed, Needle};
 pub use self::builder::Builder;
 pub use self::chars::Chars;
 pub(crate) use self::concatenate::SHARED_LENGTH;
+pub(crate) use self::concatenate::join_narrow;
 pub use self::concatenate::{append, concatenate};
 pub use self::digits::Digits;
+pub(crate) use self::digits::brief;
+pub(crate) use self::lanes::{LANES, Lanes, plain_length};
 pub(crate) use self::packed::Packed;
 use crate::heap::object::Object;
 use crate::system::memory::Span;
@@ -27,6 +35,9 @@ use crate::system::out_of_memory;
 use crate::{Actor, LONGEST};
 
 pub(crate) const VIEW_BUFFER: usize = core::mem::offset_of!(TextView, buffer) / WORD;
+const VIEW_START: usize = core::mem::offset_of!(TextView, start) / WORD;
+/// A slice shorter than this is cheaper to copy than to share.
+const SHARED_SLICE_LENGTH: usize = 256;
 
 /// The characters of any value that is a text.
 #[inline(always)]
@@ -43,14 +54,59 @@ pub fn chars(text: &Value) -> Chars<'_> {
     }
     debug_assert!(text.has_tag(Tag::Text));
     let object = Object::of(*text);
-    let holder = if object.header().is(Form::TextView) { Object::of(Value(object.word(VIEW_BUFFER))) } else { object };
-    // SAFETY: that many characters follow the holder's length, and they never change.
+    let (holder, start) = holder(object);
+    // SAFETY: the holder has that many characters from the start, and they never change.
     unsafe {
         if object.has(Header::WIDE) {
-            Chars::Wide(slice::from_raw_parts(characters_of(holder).cast(), object.length()))
+            Chars::Wide(slice::from_raw_parts(characters_of(holder).cast::<u32>().add(start), object.length()))
         } else {
-            Chars::Narrow(slice::from_raw_parts(characters_of(holder), object.length()))
+            Chars::Narrow(slice::from_raw_parts(characters_of(holder).add(start), object.length()))
         }
+    }
+}
+
+/// The object that has a text's characters, and the index there of the first.
+#[inline(always)]
+fn holder(text: Object) -> (Object, usize) {
+    if text.header().is(Form::TextView) {
+        (Object::of(Value(text.word(VIEW_BUFFER))), text.word(VIEW_START) as usize)
+    } else {
+        (text, 0)
+    }
+}
+
+#[inline(always)]
+fn view(actor: &mut Actor, holder: Object, start: usize, length: usize) -> Value {
+    let view = actor.allocate(size_of::<TextView>());
+    view.set_word(0, Header::new(Form::TextView, 0).0 | holder.word(0) & Header::WIDE);
+    view.set_word(1, length as u64);
+    view.set_word(VIEW_BUFFER, holder.reference(Tag::Internal).0);
+    view.set_word(VIEW_START, start as u64);
+    view.reference(Tag::Text)
+}
+
+/// A range of a text, which is the text itself if the range is all of it.
+#[inline(always)]
+pub fn part(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
+    match Backed::of(&whole) {
+        Some(backed) if range.len() < backed.len().min(SHARED_SLICE_LENGTH) => backed.slice(range).to_text(actor),
+        _ => part_in_general(actor, whole, range),
+    }
+}
+
+/// A slice shares its characters if it has at least half of their holder's. So it keeps alive at most twice its size,
+/// and cutting a little off a text again and again copies it only as often as it halves.
+#[inline(never)]
+fn part_in_general(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
+    let wanted = chars(&whole).slice(range.clone());
+    if wanted.len() == length(whole) {
+        return whole;
+    }
+    match (wanted.len() >= SHARED_SLICE_LENGTH).then(|| holder(Object::of(whole))) {
+        Some((holder, start)) if 2 * wanted.len() >= holder.length() => {
+            view(actor, holder, start + range.start, wanted.len())
+        }
+        _ => new(actor, wanted),
     }
 }
 
@@ -68,7 +124,7 @@ pub fn new(actor: &mut Actor, chars: Chars<'_>) -> Value {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn from_latin1(actor: &mut Actor, characters: &[u8]) -> Value {
     make(Chars::Narrow(characters), |header, wide| allocate(actor, header, wide, characters.len()))
 }
@@ -203,6 +259,15 @@ pub fn hash(text: Value) -> u32 {
     }
 }
 
+/// A text's hash, unless it has yet to be computed. Short and long keys mix unpredictably, so this has no branch.
+#[inline(always)]
+pub(crate) fn known_hash(text: Value) -> Option<u32> {
+    static NO_HEADER: u64 = 0;
+    let object = select_unpredictable(text.is_reference(), text.address(), &raw const NO_HEADER as usize);
+    let hash = select_unpredictable(text.is_reference(), Object(object).word(0) as u32, hash_short(text));
+    (hash != 0).then_some(hash)
+}
+
 #[inline(never)]
 fn hash_and_remember(text: Value) -> u32 {
     let hash = hash_long(chars(&text));
@@ -226,7 +291,7 @@ pub fn equal(left: Value, right: Value) -> bool {
     left == right || left.has_tag(Tag::Text) && right.has_tag(Tag::Text) && equal_long(left, right)
 }
 
-#[inline]
+#[inline(always)]
 fn equal_long(left: Value, right: Value) -> bool {
     let (first, second) = (Object::of(left), Object::of(right));
     let hashes = (first.word(0) as u32, second.word(0) as u32);
@@ -236,16 +301,15 @@ fn equal_long(left: Value, right: Value) -> bool {
 
 #[inline(never)]
 fn same_characters(left: Value, right: Value) -> bool {
-    match (chars(&left), chars(&right)) {
-        // Most keys are this short, and two words from each end cover them without a call.
-        (Chars::Narrow(left), Chars::Narrow(right)) if left.len() < 8 => {
-            left.first_chunk::<4>() == right.first_chunk() && left.last_chunk::<4>() == right.last_chunk()
-        }
-        (Chars::Narrow(left), Chars::Narrow(right)) if left.len() <= 16 => {
-            left.first_chunk::<8>() == right.first_chunk() && left.last_chunk::<8>() == right.last_chunk()
-        }
-        (left, right) => left == right,
+    match (Backed::of(&left), Backed::of(&right)) {
+        (Some(left), Some(right)) if left.len() <= 4 * LANES => left.equals(right),
+        _ => same_in_general(left, right),
     }
+}
+
+#[inline(never)]
+fn same_in_general(left: Value, right: Value) -> bool {
+    chars(&left) == chars(&right)
 }
 
 /// The order of two texts by code point.

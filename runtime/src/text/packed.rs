@@ -21,14 +21,17 @@ impl Packed {
     #[inline(always)]
     pub fn of_number(value: Value) -> Option<Self> {
         let number = Some(value.0).filter(|&number| number < 100_000_000)?;
-        // Each step splits every lane of the word in two, dividing by multiplying with a reciprocal.
-        let fours = (number / 10_000) | (number % 10_000) << 32;
-        let hundreds = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
-        let twos = hundreds | (fours - 100 * hundreds) << 16;
-        let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
-        let digits = tens | (twos - 10 * tens) << 8;
+        let digits = eight_digits(number);
         let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
         Some(Self { word: (digits | u64::from_le_bytes([b'0'; WORD])) >> (8 * zeros), length: WORD - zeros })
+    }
+
+    /// A point and the decimals of so many millionths, from 1 to 999,999, without trailing zeros.
+    #[inline(always)]
+    pub fn of_millionths(millionths: u64) -> Self {
+        let digits = eight_digits(millionths) >> 8;
+        let zeros = digits.leading_zeros() as usize / 8;
+        Self { word: digits | u64::from_le_bytes(*b".0000000") & u64::MAX >> (8 * zeros), length: WORD - zeros }
     }
 
     #[inline(always)]
@@ -36,4 +39,15 @@ impl Packed {
         (self.length <= SHORT_TEXT_LIMIT)
             .then(|| Value(Value::EMPTY_TEXT.0 + ((self.length as u64) << TAG_SHIFT) + self.word))
     }
+}
+
+/// The decimal digits of a number below 100,000,000, a byte for each, the most significant in the low byte.
+#[inline(always)]
+fn eight_digits(number: u64) -> u64 {
+    // Each step splits every lane of the word in two, dividing by multiplying with a reciprocal.
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
+    tens | (twos - 10 * tens) << 8
 }

@@ -1,71 +1,26 @@
-//! The tokens of JSON, in characters of either width.
+//! The tokens of JSON.
+
+use core::ops::Range;
 
 use pit_abi::Value;
 
-use super::decimal::Decimal;
-use super::number_parse;
-use super::search::{spread, zero_bytes};
-use crate::text::{Builder, Chars};
+use crate::library::decimal::Decimal;
+use crate::library::number_parse;
+use crate::text::plain_length;
 
-pub trait Unit: Copy + Into<u32> {
-    fn chars(units: &[Self]) -> Chars<'_>;
-    /// The index of the first quote, backslash or control character.
-    fn find_special(units: &[Self]) -> Option<usize>;
-
-    /// The character if it is ASCII, and otherwise some byte that is not.
-    #[inline(always)]
-    fn byte(self) -> u8 {
-        self.into().min(0xFF) as u8
-    }
-
-    #[inline(always)]
-    fn is_special(self) -> bool {
-        matches!(self.byte(), b'"' | b'\\' | ..b' ')
-    }
-}
-
-impl Unit for u8 {
-    #[inline(always)]
-    fn chars(units: &[u8]) -> Chars<'_> {
-        Chars::Narrow(units)
-    }
-
-    #[inline(always)]
-    fn find_special(units: &[u8]) -> Option<usize> {
-        let (words, rest) = units.as_chunks();
-        for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
-            let specials =
-                zero_bytes(word ^ spread(b'"')) | zero_bytes(word ^ spread(b'\\')) | zero_bytes(word & spread(0xE0));
-            if specials != 0 {
-                return Some(8 * index + specials.trailing_zeros() as usize / 8);
-            }
-        }
-        Some(8 * words.len() + rest.iter().position(|unit| unit.is_special())?)
-    }
-}
-
-impl Unit for u32 {
-    #[inline(always)]
-    fn chars(units: &[u32]) -> Chars<'_> {
-        Chars::Wide(units)
-    }
-
-    #[inline(always)]
-    fn find_special(units: &[u32]) -> Option<usize> {
-        units.iter().position(|unit| unit.is_special())
-    }
-}
+/// This many digits cannot overflow a signed word.
+const SAFE_DIGITS: usize = 18;
 
 /// A place in a source. What is not inlined takes a copy, so that the parser's own stays in registers.
 #[derive(Clone, Copy)]
-pub struct Scanner<'a, U> {
-    source: &'a [U],
-    at: usize,
+pub struct Scanner<'a> {
+    source: &'a [u8],
+    pub at: usize,
 }
 
-impl<'a, U: Unit> Scanner<'a, U> {
-    pub fn new(source: &'a [U]) -> Self {
-        Self { source, at: 0 }
+impl<'a> Scanner<'a> {
+    pub fn new(source: &'a [u8], at: usize) -> Self {
+        Self { source, at }
     }
 
     /// Whether the last token was the end of the source.
@@ -83,7 +38,7 @@ impl<'a, U: Unit> Scanner<'a, U> {
     /// The next character, or zero at the end.
     #[inline(always)]
     fn peek(&self) -> u8 {
-        self.source.get(self.at).map_or(0, |unit| unit.byte())
+        self.source.get(self.at).copied().unwrap_or(0)
     }
 
     #[inline(always)]
@@ -104,17 +59,39 @@ impl<'a, U: Unit> Scanner<'a, U> {
         }
     }
 
+    /// Skips white space, and gives the rest of the source.
+    #[inline(always)]
+    pub fn significant(&mut self) -> &'a [u8] {
+        self.token();
+        self.retreat();
+        self.source.get(self.at..).unwrap_or_default()
+    }
+
     #[inline(always)]
     pub fn word(&mut self, rest: &[u8], value: Value) -> Option<Value> {
         rest.iter().all(|&letter| self.take() == letter).then_some(value)
     }
 
+    /// Takes a number whose first digit has been taken, if it is a plain integer of a few digits.
+    #[inline(always)]
+    pub fn plain_integer(&mut self, first: u8) -> Option<Value> {
+        const INTEGER_DIGITS: usize = 15;
+        let (mut ahead, mut integer) = (*self, u64::from(first - b'0'));
+        if first != b'0' {
+            ahead.digits(&mut integer);
+        }
+        let is_plain = ahead.at - self.at < INTEGER_DIGITS && !matches!(ahead.peek(), b'.' | b'e' | b'E');
+        is_plain.then(|| {
+            self.at = ahead.at;
+            Value(integer)
+        })
+    }
+
     /// A number whose first character has been taken.
     #[inline(always)]
-    pub fn number(&mut self, negative: bool) -> Option<Value> {
-        /// This many digits cannot overflow a signed word.
-        const SAFE_DIGITS: usize = 18;
-        self.at -= usize::from(!negative);
+    pub fn number(&mut self) -> Option<Value> {
+        self.retreat();
+        let negative = self.accept(b"-");
         let (start, leading_zero) = (self.at, self.peek() == b'0');
         let mut coefficient = 0;
         let whole_digits = self.digits(&mut coefficient).filter(|&count| count == 1 || !leading_zero)?;
@@ -129,16 +106,14 @@ impl<'a, U: Unit> Scanner<'a, U> {
         }
         let is_short = !has_exponent && whole_digits + decimals <= SAFE_DIGITS;
         let exact = is_short.then(|| Decimal { negative, coefficient, exponent: -(decimals as i32) }.exact_magnitude());
-        let written = U::chars(&self.source[start..self.at]);
-        let magnitude = exact.flatten().or_else(|| number_parse::magnitude(&number_parse::latin1(written)?))?;
+        let magnitude = exact.flatten().or_else(|| number_parse::magnitude(&self.source[start..self.at]))?;
         Some(Value::number(if negative { -magnitude } else { magnitude }))
     }
 
     #[inline(always)]
     fn accept(&mut self, choices: &[u8]) -> bool {
-        let found = choices.contains(&self.peek());
-        self.at += usize::from(found);
-        found
+        // Not `at += usize::from(found)`: rustc 1.95 drops a comparison that is both converted and branched on.
+        choices.contains(&self.peek()).then(|| self.at += 1).is_some()
     }
 
     /// Takes one or more digits onto the end of `coefficient`, which may wrap, and says how many.
@@ -154,35 +129,24 @@ impl<'a, U: Unit> Scanner<'a, U> {
 
     /// Takes the characters of a string that stand for themselves, and the one after them.
     #[inline(always)]
-    pub fn plain_run(&mut self) -> Option<(Chars<'a>, u8)> {
-        let rest = self.source.get(self.at..)?;
-        let length = U::find_special(rest)?;
-        self.at += length + 1;
-        Some((U::chars(&rest[..length]), rest[length].byte()))
+    pub fn plain_run(&mut self) -> Option<(Range<usize>, u8)> {
+        let run = self.at..self.at + plain_length(self.source.get(self.at..)?);
+        self.at = run.end;
+        Some((run, self.take()))
     }
 
-    /// Puts a string, from its first run on, in `unescaped`, and gives the scanner that is past it.
-    #[inline(never)]
-    pub fn unescape(mut self, mut run: Chars<'a>, mut ending: u8, unescaped: &mut Builder) -> Option<Self> {
-        unescaped.clear();
-        loop {
-            unescaped.push_chars(run);
-            if ending != b'\\' {
-                return (ending == b'"').then_some(self);
-            }
-            let point = match self.take() {
-                same @ (b'"' | b'\\' | b'/') => same.into(),
-                b'b' => 0x08,
-                b'f' => 0x0C,
-                b'n' => b'\n'.into(),
-                b'r' => b'\r'.into(),
-                b't' => b'\t'.into(),
-                b'u' => self.unicode_escape()?,
-                _ => return None,
-            };
-            unescaped.push(point);
-            (run, ending) = self.plain_run()?;
-        }
+    /// Takes what follows a backslash, and gives the character that it stands for.
+    pub fn escape(&mut self) -> Option<u32> {
+        Some(match self.take() {
+            same @ (b'"' | b'\\' | b'/') => same.into(),
+            b'b' => 0x08,
+            b'f' => 0x0C,
+            b'n' => b'\n'.into(),
+            b'r' => b'\r'.into(),
+            b't' => b'\t'.into(),
+            b'u' => self.unicode_escape()?,
+            _ => return None,
+        })
     }
 
     /// What follows a `\u`, with the next escape if the two are a surrogate pair.

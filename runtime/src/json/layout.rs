@@ -1,0 +1,86 @@
+//! What the JSON reader expects of a record, from the last one that it met in the same place.
+//!
+//! Expectations are shared by all threads and last as long as their shapes. They change only the speed of reading.
+
+use alloc::boxed::Box;
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicPtr, Ordering};
+
+use pit_abi::Value;
+use pit_abi::shape::Shape;
+
+use crate::shapes::Cached;
+use crate::text::{self, Chars, LANES, Lanes, plain_length};
+
+/// The keys of a cached shape, in the order of its slots.
+pub struct Layout {
+    pub shape: &'static Shape,
+    pub members: Box<[Member]>,
+}
+
+pub struct Member {
+    pub key: Value,
+    /// The start of the label, and a bit for each character of it that counts.
+    head: (Lanes, u32),
+    /// The key as it is usually written, with its quotes and colon.
+    label: Box<[u8]>,
+    /// For the records in this member's value.
+    pub expectation: Expectation,
+}
+
+impl Member {
+    /// The length of the member's label, if the source starts with it.
+    #[inline(always)]
+    pub fn label_at(&self, source: &[u8]) -> Option<usize> {
+        let (head, counted) = self.head;
+        let starts_well = Lanes::starting(source).equal(head) & counted == counted;
+        (starts_well && (self.label.len() <= LANES || source.starts_with(&self.label))).then_some(self.label.len())
+    }
+
+    fn new(key: Value) -> Option<Self> {
+        // The reader sees every character beyond Latin-1 as one byte that is not ASCII.
+        let Chars::Narrow(narrow) = text::chars(&key) else { return None };
+        (narrow.is_ascii() && plain_length(narrow) == narrow.len()).then(|| {
+            let label: Box<[u8]> = [b"\"", narrow, b"\":"].concat().into();
+            let head = (Lanes::starting(&label), (1 << label.len().min(LANES)) - 1);
+            Self { key, head, label, expectation: Expectation::new() }
+        })
+    }
+}
+
+impl Layout {
+    /// A shape with a key that has no usual spelling gets no members, and is never expected.
+    fn of(cached: &'static Cached) -> &'static Self {
+        let mut layout = cached.layout.load(Ordering::Acquire);
+        if layout.is_null() {
+            let members = cached.keys.iter().map(|&key| Member::new(key)).collect::<Option<_>>().unwrap_or_default();
+            layout = Box::into_raw(Box::new(Self { shape: cached.shape, members }));
+            // Threads that race here each leave a layout, and either will do.
+            cached.layout.store(layout, Ordering::Release);
+        }
+        // SAFETY: layouts are never freed.
+        unsafe { &*layout }
+    }
+}
+
+pub struct Expectation(AtomicPtr<Layout>);
+
+impl Expectation {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(null_mut()))
+    }
+
+    /// A layout with at least one member.
+    #[inline(always)]
+    pub fn get(&self) -> Option<&'static Layout> {
+        // SAFETY: it holds only null and pointers to finished layouts, which are never freed.
+        unsafe { self.0.load(Ordering::Acquire).as_ref() }
+    }
+
+    pub fn learn(&self, cached: &'static Cached) {
+        let layout = Layout::of(cached);
+        if !layout.members.is_empty() {
+            self.0.store(core::ptr::from_ref(layout).cast_mut(), Ordering::Release);
+        }
+    }
+}
