@@ -34,7 +34,8 @@ pub fn replace_file(path: &Path, mode: u32, parts: &[&[u8]]) -> io::Result<()> {
     let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(directory)?;
     let mut writer = BufWriter::with_capacity(1 << 18, file);
     parts.iter().try_for_each(|part| writer.write_all(part))?;
-    writer.into_inner()?.persist(path)?;
+    // Closed first, since Linux does not let another process run a file that is open for writing.
+    writer.into_inner()?.into_temp_path().persist(path)?;
     Ok(())
 }
 
@@ -93,11 +94,12 @@ impl Cache {
     /// Writes the parts end to end. Any entry may be an image, so all are executable.
     pub fn write_parts(&self, kind: &str, key: &Key, parts: &[&[u8]]) -> io::Result<()> {
         let size: u64 = parts.iter().map(|part| part.len() as u64).sum();
-        // Chance decides when to measure, so that processes need share no count. Sweeping first spares this entry.
+        let path = self.path(kind, key);
+        // Chance decides when to measure, so that processes need share no count.
         if RandomState::new().hash_one(()) % (self.limit / SWEEPS_PER_LIMIT).max(1) < size {
-            self.shrink_to(self.limit.saturating_sub(size));
+            self.shrink_to(self.limit.saturating_sub(size), &path);
         }
-        replace_file(&self.path(kind, key), 0o777, parts)
+        replace_file(&path, 0o777, parts)
     }
 
     /// Removes every entry, and gives the number of bytes that they took.
@@ -124,13 +126,14 @@ impl Cache {
         kinds.flat_map(|kind| list(&kind.path())).filter_map(describe).collect()
     }
 
-    fn shrink_to(&self, limit: u64) {
+    /// Spares the entries of every kind that have the key of the `incoming` one, since they are used together.
+    fn shrink_to(&self, limit: u64, incoming: &Path) {
         let mut entries = self.entries();
         entries.sort_unstable();
         let mut kept = 0;
         for (_, size, path) in entries.into_iter().rev() {
             kept += size;
-            if kept > limit {
+            if kept > limit && path.file_name() != incoming.file_name() {
                 // Another process may have been quicker.
                 _ = fs::remove_file(path);
             }
