@@ -21,6 +21,19 @@ pub fn fault(span: Option<Range<usize>>, message: impl Into<String>) -> Diagnost
     Diagnostic::new(Code::Manifest, span.map(Span::from), message)
 }
 
+/// A space that TOML does not allow looks like one that it does, so the parser's own words would not explain it.
+fn syntax_fault(text: &str, error: &toml_edit::TomlError) -> Diagnostic {
+    let fault = fault(error.span(), format!("this is not valid TOML: {}", error.message()));
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
+    match line.chars().find(|character| character.is_whitespace() && !character.is_ascii()) {
+        Some(space) => {
+            fault.help(format!("this line has a `{}`: replace it with a plain space", space.escape_unicode()))
+        }
+        None => fault,
+    }
+}
+
 pub struct TomlFile {
     pub path: PathBuf,
     pub document: Document<String>,
@@ -33,8 +46,7 @@ impl TomlFile {
         let text = str::from_utf8(&bytes).map_err(|error| {
             report(fault(Some(error.valid_up_to()..error.valid_up_to()), "this is not valid UTF-8"))
         })?;
-        let document = Document::parse(text.to_owned())
-            .map_err(|error| report(fault(error.span(), format!("this is not valid TOML: {}", error.message()))))?;
+        let document = Document::parse(text.to_owned()).map_err(|error| report(syntax_fault(text, &error)))?;
         Ok(Self { path: path.to_owned(), document })
     }
 
