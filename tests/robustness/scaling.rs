@@ -1,0 +1,81 @@
+//! Huge programs link within caps on memory and processor time, and then print what they should.
+//!
+//! The sizes are a tenth of the full ones unless `PIT_TEST_ALL=1`.
+
+use crate::shapes::{self, Generated};
+use crate::support::finish;
+use crate::workspace::{BUILDS, Workspace, finish_after};
+
+/// Several times what the largest needs in the dev profile, and far below what a quadratic cost would.
+const SECONDS: usize = 120;
+const MEBIBYTES: usize = 4096;
+
+fn check(generate: fn(usize) -> Generated, full_size: usize) {
+    let is_full = std::env::var_os("PIT_TEST_ALL").is_some_and(|all| all == "1");
+    let Generated { files, output } = generate(if is_full { full_size } else { full_size / 10 });
+    let workspace = Workspace::new(&[]);
+    files.iter().for_each(|(name, source)| workspace.write(name, source));
+    let mut caps = format!("ulimit -t {SECONDS}");
+    // macOS does not enforce a cap on address space.
+    if cfg!(target_os = "linux") {
+        caps += &format!("; ulimit -v {}", MEBIBYTES << 10);
+    }
+    for build in BUILDS {
+        // Each thread reserves address space of its own.
+        finish_after(&caps, &workspace.linker(&format!("{build} -j 2"))).quiet_success();
+        assert_eq!(finish(&mut workspace.image()).quiet_success(), output, "{build}");
+    }
+}
+
+macro_rules! tests {
+    ($($shape:ident: $full_size:literal,)*) => {$(
+        #[test]
+        fn $shape() {
+            check(shapes::$shape, $full_size);
+        }
+    )*};
+}
+
+tests! {
+    arithmetic_at_top_level: 100_000,
+    arithmetic_in_function: 100_000,
+    calls_at_top_level: 100_000,
+    calls_in_function: 100_000,
+    live_variables_at_top_level: 50_000,
+    live_variables_in_function: 50_000,
+    live_objects_in_function: 50_000,
+    live_across_ifs: 20_000,
+    live_across_loops: 20_000,
+    assigned_in_ifs: 20_000,
+    records_across_ifs: 20_000,
+    shift_register: 20_000,
+    chain_of_arrays: 20_000,
+    module_variables: 10_000,
+    handled_variables: 20_000,
+    pushes: 100_000,
+    float_chain: 100_000,
+    early_returns: 50_000,
+    ifs_at_top_level: 100_000,
+    ifs_in_function: 100_000,
+    ifs_in_loop: 100_000,
+    loops_at_top_level: 100_000,
+    loops_in_function: 100_000,
+    field_updates: 100_000,
+    captured_variables: 10_000,
+    literal_of_numbers: 1_000_000,
+    literal_of_texts: 1_000_000,
+    // Each record is made by code of its own, so a million are past the limit on a function.
+    literal_of_records: 100_000,
+    literal_of_expressions: 100_000,
+    literal_of_fields: 100_000,
+    chain_of_imports: 10_000,
+    fan_of_imports: 10_000,
+    chain_of_calls: 10_000,
+    callers_of_one_function: 10_000,
+    layouts_at_one_access: 5_000,
+    closures_in_one_table: 5_000,
+    nested_loops: 200,
+    nested_closures: 100,
+    else_if_chain: 10_000,
+    and_chain: 10_000,
+}
