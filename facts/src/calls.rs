@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 use pit_abi::Kinds;
 use pit_spine::{FunctionId, ModuleId, Origin};
 use pit_unit_format::Opcode;
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::context::{Context, ContextId, NO_LINK, Role, linked};
@@ -22,6 +23,8 @@ const SMALL: u32 = 22;
 const LARGE: u32 = 120;
 /// The largest function that is inlined in the intrinsic that calls it back, which is likely its only caller.
 const CALLBACK: u32 = 400;
+/// A function larger than this was surely generated, and does not fit the processor's caches however it is compiled.
+const HUGE: u32 = 5000;
 /// What a built-in function counts for at most, since most of a large one is forms that a call does not use.
 const BUILTIN_SIZE: u32 = 12;
 /// How many operations may be inlined in a function, besides four times its own size.
@@ -31,6 +34,8 @@ const INLINE_DEPTH_LIMIT: u32 = 14;
 const ANCESTRY_LIMIT: usize = 40;
 /// A function gets clones until they hold this many operations, and always gets one.
 const CLONE_BUDGET: u32 = 900;
+/// The most targets that a call tests for, to call or inline each.
+const CASE_LIMIT: usize = 4;
 const CLONE_LIMIT: u32 = 8;
 
 /// What tells a function's clones apart: for each argument its kinds, its numbers' form, and one of its sites.
@@ -70,28 +75,49 @@ impl Solver<'_> {
             arguments.iter().chain([&rest]).for_each(|&argument| self.heap.mark(argument, Mark::Escapes));
             result = Fact::ANY;
         }
-        let previous = std::mem::replace(&mut walk.links[pc as usize], NO_LINK);
+        let can_specialize = self.options.whole_program && matches!(opcode, Opcode::Call | Opcode::Callback);
+        let has_cases = can_specialize && !is_unknown && self.are_cases(walk, &targets);
+        let mut cases = SmallVec::new();
+        walk.links[pc as usize] = NO_LINK;
         for target in targets {
             let length = self.spine.body(self.heap.sites[target].function()).code.record.length.into();
             let given = if opcode == Opcode::Callback { &arguments[..arguments.len().min(length)] } else { &arguments };
-            let context = if is_exact && self.options.whole_program && matches!(opcode, Opcode::Call | Opcode::Callback)
-            {
-                let inlined = linked(previous).filter(|&context: &ContextId| {
-                    self.contexts[context].closure == target && matches!(self.contexts[context].role, Role::Inlined(_))
-                });
-                let inlined = inlined.or_else(|| self.inline(walk, pc, target));
+            let context = if can_specialize && is_exact || has_cases {
+                let key = (walk.context, pc, target);
+                let inlined = self.inlined.get(&key).copied().or_else(|| self.inline(walk, pc, target));
+                self.inlined.extend(inlined.map(|context| (key, context)));
                 inlined.unwrap_or_else(|| self.clone_for(target, given))
             } else {
                 self.entry(target)
             };
             if is_exact {
-                self.contexts[context].call = pc;
                 walk.links[pc as usize] = context.as_u32();
+            } else if has_cases {
+                cases.push(context);
+            }
+            if is_exact || has_cases {
+                self.contexts[context].call = pc;
             }
             let returned = self.enter(context, given, rest);
             result = self.heap.join(result, returned);
         }
+        let all_cases = &mut self.contexts[walk.context].cases;
+        if has_cases {
+            all_cases.insert(pc, cases);
+        } else {
+            all_cases.remove(&pc);
+        }
         result
+    }
+
+    /// Whether a call should test for each of its targets. A shape tells only closures of different functions apart.
+    fn are_cases(&self, walk: &Walk<'_>, targets: &[SiteId]) -> bool {
+        let function = |index: usize| self.heap.sites[targets[index]].function();
+        let is_cold = self.contexts[walk.context].is_cold && walk.loop_depth() == 0;
+        (2..=CASE_LIMIT).contains(&targets.len())
+            && self.options.inline
+            && !is_cold
+            && (1..targets.len()).all(|index| (0..index).all(|other| function(index) != function(other)))
     }
 
     /// The result of an operation's detour through the prelude. It is rare, so it stays out of line.
@@ -165,7 +191,7 @@ impl Solver<'_> {
         let (summary, caller) = (self.spine.summary(function), &self.contexts[walk.context]);
         let is_builtin = self.spine.body(function).is_builtin();
         let loop_depth = caller.loop_depth + walk.loop_depth();
-        let runs_once = caller.runs_once && walk.loop_depth() == 0;
+        let is_cold = caller.is_cold && walk.loop_depth() == 0;
         let size = if is_builtin { summary.size.min(BUILTIN_SIZE) } else { summary.size };
         let own_call = (!walk.body.is_builtin()).then_some(Origin { function: walk.body.id, pc });
         let outside_caller = own_call.or(caller.outside_caller).filter(|_| is_builtin);
@@ -176,7 +202,7 @@ impl Solver<'_> {
             // Next to nested loops a call costs nothing, and they get more registers on their own.
             _ if summary.loop_depth > 1 => TINY,
             _ if loop_depth > 0 => LARGE,
-            _ if runs_once || summary.loop_depth > 0 => TINY,
+            _ if is_cold || summary.loop_depth > 0 => TINY,
             _ => SMALL,
         };
         let (host, inline_depth) = (caller.host, caller.inline_depth + 1);
@@ -192,7 +218,7 @@ impl Solver<'_> {
         let id = self.new_context(function, closure, Role::Inlined(walk.context));
         let context = &mut self.contexts[id];
         (context.host, context.inline_depth, context.loop_depth) = (host, inline_depth, loop_depth);
-        (context.runs_once, context.salt, context.outside_caller) = (runs_once, salt, outside_caller);
+        (context.is_cold, context.salt, context.outside_caller) = (is_cold, salt, outside_caller);
         Some(id)
     }
 
@@ -268,7 +294,8 @@ impl Solver<'_> {
             loop_depth: 0,
             outside_caller: None,
             salt: body.index,
-            runs_once: body.is_top(),
+            is_cold: body.is_top() || self.spine.summary(function).size > HUGE,
+            cases: FxHashMap::default(),
             walks: 0,
             is_running: false,
             is_stale: false,

@@ -2,6 +2,7 @@
 
 use cranelift_entity::{EntityRef, entity_impl};
 use pit_spine::{FunctionId, Origin};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::fact::Fact;
@@ -36,6 +37,8 @@ pub struct Context {
     pub(crate) result: PlaceId,
     /// For each operation, the context that it calls or the site that it allocates at.
     pub(crate) links: Vec<u32>,
+    /// For each call that tests for its few targets, their contexts.
+    pub(crate) cases: FxHashMap<u32, SmallVec<[ContextId; 4]>>,
     /// The context whose machine code holds this one's.
     pub(crate) host: ContextId,
     /// If it is inlined, the pc of the call.
@@ -50,8 +53,8 @@ pub struct Context {
     pub(crate) outside_caller: Option<Origin>,
     /// A hash of the calls that lead to it from its host.
     pub(crate) salt: u32,
-    /// Whether it runs at most once in an actor.
-    pub runs_once: bool,
+    /// Whether its code outside loops is not worth its size: it runs once in an actor, or is part of a huge function.
+    pub is_cold: bool,
     pub(crate) walks: u32,
     pub(crate) is_running: bool,
     pub(crate) is_stale: bool,
@@ -63,6 +66,11 @@ impl Context {
     /// The one context that the operation calls, if it is exact.
     pub fn callee(&self, pc: u32) -> Option<ContextId> {
         linked(self.links[pc as usize])
+    }
+
+    /// The contexts that the operation chooses among by testing its callee, if it does.
+    pub fn cases(&self, pc: u32) -> &[ContextId] {
+        self.cases.get(&pc).map_or(&[], |cases| cases)
     }
 
     /// The site of what the operation makes.

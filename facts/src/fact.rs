@@ -223,7 +223,7 @@ impl fmt::Display for Fact {
             NumberForm::Fraction => "float ",
         };
         let bound = |bound: f64| match bound.abs() {
-            f64::MAX => String::new(),
+            1e308.. => String::new(),
             0.0 | 1e-6..1e16 => bound.to_string(),
             _ => format!("{bound:e}"),
         };

@@ -35,6 +35,8 @@ pub(crate) struct Solver<'spine> {
     pub heap: Heap,
     pub contexts: PrimaryMap<ContextId, Context>,
     pub clones: FxHashMap<(SiteId, Signature), ContextId>,
+    /// The context for each call and each target that it inlines.
+    pub inlined: FxHashMap<(ContextId, u32, SiteId), ContextId>,
     pub clone_counts: FxHashMap<FunctionId, u32>,
     /// How many more operations may be inlined in the whole program.
     pub inline_allowance: usize,
@@ -82,6 +84,7 @@ pub(crate) fn solve(spine: &Spine<'_>, options: Options) -> (PrimaryMap<ContextI
         heap,
         contexts: PrimaryMap::new(),
         clones: FxHashMap::default(),
+        inlined: FxHashMap::default(),
         clone_counts: FxHashMap::default(),
         inline_allowance: GROWTH_LIMIT * spine.operation_count(),
         shared_sites: FxHashMap::default(),

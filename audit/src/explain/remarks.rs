@@ -7,10 +7,10 @@ use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, Point, Refusal, Role, SiteKind};
 use pit_optimize::ir::{Inst, Miss, Op, Routine};
 use pit_spine::{ModuleId, Origin};
-use pit_unit_format::{FunctionRecord, Opcode, Position};
+use pit_unit_format::{FunctionRecord, Opcode, Position, Source};
 use rustc_hash::FxHashSet;
 
-use super::flow::{Flow, sites};
+use super::flow::{Channel, Flow, sites};
 use super::loss::{Doubt, Tracer};
 use super::{Cause, Kind, Remark};
 use crate::walk::{either, symbol};
@@ -54,7 +54,7 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
         }
     }
 
-    let mut types = BTreeMap::<Origin, Fact>::new();
+    let mut types = BTreeMap::<Origin, (Point, Fact)>::new();
     let mut reached = FxHashSet::default();
     for &point in flow.reached.iter().filter(|&&point| is_wanted(module(origin(point)))) {
         let (body, context) = (subject.body(point.context), &link.facts.contexts[point.context]);
@@ -75,10 +75,11 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
         }
         let is_store = observer.opcode(point) == Opcode::SetVariable;
         let fact = if is_store { flow.operands(point)[0] } else { context.values[point.pc as usize] };
-        types.entry(origin(point)).and_modify(|all| *all = either(*all, fact)).or_insert(either(Fact::NONE, fact));
+        let (_, all) = types.entry(origin(point)).or_insert((point, Fact::NONE));
+        *all = either(*all, fact);
     }
-    for (origin, fact) in types {
-        if let Some(name) = value_name(subject, origin) {
+    for (origin, (point, fact)) in types {
+        if let Some(name) = value_name(subject, point).filter(|_| fact.kinds != Kinds::FUNCTION) {
             say(origin, None, (Kind::Type, format!("{name}: {fact}"), None));
         }
     }
@@ -96,8 +97,8 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
 }
 
 /// What the source calls an operation's value, if its type is of interest.
-fn value_name(subject: Subject<'_>, Origin { function, pc }: Origin) -> Option<String> {
-    let body = subject.link.spine.body(function);
+fn value_name(subject: Subject<'_>, point: Point) -> Option<String> {
+    let (body, pc) = (subject.body(point.context), point.pc);
     let op = body.code.ops[pc as usize];
     Some(match op.opcode() {
         Opcode::SetVariable => body.module.unit.variable_name(op.immediate).to_owned(),
@@ -105,13 +106,24 @@ fn value_name(subject: Subject<'_>, Origin { function, pc }: Origin) -> Option<S
             Some(key) => format!(".{}", subject.link.spine.text(key)),
             None => "[]".to_owned(),
         },
-        Opcode::Call => "()".to_owned(),
+        Opcode::Call => format!("{}()", callee_name(subject, point).unwrap_or_default()),
         Opcode::Length | Opcode::Floor | Opcode::Abs | Opcode::Min | Opcode::Max | Opcode::Pop => {
             op.opcode().name().to_owned()
         }
         Opcode::Less | Opcode::LessEqual | Opcode::Greater | Opcode::GreaterEqual => return None,
         opcode => symbol(opcode)?.to_owned(),
     })
+}
+
+/// What a call's callee is written as if it is a member, or else its own name if it is known.
+fn callee_name(subject: Subject<'_>, Point { context, pc }: Point) -> Option<&str> {
+    let body = subject.body(context);
+    if let Source::Result(callee) = body.code.operands(pc)[0].source()
+        && body.code.ops[callee as usize].opcode() == Opcode::Method
+    {
+        return Some(subject.link.spine.text(body.text(body.code.operands(callee)[1])?));
+    }
+    Some(subject.body(subject.link.facts.contexts[context].callee(pc)?).name())
 }
 
 fn object(opcode: Opcode) -> Option<&'static str> {
@@ -203,11 +215,30 @@ impl Observer<'_> {
         doubts.into_iter().find_map(|doubt| self.cause(point, doubt, operands.clone()))
     }
 
+    /// The same for an operator, which wants numbers unless it can only have texts.
+    fn operand_cause(&self, point: Point) -> Option<Cause> {
+        let has_numbers = self.tracer.flow.operands(point).iter().all(|operand| operand.may_be(Kinds::NUMBER));
+        self.type_cause(point, if has_numbers { Kinds::NUMBER } else { Kinds::TEXT }, 0..2)
+    }
+
+    /// A store under a computed key in the records that an operation reads, which is what gives them a hash table.
+    fn computed_store(&self, container: Fact) -> Option<Cause> {
+        let is_computed = |&store: &Point| {
+            let body = self.subject.body(store.context);
+            self.opcode(store) == Opcode::Set && body.text(body.code.operands(store.pc)[1]).is_none()
+        };
+        let records = sites(self.subject, container, &[SiteKind::Record]);
+        let stores = records.into_iter().flat_map(|site| self.tracer.flow.feeders(Channel::Site(site)));
+        let store = stores.filter(is_computed).find_map(|store| self.subject.users_point(store))?;
+        Some(Cause { place: self.subject.place(store), message: "this stores in it under a computed key".to_owned() })
+    }
+
     fn instruction(&self, inst: &Inst, point: Point) -> Option<Said> {
         let opcode = self.opcode(point);
         let check = |what: &str, cause| Some((Kind::Check, what.to_owned(), cause));
-        let operator = symbol(opcode).unwrap_or(opcode.name());
-        let numbers = || self.type_cause(point, Kinds::NUMBER, 0..2);
+        let name = if let Op::Fallback(routine) = inst.op { routine.name() } else { opcode.name() };
+        let operator = symbol(opcode).unwrap_or(name);
+        let numbers = || self.operand_cause(point);
         let all_numbers = self.tracer.flow.operands(point).iter().all(|operand| operand.is(Kinds::NUMBER));
         match inst.op {
             Op::New { .. } | Op::NewArray { .. } => {
@@ -254,12 +285,11 @@ impl Observer<'_> {
         let operands = self.tracer.flow.operands(point);
         let is_text = operands.iter().any(|operand| operand.is(Kinds::TEXT));
         if !is_access && (symbol(opcode).is_none() || is_text) {
-            let made = object(opcode).map_or_else(|| (inst.kinds & Kinds::REFERENCE).to_string(), str::to_owned);
-            let made = if inst.kinds == Inst::UNKNOWN_KINDS || !inst.kinds.meets(Kinds::REFERENCE) {
-                "memory".to_owned()
-            } else {
-                made
-            };
+            let made = object(opcode).unwrap_or(match inst.kinds - Kinds::NULL {
+                Kinds::TEXT => "a text",
+                Kinds::ARRAY => "an array",
+                _ => "memory",
+            });
             let message = format!("{made}, by the runtime's `{}`", routine.name());
             return routine.effects().has(Effects::ALLOCATES).then_some((Kind::Allocation, message, None));
         }
@@ -269,15 +299,18 @@ impl Observer<'_> {
         let containers = Kinds::ARRAY | Kinds::RECORD;
         let (reason, cause) = match operands {
             _ if !self.subject.options.release => ("a quick build knows little", None),
-            _ if context.runs_once && block.loop_depth == 0 => return None,
-            _ if !is_access => ("its operands' types are not known", self.type_cause(point, Kinds::NUMBER, 0..2)),
+            _ if context.is_cold && block.loop_depth == 0 => return None,
+            _ if !is_access => ("its operands' types are not known", self.operand_cause(point)),
             [container, ..] if container.unknown().meets(containers) => {
                 ("the container could be from anywhere", self.cause(point, Doubt::Unknown(containers), 0..1))
             }
             [_, _, ..] if opcode != Opcode::Push && body.text(body.code.operands(point.pc)[1]).is_none() => {
                 ("the key is computed", None)
             }
-            _ => ("the records here keep that key in no one slot", None),
+            _ => match operands.first().and_then(|&container| self.computed_store(container)) {
+                Some(cause) => ("the key may be in the record's hash table", Some(cause)),
+                None => ("the records here have too many layouts", None),
+            },
         };
         Some((Kind::Generic, format!("`{}` goes through the runtime: {reason}", routine.name()), cause))
     }

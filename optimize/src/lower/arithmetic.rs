@@ -3,12 +3,12 @@
 
 use pit_abi::helpers::Helper;
 use pit_abi::natives::Effects;
-use pit_abi::value::{DOUBLE_BIAS, INTEGER_LIMIT, TAG_SHIFT, Tag};
+use pit_abi::value::{DOUBLE_BIAS, INTEGER_LIMIT, REFERENCE_END, TAG_SHIFT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm};
 use pit_unit_format::Opcode;
 
-use super::{Known, Lowering};
+use super::{AsFloat, Known, Lowering};
 use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
 
 pub(super) const INTEGER_BITS: u32 = INTEGER_LIMIT.trailing_zeros();
@@ -52,6 +52,13 @@ fn float_op(opcode: Opcode) -> Option<FloatOp> {
     }
 }
 
+/// Whole numbers are in the order of their words, unless both are negative doubles.
+fn words_are_ordered(left: Fact, right: Fact) -> bool {
+    left.form == NumberForm::Whole
+        && right.form == NumberForm::Whole
+        && left.low.max(right.low) >= -INTEGER_LIMIT as f64
+}
+
 fn has_fraction(operands: &[Known]) -> bool {
     operands.iter().any(|operand| operand.fact.form == NumberForm::Fraction)
 }
@@ -88,6 +95,9 @@ impl Lowering<'_> {
             self.require_numbers(native, &operands);
             return self.integer_operation(opcode, numbers(left), numbers(right));
         }
+        if matches!(opcode, Opcode::Min | Opcode::Max) && all_numbers && words_are_ordered(left.fact, right.fact) {
+            return self.integer_operation(opcode, left, right);
+        }
         let has_numbers = operands.iter().all(|operand| operand.fact.may_be(Kinds::NUMBER));
         if self.cursor.is_compact || !has_numbers || result.is_none() || opcode == Opcode::Power {
             return self.routine(routine, &operands, result);
@@ -117,10 +127,20 @@ impl Lowering<'_> {
                 return self.select(are_numbers, chosen, null);
             }
         }
-        let (holds, fast) = self.guess(opcode, left, right);
+        // A product of values from outside is often of fractions. With the panic out of the way, its use can choose.
+        let is_foreign =
+            opcode == Opcode::Multiply && operands.iter().any(|operand| operand.fact.may_be(Kinds::REFERENCE));
+        if is_foreign {
+            self.require_numbers(native, &operands);
+        }
+        let operands = if is_foreign { operands.map(numbers) } else { operands };
+        let (holds, fast) = self.guess(opcode, operands[0], operands[1]);
         let word = self.fallback(holds, fast, routine, &operands, result);
         if self.function.insts[word].op == Op::Fallback(routine) && self.function.insts[word].effects == Effects::NONE {
-            self.guesses.insert(word);
+            let is_loose = operands.iter().all(|operand| operand.fact.form != NumberForm::Whole);
+            let computed =
+                float_op(opcode).filter(|_| is_loose || is_foreign).map(|op| AsFloat::Computed(op, operands));
+            self.guesses.insert(word, computed.unwrap_or(AsFloat::Guessed));
         }
         word
     }
@@ -351,11 +371,8 @@ impl Lowering<'_> {
             _ => this.compare(Comparison::LessEqual, right, left),
         };
         let shared = left.fact.kinds & right.fact.kinds;
-        // Words are in the order of their numbers, but for two negative doubles.
-        let are_whole = operands.iter().all(|operand| operand.fact.form == NumberForm::Whole);
-        let words_are_ordered = are_whole && left.fact.low.max(right.fact.low) >= -INTEGER_LIMIT as f64;
         if shared.meets(Kinds::NUMBER) && !shared.meets(Kinds::TEXT) {
-            if words_are_ordered {
+            if words_are_ordered(left.fact, right.fact) {
                 self.require_numbers(native, &operands);
                 return compare(self, [left.value, right.value]);
             }
@@ -427,8 +444,16 @@ impl Lowering<'_> {
             }
         } else {
             // Two words differ in meaning too unless both point to objects.
-            let objects = if shared.meets(Kinds::REGEX | Kinds::ACTOR) { 8 } else { 1 };
-            let [left, right] = words.map(|word| self.is_among(word.value, Tag::Text.bits(), objects << TAG_SHIFT));
+            let is_object = |word: Known| match word.fact.may_be(Kinds::REFERENCE - Kinds::TEXT)
+                && !shared.meets(Kinds::REGEX | Kinds::ACTOR)
+            {
+                true => self.is_among(word.value, Tag::Text.bits(), 1 << TAG_SHIFT),
+                false => {
+                    let end = self.function.word(REFERENCE_END);
+                    self.compare(Comparison::Less, word.value, end)
+                }
+            };
+            let [left, right] = words.map(is_object);
             let differ = self.not(same);
             let both_objects = self.both(left, right);
             let in_doubt = self.both(both_objects, differ);

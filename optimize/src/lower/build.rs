@@ -8,7 +8,7 @@ use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm, Point, SiteId, SiteKind};
 use pit_spine::{TextId, VariableId};
 
-use super::{Edge, Known, Knowns, Lowering};
+use super::{AsFloat, Edge, Known, Knowns, Lowering};
 use crate::ir::{
     Block, BlockData, Comparison, Exit, FloatOp, Frame, FrameId, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type,
     Value, Values,
@@ -156,13 +156,23 @@ impl Lowering<'_> {
 
     /// The number, or something not finite for any other value.
     pub fn float(&mut self, known: Known) -> Value {
+        match self.guesses.get(&known.value).filter(|_| !known.fact.is_integer()) {
+            Some(AsFloat::Guessed) => {
+                let Inst { op, mut args, .. } = self.function.insts[known.value].clone();
+                args[1] = self.pure(Op::IntToFloat, Type::Float, &[args[1]]);
+                self.pure(op, Type::Float, &args)
+            }
+            Some(&AsFloat::Computed(op, operands)) => {
+                let floats = operands.map(|operand| self.convert_to_float(operand));
+                self.float_op(op, &floats)
+            }
+            None => self.convert_to_float(known),
+        }
+    }
+
+    fn convert_to_float(&mut self, known: Known) -> Value {
         if self.function.insts[known.value].ty == Type::Float {
             return known.value;
-        }
-        if self.guesses.contains(&known.value) && !known.fact.is_integer() {
-            let Inst { op, mut args, .. } = self.function.insts[known.value].clone();
-            args[1] = self.pure(Op::IntToFloat, Type::Float, &[args[1]]);
-            return self.pure(op, Type::Float, &args);
         }
         let word = self.word(known);
         self.pure(if known.fact.is_integer() { Op::IntToFloat } else { Op::ToFloat }, Type::Float, &[word])

@@ -60,7 +60,7 @@ impl<'program> Lowering<'program> {
     /// A `call`, `tail_call`, `callback` or `apply`.
     pub fn call(&mut self, activation: &Activation<'program>, pc: u32, operands: &[Known]) -> Option<Value> {
         let opcode = activation.body.code.ops[pc as usize].opcode();
-        let (callee, mut arguments) = (operands[0], &operands[1..]);
+        let (callee, arguments) = (operands[0], &operands[1..]);
         let is_function = self.is(callee, Kinds::FUNCTION);
         self.guard(is_function, Native::CannotCall, &[callee]);
         if !callee.fact.may_be(Kinds::FUNCTION) {
@@ -69,12 +69,12 @@ impl<'program> Lowering<'program> {
         let (exact, result) = (activation.context.callee(pc), activation.context.values[pc as usize]);
         self.function.calls.all += 1;
         self.function.calls.exact += u32::from(exact.is_some());
-        if let Some(context) = exact.filter(|_| matches!(opcode, Opcode::Call | Opcode::Callback)) {
-            if opcode == Opcode::Callback {
-                let length = self.spine.body(self.facts.contexts[context].function).code.record.length;
-                arguments = &arguments[..arguments.len().min(length.into())];
-            }
-            return self.call_context(context, Some(callee.value), arguments, result);
+        let cases = match exact.as_slice() {
+            [] => activation.context.cases(pc),
+            only => only,
+        };
+        if !cases.is_empty() && matches!(opcode, Opcode::Call | Opcode::Callback) {
+            return self.call_one_of(cases, opcode, operands, result);
         }
         let reach = self.reach(callee.fact);
         let args = match opcode {
@@ -85,6 +85,33 @@ impl<'program> Lowering<'program> {
         let target = exact.map_or(Callee::Closure, |context| Callee::Direct(self.symbol(Symbol::Code(context))));
         let op = if opcode == Opcode::TailCall { Op::TailCall(target) } else { Op::Call(target) };
         Some(self.emit_call(op, word_type(result), &args, result))
+    }
+
+    /// Calls the context whose closure the callee is.
+    fn call_one_of(&mut self, cases: &[ContextId], opcode: Opcode, operands: &[Known], result: Fact) -> Option<Value> {
+        let ((&id, others), callee) = (cases.split_first()?, operands[0].value);
+        let context = &self.facts.contexts[id];
+        let length = usize::from(self.spine.body(context.function).code.record.length);
+        let count = if opcode == Opcode::Callback { operands.len().min(1 + length) } else { operands.len() };
+        let call = |this: &mut Self| {
+            let returned = if this.options.optimize { this.facts.result(id) } else { result };
+            let value =
+                this.call_context(id, Some(callee), &operands[1..count], returned).filter(|_| !returned.is_none())?;
+            Some(this.as_promised(value, returned))
+        };
+        if others.is_empty() {
+            return call(self);
+        }
+        self.tested_closures.insert(callee);
+        let is_this = if self.facts.site(context.closure).is_static {
+            let function = self.static_function(context.closure);
+            self.compare(Comparison::Equal, callee, function)
+        } else {
+            self.has_shape(callee, context.closure)
+        };
+        self.choose(is_this, result, |this, is_this| {
+            if is_this { call(this) } else { this.call_one_of(others, opcode, operands, result) }
+        })
     }
 
     fn emit_call(&mut self, op: Op, ty: Type, args: &[Value], result: Fact) -> Value {

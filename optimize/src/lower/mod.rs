@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Options;
-use crate::ir::{Block, Exit, FrameId, Function, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type, Value};
+use crate::ir::{Block, Exit, FloatOp, FrameId, Function, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type, Value};
 use crate::regions::Region;
 
 /// An instruction's result, with what is known of it at one use.
@@ -30,6 +30,14 @@ struct Known {
 }
 
 type Knowns = SmallVec<[Known; 4]>;
+
+#[derive(Clone, Copy)]
+enum AsFloat {
+    /// The operands are integers, so the guess is good: convert its fast result.
+    Guessed,
+    /// Do the operation on floats, with no guess.
+    Computed(FloatOp, [Known; 2]),
+}
 
 /// A block that has no exit yet, and the values that it has for where it goes.
 struct Edge {
@@ -55,8 +63,10 @@ struct Lowering<'program> {
     options: &'program Options,
     function: Function,
     symbols: FxHashMap<Symbol, SymbolRef>,
-    /// The fallbacks that guess an integer and have no effect, so that a use as a float can have one of its own.
-    guesses: FxHashSet<Value>,
+    /// The guessed results that nothing else needs, and how a use as a float can do better than convert them.
+    guesses: FxHashMap<Value, AsFloat>,
+    /// The closures that are known to be of one function only after a test.
+    tested_closures: FxHashSet<Value>,
     /// The operands of each division of likely integers, for a `floor` of it to divide as integers.
     quotients: FxHashMap<Value, [Known; 2]>,
     block: Block,
@@ -82,7 +92,8 @@ pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context
         options,
         function: Function::new(context, calls::return_type(spine, facts, context)),
         symbols: FxHashMap::default(),
-        guesses: FxHashSet::default(),
+        guesses: FxHashMap::default(),
+        tested_closures: FxHashSet::default(),
         quotients: FxHashMap::default(),
         block: Function::ENTRY,
         cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
@@ -129,7 +140,7 @@ impl<'program> Lowering<'program> {
                 phis = self.enter(header, phi_facts);
                 headers.insert(index, header);
             }
-            let is_compact = block.loop_depth == 0 && (context.runs_once || !self.options.optimize);
+            let is_compact = block.loop_depth == 0 && (context.is_cold || !self.options.optimize);
             for pc in pcs.clone() {
                 let origin = Origin { function: body.id, pc };
                 self.cursor = Cursor { origin, context: id, caller, frame: None, is_compact };
@@ -198,7 +209,11 @@ impl<'program> Lowering<'program> {
             Parameter => activation.arguments[op.immediate as usize].value,
             Capture => {
                 let slot = self.facts.layout(context.closure).word(op.immediate);
-                self.load(activation.closure?, slot, Region::CONSTANT, result)
+                let closure = activation.closure?;
+                match self.tested_closures.contains(&closure) {
+                    true => self.load_tested(closure, slot, Region::CONSTANT, result),
+                    false => self.load(closure, slot, Region::CONSTANT, result),
+                }
             }
             Current => activation.closure.unwrap_or_else(|| self.static_function(context.closure)),
             Builtin | Program => self.static_function(context.site(pc)),

@@ -214,7 +214,7 @@ impl Lowering<'_> {
     }
 
     /// A load that is right only for the shapes that were just tested for.
-    fn load_tested(&mut self, record: Value, slot: Slot, region: Region, fact: Fact) -> Value {
+    pub fn load_tested(&mut self, record: Value, slot: Slot, region: Region, fact: Fact) -> Value {
         let value = self.emit(Inst { is_pinned: true, ..Self::load_inst(record, slot, region, fact, false) });
         self.as_promised(value, fact)
     }

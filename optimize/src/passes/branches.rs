@@ -1,12 +1,12 @@
 //! Rewrites that remove branches: jumping past one whose outcome is known, and selecting in place of a small one.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{fold, forget_kinds, is_speculable};
 use crate::cfg::{self, Cfg};
-use crate::ir::{Block, BlockData, Exit, Function, Inst, Op, Type, Value, Values};
+use crate::ir::{Block, BlockData, Comparison, Exit, Function, Inst, Op, Type, Value, Values};
 use crate::{Options, Pass};
 
 /// The most instructions that are copied into a predecessor.
@@ -105,11 +105,47 @@ pub(super) fn branch_by_way_of_new_blocks(function: &mut Function, flag: Value, 
     Exit::Branch(flag, successors.map(forward))
 }
 
+/// The blocks that test a value which is carried round their loop against a bound which is not.
+///
+/// Such a value seldom crosses its bound, so the branch is well predicted, while a selection would lengthen the chain
+/// that every iteration waits for.
+fn clamps(function: &Function) -> FxHashSet<Block> {
+    let mut clamps = FxHashSet::default();
+    let cfg = Cfg::new(function);
+    // The loop that each value is in, and whether arithmetic alone leads to it from a parameter of that loop.
+    let mut places = SecondaryMap::<Value, (Option<Block>, bool)>::with_capacity(function.insts.len());
+    for &id in &function.order {
+        let (block, Some(header)) = (&function.blocks[id], cfg.loops(id).next()) else { continue };
+        let carried = (Some(header), true);
+        for (index, &param) in block.params.iter().enumerate() {
+            let mut args = cfg.predecessors[id].iter().map(|&from| function.blocks[from].exit.args()[index]);
+            places[param] = (Some(header), id == header || args.any(|arg| places[arg] == carried));
+        }
+        for &value in &block.insts {
+            let inst = &function.insts[value];
+            let is_arithmetic = matches!(inst.op, Op::Int(_) | Op::Float(_) | Op::Fallback(_));
+            places[value] = (Some(header), is_arithmetic && inst.args.iter().any(|&arg| places[arg] == carried));
+        }
+        if let Exit::Branch(flag, arms) = block.exit
+            && let (Op::Compare(Comparison::Less | Comparison::LessEqual), &[left, right]) =
+                (function.insts[flag].op, &function.insts[flag].args[..])
+            && let Some((value, _)) = [(left, right), (right, left)]
+                .into_iter()
+                .find(|&(value, bound)| places[value] == carried && places[bound].0 != Some(header))
+            && arms.iter().any(|&arm| function.blocks[arm].exit.args().contains(&value))
+        {
+            clamps.insert(id);
+        }
+    }
+    clamps
+}
+
 /// Turns each branch whose arms only pick values into selections, which cannot be mispredicted. Gives whether there
 /// was any.
 pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
     let mut has_changed = false;
-    for block in function.order.clone().into_iter().rev() {
+    let clamps = clamps(function);
+    for block in function.order.clone().into_iter().rev().filter(|block| !clamps.contains(block)) {
         let Exit::Branch(flag, arms) = function.blocks[block].exit else { continue };
         let is_cheap = |&value: &Value| {
             let inst = &function.insts[value];

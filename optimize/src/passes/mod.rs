@@ -28,6 +28,9 @@ use crate::ir::{Function, Inst, IntOp, Miss, Op, Value};
 fn is_speculable(function: &Function, inst: &Inst) -> bool {
     let is = |value: Value, kinds: Kinds| function.insts[value].kinds.within(kinds);
     let objects = [Kinds::ARRAY, Kinds::RECORD, Kinds::FUNCTION, Kinds::CELL];
+    if inst.op == Op::Character {
+        return is(inst.args[0], Kinds::TEXT | Kinds::NULL);
+    }
     if inst.is_pinned || inst.effects != Effects::NONE {
         return false;
     }
