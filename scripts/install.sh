@@ -158,3 +158,14 @@ install_emulator() {
     { have qemu-$arch && [ -e /usr/$arch-linux-gnu/lib/libc.so.6 ]; } || from_apt qemu-user $libc ||
         fail "qemu-$arch, or glibc for $arch in /usr/$arch-linux-gnu, is missing (Debian's qemu-user and $libc)"
 }
+
+# What the tests open the pages of `--html` in.
+install_browser() {
+    have chromium || expose "$(command -v google-chrome)" chromium || from_apt chromium ||
+        fail "chromium is missing; put it, or a script of that name that starts Chrome, on PATH"
+}
+
+# What the tests read debug information with.
+install_debugger() {
+    have gdb || from_apt gdb || fail "gdb is missing"
+}

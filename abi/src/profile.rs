@@ -21,7 +21,7 @@ pub struct Sample {
     pub frames: u64,
     /// The bytes of allocation that it stands for, or 0 if it is a sample of time.
     pub bytes: u64,
-    /// The processor time that the process has used so far.
+    /// For a sample of time, the processor time that the process has used so far.
     pub nanoseconds: u64,
     /// The creation number of the actor whose turn it is.
     pub actor: u64,

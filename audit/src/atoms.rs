@@ -1,5 +1,7 @@
 //! The image's atoms as a graph, each with the package, module and function that it belongs to.
 
+use std::ops::Range;
+
 use pit_abi::tables::PROGRAM_SYMBOL;
 use pit_facts::{ContextId, Point, Role};
 use pit_image::{AtomId, Origin, PlacedAtom, Section};
@@ -15,6 +17,8 @@ use crate::{Subject, start_of};
 pub const RUNTIME: &str = "(runtime)";
 pub const FORMAT: &str = "(format)";
 pub const BUILT_IN: &str = "(built in)";
+/// The part of the runtime that only passes calls on.
+pub const STUBS: &str = "stubs";
 
 /// Whose bytes some are.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
@@ -42,6 +46,8 @@ pub enum Kind {
 pub struct Node<'link> {
     pub atom: PlacedAtom<'link>,
     pub label: Label,
+    /// Whether the label is only that of whatever first needed it.
+    pub is_anonymous: bool,
     pub kind: Kind,
     /// Which clone or which datum it is.
     pub detail: String,
@@ -55,6 +61,8 @@ pub struct Atoms<'link> {
     /// In order of address.
     pub nodes: Vec<Node<'link>>,
     pub indexes: FxHashMap<AtomId, usize>,
+    /// The root actor's program, as a function.
+    program: usize,
 }
 
 impl Node<'_> {
@@ -84,14 +92,31 @@ impl<'link> Atoms<'link> {
             let mut holders = std::iter::successors(Some(atom), |atom| link.image.atom(atom.reached_by?));
             let label =
                 holders.find_map(|holder| own_label(subject, holder)).unwrap_or_else(|| runtime_label(atom.name));
-            Node { atom, label, kind, detail, function: context.map(|context| functions[&context]), references }
+            let is_anonymous = own_label(subject, atom).is_none();
+            Node {
+                atom,
+                label,
+                is_anonymous,
+                kind,
+                detail,
+                function: context.map(|context| functions[&context]),
+                references,
+            }
         };
-        Self { nodes: link.image.atoms().map(node).collect(), indexes }
+        let root = Owner::Symbol(Symbol::StaticFunction(link.facts.root));
+        let program = link.image.atoms().position(|atom| link.owners.get(&atom.id) == Some(&root));
+        Self {
+            program: program.expect("the program has a root"),
+            nodes: link.image.atoms().map(node).collect(),
+            indexes,
+        }
     }
 
-    /// Where execution starts.
+    /// Where the program starts, and where the runtime does. The runtime leads to the program, but is not what keeps it.
     pub fn roots(&self) -> impl Iterator<Item = usize> {
-        (0..self.nodes.len()).filter(|&index| self.nodes[index].atom.reached_by.is_none())
+        [self.program]
+            .into_iter()
+            .chain((0..self.nodes.len()).filter(|&index| self.nodes[index].atom.reached_by.is_none()))
     }
 
     pub fn at(&self, address: u64) -> Option<&Node<'link>> {
@@ -100,9 +125,9 @@ impl<'link> Atoms<'link> {
     }
 }
 
-/// The operation that the code at an offset in one of the link's functions comes from.
-pub fn source_at(subject: Subject<'_>, function: usize, offset: u64) -> Option<Point> {
-    subject.link.sources(function).find(|(range, _)| range.contains(&offset)).map(|(_, point)| point)
+/// The operation that the code at an offset comes from, given the runs of its function.
+pub fn source_at(runs: &[(Range<u64>, Point)], offset: u64) -> Point {
+    runs[runs.partition_point(|(run, _)| run.end <= offset)].1
 }
 
 pub fn function_label(subject: Subject<'_>, function: FunctionId) -> Label {
@@ -126,8 +151,8 @@ fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
         }
         Some(Owner::Symbol(_)) => return None,
         Some(Owner::Tables) => Label { package: FORMAT.to_owned(), ..runtime("call tables") },
-        Some(_) => runtime("stubs"),
-        None if atom.origin == Origin::Linker => runtime("stubs"),
+        Some(_) => runtime(STUBS),
+        None if atom.origin == Origin::Linker => runtime(STUBS),
         None if atom.section == Section::Code || demangled(atom.name).is_some() => runtime_label(atom.name),
         None => return None,
     })

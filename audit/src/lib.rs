@@ -6,6 +6,7 @@ mod atoms;
 pub mod explain;
 pub mod html;
 pub mod inspect;
+mod part;
 pub mod profile;
 pub mod size;
 mod text;
@@ -122,16 +123,12 @@ impl<'link> Subject<'link> {
         self.graph.source(module.as_u32()).lines().collect()
     }
 
-    /// The functions that go by a name: `NAME`, `FILE:NAME`, or `FILE:LINE` for those that start on that line.
-    fn functions_named(self, wanted: &str) -> Vec<FunctionId> {
-        let spine = &self.link.spine;
-        let (file, name) = wanted.rsplit_once(':').map_or((None, wanted), |(file, name)| (Some(file), name));
+    fn functions_named(self, name: &str) -> Vec<FunctionId> {
         let matches = |&function: &FunctionId| {
-            let body = spine.body(function);
-            let is_on_line = file.is_some() && name.parse() == Ok(start_of(body).line);
-            (body.name() == name || is_on_line) && file.is_none_or(|file| is_module_named(body.module.path, file))
+            let body = self.link.spine.body(function);
+            part::is_function_named(body.module.path, body.name(), start_of(body).line, name)
         };
-        spine.functions().filter(matches).collect()
+        self.link.spine.functions().filter(matches).collect()
     }
 }
 

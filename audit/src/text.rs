@@ -35,13 +35,16 @@ pub fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-/// A blank line, the titles and the rows. Every column but the last is aligned to the right.
+/// A blank line, the titles and the rows, or with no rows, nothing. Every column but the last is aligned to the right.
 pub fn table<const COLUMNS: usize>(
     formatter: &mut fmt::Formatter<'_>,
     titles: [&str; COLUMNS],
     rows: impl IntoIterator<Item = [String; COLUMNS]>,
 ) -> fmt::Result {
     let rows: Vec<_> = [titles.map(str::to_owned)].into_iter().chain(rows).collect();
+    if rows.len() == 1 {
+        return Ok(());
+    }
     let widths: [usize; COLUMNS] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     writeln!(formatter)?;

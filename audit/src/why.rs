@@ -1,13 +1,14 @@
 //! The chain of references that keeps something in an image.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 
 use pit_facts::Point;
 use pit_spine::FunctionId;
 use serde::Serialize;
 
-use crate::atoms::{Atoms, Kind, Label, function_label, source_at};
+use crate::atoms::{Atoms, Kind, Label, STUBS, function_label, source_at};
+use crate::part::Part;
 use crate::text::grouped;
 use crate::{Heading, NotFound, Place, Subject};
 
@@ -20,7 +21,7 @@ pub struct Report {
     bytes: u64,
     /// A shortest chain from where the program starts. It is empty if the image does not have it.
     chain: Vec<Step>,
-    /// Everything outside it that refers to it. It stays until all of them go.
+    /// The operations outside it that lead to it through no other Pit code.
     referrers: Vec<Referrer>,
 }
 
@@ -36,9 +37,9 @@ struct Step {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct Referrer {
+    at: Place,
     #[serde(flatten)]
     label: Label,
-    at: Option<Place>,
 }
 
 /// How many referrers a terminal is shown.
@@ -46,37 +47,23 @@ const REFERRER_LIMIT: usize = 12;
 
 pub fn report(subject: Subject<'_>, name: &str) -> Result<Report, NotFound> {
     let atoms = Atoms::new(subject);
-    let is_named: Vec<bool> = atoms.nodes.iter().map(|node| node.label.is_part_of(name)).collect();
-    let functions: Vec<bool> = functions_in(subject, name).collect();
-    if !is_named.contains(&true) && !functions.contains(&true) {
-        let spine = &subject.link.spine;
-        let in_source = spine.functions().map(|function| spine.body(function).name());
-        let names = atoms.nodes.iter().flat_map(|node| node.label.names()).chain(in_source);
-        return Err(NotFound::new("function, module, package or part of the runtime", name, names));
-    }
-    let inquiry = Inquiry { subject, atoms: &atoms, is_named, functions };
-    let own = atoms.nodes.iter().zip(&inquiry.is_named).filter(|(_, is_named)| **is_named);
+    let part = Part::named(subject, name, atoms.nodes.iter().map(|node| &node.label))?;
+    let is_named = atoms.nodes.iter().map(|node| !node.is_anonymous && part.has(&node.label)).collect();
+    let functions = subject.link.spine.functions().map(|function| part.has(&function_label(subject, function)));
+    let inquiry = Inquiry { subject, atoms: &atoms, is_named, functions: functions.collect() };
     Ok(Report {
         heading: subject.heading("why"),
         name: name.to_owned(),
-        bytes: own.map(|(node, _)| node.file_bytes()).sum(),
+        bytes: atoms.nodes.iter().filter(|node| part.has(&node.label)).map(|node| node.file_bytes()).sum(),
         chain: inquiry.chain(),
         referrers: inquiry.referrers(),
     })
 }
 
-pub(crate) fn is_in_source(subject: Subject<'_>, name: &str) -> bool {
-    functions_in(subject, name).any(|is_named| is_named)
-}
-
-/// For each function of the source, whether it is part of what has the name.
-fn functions_in(subject: Subject<'_>, name: &str) -> impl Iterator<Item = bool> {
-    subject.link.spine.functions().map(move |function| function_label(subject, function).is_part_of(name))
-}
-
 struct Inquiry<'link> {
     subject: Subject<'link>,
     atoms: &'link Atoms<'link>,
+    /// For each node, and for each function of the source, whether it is part of what is asked about.
     is_named: Vec<bool>,
     functions: Vec<bool>,
 }
@@ -114,7 +101,7 @@ impl Inquiry<'_> {
         let mut steps = vec![Step { how: "starts in", label: nodes[path[0]].label.clone(), at: None }];
         let (mut how, mut at) = ("calls", None);
         for &[from, to] in path.array_windows() {
-            if let Some(point) = self.reference(from, to) {
+            if let Some(&point) = self.references(from, to).first() {
                 steps.extend(self.inlinings(point));
                 at = Some(self.subject.place(point));
             }
@@ -122,7 +109,7 @@ impl Inquiry<'_> {
                 how = "refers to";
             }
             let is_between =
-                matches!(nodes[to].kind, Kind::Data | Kind::RuntimeData) || nodes[to].label.module == "stubs";
+                matches!(nodes[to].kind, Kind::Data | Kind::RuntimeData) || nodes[to].label.module == STUBS;
             if !is_between || Some(&to) == path.last() {
                 steps.push(Step {
                     how: std::mem::replace(&mut how, "calls"),
@@ -149,11 +136,14 @@ impl Inquiry<'_> {
         self.subject.link.facts.contexts[point.context].function
     }
 
-    /// The operation by which a node refers to another, if it is a function of Pit.
-    fn reference(&self, from: usize, to: usize) -> Option<Point> {
-        let node = &self.atoms.nodes[from];
-        let index = node.references.iter().position(|&target| target == to)?;
-        source_at(self.subject, node.function?, self.subject.link.code(node.function?).relocations[index].offset.into())
+    /// The operations by which a node refers to another, if it is a function of Pit.
+    fn references(&self, from: usize, to: usize) -> Vec<Point> {
+        let (link, node) = (self.subject.link, &self.atoms.nodes[from]);
+        let Some(function) = node.function else { return Vec::new() };
+        let runs: Vec<_> = link.sources(function).collect();
+        let relocations =
+            link.code(function).relocations.iter().zip(&node.references).filter(|&(_, &target)| target == to);
+        relocations.map(|(relocation, _)| source_at(&runs, relocation.offset.into())).collect()
     }
 
     /// For each run of a node's code that comes from what is asked about, the outermost point that is in that.
@@ -164,21 +154,34 @@ impl Inquiry<'_> {
         points.filter_map(move |(_, point)| link.facts.inlined_at(point).filter(is_named).last())
     }
 
+    /// A routine that only passes a call on is no place that the user can change, so its own referrers stand for it.
     fn referrers(&self) -> Vec<Referrer> {
-        let mut referrers = Vec::new();
-        for (index, node) in self.atoms.nodes.iter().enumerate().filter(|&(index, _)| !self.is_named[index]) {
-            let targets = node.references.iter().filter(|&&target| self.is_named[target]);
-            let calls = self.inlined_copies(index).map(|copy| self.subject.link.facts.inlined_at(copy).nth(1));
-            for point in targets.map(|&target| self.reference(index, target)).chain(calls) {
-                let point = point.map(|point| self.subject.users_point(point).unwrap_or(point));
-                let label = point.map(|point| function_label(self.subject, self.function_of(point)));
-                let label = label.unwrap_or_else(|| node.label.clone());
-                referrers.push(Referrer { label, at: point.map(|point| self.subject.place(point)) });
+        let nodes = &self.atoms.nodes;
+        let mut incoming = vec![Vec::new(); nodes.len()];
+        for (index, node) in nodes.iter().enumerate() {
+            node.references.iter().for_each(|&target| incoming[target].push(index));
+        }
+        let mut is_seen = self.is_named.clone();
+        let mut pending: Vec<usize> = (0..nodes.len()).filter(|&index| is_seen[index]).collect();
+        let mut points: Vec<Point> = Vec::new();
+        while let Some(target) = pending.pop() {
+            incoming[target].dedup();
+            for &index in incoming[target].iter().filter(|&&index| !self.is_named[index]) {
+                if nodes[index].function.is_some() {
+                    points.extend(self.references(index, target));
+                } else if !std::mem::replace(&mut is_seen[index], true) {
+                    pending.push(index);
+                }
             }
         }
-        referrers.sort_unstable_by(|left, right| (left.at.is_none(), left).cmp(&(right.at.is_none(), right)));
-        referrers.dedup();
-        referrers
+        let copies =
+            (0..nodes.len()).filter(|&index| !self.is_named[index]).flat_map(|index| self.inlined_copies(index));
+        points.extend(copies.filter_map(|copy| self.subject.link.facts.inlined_at(copy).nth(1)));
+        let referrer = |point| {
+            let point = self.subject.users_point(point).unwrap_or(point);
+            Referrer { at: self.subject.place(point), label: function_label(self.subject, self.function_of(point)) }
+        };
+        Vec::from_iter(BTreeSet::from_iter(points.into_iter().map(referrer)))
     }
 }
 
@@ -205,9 +208,9 @@ impl fmt::Display for Report {
             write_line(formatter, &format!("{how} "), label, at.as_ref())?;
         }
         if referrers.len() > 1 {
-            writeln!(formatter, "\nIt stays as long as any of these {} places needs it:", referrers.len())?;
+            writeln!(formatter, "\nThese {} places all need it:", referrers.len())?;
             for Referrer { label, at } in referrers.iter().take(REFERRER_LIMIT) {
-                write_line(formatter, "", label, at.as_ref())?;
+                write_line(formatter, "", label, Some(at))?;
             }
             if referrers.len() > REFERRER_LIMIT {
                 writeln!(formatter, "  and {} more, which --json lists", referrers.len() - REFERRER_LIMIT)?;

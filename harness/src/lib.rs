@@ -16,7 +16,7 @@ use std::path::Path;
 use pit_image::{Os, Target};
 
 pub use runner::Runner;
-pub use tools::{Skipped, static_library, unless_skipped};
+pub use tools::{Skipped, find, static_library, unless_skipped};
 
 /// Panics unless the image at `path` passes every check for `target`.
 pub fn check(target: Target, path: &Path) {

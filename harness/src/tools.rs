@@ -42,7 +42,7 @@ pub fn unless_skipped<T>(result: Result<T, Skipped>) -> Option<T> {
 }
 
 /// Looks for a program on `PATH`.
-pub(crate) fn find(name: &str) -> Result<PathBuf, Skipped> {
+pub fn find(name: &str) -> Result<PathBuf, Skipped> {
     let path = env::var_os("PATH").unwrap_or_default();
     let found = env::split_paths(&path).map(|directory| directory.join(name)).find(|program| program.is_file());
     found.ok_or_else(|| Skipped::Missing(name.to_owned()))

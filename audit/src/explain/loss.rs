@@ -64,7 +64,10 @@ impl Tracer<'_> {
             let cause =
                 |point, message| Cause { place: subject.place(subject.users_point(point).unwrap_or(shown)), message };
             let Source::Result(pc) = subject.body(user.context).code.operands(user.pc)[index].source() else {
-                return Some(cause(user, format!("it is given {} here", self.flow.operands(user)[index].kinds)));
+                return Some(cause(
+                    user,
+                    format!("it may be the {} that is written here", self.flow.operands(user)[index].kinds),
+                ));
             };
             let point = Point { pc, ..user };
             let Derivation { mut inputs, reason, place } = self.derivation(point, doubt);
@@ -148,7 +151,11 @@ impl Tracer<'_> {
                     Some(_) => "the member may be missing here, which gives null",
                     None => "the element may be missing here, which gives null",
                 };
-                let stored = from(self.stored(point, &holders), "the container that this reads", null);
+                let mut stored = from(self.stored(point, &holders), "the container that this reads", null);
+                let filler = holders.iter().find_map(|&site| self.filler(site, doubt));
+                stored.reason = filler.map_or(stored.reason, |native| {
+                    format!("it may be an element of what the runtime's `{}` gives", native.name())
+                });
                 let escape = holders.iter().find_map(|&site| self.escape(site, "its container may hold anything"));
                 escape
                     .filter(|_| doubt != Doubt::SeveralFunctions && doubt != Doubt::Kinds(Kinds::NULL))
@@ -207,6 +214,14 @@ impl Tracer<'_> {
             .flat_map(values)
             .take(SEARCH_LIMIT)
             .collect()
+    }
+
+    /// The native that makes a site's arrays, if their elements are in doubt.
+    fn filler(&self, site: SiteId, doubt: Doubt) -> Option<Native> {
+        let (facts, origin) = (&self.subject.link.facts, self.subject.link.facts.site(site).origin);
+        let op = self.subject.link.spine.body(origin.function).code.ops[origin.pc as usize];
+        (op.opcode() == Opcode::Native && self.holds(doubt, facts.contents(site)))
+            .then(|| Native::ALL[op.immediate as usize])
     }
 
     fn escape(&self, site: SiteId, consequence: &str) -> Option<Derivation> {

@@ -4,10 +4,12 @@ mod flow;
 mod loss;
 mod remarks;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
 use pit_spine::ModuleId;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::text::LINE_WIDTH;
@@ -137,18 +139,18 @@ impl Report {
 /// Writes one line's remarks, each once whatever its column, with all the types on one line.
 pub(crate) fn write_remarks(formatter: &mut fmt::Formatter<'_>, indent: &str, remarks: &[Remark]) -> fmt::Result {
     for alike in remarks.chunk_by(|left, right| left.kind == right.kind) {
-        let mut said = rustc_hash::FxHashSet::default();
-        let distinct =
-            alike.iter().filter(|remark| said.insert((&remark.message, remark.cause.as_ref().map(|it| &it.place))));
         let title: &str = alike[0].kind.into();
+        let mut said = FxHashSet::default();
+        let messages: Vec<&str> = alike.iter().map(|remark| &*remark.message).filter(|&it| said.insert(it)).collect();
         if matches!(alike[0].kind, Kind::Type | Kind::Inlined) {
-            let messages: Vec<&str> = distinct.map(|remark| &*remark.message).collect();
-            writeln!(formatter, "{indent}{title:<10}{}", messages.join(", "))?;
+            writeln!(formatter, "{indent}{title:<10}{}", messages.join("; "))?;
             continue;
         }
-        for Remark { message, cause, .. } in distinct {
+        let mut causes = FxHashMap::<&str, BTreeSet<&Cause>>::default();
+        alike.iter().for_each(|remark| causes.entry(&remark.message).or_default().extend(&remark.cause));
+        for message in messages {
             writeln!(formatter, "{indent}{title:<10}{message}")?;
-            if let Some(Cause { place, message }) = cause {
+            for Cause { place, message } in &causes[message] {
                 writeln!(formatter, "{indent}  lost at {place}: {message}")?;
             }
         }

@@ -18,7 +18,7 @@ function button(text, isCurrent, onclick) {
 }
 
 function box(text, title, [left, top, width, height], background, onclick) {
-  const made = element("button", { className: "box", title, onclick }, text);
+  const made = element("button", { className: "box", title, onclick }, element("span", {}, text));
   Object.assign(made.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px`, background });
   return made;
 }

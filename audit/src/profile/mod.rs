@@ -166,7 +166,7 @@ impl Stack {
         self.frames.iter().rfind(|frame| frame.kind == FrameKind::Program).filter(|_| !self.is_collecting())
     }
 
-    /// What the innermost function of the user's has called, past the stubs that only save registers.
+    /// What the innermost function of the user's has called.
     fn routine(&self) -> Option<String> {
         let start = self.frames.iter().rposition(|frame| frame.kind == FrameKind::Program).map_or(0, |last| last + 1);
         let name = &self.frames.get(start).filter(|_| !self.is_collecting())?.name;
@@ -208,7 +208,9 @@ impl Report {
                     + collecting * share(cost.allocated_bytes, self.total.allocated_bytes),
             )
         });
-        writeln!(formatter, "\n  time     allocated  line")?;
+        if !lines.is_empty() {
+            writeln!(formatter, "\n  time     allocated  line")?;
+        }
         for Line { file, line, text, cost, remarks } in lines.into_iter().take(self.top) {
             let [time, bytes, place] = self.columns(*cost, format!("{file}:{line}"));
             writeln!(formatter, "{time:>6} {bytes:>13}  {place}  {text:.LINE_WIDTH$}")?;

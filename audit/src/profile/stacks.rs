@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use pit_abi::profile::Sample;
+use pit_abi::profile::{SAMPLED_ENTER_SYMBOL, Sample};
 use pit_facts::Point;
 use pit_linker::Owner;
 use pit_optimize::ir::Symbol;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::atoms::Atoms;
+use crate::atoms::{Atoms, STUBS, source_at};
 use crate::{Subject, start_of};
 
 /// The runtime's function that every collection goes through.
@@ -95,7 +95,7 @@ impl<'link> Resolver<'link> {
     fn frames(&mut self, addresses: &[u64], is_allocation: bool) -> Vec<Frame> {
         let mut frames = Vec::new();
         let native = |name: &str, kind| Frame { name: name.to_owned(), kind, source: None };
-        for address in addresses.iter().rev().map(|relative| self.base.wrapping_add(*relative)) {
+        for (depth, address) in addresses.iter().map(|relative| self.base.wrapping_add(*relative)).enumerate().rev() {
             let Some(node) = self.atoms.at(address) else {
                 frames.push(native("(C library)", FrameKind::Runtime));
                 continue;
@@ -103,14 +103,14 @@ impl<'link> Resolver<'link> {
             if let Some(function) = node.function {
                 let link = self.subject.link;
                 let runs = self.sources.entry(function).or_insert_with(|| link.sources(function).collect());
-                let (_, point) = runs[runs.partition_point(|(run, _)| run.end <= address - node.atom.address)];
+                let point = source_at(runs, address - node.atom.address);
                 let start = frames.len();
                 frames.extend(link.facts.inlined_at(point).map(|point| frame(self.subject, point)));
                 frames[start..].reverse();
             } else if node.label.function.ends_with(COLLECTOR) {
                 frames.push(native("(collector)", FrameKind::Collector));
                 break;
-            } else if node.atom.name != pit_abi::profile::ENTER_SYMBOL {
+            } else if depth == 0 || !(node.label.module == STUBS || node.atom.name == SAMPLED_ENTER_SYMBOL) {
                 frames.push(native(&node.label.function, FrameKind::Runtime));
             }
         }

@@ -89,9 +89,7 @@ impl fmt::Display for Comparison {
             let row = |&Change { ref name, bytes_before: before, bytes_after: after }| {
                 [difference(before, after), grouped(before), grouped(after), format!("{name:.LINE_WIDTH$}")]
             };
-            if !changes.is_empty() {
-                table(formatter, ["change", "before", "after", title], changes.iter().map(row))?;
-            }
+            table(formatter, ["change", "before", "after", title], changes.iter().map(row))?;
         }
         Ok(())
     }

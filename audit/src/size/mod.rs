@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 pub use self::changes::Baseline;
 use self::changes::Comparison;
 use crate::atoms::{Atoms, FORMAT, Kind, Label};
+use crate::part::Part;
 use crate::text::{LINE_WIDTH, grouped, percent, table};
-use crate::{Heading, NotFound, Subject, is_module_named};
+use crate::{Heading, NotFound, Subject};
 
 /// How finely a table divides the bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -168,13 +169,8 @@ fn tabulate(atoms: &Atoms<'_>, rows: &[Row], level: Level, top: usize) -> Table 
             row.retained_bytes
         } else {
             let structures: u64 = members.iter().filter(|row| row.node.is_none()).map(|row| row.bytes).sum();
-            // What leads to the whole program is part of the format too, and counting all behind it would say nothing.
             let nodes: Vec<usize> = members.iter().filter_map(|row| row.node).collect();
-            if members[0].label.package == FORMAT {
-                size(&members)
-            } else {
-                structures + retained::of_group(atoms, &nodes)
-            }
+            structures + retained::of_group(atoms, &nodes)
         };
         Entry { name, bytes: size(&members), retained_bytes }
     };
@@ -186,36 +182,11 @@ fn tabulate(atoms: &Atoms<'_>, rows: &[Row], level: Level, top: usize) -> Table 
     }
 }
 
-/// A budget may name something that is not in the image, which then spends nothing; but not a misspelling.
 fn spend(subject: Subject<'_>, rows: &[Row], Budget { part, bytes: limit }: &Budget) -> Result<Spending, NotFound> {
-    let counted = rows.iter().filter(|row| part == Budget::TOTAL || row.label.is_part_of(part));
-    let bytes = counted.map(|row| row.bytes).sum();
-    if bytes == 0 && *limit != 0 && !crate::why::is_in_source(subject, part) {
-        let names = rows.iter().flat_map(|row| row.label.names()).chain([Budget::TOTAL]);
-        return Err(NotFound::new("part", part, names));
-    }
-    Ok(Spending { part: part.clone(), limit: *limit, bytes })
-}
-
-impl Label {
-    pub(crate) fn names(&self) -> [&str; 3] {
-        [&self.package, &self.module, &self.function]
-    }
-
-    /// Whether its package, its module or its function has this name.
-    pub(crate) fn is_part_of(&self, name: &str) -> bool {
-        let is_function = |name: &str| {
-            self.function.strip_suffix(name).is_some_and(|rest| matches!(rest, "" | "pit_") || rest.ends_with("::"))
-        };
-        let is_qualified = |(module, name): (&str, &str)| {
-            is_module_named(&self.module, module)
-                && (is_function(name) || name.parse().is_ok_and(|line| self.line == Some(line)))
-        };
-        self.package.trim_matches(['(', ')']) == name.trim_matches(['(', ')'])
-            || is_module_named(&self.module, name)
-            || is_function(name)
-            || name.rsplit_once(':').is_some_and(is_qualified)
-    }
+    let labels = rows.iter().map(|row| &row.label);
+    let named = (part != Budget::TOTAL).then(|| Part::named(subject, part, labels)).transpose()?;
+    let counted = rows.iter().filter(|row| named.is_none_or(|named| named.has(&row.label)));
+    Ok(Spending { part: part.clone(), limit: *limit, bytes: counted.map(|row| row.bytes).sum() })
 }
 
 impl Report {

@@ -109,7 +109,10 @@ impl Inspector<'_> {
         let &[container, key] = body.code.operands(pc) else { return None };
         let (key, module) = (body.text(key)?, values.module_of(body, container)?);
         let sites = self.export_sites(module)?;
-        if sites.iter().any(|&site| !self.facts.own_field(site, key).is(Kinds::NULL)) {
+        // A key that is written as null is absent too, but it is no mistake to read it.
+        let may_have =
+            |site| self.facts.layout(site).slot(key).is_some() || !self.facts.own_field(site, key).is(Kinds::NULL);
+        if sites.iter().copied().any(may_have) {
             return None;
         }
         let (path, name) = (self.spine.module(module).path, self.spine.text(key));

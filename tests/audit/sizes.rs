@@ -1,0 +1,134 @@
+//! `pit size`, budgets and `pit why`.
+
+use serde_json::Value;
+
+use crate::project::Project;
+use crate::{list, number, only, targets};
+
+fn project() -> Project {
+    Project::new(&[
+        ("cell.toml", "package = \"app\"\n[dependencies]\nwords = \"./words\"\n"),
+        ("main.ce", "def scan = use(\"words/scan\")\nprint(scan.count(args[0], 3), scan.count(args, 2))\n"),
+        ("words/cell.toml", "package = \"words\"\n"),
+        (
+            "words/scan.cm",
+            "function digits(value, depth) {
+  if (depth > 0) return digits(value, depth - 1) + 1
+  return search(`${value} is long enough to be data`, /[0-9]+/) | 0
+}
+function twice(value) { return value + value }
+function count(value, depth) { return depth > 9 ? count(value, depth - 1) : twice(digits(value, depth)) }
+function idle() { return 1 }
+return {count, idle}
+",
+        ),
+    ])
+}
+
+fn bytes_of(report: &Value, is_counted: impl Fn(&Value) -> bool) -> u64 {
+    list(&report["rows"]).iter().filter(|row| is_counted(row)).map(|row| number(&row["bytes"])).sum()
+}
+
+#[test]
+fn the_rows_add_up_to_the_file_that_link_writes() {
+    let project = project();
+    for target in targets() {
+        for build in ["", "--release"] {
+            let report = project.report(&format!("size {build} --target {target}"));
+            project.pit(&format!("link -q {build} --target {target}")).quiet_success();
+            let file_bytes = project.read("app").len() as u64;
+            assert_eq!(
+                [number(&report["file_bytes"]), bytes_of(&report, |_| true)],
+                [file_bytes; 2],
+                "{target} {build}"
+            );
+            let retains_itself =
+                |row: &Value| (number(&row["bytes"])..file_bytes).contains(&number(&row["retained_bytes"]));
+            assert!(list(&report["rows"]).iter().all(retains_itself));
+        }
+    }
+}
+
+#[test]
+fn each_byte_has_its_owner() {
+    let report = project().report("size --release --by module,function --top 1000");
+    let of_digits = |kind: &str| bytes_of(&report, |row| row["function"] == "digits" && row["kind"] == kind);
+    assert!(of_digits("clone") > 0 && of_digits("data") > 0);
+    let clones: Vec<&Value> = list(&report["rows"]).iter().filter(|row| row["function"] == "digits").collect();
+    assert!(clones.iter().all(|row| row["package"] == "words" && row["module"] == "words/scan.cm" && row["line"] == 1));
+    assert_eq!(bytes_of(&report, |row| row["function"] == "idle" && row["kind"] != "data"), 0);
+
+    // Only that function has a regex, so it retains all of the engine; but no one clone of it need.
+    let engine = bytes_of(&report, |row| row["module"] == "regex" && row["kind"] == "runtime_code");
+    let digits = only(&report["tables"][1]["entries"], "name", "digits words/scan.cm:1");
+    assert!(
+        engine > 10_000 && number(&digits["retained_bytes"]) > engine && number(&digits["bytes"]) < 10_000,
+        "{digits}"
+    );
+}
+
+#[test]
+fn a_comparison_shows_what_went() {
+    let project = project();
+    let before = project.report("size --release");
+    project.write("before.json", before.to_string());
+    assert!(project.pit("size --release --baseline before.json").quiet_success().contains("\n+0 bytes since"));
+    project.write("main.ce", "print(1)\n");
+    let after = project.report("size --release --baseline before.json");
+    let comparison = &after["comparison"];
+    assert_eq!(
+        [&comparison["bytes_before"], &comparison["bytes_after"]],
+        [&before["file_bytes"], &after["file_bytes"]]
+    );
+    assert_eq!(only(&comparison["modules"], "name", "(runtime) regex")["bytes_after"], 0);
+
+    project.write("old.json", r#"{"version": 0, "rows": []}"#);
+    project.pit("size --baseline old.json").refuses(1, &["old.json", "version 0"]);
+    project.pit("size --baseline main.ce").refuses(1, &["main.ce", "pit size --json"]);
+}
+
+#[test]
+fn a_budget_fails_the_build_at_one_byte_over() {
+    let project = project();
+    let bytes = number(&project.report("size --release")["file_bytes"]);
+    project.pit(&format!("link -q --release --budget {}", bytes - 1)).refuses(1, &["`total`", " 1 over its budget"]);
+    assert!(!project.path("app").exists());
+    project.pit(&format!("link -q --release --budget {bytes} --budget words=1MiB --budget actors=0")).quiet_success();
+    // The image is now in the cache, which must not get it past a budget.
+    project.pit("link -q --release --budget regex=0").refuses(1, &["`regex` takes"]);
+    let outcome = project.pit("size --release --budget scan:digits=1");
+    assert!(outcome.status == Some(1) && outcome.stdout.contains("over its budget of 1\n"), "{outcome:?}");
+    project.pit("size --budget wrods=1kB").refuses(1, &["did you mean `words`"]);
+    project.pit("size --budget lots").refuses(2, &["`lots` is not a size"]);
+}
+
+#[test]
+fn the_manifests_budgets_hold_for_release_builds_unless_a_flag_overrides_them() {
+    let project = project();
+    let manifest = String::from_utf8(project.read("cell.toml")).unwrap();
+    project.write("cell.toml", format!("{manifest}[budget]\ntotal = \"1.5 KiB\"\nwords = 1000000\n"));
+    project.pit("link -q --release").refuses(1, &["over its budget of 1,536"]);
+    project.pit("link -q").quiet_success();
+    project.pit("link -q --release --budget 10MB").quiet_success();
+    project.write("cell.toml", format!("{manifest}[budget]\ntotal = -1\n"));
+    project.pit("check").refuses(1, &["cell.toml:5:9", "[manifest]", "not a size"]);
+}
+
+#[test]
+fn why_gives_the_chain_from_the_top_level() {
+    let project = project();
+    for build in ["", "--release"] {
+        let report = project.report(&format!("why regex {build}"));
+        let chain = list(&report["chain"]);
+        assert_eq!([&chain[0]["module"], &chain[chain.len() - 1]["module"]], ["main.ce", "regex"]);
+        assert!(chain.iter().any(|step| step["function"] == "digits"), "{report:#}");
+        assert!(
+            list(&report["referrers"]).iter().any(|it| it["at"]["file"] == "words/scan.cm" && it["at"]["line"] == 3)
+        );
+    }
+    let inlined = project.pit("why twice --release").quiet_success();
+    assert!(inlined.contains("inlines twice (words/scan.cm) at words/scan.cm:6:"), "{inlined}");
+    assert!(project.pit("why words").quiet_success().contains("at main.ce:1:12"));
+    assert!(project.pit("why actors --release").quiet_success().contains("is not in the image"));
+    project.pit("why digit").refuses(1, &["did you mean `digits`"]);
+}
