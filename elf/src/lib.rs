@@ -9,6 +9,8 @@ mod glibc;
 mod headers;
 mod machine;
 
+use std::borrow::Cow;
+
 use object::elf;
 use pit_image::{Encoder, Error, Image, Layout, Linked, Output, Position, Section};
 
@@ -98,6 +100,13 @@ fn place(
     (segments, data_end.file_offset)
 }
 
+/// A Rust name as a profiler would show it, less the runtime's crate. That is half the size, which matters to a small
+/// image, and local symbols need not be unique.
+fn readable(name: &str) -> Cow<'_, str> {
+    rustc_demangle::try_demangle(name)
+        .map_or(name.into(), |path| format!("{path:#}").replace("pit_runtime::", "").into())
+}
+
 /// Gives every function a local symbol with its size.
 fn append_symbols(layout: &Layout<'_>, parts: &mut Parts, output: &mut Output) {
     let mut symbols = Encoder::with_capacity((layout.functions(Section::Code).len() + 1) * SYMBOL_SIZE as usize);
@@ -107,7 +116,10 @@ fn append_symbols(layout: &Layout<'_>, parts: &mut Parts, output: &mut Output) {
     for section in [Section::Code, Section::Stubs] {
         let section_index = Part::Atoms(section).index();
         for function in layout.functions(section) {
-            symbols.u32(names.string(&[function.name])).u8(elf::STB_LOCAL << 4 | elf::STT_FUNC).u8(elf::STV_DEFAULT);
+            symbols
+                .u32(names.string(&[&readable(function.name)]))
+                .u8(elf::STB_LOCAL << 4 | elf::STT_FUNC)
+                .u8(elf::STV_DEFAULT);
             symbols.u16(section_index).u64(function.address).u64(function.size);
         }
     }

@@ -89,7 +89,8 @@ fn failure(outcome: &Outcome) -> Option<Symptom> {
 }
 
 fn ends_in_disruption(outcome: &Outcome) -> bool {
-    lines(&outcome.stderr).into_iter().rfind(|line| !is_frame(line) && !is_note(line)) == Some(b"error: unhandled disruption\n")
+    lines(&outcome.stderr).into_iter().rfind(|line| !is_frame(line) && !is_note(line))
+        == Some(b"error: unhandled disruption\n")
 }
 
 fn is_frame(line: &[u8]) -> bool {

@@ -104,6 +104,7 @@ impl Actor {
         &mut variables[variables.len() - 1 - index]
     }
 
+    #[inline(never)]
     pub(crate) fn visit_roots(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         self.variables().iter_mut().for_each(&mut *visit);
         self.post.roots().into_iter().for_each(&mut *visit);

@@ -1,5 +1,6 @@
 //! Arrays, of every kind of element.
 
+use core::mem::MaybeUninit;
 use core::ops::Range;
 use core::slice;
 
@@ -59,6 +60,18 @@ impl Array {
         // SAFETY: the storage is new, and has room for the values.
         unsafe { memory::copy(values.as_ptr().cast(), array.data(), size_of_val(values)) };
         array.set_len(values.len());
+        array
+    }
+
+    /// An array of values that exist already, or need no object.
+    #[inline]
+    pub(crate) fn collect(actor: &mut Actor, capacity: usize, values: impl Iterator<Item = Value>) -> Self {
+        let array = Self::new(actor, capacity);
+        // SAFETY: the storage is new, and has room for that many values.
+        let room = unsafe { slice::from_raw_parts_mut(array.data::<MaybeUninit<Value>>(), capacity) };
+        array.set_len(
+            room.iter_mut().zip(values).map(|(place, value)| place.write(value)).fold(0, |count, _| count + 1),
+        );
         array
     }
 

@@ -1,9 +1,8 @@
 //! The display form of values, and templates.
 
 use pit_abi::{Kinds, Value};
-use smallvec::SmallVec;
 
-use crate::text::{self, Builder, Chars};
+use crate::text::{self, Builder};
 use crate::{Actor, Blob, Regex, json};
 
 impl Builder {
@@ -29,7 +28,7 @@ impl Builder {
             Kinds::ACTOR => "<actor>",
             _ => "null",
         };
-        self.push_latin1(word.as_bytes());
+        self.push_str(word);
     }
 }
 
@@ -69,23 +68,22 @@ pub fn template(actor: &mut Actor, values: &[Value]) -> Value {
 }
 
 #[inline(never)]
+fn join_if_narrow(actor: &mut Actor, values: &[Value]) -> Option<Value> {
+    text::join_narrow(actor, values, Value::EMPTY_TEXT)
+}
+
+#[inline(always)]
 fn join_displayed(actor: &mut Actor, values: &[Value]) -> Value {
-    text::join_narrow(actor, values, Value::EMPTY_TEXT).unwrap_or_else(|| join_converted(actor, values))
+    join_if_narrow(actor, values).unwrap_or_else(|| join_converted(actor, values))
 }
 
 #[inline(never)]
 fn join_converted(actor: &mut Actor, values: &[Value]) -> Value {
     let (mut few, mut many) = ([Value::NULL; USUAL_PARTS], alloc::vec::Vec::new());
     let texts = few.get_mut(..values.len()).unwrap_or_else(|| {
-        many.resize(values.len(), Value::NULL);
+        many = values.to_vec();
         &mut many
     });
     texts.iter_mut().zip(values).for_each(|(text, &value)| *text = display(actor, value));
-    text::join_narrow(actor, texts, Value::EMPTY_TEXT).unwrap_or_else(|| join_wide(actor, texts))
-}
-
-#[inline(never)]
-fn join_wide(actor: &mut Actor, texts: &[Value]) -> Value {
-    let parts: SmallVec<[Chars<'_>; USUAL_PARTS]> = texts.iter().map(text::chars).collect();
-    text::append(actor, Value::EMPTY_TEXT, &parts)
+    join_if_narrow(actor, texts).unwrap_or_else(|| text::join_wide(actor, texts))
 }

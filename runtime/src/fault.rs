@@ -103,7 +103,10 @@ impl Fault {
                 push_all(&mut line, &[name, ": failed: "]);
                 line.push_display(subject);
             }
-            Self::CannotCall(callee) => push_all(&mut line, &["cannot call ", callee.kind().type_name()]),
+            Self::CannotCall(callee) => {
+                push_all(&mut line, &["cannot call "]);
+                push_operand(&mut line, "", callee);
+            }
             Self::Unfit(unfit, _) => push_all(&mut line, &[unfit.wording()[0]]),
             Self::OutOfRange { .. } => push_all(&mut line, &["array index out of range"]),
             Self::CannotSet { .. } => push_all(&mut line, &["cannot set property on this value"]),
@@ -111,9 +114,9 @@ impl Fault {
             Self::Operands(operator, left, right) => {
                 let [symbol, verb, between] = operator.wording();
                 push_all(&mut line, &["cannot apply '", symbol, "': tried to ", verb, " "]);
-                push_operand(&mut line, names[0], left.kind());
+                push_operand(&mut line, names[0], left);
                 push_all(&mut line, &[" ", between, " "]);
-                push_operand(&mut line, names[1], right.kind());
+                push_operand(&mut line, names[1], right);
             }
         }
         push_all(&mut line, &["\n"]);
@@ -124,6 +127,10 @@ impl Fault {
     pub(crate) fn culprits(self) -> [Option<(&'static str, Value)>; 2] {
         match self {
             Self::CannotCall(callee) => [Some(("callee", callee)), None],
+            // Beside a null, a number cannot be at fault, and generated code does not keep it.
+            Self::Operands(_, left, right) if left.kind().or(right.kind()).within(Kinds::NUMBER.or(Kinds::NULL)) => {
+                [None; 2]
+            }
             Self::Operands(_, left, right) => [Some(("left operand", left)), Some(("right operand", right))],
             Self::Unfit(unfit, value) => [Some((unfit.wording()[1], value)), None],
             Self::OutOfRange { index, length } => [Some(("index", index)), Some(("length", Value(length as u64)))],
@@ -133,7 +140,9 @@ impl Fault {
     }
 }
 
-fn push_operand(line: &mut Builder, name: &str, kind: Kinds) {
+#[inline(never)]
+fn push_operand(line: &mut Builder, name: &str, operand: Value) {
+    let kind = operand.kind();
     if name.is_empty() {
         push_all(line, &[kind.type_name()])
     } else {

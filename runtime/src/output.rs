@@ -49,6 +49,7 @@ pub fn write(stream: Stream, bytes: &[u8]) {
 }
 
 /// Writes the characters as UTF-8, in one piece.
+#[inline(never)]
 pub fn write_chars(stream: Stream, chars: Chars<'_>) {
     match chars {
         Chars::Narrow(ascii) if ascii.is_ascii() => write(stream, ascii),

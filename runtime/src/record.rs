@@ -262,12 +262,33 @@ impl Record {
     fn sort_fields(self) -> Vec<(u64, Field)> {
         let mut fields = Vec::with_capacity(self.count());
         self.fields().for_each(|field| fields.push((text::sort_prefix(field.0), field)));
-        fields.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| order_by_key(left.1, right.1)));
-        fields
+        merge_sort(
+            fields,
+            |left, right| if left.0 == right.0 { key_precedes(left.1, right.1) } else { left.0 < right.0 },
+        )
     }
 }
 
 #[inline(never)]
-fn order_by_key(left: Field, right: Field) -> core::cmp::Ordering {
-    text::compare(left.0, right.0)
+fn key_precedes(left: Field, right: Field) -> bool {
+    text::compare(left.0, right.0).is_lt()
+}
+
+/// Every image can display a record, and the standard sort is ten times the size of this one.
+#[inline(always)]
+fn merge_sort<T: Copy>(mut items: Vec<T>, precedes: impl Fn(&T, &T) -> bool) -> Vec<T> {
+    let (mut merged, mut width) = (items.clone(), 1);
+    while width < items.len() {
+        for (pair, places) in items.chunks(2 * width).zip(merged.chunks_mut(2 * width)) {
+            let (mut left, mut right) = (0, width);
+            for place in places {
+                let takes_right = right < pair.len() && (left == width || precedes(&pair[right], &pair[left]));
+                *place = pair[core::hint::select_unpredictable(takes_right, right, left)];
+                (left, right) = (left + usize::from(!takes_right), right + usize::from(takes_right));
+            }
+        }
+        core::mem::swap(&mut items, &mut merged);
+        width *= 2;
+    }
+    items
 }

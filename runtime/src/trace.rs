@@ -55,7 +55,7 @@ impl Actor {
             push_all(lines, &["error: unhandled disruption\n"]);
             frames.take(TRACE_LIMIT).for_each(|frame| push_frame(lines, frame));
             if let Some(fault) = cause {
-                push_note(lines, fault.culprits().into_iter().flatten());
+                push_note(lines, &fault.culprits());
             }
         }
         if !is_caught {
@@ -74,9 +74,10 @@ fn push_frame(lines: &mut Builder, frame: Frame<'_>) {
 }
 
 /// Arrays and records are only named: the optimizer may have left out parts that the program never reads.
-fn push_note(lines: &mut Builder, culprits: impl Iterator<Item = (&'static str, Value)>) {
+#[inline(never)]
+fn push_note(lines: &mut Builder, culprits: &[Option<(&'static str, Value)>]) {
     let mut is_first = true;
-    for (role, value) in culprits {
+    for &(role, value) in culprits.iter().flatten() {
         push_all(lines, &[if is_first { "  note: the " } else { ", and the " }, role, " is "]);
         if value.is_reference() && !value.is_text() {
             let name = value.kind().type_name();
@@ -107,7 +108,7 @@ fn push_excerpt(line: &mut Builder, value: Value) {
     let mut whole = Builder::new();
     json::display(&mut whole, value);
     let whole = whole.chars();
-    line.push_chars(whole.slice(0..whole.len().min(VALUE_LIMIT)));
+    line.push_slowly(whole.slice(0..whole.len().min(VALUE_LIMIT)));
     if whole.len() > VALUE_LIMIT {
         push_all(line, &["..."]);
     }

@@ -11,6 +11,7 @@ use crate::system::memory::Span;
 const BLOCK_SIZE: usize = 32 << 10;
 pub const LINE_SIZE: usize = 256;
 const LINES: usize = BLOCK_SIZE / LINE_SIZE;
+const _: () = assert!(LINES <= u8::MAX as usize, "free lines are counted in a byte");
 /// How much the pool takes from the system at a time.
 const BATCH_SIZE: usize = 64 * BLOCK_SIZE;
 
@@ -112,7 +113,7 @@ impl Block {
     pub fn assess(self) -> Option<usize> {
         self.with_census(|census| {
             census.evacuate = census.live_bytes < BLOCK_SIZE / 4;
-            (census.live_bytes != 0).then(|| census.used[1..].iter().filter(|&&used| !used).count())
+            (census.live_bytes != 0).then(|| census.used[1..].iter().map(|&used| u8::from(!used)).sum::<u8>().into())
         })
     }
 

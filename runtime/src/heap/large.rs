@@ -28,6 +28,7 @@ impl LargeSpace {
     }
 
     /// Where a young object will live once it is old: where it is, if it has a span, and otherwise in a new one.
+    #[inline(never)]
     pub fn promote(&mut self, object: Object, size: usize) -> Object {
         let (span, home) = match self.young.iter().rposition(|span| (span.start()..span.end()).contains(&object.0)) {
             Some(index) => (self.young.swap_remove(index), object),

@@ -10,7 +10,7 @@ pub(crate) mod sampling;
 mod spans;
 mod tracer;
 
-use core::mem::take;
+use core::mem::swap;
 use core::ops::Range;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
@@ -93,6 +93,13 @@ impl Heap {
             large: LargeSpace::default(),
             sampling: Sampling::default(),
         }
+    }
+
+    /// Lends the spaces to a tracer, or takes them back.
+    #[inline(never)]
+    fn swap_spaces(&mut self, old: &mut OldSpace, large: &mut LargeSpace) {
+        swap(&mut self.old, old);
+        swap(&mut self.large, large);
     }
 
     fn wants_own_span(&self, size: usize) -> bool {
@@ -266,7 +273,8 @@ impl Actor {
 
     /// Gives the size of what was kept, and of the roots.
     fn trace<const FULL: bool>(&mut self, extra_roots: &mut [Value]) -> (usize, usize) {
-        let mut tracer = Tracer::<FULL>::new(take(&mut self.heap.old), take(&mut self.heap.large), self.heap.mark);
+        let mut tracer = Tracer::<FULL>::new(self.heap.mark);
+        self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
         self.heap.remembered.drain().for_each(|run| tracer.trace_run(run));
         let mut roots = 0;
         let mut visit = |root: &mut Value| {
@@ -275,7 +283,7 @@ impl Actor {
         };
         extra_roots.iter_mut().for_each(&mut visit);
         self.visit_roots(&mut visit);
-        (self.heap.old, self.heap.large) = (tracer.old, tracer.large);
+        self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
         (tracer.kept_bytes, roots)
     }
 

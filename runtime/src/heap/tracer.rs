@@ -33,8 +33,8 @@ pub struct Tracer<const FULL: bool> {
 }
 
 impl<const FULL: bool> Tracer<FULL> {
-    pub fn new(old: OldSpace, large: LargeSpace, mark: u64) -> Self {
-        Self { old, large, mark, unscanned: Vec::new(), kept_bytes: 0 }
+    pub fn new(mark: u64) -> Self {
+        Self { old: OldSpace::default(), large: LargeSpace::default(), mark, unscanned: Vec::new(), kept_bytes: 0 }
     }
 
     /// Keeps all that a root reaches, and updates it.

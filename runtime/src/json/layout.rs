@@ -9,6 +9,7 @@ use core::sync::atomic::{AtomicPtr, Ordering};
 use pit_abi::Value;
 use pit_abi::shape::Shape;
 
+use super::scanner::Scanner;
 use crate::shapes::Cached;
 use crate::text::{self, Chars, LANES, Lanes, plain_length};
 
@@ -22,26 +23,41 @@ pub struct Member {
     pub key: Value,
     /// The start of the label, and a bit for each character of it that counts.
     head: (Lanes, u32),
-    /// The key as it is usually written, with its quotes and colon.
+    /// The key in quotes with its colon, after a comma unless it is the first.
     label: Box<[u8]>,
     /// For the records in this member's value.
     pub expectation: Expectation,
 }
 
 impl Member {
-    /// The length of the member's label, if the source starts with it.
+    /// Where the member's value starts, if the member comes next.
     #[inline(always)]
-    pub fn label_at(&self, source: &[u8]) -> Option<usize> {
-        let (head, counted) = self.head;
-        let starts_well = Lanes::starting(source).equal(head) & counted == counted;
-        (starts_well && (self.label.len() <= LANES || source.starts_with(&self.label))).then_some(self.label.len())
+    pub fn value_after(&self, scanner: Scanner<'_>) -> Option<usize> {
+        let (rest, (head, counted)) = (scanner.rest(), self.head);
+        let starts_well = Lanes::starting(rest).equal(head) & counted == counted;
+        if starts_well && (self.label.len() <= LANES || rest.starts_with(&self.label)) {
+            Some(scanner.at + self.label.len())
+        } else {
+            self.value_after_space(scanner)
+        }
     }
 
-    fn new(key: Value) -> Option<Self> {
+    #[inline(never)]
+    fn value_after_space(&self, mut scanner: Scanner<'_>) -> Option<usize> {
+        let key = match &*self.label {
+            [b',', key @ ..] => (scanner.token() == b',').then_some(key)?,
+            key => key,
+        };
+        scanner.token();
+        scanner.retreat();
+        scanner.rest().starts_with(key).then_some(scanner.at + key.len())
+    }
+
+    fn new(key: Value, is_first: bool) -> Option<Self> {
         // The reader sees every character beyond Latin-1 as one byte that is not ASCII.
         let Chars::Narrow(narrow) = text::chars(&key) else { return None };
         (narrow.is_ascii() && plain_length(narrow) == narrow.len()).then(|| {
-            let label: Box<[u8]> = [b"\"", narrow, b"\":"].concat().into();
+            let label: Box<[u8]> = [&b",\""[usize::from(is_first)..], narrow, b"\":"].concat().into();
             let head = (Lanes::starting(&label), (1 << label.len().min(LANES)) - 1);
             Self { key, head, label, expectation: Expectation::new() }
         })
@@ -53,7 +69,13 @@ impl Layout {
     fn of(cached: &'static Cached) -> &'static Self {
         let mut layout = cached.layout.load(Ordering::Acquire);
         if layout.is_null() {
-            let members = cached.keys.iter().map(|&key| Member::new(key)).collect::<Option<_>>().unwrap_or_default();
+            let members = cached
+                .keys
+                .iter()
+                .enumerate()
+                .map(|(slot, &key)| Member::new(key, slot == 0))
+                .collect::<Option<_>>()
+                .unwrap_or_default();
             layout = Box::into_raw(Box::new(Self { shape: cached.shape, members }));
             // Threads that race here each leave a layout, and either will do.
             cached.layout.store(layout, Ordering::Release);

@@ -60,19 +60,23 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     #[inline(always)]
     fn value(&mut self, scanner: &mut Scanner<'a>, expectation: &Expectation) -> Option<Value> {
-        match scanner.token() {
-            b'"' => self.string(scanner),
-            first @ b'0'..=b'9' => match scanner.plain_integer(first) {
-                None => self.apart(scanner, Self::number),
-                integer => integer,
-            },
+        let first = scanner.token();
+        // The commonest kinds are tested first, since a table's jump is harder to predict.
+        if first == b'"' {
+            return self.string(scanner);
+        }
+        if first.is_ascii_digit()
+            && let Some(integer) = scanner.plain_integer(first)
+        {
+            return Some(integer);
+        }
+        match first {
             b'{' => self.nested(scanner, |this| this.record(expectation)),
             b'[' => self.nested(scanner, |this| this.array(expectation)),
             b't' => scanner.word(b"rue", Value::TRUE),
             b'f' => scanner.word(b"alse", Value::FALSE),
             b'n' => scanner.word(b"ull", Value::NULL),
-            b'-' => self.apart(scanner, Self::number),
-            _ => None,
+            _ => self.apart(scanner, Self::number),
         }
     }
 
@@ -138,10 +142,8 @@ impl<'a> Parser<'a> {
         let mut scanner = self.scanner;
         let mut filled = 0;
         for member in &layout.members {
-            let mut ahead = scanner;
-            let length = (filled == 0 || ahead.token() == b',').then(|| member.label_at(ahead.significant()));
-            let Some(length) = length.flatten() else { break };
-            scanner.at = ahead.at + length;
+            let Some(start) = member.value_after(scanner) else { break };
+            scanner.at = start;
             filled += 1;
             record.0.set_word(filled, self.value(&mut scanner, &member.expectation)?.0);
         }

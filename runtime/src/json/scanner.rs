@@ -5,7 +5,6 @@ use core::ops::Range;
 use pit_abi::Value;
 
 use crate::library::decimal::Decimal;
-use crate::library::number_parse;
 use crate::text::plain_length;
 
 /// This many digits cannot overflow a signed word.
@@ -59,17 +58,16 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Skips white space, and gives the rest of the source.
     #[inline(always)]
-    pub fn significant(&mut self) -> &'a [u8] {
-        self.token();
-        self.retreat();
+    pub fn rest(self) -> &'a [u8] {
         self.source.get(self.at..).unwrap_or_default()
     }
 
     #[inline(always)]
     pub fn word(&mut self, rest: &[u8], value: Value) -> Option<Value> {
-        rest.iter().all(|&letter| self.take() == letter).then_some(value)
+        let is_there = self.rest().starts_with(rest);
+        self.at += rest.len();
+        is_there.then_some(value)
     }
 
     /// Takes a number whose first digit has been taken, if it is a plain integer of a few digits.
@@ -106,7 +104,7 @@ impl<'a> Scanner<'a> {
         }
         let is_short = !has_exponent && whole_digits + decimals <= SAFE_DIGITS;
         let exact = is_short.then(|| Decimal { negative, coefficient, exponent: -(decimals as i32) }.exact_magnitude());
-        let magnitude = exact.flatten().or_else(|| number_parse::magnitude(&self.source[start..self.at]))?;
+        let magnitude = exact.flatten().or_else(|| str::from_utf8(&self.source[start..self.at]).ok()?.parse().ok())?;
         Some(Value::number(if negative { -magnitude } else { magnitude }))
     }
 

@@ -10,7 +10,7 @@ use crate::system::out_of_memory;
 use crate::text::{Chars, Packed};
 
 /// How many bytes may be put after [`Sink::reserve`], besides those asked for.
-pub const SLACK: usize = 64;
+pub const SLACK: usize = 96;
 const FIRST_CAPACITY: usize = 1000;
 
 /// The end of what has been written. It is passed by value, so that it stays in a register.

@@ -5,9 +5,10 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use pit_abi::Value;
 use pit_abi::object::WORD;
 use pit_abi::shape::Shape;
-use pit_abi::{Kinds, Value};
+use pit_abi::value::Tag;
 
 use super::sink::{Cursor, SLACK, Sink};
 use crate::text::{self, Builder, Chars, Digits, LANES, Lanes, Packed, plain_length};
@@ -19,32 +20,22 @@ pub struct TooDeep;
 
 /// The text that `json.encode` gives. An empty indent means the compact form.
 pub fn encode(actor: &mut Actor, value: Value, indent: Chars<'_>) -> Result<Value, TooDeep> {
-    let (sink, end) = Writer::document(value, indent, Foreign::Omitted)?;
+    let (sink, end) = Writer::<false>::document(value, indent)?;
     Ok(sink.finish(end, |chars| text::new(actor, chars)))
 }
 
 /// Writes a value as it is displayed inside an array or a record.
 pub(crate) fn display(out: &mut Builder, value: Value) {
-    if let Ok((sink, end)) = Writer::document(value, Chars::EMPTY, Foreign::Shown) {
-        sink.finish(end, |chars| out.push_chars(chars));
+    if let Ok((sink, end)) = Writer::<true>::document(value, Chars::EMPTY) {
+        sink.finish(end, |chars| out.push_slowly(chars));
     }
 }
 
-/// The kinds that JSON has no form for.
-const FOREIGN: Kinds = Kinds::FUNCTION.or(Kinds::BLOB).or(Kinds::REGEX).or(Kinds::ACTOR);
 /// When a cycle is an error anyway, it is enough to notice it once it has led this deep.
 const UNCHECKED_DEPTH: usize = 16;
 const KNOWN_SHAPES: usize = 16;
-const LABEL_LIMIT: usize = SLACK / 2 - 2;
-
-/// What becomes of a value that JSON cannot hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Foreign {
-    /// It is left out of a record and null elsewhere, and a cycle is an error.
-    Omitted,
-    /// It is shown as a string.
-    Shown,
-}
+const LABEL_LIMIT: usize = 32;
+const _: () = assert!(LABEL_LIMIT < SLACK / 2);
 
 /// A container that is being written, and those around it.
 struct Nesting<'a> {
@@ -72,10 +63,11 @@ enum Labels {
     Unsuitable,
 }
 
-struct Writer<'a> {
+/// A writer that `DISPLAYS` shows what JSON cannot hold as a string, instead of leaving it out or refusing it. Every
+/// image has that one, so it goes without the shortcuts that take room.
+struct Writer<'a, const DISPLAYS: bool> {
     sink: Sink,
     indent: Chars<'a>,
-    foreign: Foreign,
     /// An open-addressed table, by the address of a shape.
     shapes: [(usize, Labels); KNOWN_SHAPES],
     labels: Vec<Label>,
@@ -83,11 +75,11 @@ struct Writer<'a> {
 
 type Written = Result<Cursor, TooDeep>;
 
-impl<'a> Writer<'a> {
+impl<'a, const DISPLAYS: bool> Writer<'a, DISPLAYS> {
     #[inline(never)]
-    fn document(value: Value, indent: Chars<'a>, foreign: Foreign) -> Result<(Sink, Cursor), TooDeep> {
+    fn document(value: Value, indent: Chars<'a>) -> Result<(Sink, Cursor), TooDeep> {
         let (sink, start) = Sink::new();
-        let mut writer = Self { sink, indent, foreign, shapes: Default::default(), labels: Vec::new() };
+        let mut writer = Self { sink, indent, shapes: Default::default(), labels: Vec::new() };
         let end = writer.any_value(start, value, &Nesting { container: Value::NULL, depth: 0, outer: None })?;
         Ok((writer.sink, end))
     }
@@ -120,7 +112,7 @@ impl<'a> Writer<'a> {
             Value::TRUE => (*b"true    ", 4),
             Value::FALSE => (*b"false   ", 5),
             _ if value.is_number() => return self.number(at, value),
-            _ if value.is_reference() && self.foreign == Foreign::Shown => return self.shown(at, value),
+            _ if value.is_reference() && DISPLAYS => return self.shown(at, value),
             _ => (*b"null    ", 4),
         };
         // SAFETY: there is room for a word.
@@ -129,10 +121,10 @@ impl<'a> Writer<'a> {
 
     #[inline(never)]
     fn number(&mut self, at: Cursor, number: Value) -> Cursor {
-        match number.as_number().filter(|&number| number > 0.0).and_then(text::brief) {
+        match number.as_number().filter(|&number| !DISPLAYS && number > 0.0).and_then(text::brief) {
             // SAFETY: there is room for two words.
             Some([whole, decimals]) => unsafe { at.put_packed(whole).put_packed(decimals) },
-            None => self.sink.latin1(at, Digits::new().of(number)),
+            None => self.sink.chars(at, Chars::Narrow(Digits::new().of(number))),
         }
     }
 
@@ -147,14 +139,14 @@ impl<'a> Writer<'a> {
     #[inline(always)]
     fn enter<'n>(&self, container: Value, outer: &'n Nesting<'n>) -> Option<Nesting<'n>> {
         let is_cycle = || core::iter::successors(Some(outer), |at| at.outer).any(|at| at.container == container);
-        let is_checked = outer.depth >= UNCHECKED_DEPTH || self.foreign == Foreign::Shown;
+        let is_checked = outer.depth >= UNCHECKED_DEPTH || DISPLAYS;
         let is_refused = is_checked && (outer.depth == NESTING_LIMIT || is_cycle());
         (!is_refused).then_some(Nesting { container, depth: outer.depth + 1, outer: Some(outer) })
     }
 
     #[cold]
     fn too_deep(&mut self, at: Cursor) -> Written {
-        if self.foreign == Foreign::Shown { Ok(self.string(at, Chars::Narrow(b"<...>"))) } else { Err(TooDeep) }
+        if DISPLAYS { Ok(self.string(at, Chars::Narrow(b"<...>"))) } else { Err(TooDeep) }
     }
 
     #[inline(never)]
@@ -163,7 +155,7 @@ impl<'a> Writer<'a> {
         let mut before = b'[';
         for element in array.iter() {
             at = self.begin_member(at, &mut before, nesting.depth);
-            at = self.value(at, element, &nesting)?;
+            at = if DISPLAYS { self.any_value(at, element, &nesting) } else { self.value(at, element, &nesting) }?;
         }
         Ok(self.close(at, before, *b"[]", outer.depth))
     }
@@ -174,10 +166,10 @@ impl<'a> Writer<'a> {
         let Some(labels) = self.labels_of(record) else { return self.unlabelled_record(at, record, &nesting) };
         let mut before = b'{';
         for index in labels {
-            let value = record.slot(self.labels[index].slot.into());
+            let label = self.labels[index];
+            let value = record.slot(label.slot.into());
             if !value.is_null() && !self.omits(value) {
                 at = self.begin_member(at, &mut before, nesting.depth);
-                let label = &self.labels[index];
                 // SAFETY: a member begins with all but a byte of the slack, and a label takes under half of that.
                 at = unsafe { at.put(label.bytes, label.length.into()) };
                 at = self.value(at, value, &nesting)?;
@@ -202,19 +194,25 @@ impl<'a> Writer<'a> {
         Ok(self.close(at, before, *b"{}", nesting.depth - 1))
     }
 
+    /// The tags of the kinds that JSON has no form for come last.
     #[inline(always)]
     fn omits(&self, value: Value) -> bool {
-        value.is_reference() && value.kind().meets(FOREIGN) && self.foreign == Foreign::Omitted
+        !DISPLAYS && value.is_reference() && value.0 >= Tag::Function.bits()
+    }
+
+    #[inline(always)]
+    fn is_compact(&self) -> bool {
+        DISPLAYS || self.indent.is_empty()
     }
 
     fn colon_length(&self) -> usize {
-        1 + usize::from(!self.indent.is_empty())
+        1 + usize::from(!self.is_compact())
     }
 
     /// The indexes of the labels of all a record's keys, in order, if it has labels.
     #[inline(always)]
     fn labels_of(&mut self, record: Record) -> Option<Range<usize>> {
-        if record.has_table() {
+        if DISPLAYS || record.has_table() {
             return None;
         }
         let shape = record.shape();
@@ -261,7 +259,7 @@ impl<'a> Writer<'a> {
     fn begin_member(&mut self, at: Cursor, before: &mut u8, depth: usize) -> Cursor {
         // SAFETY: there is all the slack.
         let at = unsafe { self.sink.reserve(at, 0).put([core::mem::replace(before, b',')], 1) };
-        if self.indent.is_empty() { at } else { self.new_line(at, depth) }
+        if self.is_compact() { at } else { self.new_line(at, depth) }
     }
 
     #[inline(always)]
@@ -270,7 +268,7 @@ impl<'a> Writer<'a> {
             // SAFETY: nothing has been written since the container began.
             return unsafe { at.put(brackets, 2) };
         }
-        if !self.indent.is_empty() {
+        if !self.is_compact() {
             at = self.new_line(at, depth);
         }
         // SAFETY: there is all the slack.
@@ -297,7 +295,7 @@ impl<'a> Writer<'a> {
             // SAFETY: there is room for a word.
             return unsafe { at.put_packed(quoted) };
         }
-        self.longer_text(at, text)
+        if DISPLAYS { self.string(at, text::chars(&text)) } else { self.longer_text(at, text) }
     }
 
     #[inline(never)]

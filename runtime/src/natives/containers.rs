@@ -58,10 +58,9 @@ pub fn is_stone(_: &mut Actor, value: Value) -> Outcome {
 }
 
 pub fn keys(actor: &mut Actor, record: Value) -> Outcome {
-    let record = Record::of(record);
-    let keys = Array::new(actor, record.map_or(0, Record::count));
-    record.into_iter().flat_map(Record::sorted_fields).for_each(|(key, _)| keys.push(actor, key));
-    Ok(keys.value())
+    let Some(record) = Record::of(record) else { return Ok(Array::new(actor, 0).value()) };
+    let most = if record.has_table() { record.count() } else { record.shape().slots.into() };
+    Ok(Array::collect(actor, most, record.sorted_fields().map(|(key, _)| key)).value())
 }
 
 #[inline]

@@ -3,7 +3,7 @@
 use pit_abi::Value;
 
 use crate::output::{self, Stream};
-use crate::text::Builder;
+use crate::text::{self, Builder};
 use crate::{Actor, Array, Outcome};
 
 /// Writes the display forms of an array's elements, one space apart, as a line.
@@ -12,11 +12,11 @@ fn write_array(stream: Stream, prefix: &str, values: Value) -> Outcome {
     line.push_str(prefix);
     for (index, value) in Array::of(values).into_iter().flat_map(Array::iter).enumerate() {
         if index > 0 {
-            line.push(' '.into());
+            line.push_display(const { text::short(" ") });
         }
         line.push_display(value);
     }
-    line.push('\n'.into());
+    line.push_display(const { text::short("\n") });
     output::write_chars(stream, line.chars());
     Ok(Value::NULL)
 }

@@ -24,6 +24,10 @@ pub fn subtext(actor: &mut Actor, whole: Value, from: Value, to: Value) -> Outco
 /// An array of pieces of `size` characters, the last maybe shorter.
 pub fn chunks(actor: &mut Actor, whole: Value, size: Value) -> Outcome {
     let (chars, size) = (text::chars(&whole), count_of(size));
+    if let (Chars::Narrow(narrow), 1) = (chars, size) {
+        let characters = narrow.iter().map(|&character| text::narrow_character(character));
+        return Ok(Array::collect(actor, narrow.len(), characters).value());
+    }
     let pieces = Array::new(actor, chars.len().div_ceil(size));
     for start in (0..chars.len()).step_by(size) {
         let piece = match size {

@@ -58,9 +58,9 @@ impl Builder {
         append(&mut self.narrow, chars);
     }
 
-    /// The general case.
+    /// The general case, and the one for where speed matters less than size.
     #[inline(never)]
-    fn push_slowly(&mut self, chars: Chars<'_>) {
+    pub(crate) fn push_slowly(&mut self, chars: Chars<'_>) {
         if self.wide.is_empty() {
             if !chars.needs_wide() {
                 return append(&mut self.narrow, chars);
@@ -74,13 +74,23 @@ impl Builder {
     pub(crate) fn push_packed(&mut self, packed: Packed) {
         let length = self.narrow.len();
         if !self.wide.is_empty() || self.narrow.capacity() - length < size_of::<u64>() {
-            return self.push_slowly(Chars::Narrow(&packed.word.to_le_bytes()[..packed.length]));
+            return self.push_packed_slowly(packed);
         }
         // SAFETY: there is room for the whole word, which covers the characters.
         unsafe {
             self.narrow.as_mut_ptr().add(length).cast::<u64>().write_unaligned(packed.word);
             self.narrow.set_len(length + packed.length);
         }
+    }
+
+    #[inline(never)]
+    fn push_packed_slowly(&mut self, packed: Packed) {
+        let (bytes, length) = (packed.word.to_le_bytes(), self.wide.len());
+        if length == 0 || self.wide.capacity() - length < bytes.len() {
+            return self.push_slowly(Chars::Narrow(&bytes[..packed.length]));
+        }
+        self.wide.extend(bytes.map(u32::from));
+        self.wide.truncate(length + packed.length);
     }
 
     #[inline]
@@ -93,11 +103,7 @@ impl Builder {
 
     #[inline(never)]
     pub fn push_str(&mut self, string: &str) {
-        if string.is_ascii() {
-            self.push_latin1(string.as_bytes());
-        } else {
-            string.chars().for_each(|character| self.push(character.into()));
-        }
+        super::with_chars(string, |chars| self.push_slowly(chars));
     }
 
     /// Appends a value that is a number, as section 4.2 of the language writes it.
@@ -105,12 +111,12 @@ impl Builder {
     pub fn push_number(&mut self, number: Value) {
         match Packed::of_number(number) {
             Some(packed) => self.push_packed(packed),
-            None => self.push_latin1(Digits::new().of(number)),
+            None => self.push_slowly(Chars::Narrow(Digits::new().of(number))),
         }
     }
 
     pub fn finish(&self, actor: &mut Actor) -> Value {
-        super::new(actor, self.chars())
+        super::new_apart(actor, self.chars())
     }
 }
 

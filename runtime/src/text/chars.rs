@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 use core::ops::Range;
 
+use super::utf8;
 use crate::system::memory;
 
 #[derive(Clone, Copy, Debug)]
@@ -71,12 +72,8 @@ impl<'a> Chars<'a> {
     pub fn append_utf8(self, bytes: &mut Vec<u8>) {
         match self {
             Self::Narrow(narrow) if narrow.is_ascii() => bytes.extend_from_slice(narrow),
-            _ => {
-                bytes.reserve(self.len());
-                for character in self.iter().filter_map(char::from_u32) {
-                    character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| bytes.push(byte));
-                }
-            }
+            Self::Narrow(narrow) => utf8::encode(narrow, bytes),
+            Self::Wide(wide) => utf8::encode(wide, bytes),
         }
     }
 
@@ -139,6 +136,11 @@ impl Ord for Chars<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
         match (*self, *other) {
             (Self::Narrow(left), Self::Narrow(right)) => left.cmp(right),
+            (Self::Wide(left), Self::Wide(right)) => {
+                let blocks = left.as_chunks::<16>().0.iter().zip(right.as_chunks::<16>().0);
+                let same = 16 * blocks.take_while(|(left, right)| left == right).count();
+                left[same..].cmp(&right[same..])
+            }
             _ => self.iter().cmp(other.iter()),
         }
     }

@@ -5,7 +5,7 @@ use pit_abi::object::{Form, Header};
 use pit_abi::value::{ADDRESS_MASK, SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 
 use super::backed::{Backward, narrow_length};
-use super::{Chars, allocate, characters_of, chars, holder, view};
+use super::{allocate, characters_of, chars, holder, view};
 use crate::heap::object::Object;
 use crate::{Actor, LONGEST};
 
@@ -24,13 +24,10 @@ pub fn concatenate(actor: &mut Actor, left: Value, right: Value) -> Value {
 
 #[inline(never)]
 fn append_one(actor: &mut Actor, left: Value, right: Value) -> Value {
-    let copied = (super::length(left) < SHARED_LENGTH).then(|| join_narrow(actor, &[left, right], Value::EMPTY_TEXT));
-    copied.flatten().unwrap_or_else(|| append_apart(actor, left, right))
-}
-
-#[inline(never)]
-fn append_apart(actor: &mut Actor, left: Value, right: Value) -> Value {
-    append(actor, left, &[chars(&right)])
+    if super::length(left) >= SHARED_LENGTH {
+        return append(actor, left, right);
+    }
+    join_narrow(actor, &[left, right], Value::EMPTY_TEXT).unwrap_or_else(|| join_wide(actor, &[left, right]))
 }
 
 /// Any values with a separator between them, as a new text, if they and it are all short or narrow texts.
@@ -63,32 +60,25 @@ fn join_short(left: Value, right: Value) -> Value {
     Value(left.0 + (length(right) << TAG_SHIFT) + ((right.0 & ADDRESS_MASK) << (8 * length(left))))
 }
 
-/// A text followed by some runs of characters.
-#[inline(always)]
-pub fn append(actor: &mut Actor, text: Value, rest: &[Chars<'_>]) -> Value {
-    let first = chars(&text);
-    let length = rest.iter().fold(first.len(), |length, part| length + part.len());
-    let wide = first.is_wide() || rest.iter().any(|part| part.needs_wide());
-    // SAFETY: each caller below has made room for `length` characters of this width. Even when a part lies in the
-    // same buffer, it lies before the end of `first`.
-    let write_rest = |to: *mut u8| unsafe { write_parts(rest, to, wide) };
-    // SAFETY: as above, in new memory.
-    let write_all = |to: *mut u8| unsafe { write_parts(rest, first.write(to, wide), wide) };
+/// Texts as one new text. At least one of them is wide.
+#[inline(never)]
+pub(crate) fn join_wide(actor: &mut Actor, texts: &[Value]) -> Value {
+    let length = texts.iter().map(|&text| super::length(text)).sum();
+    // A wide text that is this brief has a character that needs the width, or it would be short.
+    let joined = allocate(actor, Header::new(Form::Text, 0), true, length);
+    // SAFETY: there is room for all the characters at that width.
+    texts.iter().fold(characters_of(joined), |to, text| unsafe { chars(text).write(to, true) });
+    joined.reference(Tag::Text)
+}
 
-    if length <= SHORT_TEXT_LIMIT && !wide {
-        let mut bytes = Value::EMPTY_TEXT.0.to_le_bytes();
-        write_all(bytes.as_mut_ptr());
-        return Value(u64::from_le_bytes(bytes) + ((length as u64) << TAG_SHIFT));
-    }
-    if first.len() < SHARED_LENGTH {
-        let joined = allocate(actor, Header::new(Form::Text, 0), wide, length);
-        write_all(characters_of(joined));
-        return joined.reference(Tag::Text);
-    }
+/// A long text followed by another, as a view of a buffer.
+#[inline(never)]
+fn append(actor: &mut Actor, text: Value, more: Value) -> Value {
+    let (first, rest) = (chars(&text), chars(&more));
+    let (length, wide) = (first.len() + rest.len(), first.is_wide() || rest.needs_wide());
     let ending_here = buffer_ending_with(Object::of(text));
     let (buffer, start) = match ending_here {
         Some((buffer, start)) if start + length <= buffer.header().payload() as usize && wide == first.is_wide() => {
-            write_rest(characters_of(buffer).wrapping_add(buffer.length() * if wide { 4 } else { 1 }));
             (buffer, start)
         }
         _ => {
@@ -96,22 +86,15 @@ pub fn append(actor: &mut Actor, text: Value, rest: &[Chars<'_>]) -> Value {
             let spare = if ending_here.is_some() { length } else { SHARED_LENGTH };
             let capacity = (length + spare).min(LONGEST).max(length);
             let buffer = allocate(actor, Header::new(Form::TextBuffer, capacity as u64), wide, capacity);
-            write_all(characters_of(buffer));
+            // SAFETY: the buffer is new, with room for more than these characters at this width.
+            unsafe { first.write(characters_of(buffer), wide) };
             (buffer, 0)
         }
     };
+    // SAFETY: there is room for the rest. Even when that lies in the same buffer, it lies before the end of `first`.
+    unsafe { rest.write(characters_of(buffer).add((start + first.len()) * if wide { 4 } else { 1 }), wide) };
     buffer.set_word(1, (start + length) as u64);
     view(actor, buffer, start, length)
-}
-
-/// # Safety
-/// As for [`Chars::write`], with room for all the parts.
-#[inline(always)]
-unsafe fn write_parts(parts: &[Chars<'_>], mut to: *mut u8, wide: bool) {
-    for part in parts {
-        // SAFETY: the caller's promise.
-        to = unsafe { part.write(to, wide) };
-    }
 }
 
 /// The buffer that a text is the end of, and the index at which the text starts.

@@ -4,7 +4,7 @@
 use core::arch::aarch64::*;
 #[cfg(target_arch = "x86_64")]
 use core::arch::x86_64::*;
-use core::mem::transmute;
+use core::mem::{MaybeUninit, transmute};
 
 pub(crate) const LANES: usize = 16;
 
@@ -17,10 +17,14 @@ impl Lanes {
     pub fn starting(characters: &[u8]) -> Self {
         #[cold]
         #[inline(never)]
-        fn padded(characters: &[u8]) -> u128 {
-            characters.iter().rev().fold(0, |lanes, &character| lanes << 8 | u128::from(character))
+        fn padded<'a>(characters: &[u8], room: &'a mut MaybeUninit<[u8; LANES]>) -> &'a [u8; LANES] {
+            let lanes = room.write([0; LANES]);
+            lanes[..characters.len()].copy_from_slice(characters);
+            lanes
         }
-        Self(characters.first_chunk().copied().unwrap_or_else(|| padded(characters).to_le_bytes()))
+        // Choosing between two addresses keeps the load a single vector one.
+        let mut room = MaybeUninit::uninit();
+        Self(*characters.first_chunk().unwrap_or_else(|| padded(characters, &mut room)))
     }
 
     #[inline(always)]

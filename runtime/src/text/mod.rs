@@ -7,8 +7,10 @@ mod concatenate;
 mod digits;
 mod lanes;
 mod packed;
+mod utf8;
 
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::cmp::Ordering;
 use core::hint::select_unpredictable;
 use core::ops::Range;
@@ -23,8 +25,8 @@ pub(crate) use self::backed::{Backed, Needle};
 pub use self::builder::Builder;
 pub use self::chars::Chars;
 pub(crate) use self::concatenate::SHARED_LENGTH;
-pub(crate) use self::concatenate::join_narrow;
-pub use self::concatenate::{append, concatenate};
+pub use self::concatenate::concatenate;
+pub(crate) use self::concatenate::{join_narrow, join_wide};
 pub use self::digits::Digits;
 pub(crate) use self::digits::brief;
 pub(crate) use self::lanes::{LANES, Lanes, plain_length};
@@ -129,28 +131,46 @@ pub fn from_latin1(actor: &mut Actor, characters: &[u8]) -> Value {
     make(Chars::Narrow(characters), |header, wide| allocate(actor, header, wide, characters.len()))
 }
 
+#[inline(never)]
 pub fn from_str(actor: &mut Actor, string: &str) -> Value {
-    if string.is_ascii() {
-        return from_latin1(actor, string.as_bytes());
-    }
-    let mut builder = Builder::new();
-    builder.push_str(string);
-    builder.finish(actor)
+    with_chars(string, |chars| new_apart(actor, chars))
 }
 
 /// The text of UTF-8 bytes, with U+FFFD for what is not valid.
 pub fn from_utf8_lossy(actor: &mut Actor, bytes: &[u8]) -> Value {
-    if bytes.is_ascii() { from_latin1(actor, bytes) } else { from_str(actor, &String::from_utf8_lossy(bytes)) }
+    if bytes.is_ascii() {
+        new_apart(actor, Chars::Narrow(bytes))
+    } else {
+        from_str(actor, &String::from_utf8_lossy(bytes))
+    }
+}
+
+#[inline(always)]
+fn with_chars<Result>(string: &str, take: impl FnOnce(Chars<'_>) -> Result) -> Result {
+    let mut points = Vec::new();
+    take(if string.is_ascii() {
+        Chars::Narrow(string.as_bytes())
+    } else {
+        utf8::decode(string, &mut points);
+        Chars::Wide(&points)
+    })
+}
+
+/// [`new`] for where speed matters less than size.
+#[inline(never)]
+fn new_apart(actor: &mut Actor, chars: Chars<'_>) -> Value {
+    new(actor, chars)
 }
 
 /// The text of one Unicode scalar value.
 #[inline]
 pub fn character(actor: &mut Actor, point: u32) -> Value {
-    if point <= 0xFF {
-        Value(Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT) + u64::from(point))
-    } else {
-        wide_character(actor, point)
-    }
+    u8::try_from(point).map_or_else(|_| wide_character(actor, point), narrow_character)
+}
+
+#[inline(always)]
+pub(crate) fn narrow_character(character: u8) -> Value {
+    Value(Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT) + u64::from(character))
 }
 
 #[inline(never)]
@@ -162,14 +182,12 @@ fn wide_character(actor: &mut Actor, point: u32) -> Value {
 #[inline]
 pub fn from_number(actor: &mut Actor, number: Value) -> Value {
     let short = Packed::of_number(number).and_then(Packed::short_text);
-    short.unwrap_or_else(|| from_latin1(actor, Digits::new().of(number)))
+    short.unwrap_or_else(|| new_apart(actor, Chars::Narrow(Digits::new().of(number))))
 }
 
 /// A text that is never freed, and that all actors may share.
 pub fn immortal(string: &str) -> Value {
-    let mut builder = Builder::new();
-    builder.push_str(string);
-    immortal_chars(builder.chars())
+    with_chars(string, immortal_chars)
 }
 
 pub(crate) fn immortal_chars(chars: Chars<'_>) -> Value {
@@ -213,7 +231,8 @@ fn pack(chars: Chars<'_>) -> u64 {
     if let (Some(&head), Some(&tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
         u64::from(u32::from_le_bytes(head)) | u64::from(u32::from_le_bytes(tail)) << (8 * (length - 4))
     } else if length > 0 {
-        [0, length / 2, length - 1].iter().fold(0, |word, &index| word | u64::from(bytes[index]) << (8 * index))
+        let placed = |index: usize| u64::from(bytes[index]) << (8 * index);
+        placed(0) | placed(length / 2) | placed(length - 1)
     } else {
         0
     }
@@ -316,10 +335,21 @@ fn same_in_general(left: Value, right: Value) -> bool {
 #[inline]
 pub fn compare(left: Value, right: Value) -> Ordering {
     if left.is_reference() || right.is_reference() {
-        return chars(&left).cmp(&chars(&right));
+        return compare_long(left, right);
     }
     // Reversed, a short text's word has its first character highest, and its length below all the characters.
     left.0.swap_bytes().cmp(&right.0.swap_bytes())
+}
+
+#[inline(never)]
+fn compare_long(left: Value, right: Value) -> Ordering {
+    // Most texts differ within a word, which spares the call of `memcmp`.
+    let head = |chars| if let Chars::Narrow(narrow) = chars { narrow.first_chunk().copied() } else { None };
+    let (left, right) = (chars(&left), chars(&right));
+    match (head(left), head(right)) {
+        (Some(left), Some(right)) if left != right => u64::from_be_bytes(left).cmp(&u64::from_be_bytes(right)),
+        _ => left.cmp(&right),
+    }
 }
 
 /// A number that orders texts as their first few characters do. Texts whose prefixes tie need [`compare`].

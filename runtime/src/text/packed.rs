@@ -20,6 +20,13 @@ impl Packed {
     /// The digits of an integer from zero to 99,999,999.
     #[inline(always)]
     pub fn of_number(value: Value) -> Option<Self> {
+        if value.0 < 1000 {
+            // What is written next waits for the length, which comparisons give long before the digits are ready.
+            let length = 1 + usize::from(value.0 >= 10) + usize::from(value.0 >= 100);
+            let (tens, hundreds) = ((value.0 * 205) >> 11, (value.0 * 41) >> 12);
+            let digits = hundreds | (tens - 10 * hundreds) << 8 | (value.0 - 10 * tens) << 16;
+            return Some(Self { word: (digits | 0x30_3030) >> (8 * (3 - length)), length });
+        }
         let number = Some(value.0).filter(|&number| number < 100_000_000)?;
         let digits = eight_digits(number);
         let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
