@@ -35,8 +35,9 @@ impl Reference {
             Self::Symbol(symbol) => (0, symbol.index()),
             Self::Routine(target) => (1, routine(target)),
             Self::Stub(Stub::Preserving(target)) => (2, routine(target)),
-            Self::Stub(Stub::SaveAll) => (3, 0),
-            Self::Stub(Stub::Enter) => (4, 0),
+            Self::Stub(Stub::Quiet(target)) => (3, routine(target)),
+            Self::Stub(Stub::SaveAll) => (4, 0),
+            Self::Stub(Stub::Enter) => (5, 0),
         };
         family << Self::FAMILY_SHIFT | index as u32
     }
@@ -51,7 +52,8 @@ impl Reference {
             0 => Self::Symbol(SymbolRef::new(index)),
             1 => Self::Routine(routine()),
             2 => Self::Stub(Stub::Preserving(routine())),
-            3 => Self::Stub(Stub::SaveAll),
+            3 => Self::Stub(Stub::Quiet(routine())),
+            4 => Self::Stub(Stub::SaveAll),
             _ => Self::Stub(Stub::Enter),
         }
     }

@@ -7,10 +7,9 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
-use pit_abi::Native;
-use pit_abi::helpers::Helper;
 use pit_abi::object::Text;
 use pit_abi::value::{INTEGER_LIMIT, Tag};
+use pit_abi::{Kinds, Native};
 use pit_optimize::ir::Routine;
 
 use crate::code::Reference;
@@ -23,6 +22,8 @@ pub enum Stub {
     /// Calls a routine, preserves every register, and leaves the result in the context. Where a wrong guess about
     /// integers leads to the routine, the stub first tries doubles itself.
     Preserving(Routine),
+    /// Like `Preserving`, for an operator, but it gives null unless both operands are numbers.
+    Quiet(Routine),
     /// What the preserving stubs share: it saves the registers around the routine whose address it is given.
     SaveAll,
 }
@@ -32,6 +33,7 @@ impl Stub {
         match self {
             Self::Enter => "pit_enter".into(),
             Self::Preserving(routine) => format!("pit_preserving_{}", routine.name()),
+            Self::Quiet(routine) => format!("pit_quiet_{}", routine.name()),
             Self::SaveAll => "pit_save_all".into(),
         }
     }
@@ -40,7 +42,13 @@ impl Stub {
 pub(crate) fn emit(emitter: &mut Emitter<'_>, stub: Stub) {
     match stub {
         Stub::Enter => enter(emitter),
-        Stub::Preserving(routine) => preserving(emitter, routine),
+        Stub::Preserving(routine) | Stub::Quiet(routine) => {
+            emitter.begin(signature(CallConv::PreserveAll, [], None));
+            if stub == Stub::Quiet(routine) {
+                give_null_unless_numbers(emitter);
+            }
+            preserving(emitter, routine);
+        }
         Stub::SaveAll => {
             let routine = emitter.begin(signature(CallConv::PreserveAll, [I64], None))[0];
             let [first, second, third] = transferred(emitter);
@@ -78,12 +86,19 @@ fn transferred<const COUNT: usize>(emitter: &mut Emitter<'_>) -> [Value; COUNT] 
     std::array::from_fn(|index| emitter.load(I64, context, transfer_offset(index)))
 }
 
+fn give_null_unless_numbers(emitter: &mut Emitter<'_>) {
+    let (numbers, others) = (emitter.block(), emitter.cold_block());
+    let [left, right] = transferred(emitter).map(|operand| emitter.is(operand, Kinds::NUMBER, Kinds(u16::MAX)));
+    let are_numbers = emitter.ins().band(left, right);
+    emitter.branch(are_numbers, numbers, others);
+    emitter.enter(others);
+    let null = emitter.word(NULL);
+    give(emitter, null);
+    emitter.enter(numbers);
+}
+
 fn preserving(emitter: &mut Emitter<'_>, routine: Routine) {
-    emitter.begin(signature(CallConv::PreserveAll, [], None));
-    let native = match routine {
-        Routine::Native(native) => Some(native),
-        Routine::Helper(helper) => (helper == Helper::AddNumbers).then_some(Native::Add),
-    };
+    let native = routine.operator().or((routine == Routine::Native(Native::Equal)).then_some(Native::Equal));
     let slow = emitter.block();
     match native.and_then(|native| shortcut(emitter, native, slow)) {
         Some(result) => give(emitter, result),

@@ -387,11 +387,15 @@ impl<'func> Emitter<'func> {
 
     /// Calls a routine without disturbing any register. `preserved_result` then gives its result.
     pub fn call_preserving(&mut self, routine: Routine, args: &[Value], note: Option<Note>) {
+        self.call_stub(Stub::Preserving(routine), args, note);
+    }
+
+    pub fn call_stub(&mut self, stub: Stub, args: &[Value], note: Option<Note>) {
         if !args.is_empty() {
             let context = self.context();
             args.iter().enumerate().for_each(|(index, &arg)| self.store(arg, context, transfer_offset(index)));
         }
-        self.call(Reference::Stub(Stub::Preserving(routine)), CallConv::PreserveAll, &[], None, note);
+        self.call(Reference::Stub(stub), CallConv::PreserveAll, &[], None, note);
     }
 
     pub fn preserved_result(&mut self) -> Value {

@@ -4,7 +4,8 @@
 
 use pit_abi::Kinds;
 use pit_spine::Body;
-use pit_unit_format::{Opcode, Operand, Source};
+use pit_unit_format::{Op, Opcode, Operand, Source};
+use rustc_hash::FxHashMap;
 
 use crate::fact::{Fact, NumberForm};
 use crate::numbers;
@@ -26,13 +27,26 @@ pub struct Scope<'spine> {
     log: Vec<Narrowing>,
     /// For each value, one more than the index of its narrowing, or 0.
     latest: Vec<u32>,
+    /// For each value, the first that is surely the same, under which it is narrowed.
+    firsts: Vec<u32>,
     /// For each block that the walk got to the end of, the length of the log there.
     marks: Vec<Option<u32>>,
 }
 
 impl<'spine> Scope<'spine> {
     pub fn new(body: Body<'spine>) -> Self {
-        Self { body, log: Vec::new(), latest: vec![0; body.code.ops.len()], marks: vec![None; body.code.blocks.len()] }
+        let mut seen = FxHashMap::default();
+        let first = |(pc, &op): (u32, &Op)| {
+            if body.is_repeatable(op) { *seen.entry((op.opcode, op.immediate)).or_insert(pc) } else { pc }
+        };
+        let firsts = (0..).zip(body.code.ops).map(first).collect();
+        Self {
+            body,
+            log: Vec::new(),
+            latest: vec![0; body.code.ops.len()],
+            firsts,
+            marks: vec![None; body.code.blocks.len()],
+        }
     }
 
     #[inline]
@@ -49,7 +63,7 @@ impl<'spine> Scope<'spine> {
         fact.is(Kinds::NUMBER)
             && fact.form == NumberForm::Whole
             && fact.low >= 0.0
-            && self.below(index) == Some(container)
+            && self.below(index).is_some_and(|other| self.first(other) == self.first(container))
     }
 
     /// Starts on a block. Gives false if the walk did not get to the end of its dominator.
@@ -173,13 +187,18 @@ impl<'spine> Scope<'spine> {
     }
 
     fn record(&mut self, pc: u32, fact: Fact, below: Option<Operand>) {
+        let pc = self.firsts[pc as usize];
         self.log.push(Narrowing { pc, previous: self.latest[pc as usize], fact, below });
         self.latest[pc as usize] = self.log.len() as u32;
     }
 
     #[inline]
     fn narrowing(&self, pc: u32) -> Option<&Narrowing> {
-        self.log.get((self.latest[pc as usize] as usize).wrapping_sub(1))
+        self.log.get((self.latest[self.firsts[pc as usize] as usize] as usize).wrapping_sub(1))
+    }
+
+    fn first(&self, operand: Operand) -> Operand {
+        self.definition(operand).map_or(operand, |(_, pc)| Operand::result(self.firsts[pc as usize]))
     }
 
     fn below(&self, operand: Operand) -> Option<Operand> {

@@ -146,6 +146,17 @@ impl Routine {
         }
     }
 
+    /// The native behind it, if it is a binary operator that a guess about integers falls back on.
+    pub fn operator(self) -> Option<Native> {
+        use Native::*;
+        match self {
+            Self::Helper(Helper::AddNumbers) => Some(Add),
+            Self::Native(native @ (Add | Subtract | Multiply | Modulo | FloorDivide | Min | Max)) => Some(native),
+            Self::Native(native @ (Less | LessEqual | Greater | GreaterEqual)) => Some(native),
+            _ => None,
+        }
+    }
+
     pub fn arity(self) -> usize {
         match self {
             Self::Native(native) => native.arity(),
@@ -216,7 +227,8 @@ pub enum Op {
         nullable: bool,
     },
 
-    /// `(flag, value, arguments...)`: the value if the flag is true, and otherwise what the routine gives.
+    /// `(flag, value, arguments...)`: the value if the flag is true, and otherwise what the routine gives. An operator
+    /// with no effects gives null for operands that are no numbers.
     Fallback(Routine),
     /// `(flag, arguments...)`: unless the flag is true, calls the native, which must panic.
     Guard(Native),
@@ -445,8 +457,14 @@ impl Function {
     /// Hashes all that shapes the machine code. What the symbols and frames stand for does not.
     pub fn hash_code(&self, hasher: &mut impl Hasher) {
         (self.returns, self.blocks.as_values_slice()).hash(hasher);
+        // Only which views share a region matters.
+        let mut regions = Vec::new();
         for inst in self.insts.values() {
-            (inst.op, &inst.args, inst.ty, inst.kinds, inst.effects, inst.reads, inst.frame).hash(hasher);
+            (inst.op, &inst.args, inst.ty, inst.kinds, inst.effects, inst.frame).hash(hasher);
+            if inst.ty == Type::View {
+                regions.extend((!regions.contains(&inst.reads)).then_some(inst.reads));
+                regions.iter().position(|&region| region == inst.reads).hash(hasher);
+            }
         }
     }
 

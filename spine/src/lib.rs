@@ -7,7 +7,9 @@ mod verify;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use pit_abi::natives::Effects;
-use pit_unit_format::{Constant, Function, FunctionRecord, Module, Opcode, Operand, Position, Program, Source};
+use pit_unit_format::{
+    Constant, Function, FunctionRecord, Module, Op, Opcode, Operand, Position, Program, Source, Unit,
+};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,7 +67,8 @@ pub struct Spine<'unit> {
     /// The id of each constant that is a text.
     constant_texts: Vec<Option<TextId>>,
     builtins: FxHashMap<&'unit str, FunctionId>,
-    variable_count: u32,
+    /// For each variable, whether it is written once, so that every read that cannot be early gives the same.
+    is_fixed: Vec<bool>,
 }
 
 impl<'unit> Spine<'unit> {
@@ -78,16 +81,17 @@ impl<'unit> Spine<'unit> {
             texts: PrimaryMap::new(),
             constant_texts: Vec::new(),
             builtins: FxHashMap::default(),
-            variable_count: 0,
+            is_fixed: Vec::new(),
         };
         let mut text_ids = FxHashMap::default();
         for Module { unit, .. } in &program.modules {
             let module = spine.bases.push(Bases {
                 function: spine.functions.len() as u32,
-                variable: spine.variable_count,
+                variable: spine.is_fixed.len() as u32,
                 constant: spine.constant_texts.len() as u32,
             });
-            spine.variable_count += 1 + unit.variable_count();
+            spine.is_fixed.push(false);
+            spine.is_fixed.extend(writes(unit).into_iter().map(|count| count == 1));
             spine.constant_texts.extend((0..unit.constant_count()).map(|index| match unit.constant(index) {
                 Constant::Text(text) => Some(*text_ids.entry(text).or_insert_with(|| spine.texts.push(text))),
                 _ => None,
@@ -130,7 +134,7 @@ impl<'unit> Spine<'unit> {
     }
 
     pub fn variable_count(&self) -> u32 {
-        self.variable_count
+        self.is_fixed.len() as u32
     }
 
     pub fn text(&self, text: TextId) -> &'unit str {
@@ -156,6 +160,7 @@ impl<'unit> Spine<'unit> {
             module,
             index,
             bases,
+            is_fixed: &self.is_fixed[bases.variable as usize + 1..],
             constant_texts: &self.constant_texts[bases.constant as usize..],
         }
     }
@@ -175,8 +180,25 @@ impl<'unit> Spine<'unit> {
             + size_of_val(self.functions.as_values_slice())
             + size_of_val(self.texts.as_values_slice())
             + size_of_val(self.constant_texts.as_slice())
+            + self.is_fixed.len()
             + self.builtins.len() * size_of::<(&str, FunctionId)>()
     }
+}
+
+/// How often each of a unit's variables may be written: 0, 1, or more.
+fn writes(unit: &Unit<'_>) -> Vec<u8> {
+    let mut counts = vec![0u8; unit.variable_count() as usize];
+    for index in 0..unit.function_count() {
+        let function = unit.function(index);
+        for (id, block) in (0..).zip(function.blocks) {
+            let times = if index == 0 && block.loop_depth == 0 { 1 } else { 2 };
+            let ops = function.pcs(id).map(|pc| function.ops[pc as usize]);
+            for op in ops.filter(|op| op.opcode() == Opcode::SetVariable) {
+                counts[op.immediate as usize] = counts[op.immediate as usize].saturating_add(times);
+            }
+        }
+    }
+    counts
 }
 
 fn summarize(module: ModuleId, function: &Function<'_>, size_of_function: impl Fn(u32) -> usize) -> Summary {
@@ -208,6 +230,7 @@ pub struct Body<'spine> {
     pub index: u32,
     bases: &'spine Bases,
     constant_texts: &'spine [Option<TextId>],
+    is_fixed: &'spine [bool],
 }
 
 impl<'spine> Body<'spine> {
@@ -237,6 +260,14 @@ impl<'spine> Body<'spine> {
 
     pub fn variable(&self, immediate: u32) -> VariableId {
         VariableId(self.bases.variable + 1 + immediate)
+    }
+
+    /// Whether every operation like this one gives the same value within a call.
+    pub fn is_repeatable(&self, op: Op) -> bool {
+        match op.opcode() {
+            Opcode::GetVariable => op.flags & Op::EARLY == 0 && self.is_fixed[op.immediate as usize],
+            opcode => opcode == Opcode::Capture,
+        }
     }
 
     pub fn import(&self, immediate: u32) -> ModuleId {

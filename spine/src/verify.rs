@@ -32,7 +32,7 @@ impl Spine<'_> {
             }
             next = [functions.end, variable + 1 + unit.variable_count(), constant + unit.constant_count()];
         }
-        let totals = [self.functions.len() as u32, self.variable_count, self.constant_texts.len() as u32];
+        let totals = [self.functions.len() as u32, self.variable_count(), self.constant_texts.len() as u32];
         if next == totals { Ok(()) } else { Err("the modules do not account for every id".into()) }
     }
 

@@ -16,6 +16,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Variable;
 use pit_abi::context::Context;
 use pit_abi::helpers::Helper;
+use pit_abi::natives::Effects;
 use pit_abi::object::WORD;
 use pit_optimize::ir::{Block, Exit, Function, Inst, Op, Routine, Type, Value};
 use rustc_hash::FxHashMap;
@@ -23,6 +24,7 @@ use smallvec::SmallVec;
 
 use crate::code::Reference;
 use crate::liveness::{self, Home, Liveness};
+use crate::stubs::Stub;
 use crate::words::{Emitter, Note, signature};
 
 /// A function that calls nothing skips the stack check, unless its frame could outgrow the room below the limit.
@@ -431,7 +433,9 @@ impl Translator<'_, '_> {
         self.enter(block);
         let was_cold = std::mem::replace(&mut self.is_cold, true);
         let args = args(self);
-        self.safepoint(value, |this, note| this.call_preserving(routine, &args, note));
+        let is_quiet = routine.operator().is_some() && self.function.insts[value].effects == Effects::NONE;
+        let stub = if is_quiet { Stub::Quiet(routine) } else { Stub::Preserving(routine) };
+        self.safepoint(value, |this, note| this.call_stub(stub, &args, note));
         self.is_cold = was_cold;
     }
 

@@ -194,7 +194,13 @@ impl Translator<'_, '_> {
         self.branch_on(inst.args[1], targets);
         self.slow_path(slow, value, routine, |this| this.boxed(&inst.args[2..]));
         let flag = self.slow_result(Type::Flag);
-        self.branch(flag, targets[0], targets[1]);
+        // Cranelift would split these edges with blocks of its own, and leave those in the middle of the hot path.
+        let edges = targets.map(|_| self.cold_block());
+        self.branch(flag, edges[0], edges[1]);
+        for (edge, target) in edges.into_iter().zip(targets) {
+            self.enter(edge);
+            self.jump(target, &[]);
+        }
     }
 
     pub(super) fn guard(&mut self, native: Native, inst: &Inst) -> Option<ir::Value> {

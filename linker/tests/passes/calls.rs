@@ -2,7 +2,7 @@
 
 use pit_optimize::ir::Callee::{Closure, Direct};
 use pit_optimize::ir::Op::*;
-use pit_optimize::ir::Type;
+use pit_optimize::ir::{Comparison, Type};
 
 use crate::{assert_ops, case, in_loop};
 
@@ -28,7 +28,7 @@ fn a_callee_is_exact_through_arguments_fields_and_tables() {
 }
 
 #[test]
-fn a_callee_that_varies_is_not_exact() {
+fn a_callee_that_varies_is_tested_for() {
     let ways = [
         ("a(n)", "n > 1 ? g : h"),
         ("a.run(n)", "(r => { if (n > 1) r.run = h; return r })({run: g})"),
@@ -37,8 +37,16 @@ fn a_callee_that_varies_is_not_exact() {
     ];
     for (call, argument) in ways {
         let case = case(&format!("{CALLEES}\nfunction f(n, a) {{ return {call} }}"), &format!("n, {argument}"));
-        assert_ops!(case.release(), 1.. => Call(Closure));
+        assert_ops!(case.without("inline"), 1.. => Call(Closure));
+        assert_ops!(case.release(), 0 => Call(Closure), 1.. => Compare(Comparison::Equal), 2.. => Call(Direct(_)));
     }
+}
+
+#[test]
+fn callees_that_no_test_tells_apart_quickly_are_called_through_their_closure() {
+    let source = "function f(n, a) { return a[n](n) }\ndef adder = k => m => m + k";
+    assert_ops!(case(source, "n, [m => m, m => 1, m => 2, m => 3, m => 4]").release(), 1 => Call(Closure));
+    assert_ops!(case(source, "n, [adder(1), adder(x)]").release(), 1 => Call(Closure));
 }
 
 #[test]

@@ -35,7 +35,11 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
         return false;
     }
     match inst.op {
-        Op::Int(IntOp::Divide | IntOp::Remainder) => function.bits(inst.args[1]).is_some_and(|divisor| divisor != 0),
+        Op::Int(IntOp::Divide | IntOp::Remainder) => {
+            let divisor = &function.insts[inst.args[1]];
+            let least = if divisor.op == Op::Int(IntOp::Max) { divisor.args[1] } else { inst.args[1] };
+            function.bits(least).is_some_and(|least| least as i64 > 0)
+        }
         Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Not | Op::Both | Op::Select | Op::Is(..) | Op::Truthy(..) => {
             true
         }
@@ -46,6 +50,7 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
         Op::Element(_, Miss::GivesNull | Miss::Calls(_)) => {
             is(function.insts[inst.args[0]].args[0], Kinds::ARRAY | Kinds::NULL)
         }
+        Op::Fallback(routine) if routine.operator().is_some() => true,
         Op::Fallback(_) => inst.args[2..].iter().all(|&arg| is(arg, Kinds::NUMBER)),
         _ => false,
     }
