@@ -161,8 +161,16 @@ install_emulator() {
 
 # What the tests open the pages of `--html` in.
 install_browser() {
-    have chromium || expose "$(command -v google-chrome)" chromium || from_apt chromium ||
-        fail "chromium is missing; put it, or a script of that name that starts Chrome, on PATH"
+    local chrome
+    for chrome in "$(command -v google-chrome || true)" "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+        # On macOS, Chrome finds its libraries only if it is started by its own path.
+        if ! have chromium && [ -x "$chrome" ]; then
+            mkdir -p "$TOOLS/bin"
+            printf '#!/bin/sh\nexec "%s" "$@"\n' "$chrome" >"$TOOLS/bin/chromium"
+            chmod +x "$TOOLS/bin/chromium"
+        fi
+    done
+    have chromium || from_apt chromium || fail "chromium is missing; install it, or Chrome"
 }
 
 # What the tests read debug information with.

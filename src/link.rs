@@ -19,7 +19,7 @@ use pit_linker::{Link, Options, Pass, Progress, Purpose};
 use pit_packages::Budget;
 use pit_unit_format::Program;
 
-use crate::commands::audit::{budgets_for, enforce_budgets, warnings};
+use crate::commands::audit::{budgets_for, enforce_budgets, warnings::Lookout};
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
@@ -145,17 +145,20 @@ fn link_graph(
 
     let needs_link = args.timings || args.report.is_some() || !budgets.is_empty();
     let cached = job.image_entry.as_ref().filter(|_| !needs_link).and_then(Entry::read);
-    if !terminal.is_quiet() && (cached.is_some() || !job.options.release) {
-        terminal.diagnostics(&warnings::if_cheap(&graph));
-    }
+    let lookout = Lookout::new(&graph, job.verdict_entry.as_ref(), terminal);
     if let Some(image) = cached {
+        terminal.diagnostics(&lookout.unaided());
         publish(&output, image.as_ref())?;
     } else {
         let program = graph.program();
-        let link = job.link(&program)?;
-        if !terminal.is_quiet() && job.options.release {
-            terminal.diagnostics(&warnings::of_release(&graph, &link));
-        }
+        let mut warnings = None;
+        let link = rayon::in_place_scope(|scope| {
+            if !job.options.release {
+                scope.spawn(|_| warnings = Some(lookout.unaided()));
+            }
+            job.link(&program)
+        })?;
+        terminal.diagnostics(&warnings.unwrap_or_else(|| lookout.with_facts_of(&link)));
         enforce_budgets(Subject { graph: &graph, link: &link, options: &job.options }, &budgets)?;
         let publishing = Instant::now();
         if let Some(path) = &args.report {
@@ -207,6 +210,8 @@ pub struct Job<'job> {
     options: Options,
     code_entry: Option<Entry>,
     image_entry: Option<Entry>,
+    /// Present once the program is known to have no whole-program warnings.
+    verdict_entry: Option<Entry>,
     shows_progress: bool,
 }
 
@@ -223,10 +228,12 @@ impl<'job> Job<'job> {
             Some(Entry::new(Cache::in_shop()?, kind, key.into()))
         };
         let signed_name = if options.target.os == Os::Darwin { name } else { "" };
+        let fingerprint = graph.fingerprint();
         Self {
             name,
             code_entry: entry("code", graph.root_file().as_os_str().as_encoded_bytes()),
-            image_entry: entry("images", &[&graph.fingerprint(), signed_name.as_bytes()].concat()),
+            image_entry: entry("images", &[&fingerprint, signed_name.as_bytes()].concat()),
+            verdict_entry: entry("verdicts", &fingerprint),
             shows_progress: std::io::stderr().is_terminal() && !terminal.is_quiet() && !terminal.is_json(),
             options,
         }

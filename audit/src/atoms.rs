@@ -165,7 +165,8 @@ fn demangled(symbol: &str) -> Option<String> {
 fn runtime_label(symbol: &str) -> Label {
     let path = demangled(symbol);
     let module = path.as_deref().map_or("routines", runtime_part).to_owned();
-    let function = path.as_deref().unwrap_or(symbol).replace("pit_runtime::", "");
+    let function =
+        path.as_deref().unwrap_or(if symbol.is_empty() { "(unnamed)" } else { symbol }).replace("pit_runtime::", "");
     Label { package: RUNTIME.to_owned(), module, function, line: None }
 }
 

@@ -19,7 +19,7 @@ pub struct Report {
     name: String,
     /// Its own, which leaves out any copies of it that are inlined in other functions.
     bytes: u64,
-    /// A shortest chain from where the program starts. It is empty if the image does not have it.
+    /// A chain from where the program starts. It is empty if the image does not have it.
     chain: Vec<Step>,
     /// The operations outside it that lead to it through no other Pit code.
     referrers: Vec<Referrer>,
@@ -69,11 +69,13 @@ struct Inquiry<'link> {
 }
 
 impl Inquiry<'_> {
+    /// Calls are followed before data, since that a function is declared says less than who calls it.
     fn chain(&self) -> Vec<Step> {
         let mut parents = vec![None; self.atoms.nodes.len()];
         let mut pending: VecDeque<usize> = self.atoms.roots().collect();
         pending.iter().for_each(|&root| parents[root] = Some(root));
-        while let Some(index) = pending.pop_front() {
+        let mut data = VecDeque::new();
+        while let Some(index) = pending.pop_front().or_else(|| data.pop_front()) {
             let copy = self.inlined_copies(index).next();
             if self.is_named[index] || copy.is_some() {
                 let path = std::iter::successors(Some(index), |&node| parents[node].filter(|&parent| parent != node));
@@ -87,7 +89,8 @@ impl Inquiry<'_> {
             for &target in &self.atoms.nodes[index].references {
                 if parents[target].is_none() {
                     parents[target] = Some(index);
-                    pending.push_back(target);
+                    if self.atoms.nodes[target].kind == Kind::Data { &mut data } else { &mut pending }
+                        .push_back(target);
                 }
             }
         }
@@ -207,7 +210,9 @@ impl fmt::Display for Report {
         for Step { how, label, at } in chain {
             write_line(formatter, &format!("{how} "), label, at.as_ref())?;
         }
-        if referrers.len() > 1 {
+        if chain[0].label.line.is_none() {
+            writeln!(formatter, "\nThe runtime itself needs it, in any program.")?;
+        } else if referrers.len() > 1 {
             writeln!(formatter, "\nThese {} places all need it:", referrers.len())?;
             for Referrer { label, at } in referrers.iter().take(REFERRER_LIMIT) {
                 write_line(formatter, "", label, Some(at))?;

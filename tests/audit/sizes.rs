@@ -130,5 +130,8 @@ fn why_gives_the_chain_from_the_top_level() {
     assert!(inlined.contains("inlines twice (words/scan.cm) at words/scan.cm:6:"), "{inlined}");
     assert!(project.pit("why words").quiet_success().contains("at main.ce:1:12"));
     assert!(project.pit("why actors --release").quiet_success().contains("is not in the image"));
+    assert!(project.pit("why heap --release").quiet_success().contains("The runtime itself needs it"));
+    let called = project.report("why digits --release");
+    assert_eq!(list(&called["chain"]).last().unwrap()["at"]["line"], 6, "{called:#}");
     project.pit("why digit").refuses(1, &["did you mean `digits`"]);
 }

@@ -2,13 +2,20 @@
 
 use crate::{Subject, explain, profile, size};
 
+#[derive(serde::Serialize)]
+struct Reports<'profile> {
+    size: size::Report,
+    explain: explain::Report,
+    profile: Option<&'profile profile::Report>,
+}
+
 /// The reports are data in the page, and its script makes only text of them. The policy forbids any request.
 pub fn page(subject: Subject<'_>, profile: Option<&profile::Report>) -> String {
     let request = size::Request { levels: &[], top: 0, baseline: None, budgets: &[] };
     let size = size::report(subject, &request).expect("only a budget can name something missing");
-    let reports = serde_json::json!({"size": size, "explain": explain::whole(subject), "profile": profile});
+    let reports = Reports { size, explain: explain::whole(subject), profile };
     // Only a `<` could end the script's element, and JSON has none outside its strings.
-    let reports = reports.to_string().replace('<', "\\u003c");
+    let reports = serde_json::to_string(&reports).expect("every key is a text").replace('<', "\\u003c");
     format!(
         include_str!("page.html"),
         style = include_str!("page.css"),

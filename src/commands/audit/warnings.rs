@@ -7,24 +7,43 @@ use pit_audit::warnings::{self, Finding};
 use pit_diagnostics::Diagnostics;
 use pit_graph::{Graph, Options};
 use pit_linker::Link;
+use pit_linker::store::Entry;
 use pit_packages::{Extension, Packages, Source};
+
+use crate::terminal::Terminal;
 
 /// A link that needs no facts of the whole program finds them only for a program of at most this many operations, where
 /// that takes a few milliseconds.
 const OPERATION_LIMIT: usize = 30_000;
 
-/// For a link that has the whole program's facts.
-pub fn of_release(graph: &Graph, link: &Link<'_>) -> Diagnostics {
-    warnings::render(graph, warnings::find(graph, &link.spine, &link.facts))
+/// Looks for the warnings of one link.
+pub struct Lookout<'job> {
+    graph: &'job Graph,
+    /// Where the cache notes that there are none, so that linking an unchanged program analyses nothing.
+    verdict: Option<&'job Entry>,
+    is_wanted: bool,
 }
 
-/// For any other link.
-pub fn if_cheap(graph: &Graph) -> Diagnostics {
-    let operations: usize = graph.program().modules.iter().map(|module| module.unit.op_count()).sum();
-    if operations <= OPERATION_LIMIT {
-        warnings::render(graph, warnings::analyze(graph))
-    } else {
-        Diagnostics::default()
+impl<'job> Lookout<'job> {
+    pub fn new(graph: &'job Graph, verdict: Option<&'job Entry>, terminal: &Terminal) -> Self {
+        Self { graph, verdict, is_wanted: !terminal.is_quiet() && verdict.and_then(Entry::read).is_none() }
+    }
+
+    /// The link must be a release build.
+    pub fn with_facts_of(&self, link: &Link<'_>) -> Diagnostics {
+        self.conclude(self.is_wanted.then(|| warnings::find(self.graph, &link.spine, &link.facts)))
+    }
+
+    pub fn unaided(&self) -> Diagnostics {
+        let operations = || self.graph.program().modules.iter().map(|module| module.unit.op_count()).sum::<usize>();
+        self.conclude((self.is_wanted && operations() <= OPERATION_LIMIT).then(|| warnings::analyze(self.graph)))
+    }
+
+    fn conclude(&self, findings: Option<Vec<Finding>>) -> Diagnostics {
+        if let Some(verdict) = self.verdict.filter(|_| findings.as_ref().is_some_and(Vec::is_empty)) {
+            _ = verdict.write(b"no warnings");
+        }
+        warnings::render(self.graph, findings.unwrap_or_default())
     }
 }
 
