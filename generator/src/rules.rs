@@ -13,6 +13,7 @@ pub(crate) static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         include_str!("../rules/containers.rules"),
         include_str!("../rules/control.rules"),
         include_str!("../rules/functions.rules"),
+        include_str!("../rules/optimizations.rules"),
         include_str!("../rules/actors.rules"),
     ]
     .into_iter()
@@ -47,6 +48,8 @@ pub(crate) enum Kind {
     Statement,
     /// Declares names, so it cannot stand in a block.
     Declaration,
+    /// Stands at the top level of the root, where its variables are module variables.
+    Top,
     /// Ends the root actor's first turn.
     Later,
     /// The body of an underling.
@@ -142,6 +145,7 @@ fn parse_rule(header: &'static str, form: &[&'static str]) -> Rule {
     let kind = match words[1] {
         "do" => Kind::Statement,
         "declare" => Kind::Declaration,
+        "top" => Kind::Top,
         "later" => Kind::Later,
         "serve" => Kind::Serve,
         "start" => Kind::Start,

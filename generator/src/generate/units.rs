@@ -134,6 +134,11 @@ impl Generator {
             statements.extend(self.statements(2));
             self.careful = false;
         }
+        if self.percent(30) {
+            self.careful = true;
+            statements.extend(self.required_rule(Kind::Top, &Bindings::default()));
+            self.careful = false;
+        }
         statements.extend(self.report("end", first));
         if let Some(protocol) = protocol {
             statements.extend(self.required_rule(Kind::Start, &protocol));
