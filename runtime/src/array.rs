@@ -199,7 +199,9 @@ impl Array {
     #[inline(never)]
     fn grow(self, actor: &mut Actor, needed: usize) {
         let elements = self.elements();
-        let capacity = (2 * self.capacity()).clamp(LEAST_CAPACITY, LONGEST).max(needed);
+        // A small array that grows at all mostly goes on, and each step is a call.
+        let factor = if self.capacity() <= LEAST_CAPACITY { 4 } else { 2 };
+        let capacity = (factor * self.capacity()).clamp(LEAST_CAPACITY, LONGEST).max(needed);
         let (old_size, size) = (Storage::size(elements, self.capacity()), storage_size(elements, capacity));
         if let Some(storage) = actor.grow_in_place(self.storage(), old_size, size) {
             storage.set_word(

@@ -88,7 +88,7 @@ impl Record {
     /// The value under a key, own or inherited, or null.
     #[inline(always)]
     pub fn get(self, key: Value) -> Value {
-        let found = match self.place_by_word(key) {
+        let found = match self.place_at_a_glance(key) {
             Some(Place::Slot(slot)) if !self.is_raw(slot) => Value(self.0.word(1 + slot)),
             Some(Place::Entry(table, entry)) => return table.value(entry),
             Some(Place::Nowhere) => Value::NULL,
@@ -97,16 +97,16 @@ impl Record {
         if found.is_null() && self.shape().flags & Shape::INHERITS != 0 { self.get_in_general(key) } else { found }
     }
 
-    /// Where a key is, if comparing words can tell. That serves short keys and the program's own long ones, and it
-    /// makes no call, so that its callers save no registers.
+    /// Where a key is, if a glance can tell. That serves the program's own keys, and most others of up to 16 characters.
+    /// It makes no call, so that its callers save few registers.
     #[inline(always)]
-    fn place_by_word(self, key: Value) -> Option<Place> {
+    fn place_at_a_glance(self, key: Value) -> Option<Place> {
         let hash = text::known_hash(key)?;
-        if let Some(slot) = shapes::slot_by_word(self.shape(), key, hash)? {
+        if let Some(slot) = shapes::slot_at_a_glance(self.shape(), key, hash)? {
             return Some(Place::Slot(slot));
         }
         let Some(table) = self.table() else { return Some(Place::Nowhere) };
-        Some(table.entry_by_word(key, hash)?.map_or(Place::Nowhere, |entry| Place::Entry(table, entry)))
+        Some(table.entry_at_a_glance(key, hash)?.map_or(Place::Nowhere, |entry| Place::Entry(table, entry)))
     }
 
     #[inline(never)]
@@ -141,7 +141,7 @@ impl Record {
     /// Stores a value, or with null, removes the key. Removing does not allocate.
     #[inline(always)]
     pub fn set(self, actor: &mut Actor, key: Value, value: Value) {
-        match self.place_by_word(key) {
+        match self.place_at_a_glance(key) {
             Some(Place::Slot(slot)) => self.set_slot(actor, slot, value),
             Some(Place::Entry(table, entry)) if !value.is_null() => table.set_value(actor, entry, value),
             _ => self.set_in_general(actor, key, value),

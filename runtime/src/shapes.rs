@@ -118,9 +118,9 @@ pub fn slot_of(shape: &'static Shape, key: Value, hash: u32) -> Option<usize> {
     }
 }
 
-/// Looks for a key by its word alone, with no call. A long key that has an equal in the shape may give no answer.
+/// [`slot_of`] with no call. It gives no answer if a key can only be told from another by a longer look.
 #[inline(always)]
-pub(crate) fn slot_by_word(shape: &'static Shape, key: Value, hash: u32) -> Option<Option<usize>> {
+pub(crate) fn slot_at_a_glance(shape: &'static Shape, key: Value, hash: u32) -> Option<Option<usize>> {
     let mut place = hash as usize;
     loop {
         place &= usize::from(shape.mask);
@@ -130,7 +130,9 @@ pub(crate) fn slot_by_word(shape: &'static Shape, key: Value, hash: u32) -> Opti
         } else if entry.key.is_null() {
             return Some(None);
         } else if entry.hash == hash {
-            return None;
+            let is_equal =
+                key.is_reference() && entry.key.is_reference() && text::equal_at_a_glance(key, hash, entry.key)?;
+            return is_equal.then_some(Some(entry.slot as usize));
         }
         place += 1;
     }

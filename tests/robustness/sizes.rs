@@ -28,7 +28,7 @@ fn hello_is_at_most_100_kib() {
 fn only_a_program_that_can_make_a_regex_links_the_engine() {
     let has_engine = |target: &str, build: &str| {
         let source = format!(
-            "def target = {target}, line = use('toml').decode(args[0]).line\n\
+            "def toml = use('toml')\ndef target = {target}, line = toml.decode(args[0]).line\n\
              print(search(line, target), array(line, target), replace(line, target, ''), extract(line, target))"
         );
         let image = Workspace::new(&[("main.ce", &source)]).link(build);

@@ -215,6 +215,7 @@ impl Actor {
     }
 
     /// Grows a large object without leaving a copy behind, if it has a span to itself. Its address may change.
+    #[inline]
     pub(crate) fn grow_in_place(&mut self, object: Object, old_size: usize, size: usize) -> Option<Object> {
         // Below this, copying costs less than finding the span.
         if old_size < nursery::CACHED / 2 {

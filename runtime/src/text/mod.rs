@@ -173,9 +173,11 @@ pub(crate) fn narrow_character(character: u8) -> Value {
     Value(Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT) + u64::from(character))
 }
 
-#[inline(never)]
+#[inline]
 fn wide_character(actor: &mut Actor, point: u32) -> Value {
-    new(actor, Chars::Wide(&[point]))
+    let text = allocate(actor, Header::new(Form::Text, 0), true, 1);
+    text.set_word(size_of::<Text>() / WORD, point.into());
+    text.reference(Tag::Text)
 }
 
 /// The text of a value that is a number.
@@ -310,6 +312,23 @@ pub fn equal(left: Value, right: Value) -> bool {
     left == right || left.has_tag(Tag::Text) && right.has_tag(Tag::Text) && equal_long(left, right)
 }
 
+/// Whether two long texts are equal, if that can be told at a glance. The first has its hash, which is given.
+#[inline(always)]
+pub(crate) fn equal_at_a_glance(known: Value, hash: u32, other: Value) -> Option<bool> {
+    let (first, second) = (Object::of(known), Object::of(other));
+    if second.word(0) as u32 != hash {
+        return (second.word(0) as u32 != 0).then_some(false);
+    }
+    let is_plain = |text: Object| text.word(0) & (Header::FORM_MASK | Header::WIDE) == Header::new(Form::Text, 0).0;
+    let are_plain = is_plain(first) && is_plain(second);
+    let length = first.length();
+    (are_plain && length <= LANES && length == second.length()).then(|| {
+        // SAFETY: both are plain narrow texts of that length, so the bytes that end with their characters are theirs.
+        let ending = |text| Lanes(unsafe { characters_of(text).add(length).sub(LANES).cast::<[u8; LANES]>().read() });
+        (ending(first).equal(ending(second)) ^ ((1 << LANES) - 1)) >> (LANES - length) == 0
+    })
+}
+
 #[inline(always)]
 fn equal_long(left: Value, right: Value) -> bool {
     let (first, second) = (Object::of(left), Object::of(right));
@@ -328,7 +347,10 @@ fn same_characters(left: Value, right: Value) -> bool {
 
 #[inline(never)]
 fn same_in_general(left: Value, right: Value) -> bool {
-    chars(&left) == chars(&right)
+    match (chars(&left), chars(&right)) {
+        (Chars::Wide([left]), Chars::Wide([right])) => left == right,
+        (left, right) => left == right,
+    }
 }
 
 /// The order of two texts by code point.
