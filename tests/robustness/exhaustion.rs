@@ -15,14 +15,14 @@ fn for_each_build(source: &str, check: impl Fn(&Workspace)) {
 
 #[test]
 fn an_unhandled_stack_overflow_is_a_panic() {
-    // Its frame is far larger than a guard page.
+    // Its frame is far larger than a guard page. It must seem able to return, or nothing would be kept in it.
     let locals: String = (0..3000).map(|i| format!("var v{i} = (n + {i}) % (n + 7)\n")).collect();
     let uses: String = (0..3000).map(|i| format!("total = total * v{i} % 7\n")).collect();
     let recursions = [
         "function f(n) { return f(n + 1) + 1 }".into(),
         "function f(n) { return [g, f][n % 2](n + 1) + 1 }\nfunction g(n) { return [f(n)] }".into(),
         "function f(n) { return reduce([1, 2], (a, b) => f(a + b)) }".into(),
-        format!("function f(n) {{\n{locals}var total = f(n + 1)\n{uses}return total\n}}"),
+        format!("function f(n) {{\n{locals}var total = args[0] ? 0 : f(n + 1)\n{uses}return total\n}}"),
     ];
     for recursion in recursions {
         for_each_build(&format!("{recursion}\nprint(f(0))"), |workspace| {
