@@ -18,6 +18,8 @@ pub struct Program {
     /// The address of the root actor's program, a static function.
     pub root: usize,
     pub variables: usize,
+    /// The most stack that one level of a recursion can take.
+    pub largest_frame: usize,
     pub tables: *const Tables,
 }
 

@@ -108,6 +108,8 @@ impl Site {
 pub struct Code {
     pub bytes: Vec<u8>,
     pub alignment: u32,
+    /// The bytes of stack that a call of it takes.
+    pub frame_size: u32,
     pub relocations: Vec<Relocation>,
     /// In order of offset.
     pub sites: Vec<Site>,
@@ -131,6 +133,7 @@ impl Code {
         let mut code = Self { bytes, alignment, relocations: relocations.collect(), ..Self::default() };
 
         let layout = buffer.frame_layout().expect("every function has a frame");
+        code.frame_size = layout.frame_to_fp_offset + 2 * WORD as u32;
         let roots_depth = calls.roots.map_or(0, |slot| layout.frame_to_fp_offset - layout.stackslots[slot].offset);
         let run_depth = if calls.lasting_roots == 0 { 0 } else { roots_depth };
         let mut locations = buffer.get_srclocs_sorted().iter().peekable();
@@ -184,7 +187,7 @@ impl Code {
             bytemuck::cast_slice(&self.maps),
             &self.bytes,
         ];
-        output.extend(self.alignment.to_le_bytes());
+        output.extend([self.alignment, self.frame_size].map(u32::to_le_bytes).as_flattened());
         for part in parts {
             output.extend((part.len() as u32).to_le_bytes());
             output.extend(part);
@@ -197,10 +200,11 @@ impl Code {
             let length = u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?);
             Some(bytemuck::pod_collect_to_vec(bytes.split_off(..length as usize)?))
         }
-        let (alignment, mut rest) = bytes.split_first_chunk()?;
+        let (sizes, mut rest) = bytes.split_first_chunk::<8>()?;
+        let [alignment, frame_size] = bytemuck::cast(*sizes);
         let instructions = part(&mut rest)?;
         let (relocations, sites, maps, bytes) =
             (part(&mut rest)?, part(&mut rest)?, part(&mut rest)?, part(&mut rest)?);
-        Some(Self { bytes, alignment: u32::from_le_bytes(*alignment), relocations, sites, maps, instructions })
+        Some(Self { bytes, alignment, frame_size, relocations, sites, maps, instructions })
     }
 }

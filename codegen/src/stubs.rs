@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
 use pit_abi::object::Text;
@@ -42,13 +42,8 @@ impl Stub {
 pub(crate) fn emit(emitter: &mut Emitter<'_>, stub: Stub) {
     match stub {
         Stub::Enter => enter(emitter),
-        Stub::Preserving(routine) | Stub::Quiet(routine) => {
-            emitter.begin(signature(CallConv::PreserveAll, [], None));
-            if stub == Stub::Quiet(routine) {
-                give_null_unless_numbers(emitter);
-            }
-            preserving(emitter, routine);
-        }
+        Stub::Preserving(routine) => preserving(emitter, routine, |_| {}),
+        Stub::Quiet(routine) => preserving(emitter, routine, give_null_unless_numbers),
         Stub::SaveAll => {
             let routine = emitter.begin(signature(CallConv::PreserveAll, [I64], None))[0];
             let [first, second, third] = transferred(emitter);
@@ -97,7 +92,8 @@ fn give_null_unless_numbers(emitter: &mut Emitter<'_>) {
     emitter.enter(numbers);
 }
 
-fn preserving(emitter: &mut Emitter<'_>, routine: Routine) {
+fn preserving(emitter: &mut Emitter<'_>, routine: Routine, before_call: fn(&mut Emitter<'_>)) {
+    emitter.begin(signature(CallConv::PreserveAll, [], None));
     let native = routine.operator().or((routine == Routine::Native(Native::Equal)).then_some(Native::Equal));
     let slow = emitter.block();
     match native.and_then(|native| shortcut(emitter, native, slow)) {
@@ -105,6 +101,7 @@ fn preserving(emitter: &mut Emitter<'_>, routine: Routine) {
         None => emitter.jump(slow, &[]),
     }
     emitter.enter(slow);
+    before_call(emitter);
     let address = emitter.address_of(Reference::Routine(routine));
     emitter.call(Reference::Stub(Stub::SaveAll), CallConv::PreserveAll, &[address], None, None);
     emitter.ins().return_(&[]);
@@ -134,12 +131,17 @@ fn shortcut(emitter: &mut Emitter<'_>, native: Native, slow: Block) -> Option<Va
         let flag = emitter.ins().fcmp(condition, left, right);
         return Some(emitter.box_flag(flag));
     }
-    // Like the runtime, it gives an integer whenever it can.
+    // Like the runtime, it gives an integer whenever it can. Branching keeps the conversions out of the result's way.
+    let double = emitter.block();
+    let whole = emitter.ins().floor(result);
+    let is_whole = emitter.ins().fcmp(FloatCC::GreaterThanOrEqual, whole, result);
+    emitter.require(is_whole, double);
     let integer = emitter.ins().fcvt_to_sint_sat(I64, result);
-    let back = emitter.ins().fcvt_from_sint(F64, integer);
-    let (is_whole, fits) = (emitter.ins().fcmp(FloatCC::Equal, back, result), emitter.is_integer(integer));
-    let (is_integer, double) = (emitter.ins().band(is_whole, fits), emitter.box_float(result, false));
-    Some(emitter.ins().select(is_integer, integer, double))
+    let fits = emitter.is_integer(integer);
+    emitter.require(fits, double);
+    give(emitter, integer);
+    emitter.enter(double);
+    Some(emitter.box_float(result, false))
 }
 
 /// Code in line guesses that a dividend is not negative.

@@ -100,6 +100,7 @@ impl Heap {
             may_be_stone: false,
             shrinks: false,
             is_generic: false,
+            is_indexed: false,
             meets_unknown: false,
             is_static: false,
             maker: None,
@@ -221,7 +222,10 @@ impl Heap {
                 SiteKind::Function if mark == Mark::Escapes => return Some(id),
                 SiteKind::Function | SiteKind::Cell => continue,
                 SiteKind::Array => smallvec![site.contents()],
-                SiteKind::Record => smallvec![site.contents(), site.prototype(), site.named()],
+                SiteKind::Record => {
+                    let fields = site.keys.iter().map(|&key| self.fields[&(id, key)].place);
+                    [site.contents(), site.prototype()].into_iter().chain(fields).collect()
+                }
             };
             site.may_be_stone = true;
             for &place in &places {
@@ -318,7 +322,7 @@ impl Heap {
                 let place = self.field(site, key).place;
                 self.read(place)
             }
-            None => self.read(self.sites[site].named()).or(Fact::NULL),
+            None => self.read_named(site).or(Fact::NULL),
         };
         let own = self.join(named, computed);
         match key {
@@ -330,6 +334,17 @@ impl Heap {
                 self.join(own, stored)
             }),
         }
+    }
+
+    /// Joining a record's fields could overflow a set, so it waits until something reads them all.
+    fn read_named(&mut self, site: SiteId) -> Fact {
+        let named = self.sites[site].named();
+        if !std::mem::replace(&mut self.sites[site].is_indexed, true) {
+            for key in self.sites[site].keys.clone() {
+                self.write(named, self.fact(self.fields[&(site, key)].place), Some(Steps::Medium));
+            }
+        }
+        self.read(named)
     }
 
     /// `read_own_field` once the analysis is over, without the sites.
@@ -392,7 +407,7 @@ impl Heap {
             self.sites[site].keys.push(key);
         }
         let grew = self.store(site, place, value);
-        if grew {
+        if grew && self.sites[site].is_indexed {
             self.write(self.sites[site].named(), value, Some(Steps::Medium));
         }
         grew

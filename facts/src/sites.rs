@@ -34,7 +34,8 @@ impl SiteKind {
     }
 }
 
-/// All the objects that one operation makes, in one context or (for a program's record literal) in all of them.
+/// All the objects that one operation makes, in one context. A function's record literals with the same keys are
+/// one site, in all its contexts.
 pub struct Site {
     pub kind: SiteKind,
     /// The operation that makes them or, for a function, the function's own first operation.
@@ -46,6 +47,8 @@ pub struct Site {
     pub shrinks: bool,
     /// An array that the runtime makes or that escapes, or a record that has a prototype word.
     pub(crate) is_generic: bool,
+    /// A record that is read by a computed key.
+    pub(crate) is_indexed: bool,
     /// An array that some operation takes along with unknown ones.
     pub(crate) meets_unknown: bool,
     /// A function that is one object for good, in read-only memory.
@@ -83,7 +86,7 @@ impl Site {
         self.place(1)
     }
 
-    /// The join of all that is stored in a record by name.
+    /// The join of all that is stored by name in a record that is indexed.
     pub(crate) fn named(&self) -> PlaceId {
         self.place(2)
     }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use cranelift_entity::PrimaryMap;
-use pit_spine::{Body, FunctionId, Origin, Spine};
+use pit_spine::{Body, FunctionId, Origin, Spine, TextId};
 use pit_unit_format::{Block, Opcode, Operand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -40,8 +40,10 @@ pub(crate) struct Solver<'spine> {
     pub clone_counts: FxHashMap<FunctionId, u32>,
     /// How many more operations may be inlined in the whole program.
     pub inline_allowance: usize,
-    /// The sites of records that all contexts share, by what makes them and, in an intrinsic, by its call.
-    pub shared_sites: FxHashMap<(Origin, Option<Origin>), SiteId>,
+    /// The sites of record literals, by their function and their keys. All contexts share them.
+    pub literal_sites: FxHashMap<(FunctionId, Vec<TextId>), SiteId>,
+    /// The sites of the records that intrinsics make, by the operation and by the program's call.
+    pub intrinsic_sites: FxHashMap<(Origin, Origin), SiteId>,
     pub static_functions: FxHashMap<FunctionId, SiteId>,
     /// What `args` may be besides the command line's words.
     pub underling_arguments: PlaceId,
@@ -87,7 +89,8 @@ pub(crate) fn solve(spine: &Spine<'_>, options: Options) -> (PrimaryMap<ContextI
         inlined: FxHashMap::default(),
         clone_counts: FxHashMap::default(),
         inline_allowance: GROWTH_LIMIT * spine.operation_count(),
-        shared_sites: FxHashMap::default(),
+        literal_sites: FxHashMap::default(),
+        intrinsic_sites: FxHashMap::default(),
         static_functions: FxHashMap::default(),
         queue: VecDeque::new(),
         nesting: 0,

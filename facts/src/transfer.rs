@@ -4,7 +4,7 @@ use pit_abi::natives::{Effects, Gives, rows::LONGEST};
 use pit_abi::value::INTEGER_LIMIT;
 use pit_abi::{Kinds, Native};
 use pit_spine::Origin;
-use pit_unit_format::{Op, Opcode, Operand};
+use pit_unit_format::{Op, Opcode, Operand, Source};
 
 use crate::context::linked;
 use crate::fact::{Fact, NumberForm};
@@ -80,6 +80,9 @@ impl Solver<'_> {
             }
             Closure => self.closure(walk, pc, operands),
             NewArray | Reserve => {
+                if is_next_row(walk, pc) {
+                    walk.links[pc as usize] = walk.links[pc as usize - 1];
+                }
                 let site = self.site(walk, pc, SiteKind::Array, 1);
                 for &element in if opcode == NewArray { operands } else { &[] } {
                     self.heap.store(site, self.heap.sites[site].contents(), walk.fact(element));
@@ -201,7 +204,7 @@ impl Solver<'_> {
         };
         let origin = Origin { function: walk.body.id, pc };
         let new_site = || self.heap.new_site(SiteKind::Record, origin, Site::RECORD_PLACES);
-        let site = *self.shared_sites.entry((origin, Some(caller))).or_insert_with(new_site);
+        let site = *self.intrinsic_sites.entry((origin, caller)).or_insert_with(new_site);
         walk.links[pc as usize] = site.as_u32();
         site
     }
@@ -209,17 +212,19 @@ impl Solver<'_> {
     fn record(&mut self, walk: &mut Walk<'_>, pc: u32, operands: &[Operand]) -> Fact {
         let body = walk.body;
         let pairs = operands.as_chunks().0.iter().map(|&[key, value]| (body.text(key).expect("keys are texts"), value));
-        // A constructor is inlined so often that a site for each copy would overflow the sets. An empty literal says
-        // nothing of what its record is for, so there the context tells its uses apart.
-        let origin = Origin { function: body.id, pc };
-        let site = if operands.is_empty() {
-            self.empty_record(walk, pc)
-        } else {
-            *self.shared_sites.entry((origin, None)).or_insert_with(|| {
-                let site = self.heap.new_site(SiteKind::Record, origin, Site::RECORD_PLACES);
-                pairs.clone().for_each(|(key, _)| self.heap.declare_field(site, key));
-                site
-            })
+        // A site for each inlined copy of a constructor, or for each row of a table, would overflow the sets. An empty
+        // literal says nothing of what its record is for, so there the context tells its uses apart.
+        let site = match linked(walk.links[pc as usize]) {
+            Some(site) => site,
+            None if operands.is_empty() => self.empty_record(walk, pc),
+            None => {
+                *self.literal_sites.entry((body.id, pairs.clone().map(|(key, _)| key).collect())).or_insert_with(|| {
+                    let site =
+                        self.heap.new_site(SiteKind::Record, Origin { function: body.id, pc }, Site::RECORD_PLACES);
+                    pairs.clone().for_each(|(key, _)| self.heap.declare_field(site, key));
+                    site
+                })
+            }
         };
         walk.links[pc as usize] = site.as_u32();
         for (key, value) in pairs {
@@ -312,6 +317,23 @@ impl Solver<'_> {
         }
         first
     }
+}
+
+/// Whether an array literal holds constants of the same kinds as the one just before it, as the rows of a table do.
+fn is_next_row(walk: &Walk<'_>, pc: u32) -> bool {
+    let code = walk.body.code;
+    let kinds = |pc: u32| {
+        let is_row = code.ops[pc as usize].opcode() == Opcode::NewArray;
+        let constants = code
+            .operands(pc)
+            .iter()
+            .map(|&operand| matches!(operand.source(), Source::Constant(_)).then(|| walk.fact(operand).kinds));
+        constants
+            .filter(|_| is_row)
+            .try_fold(Kinds::NONE, |all, kinds| Some(all | kinds?))
+            .filter(|all| !all.is_empty())
+    };
+    pc > 0 && kinds(pc).is_some_and(|own| kinds(pc - 1) == Some(own))
 }
 
 /// The length of anything but a record.

@@ -5,9 +5,9 @@ use std::mem::offset_of;
 use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Reference, Scratch, Stub};
-use pit_facts::{ContextId, Facts, LayoutId, SiteId};
+use pit_facts::{ContextId, Facts, LayoutId, Role, SiteId};
 use pit_image::{Arch, Atom, AtomId, Image, Relocation, Section, Target};
-use pit_optimize::ir::{Function, Routine, Symbol};
+use pit_optimize::ir::{Function, Op, Routine, Symbol};
 use pit_spine::{FunctionId, Spine};
 use rustc_hash::FxHashMap;
 
@@ -75,6 +75,7 @@ pub(crate) fn assemble(
     program.point(offset_of!(Program, enter), enter, 0);
     program.point(offset_of!(Program, root), assembler.symbol(&Symbol::StaticFunction(facts.root)), 0);
     program.put(offset_of!(Program, variables), u64::from(spine.variable_count()));
+    program.put(offset_of!(Program, largest_frame), largest_frame(inputs));
     program.point(offset_of!(Program, tables), tables_atom, 0);
     let program = assembler.image.add(program.into_atom(PROGRAM_SYMBOL.into()));
     assembler.image.export(PROGRAM_SYMBOL, program);
@@ -114,6 +115,20 @@ pub(crate) fn assemble(
         .map(|(owner, atom)| (atom, owner))
         .chain([program, tables_atom].map(|atom| (atom, Owner::Tables)));
     Ok((image, owners.collect()))
+}
+
+/// A function with a handler takes two frames for each call, and a file's top level cannot recur.
+fn largest_frame(Inputs { spine, facts, functions, compiled, .. }: Inputs<'_>) -> u64 {
+    let mut largest = [0, 0];
+    for (index, function) in functions.iter().enumerate() {
+        let context = &facts.contexts[function.context];
+        let calls = function.insts.values().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
+        if calls && !spine.body(context.function).is_top() {
+            let largest = &mut largest[usize::from(matches!(context.role, Role::Guarded(_)))];
+            *largest = compiled.code(index).frame_size.max(*largest);
+        }
+    }
+    largest.into_iter().map(u64::from).sum()
 }
 
 impl Assembler<'_> {

@@ -81,8 +81,7 @@ pub(crate) fn compile(
         progress.advance();
         let kept = stored.get(&digests[index]).and_then(|bytes| Code::read(bytes));
         let code = kept.map_or_else(|| backend.compile(&functions[index], scratch), Ok);
-        let body = || spine.body(facts.contexts[functions[index].context].function);
-        Ok((position, code.map_err(|_| Error::TooLarge(format!("`{}` in {}", body().name(), body().module.path)))?))
+        Ok((position, code.map_err(|_| Error::too_large(spine, facts.contexts[functions[index].context].function))?))
     };
     let codes = distinct.iter().enumerate().par_bridge().map_init(Scratch::default, obtain);
     let mut codes = codes.collect::<Result<Vec<_>, Error>>()?;

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use pit_facts::{ContextId, Facts, Point};
 use pit_image::{AtomId, Linked, Os};
 use pit_optimize::ir::Function;
-use pit_spine::Spine;
+use pit_spine::{FunctionId, Spine};
 use pit_unit_format::Program;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -30,6 +30,9 @@ use rustc_hash::FxHashMap;
 pub use assemble::Owner;
 pub use options::{Options, Pass, Purpose};
 pub use report::Report;
+
+/// The most operations in a function. It is there to refuse at once what the code generator would refuse much later.
+const OPERATION_LIMIT: u32 = 1_500_000;
 
 /// Hears how a link is going.
 pub trait Progress: Sync {
@@ -90,6 +93,9 @@ pub fn link<'unit>(
     if options.verify {
         spine.verify().unwrap_or_else(|fault| panic!("the spine is unsound: {fault}"));
     }
+    if let Some(function) = spine.functions().find(|&function| spine.summary(function).size > OPERATION_LIMIT) {
+        return Err(Error::too_large(&spine, function));
+    }
     let facts = clock.time("facts", 0, || pit_facts::analyze(&spine, options.for_analysis()));
     let optimizer = options.for_optimizer();
     let (functions, shared) = clock.time("optimize", 0, || {
@@ -134,6 +140,13 @@ impl Clock<'_> {
         let outcome = run();
         self.timings.push((phase, start.elapsed()));
         outcome
+    }
+}
+
+impl Error {
+    fn too_large(spine: &Spine<'_>, function: FunctionId) -> Self {
+        let body = spine.body(function);
+        Self::TooLarge(format!("`{}` in {}", body.name(), body.module.path))
     }
 }
 

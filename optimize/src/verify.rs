@@ -1,5 +1,6 @@
 //! The IR verifier. It guarantees that:
 //!
+//! - the order holds every block that can be reached;
 //! - every value is defined once, and its definition dominates its uses;
 //! - every argument, jump and return has the type that it needs;
 //! - a branch's successors have no other predecessor and no parameters;
@@ -10,7 +11,7 @@ use cranelift_entity::SecondaryMap;
 use pit_abi::natives::Effects;
 use pit_abi::object::Elements;
 
-use crate::cfg::Cfg;
+use crate::cfg::{self, Cfg};
 use crate::ir::{Block, Exit, Function, Inst, Op, Type, Value};
 
 /// What an argument must be.
@@ -62,6 +63,11 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
 }
 
 pub(crate) fn verify(function: &Function) -> Result<(), String> {
+    let mut reordered = function.clone();
+    cfg::reorder(&mut reordered);
+    if reordered.order.len() != function.order.len() {
+        return Err("the order of blocks is out of date".into());
+    }
     let cfg = Cfg::new(function);
     let mut homes = SecondaryMap::<Value, Option<Block>>::new();
     for &id in &function.order {

@@ -99,7 +99,7 @@ fn arguments_of_one_kind_make_one_clone() {
 fn clones_are_shared_only_if_they_come_out_the_same() {
     let pick = "function pick(list, k) { return k < 1 ? list[k] : pick(list, k - 1) | list[k] }";
     let source = format!("{pick}\n{}", in_loop("print(pick(a, i), pick(b, i))"));
-    let alike = case(&source, "n, ['a'], ['b']").release();
+    let alike = case(&source, "n, ['a'], [text(n)]").release();
     let function = alike.facts.contexts[alike.copies("pick").next().unwrap().context].function;
     let is_clone =
         |context: &&pit_facts::Context| context.function == function && context.role == pit_facts::Role::Clone;

@@ -71,3 +71,9 @@ fn an_outer_loop_or_a_long_test_is_not_copied() {
         assert_eq!(tests_before_loops(&case(&source, "n").release()), 0, "{source}");
     }
 }
+
+#[test]
+fn a_clamp_keeps_its_branch_only_if_the_loop_carries_its_value() {
+    assert_ops!(case(&in_loop("t += a[i] | 0; t = t < 900 ? t : 900"), "n, [n]").release(), in loops, 1 => Select);
+    assert_ops!(case(&in_loop("t = a[i] | 0; t = t < 900 ? t : 900"), "n, [n]").release(), in loops, 2 => Select);
+}

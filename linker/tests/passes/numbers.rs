@@ -1,5 +1,6 @@
 //! Integer and float lanes, ranges, and chains of floats.
 
+use pit_abi::Native;
 use pit_optimize::ir::Op::*;
 use pit_optimize::ir::{FloatOp, IntOp};
 
@@ -87,4 +88,19 @@ fn a_divisor_keeps_its_own_test() {
                 && function.insts[value].args.iter().any(|&arg| is_divisor(arg))
     };
     assert!(tests.any(|test| covers_divisor(&test.args[0])), "{}", optimized.listing());
+}
+
+#[test]
+fn the_floor_of_a_quotient_divides_integers_unless_they_may_be_fractions() {
+    let source = "function f(a) { return floor(a / 10) }";
+    assert_ops!(case(source, "n").release(), 0 => Float(_), 1 => Int(IntOp::Divide));
+    assert_ops!(case(source, "x").release(), 1.. => Float(_), 0 => Int(IntOp::Divide));
+}
+
+#[test]
+fn a_test_of_a_variable_holds_for_later_reads_only_if_it_is_never_assigned() {
+    let source =
+        |other| format!("var k = [n][n]\nfunction f(a) {{ return k == null ? 0 : (a[n](), k + 1) }}\ndef g = {other}");
+    assert_ops!(case(&source("() => 0"), "[g, () => 1]").release(), 0 => Guard(Native::Add));
+    assert_ops!(case(&source("() => k = null"), "[g, () => 1]").release(), 1 => Guard(Native::Add));
 }

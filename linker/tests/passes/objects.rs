@@ -111,7 +111,7 @@ fn only_what_may_be_stone_is_tested_for_it() {
         let link = |statement: &str| {
             case(&format!("def a = {literal}\n{statement}\nfunction f(n, a) {{ {write}; return a }}"), "n, a").release()
         };
-        assert_ops!(link(&format!("print(stone({literal}))")), 0 => IsStone);
+        assert_ops!(link(&format!("print(stone((() => ({literal}))()))")), 0 => IsStone);
         assert_ops!(link("if (n > 1) stone(a)"), 1 => IsStone);
         assert_ops!(link("if (n > 1) stone({holds: [a]})"), 1 => IsStone);
     }
@@ -140,4 +140,29 @@ fn objects_that_escape_are_made() {
     }
     let counter = "function f(n) { var t = n; return () => t += 1 }";
     assert_ops!(case(counter, "n").release(), 2 => New { .. });
+}
+
+#[test]
+fn the_rows_of_a_long_table_keep_their_facts() {
+    let rows = |row: fn(usize) -> String| (0..60).map(row).collect::<Vec<_>>().join(", ");
+    let records =
+        case("function f(n, a) { return a[n].size }", &format!("n, [{}]", rows(|k| format!("{{size: {k}}}"))));
+    assert_ops!(records.release(), 0 => Routine(_), 1 => Load { .. });
+    let arrays = case("function f(n, a) { return a[n][1] }", &format!("n, [{}]", rows(|k| format!("[{k}, 1]"))));
+    assert_ops!(arrays.release(), 1 => Element(Elements::Byte, _));
+}
+
+#[test]
+fn a_module_with_many_exports_keeps_its_facts() {
+    let exports: Vec<String> = (0..60).map(|k| format!("g{k}: m => m + {k}")).collect();
+    let case = case("def tools = use('tools')\nfunction f(n) { return tools.g7(n) }", "n");
+    let optimized = case.with("tools.cm", &format!("return {{{}}}", exports.join(", "))).release();
+    assert_eq!(optimized.functions.iter().filter(|(name, _)| name.starts_with('g')).count(), 0);
+}
+
+#[test]
+fn a_copy_of_known_fields_is_made_in_line() {
+    let source = "function f(n, a) { return record(a, {y: n}) }";
+    assert_ops!(case(source, "n, {x}").release(), 0 => Routine(_), 1 => New { .. });
+    assert_ops!(case(source, "n, record([text(n)])").release(), 1.. => Routine(_));
 }

@@ -19,7 +19,12 @@ const TEST_LIMIT: usize = 12;
 pub(crate) fn rotate(function: &mut Function, options: &Options) -> bool {
     let cfg = Cfg::new(function);
     let mut definitions = Vec::new();
-    for header in candidates(function, &cfg).into_iter().filter(|_| options.allows(Pass::Rotate)) {
+    let mut headers = candidates(function, &cfg);
+    headers.retain(|_| options.allows(Pass::Rotate));
+    if headers.is_empty() {
+        return false;
+    }
+    for header in headers {
         let preheader = cfg.dominator(header).expect("a loop is entered from somewhere");
         let (copy, copies) = copy_block(function, header);
         let Exit::Jump(target, _) = &mut function.blocks[preheader].exit else { unreachable!("only jumps merge") };
@@ -29,9 +34,6 @@ pub(crate) fn rotate(function: &mut Function, options: &Options) -> bool {
             function.blocks[block].exit = branch_by_way_of_new_blocks(function, flag, successors);
         }
         definitions.extend(copies.into_iter().flat_map(|(old, new)| [(old, header, old), (old, copy, new)]));
-    }
-    if definitions.is_empty() {
-        return false;
     }
     cfg::reorder(function);
     let mut variables = Variables::new(function);

@@ -2,11 +2,14 @@
 
 use core::arch::asm;
 use core::ptr::null_mut;
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 use super::out_of_memory;
 
-/// Room for 100,000 frames of 2 KiB. Only the pages that are touched take memory.
-const FRAMES: usize = 200 << 20;
+/// The language promises 100,000 nested calls. This leaves some over for what is beneath them.
+const DEPTH: usize = 102_400;
+/// The room for frames: at least `DEPTH` of 2 KiB. Only the pages that are touched take memory.
+static FRAMES: AtomicUsize = AtomicUsize::new(DEPTH << 11);
 /// Room below the limit for the frame that crosses it, and for natives that recurse 1,000 deep.
 const RESERVE: usize = pit_abi::tables::FRAME_LIMIT + (8 << 20);
 /// A whole number of pages on every target.
@@ -19,9 +22,16 @@ pub(crate) struct Stack {
     pub base: usize,
 }
 
+/// Makes later stacks large enough for frames of this size, up to what a runaway recursion may be allowed to fill.
+#[cfg(feature = "compiled")]
+pub(crate) fn make_room_for(frame_size: usize) {
+    const MOST: usize = 4 << 30;
+    FRAMES.fetch_max((frame_size * DEPTH).next_multiple_of(GUARD).min(MOST), Ordering::Relaxed);
+}
+
 /// Runs `work` on a new stack. Where address space is capped, the stack is as large as it can be.
 pub(crate) fn on_large_stack(work: &mut dyn FnMut(Stack)) {
-    let mut frames = FRAMES;
+    let mut frames = FRAMES.load(Ordering::Relaxed);
     let (start, size) = loop {
         let size = GUARD + RESERVE + frames;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE;
