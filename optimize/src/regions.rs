@@ -52,6 +52,7 @@ impl Regions {
     pub const ALL: Self = Self(!1);
     pub const VIEWS: Self = Self((1 << FIRST_ELEMENTS) - (1 << FIRST_VIEWS));
     pub const ARRAYS: Self = Self((1 << FIRST_FIELD) - (1 << FIRST_VIEWS));
+    pub const VARIABLES: Self = Self(u64::MAX << FIRST_VARIABLE);
     pub const FIELDS: Self = Self((1 << FIRST_VARIABLE) - (1 << FIRST_FIELD));
 
     pub fn contains(self, region: Region) -> bool {

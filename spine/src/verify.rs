@@ -153,7 +153,7 @@ mod tests {
         let damaged = |damage| verdict(PRELUDE, |_| {}, damage);
         refused(damaged(|spine| spine.bases[ModuleId(2)].variable -= 1), "out of place");
         refused(damaged(|spine| spine.functions[FunctionId(0)].module = ModuleId(1)), "out of place");
-        refused(damaged(|spine| spine.variable_count += 1), "every id");
+        refused(damaged(|spine| spine.is_fixed.push(false)), "every id");
         refused(damaged(|spine| spine.texts[TextId(0)] = "other"), "wrong text");
         refused(damaged(|spine| _ = spine.texts.push("shared")), "two ids");
     }

@@ -83,7 +83,7 @@ tests! {
 #[test]
 fn a_function_past_the_limit_is_refused_before_it_is_compiled() {
     let workspace = Workspace::new(&[]);
-    workspace.write("main.ce", &format!("var x = length(args)\n{}print(x)", "x = -x * -x\n".repeat(510_000)));
+    workspace.write("main.ce", format!("var x = length(args)\n{}print(x)", "x = -x * -x\n".repeat(510_000)));
     let refusal = finish_after("ulimit -t 30", &workspace.linker("--release"));
     assert_eq!(refusal.status, Some(1));
     assert!(refusal.stderr.contains("`<top>` in main.ce is too large to compile"), "{}", refusal.stderr);

@@ -22,6 +22,7 @@ pub(crate) use rotate::rotate;
 pub(crate) use simplify::simplify;
 
 use crate::ir::{Function, Inst, IntOp, Miss, Op, Value};
+use crate::regions::Regions;
 
 /// Whether an instruction may run before the tests that precede it, so long as its arguments are there. Its result is
 /// then meaningless where they fail, but it does no harm, and a reference that it gives is a true one.
@@ -56,11 +57,12 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
     }
 }
 
-/// Forgets what only the tests before an instruction proved of its result. What memory holds is true anywhere.
+/// Forgets what only an instruction's place proved of its result. What memory holds is true anywhere, except that a
+/// variable or a cell is null until its declaration has run.
 fn forget_kinds(inst: &mut Inst) {
     inst.kinds = match inst.op {
-        Op::Load { guarded: false, .. } | Op::GetVariable(_) => inst.kinds,
-        Op::Load { .. } | Op::Element(..) => inst.kinds | Kinds::NULL,
+        Op::Load { guarded: false, .. } if !Regions::VARIABLES.contains(inst.reads) => inst.kinds,
+        Op::GetVariable(_) | Op::Load { .. } | Op::Element(..) => inst.kinds | Kinds::NULL,
         _ => Inst::UNKNOWN_KINDS,
     };
 }
