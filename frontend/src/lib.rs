@@ -109,10 +109,17 @@ fn decode(source: &[u8]) -> Result<&str, Diagnostic> {
         let message = format!("the file is larger than {} MiB", SOURCE_LIMIT >> 20);
         return Err(Diagnostic::new(Code::Limit, None, message).help("split it into modules"));
     }
-    str::from_utf8(source).map_err(|error| {
-        let span = Span::from(error.valid_up_to()..error.valid_up_to());
-        Diagnostic::new(Code::Syntax, span, "this is not valid UTF-8").help("save the file as UTF-8")
-    })
+    let refuse = |at: usize, message| Diagnostic::new(Code::Syntax, Span::from(at..at), message);
+    let text = str::from_utf8(source)
+        .map_err(|error| refuse(error.valid_up_to(), "this is not valid UTF-8").help("save the file as UTF-8"))?;
+    // CR is only white space, so such a file is one line, and its first comment would hide all the rest.
+    let lines = text.trim_end();
+    if !lines.contains('\n')
+        && let Some(at) = lines.find('\r')
+    {
+        return Err(refuse(at, "this file's lines end in CR alone").help("save it with LF or CR LF line ends"));
+    }
+    Ok(text)
 }
 
 /// Gives nothing if the source nests deeper than a `nesting` that is below the limit.

@@ -72,6 +72,13 @@ fn another_encoding_is_refused_by_name() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone_are_refused_by_name() {
+    for source in ["// greets\rprint(1)\r", "#!/usr/bin/env pit\rprint(1)\n", "def a = 1\rprint(a)"] {
+        Workspace::new(&[("main.ce", source)]).pit("check").refuses(1, &["main.ce", "CR alone"]);
+    }
+}
+
+#[test]
 fn a_pasted_no_break_space_is_named() {
     for (name, old, new) in
         [("main.ce", " = ", "\u{A0}= "), ("cell.toml", " = ", "\u{A0}= "), ("cell.toml", "  menu", "\u{A0}menu")]
