@@ -110,16 +110,19 @@ impl Lowering<'_> {
                 groups[index].shapes.push(site);
             }
         }
+        // The last group is what remains, so it needs no test.
+        let tests = |groups: &[Group]| groups.iter().rev().skip(1).map(|group| group.shapes.len()).sum::<usize>();
+        // Programs mostly read keys that are there, so those tests go first unless they are too many.
         groups.sort_by_key(|group| (group.whereabouts == Whereabouts::Absent, group.shapes.len()));
-        if groups.last()?.whereabouts == Whereabouts::Absent && groups.len() > 1 {
-            // Programs mostly read keys that are there, so those tests go first unless they are too many.
-            let tests: usize = groups.iter().rev().skip(1).map(|group| group.shapes.len()).sum();
-            if tests > SHAPE_TEST_LIMIT {
-                groups.sort_by_key(|group| group.shapes.len());
-            }
+        if groups.last()?.whereabouts == Whereabouts::Absent && tests(&groups) > SHAPE_TEST_LIMIT {
+            groups.sort_by_key(|group| group.shapes.len());
         }
-        let tests: usize = groups.iter().rev().skip(1).map(|group| group.shapes.len()).sum();
-        (tests <= if self.cursor.is_compact { 0 } else { SHAPE_TEST_LIMIT }).then_some(groups)
+        (tests(&groups) <= if self.cursor.is_compact { 0 } else { SHAPE_TEST_LIMIT }).then_some(groups)
+    }
+
+    /// Where a value may have been made if it is a record, or `None` if that could be anywhere.
+    fn record_sites(&self, fact: Fact) -> Option<SmallVec<[SiteId; 4]>> {
+        self.facts.sites(fact, SiteKind::Record).map(Iterator::collect)
     }
 
     /// Runs `access` for the group that the record belongs to.
@@ -158,8 +161,7 @@ impl Lowering<'_> {
     }
 
     pub fn get_field(&mut self, container: Known, key: Known, id: TextId, result: Fact) -> Value {
-        let sites: Option<SmallVec<[SiteId; 4]>> =
-            self.facts.sites(container.fact, SiteKind::Record).map(Iterator::collect);
+        let sites = self.record_sites(container.fact);
         let Some(sites) = sites.filter(|_| !result.is_none()) else {
             return self.native(Native::Field, &[container, key], result);
         };
@@ -241,7 +243,7 @@ impl Lowering<'_> {
     pub fn copy_fields(&mut self, target: Known, source: Known) -> Option<Value> {
         let facts = self.facts;
         let layout = facts.layout(facts.only_site(target.fact, SiteKind::Record)?);
-        let sites: SmallVec<[SiteId; 4]> = facts.sites(source.fact, SiteKind::Record)?.collect();
+        let sites = self.record_sites(source.fact)?;
         let keys_of = |site| {
             facts.layout(site).keys.iter().copied().filter(move |&key| !facts.own_field(site, key).is(Kinds::NULL))
         };
@@ -285,8 +287,7 @@ impl Lowering<'_> {
             let inst = this.routine_inst(Routine::Native(native), operands, Fact::NULL);
             this.emit(Inst { writes: region.into(), ..inst })
         };
-        let sites: Option<SmallVec<[SiteId; 4]>> =
-            self.facts.sites(container.fact, SiteKind::Record).map(Iterator::collect);
+        let sites = self.record_sites(container.fact);
         let find = |site| self.facts.layout(site).slot(id).map_or(Whereabouts::Unknown, Whereabouts::Slot);
         let Some((groups, sites)) = sites.and_then(|sites| Some((self.groups(&sites, find)?, sites))) else {
             return generic(self);
