@@ -11,6 +11,8 @@ pub enum Helper {
     Barrier,
     /// `(left, right)`: the native `add` for operands that are not both texts, which never collects.
     AddNumbers,
+    /// `(container, key, hash)`: a record's field under a text, and null for anything else.
+    Lookup,
     /// `(parts, count)`: the display forms of the values at an address, as one text.
     Template,
     /// `(values, count, elements)`: a new array of the values at an address.
@@ -35,10 +37,11 @@ pub const ENTRY_ARGUMENTS: usize = 4;
 pub const WHOLE_FLAG: u64 = 1 << 16;
 
 impl Helper {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Allocate,
         Self::Barrier,
         Self::AddNumbers,
+        Self::Lookup,
         Self::Template,
         Self::NewArray,
         Self::Reserve,
@@ -55,6 +58,7 @@ impl Helper {
             Self::Allocate => "allocate",
             Self::Barrier => "barrier",
             Self::AddNumbers => "add_numbers",
+            Self::Lookup => "lookup",
             Self::Template => "template",
             Self::NewArray => "new_array",
             Self::Reserve => "reserve",
@@ -71,7 +75,7 @@ impl Helper {
             Self::Overflow | Self::Disrupt => 0,
             Self::Allocate => 1,
             Self::Barrier | Self::AddNumbers | Self::Template | Self::Reserve | Self::Replay => 2,
-            Self::NewArray => 3,
+            Self::Lookup | Self::NewArray => 3,
             Self::Arguments | Self::CheckFact => 5,
         }
     }
@@ -81,6 +85,7 @@ impl Helper {
             Self::Allocate | Self::Template | Self::NewArray | Self::Reserve | Self::Arguments => Effects::ALLOCATES,
             Self::AddNumbers | Self::Replay | Self::CheckFact | Self::Overflow | Self::Disrupt => Effects::PANICS,
             Self::Barrier => Effects::OBSERVES,
+            Self::Lookup => Effects::NONE,
         }
     }
 }

@@ -4,10 +4,10 @@
 //! [`Shape::INHERITS`]. A key with a slot is never in the table, and a null slot means that the key is absent. A record
 //! keeps its shape for life. A function is its header and its captures. A cell is its header and one word.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use crate::Value;
+use crate::object::{Header, WORD};
 
 /// The most slots in a record, which is also the most words that `Shape::raw` can describe.
 pub const SLOT_LIMIT: usize = 64;
@@ -49,20 +49,44 @@ pub struct Entry {
     /// A short text, or a static text. Equal long texts need not be one object.
     pub key: Value,
     pub hash: u32,
-    pub slot: u32,
+    pub slot: u16,
+    /// Where in a record the value is, or 0 if there is no key or the slot is raw.
+    pub offset: u16,
 }
 
-/// The index of each key's entry, given the keys' hashes, and the mask of a table that is at most half full.
-pub fn place_entries(hashes: &[u32]) -> (Vec<u8>, u8) {
-    assert!(hashes.len() <= SLOT_LIMIT);
-    let mask = (2 * hashes.len()).next_power_of_two() - 1;
-    let mut taken = vec![false; mask + 1];
-    let place = |&hash: &u32| {
-        let mut index = hash as usize & mask;
-        while core::mem::replace(&mut taken[index], true) {
-            index = (index + 1) & mask;
+impl Entry {
+    pub const NONE: Self = Self { key: Value::NULL, hash: 0, slot: 0, offset: 0 };
+
+    pub const fn new(key: Value, hash: u32, slot: usize, is_raw: bool) -> Self {
+        Self {
+            key,
+            hash,
+            slot: slot as u16,
+            offset: if is_raw { 0 } else { (size_of::<Header>() + slot * WORD) as u16 },
         }
-        index as u8
+    }
+}
+
+/// The index of each key's entry, given the keys' hashes, and the mask of a table that is at most half full. Generated
+/// code looks in one entry only, so a table that `is_searched` grows up to four times if fewer keys then collide.
+pub fn place_entries(hashes: &[u32], is_searched: bool) -> (Vec<u8>, u8) {
+    assert!(hashes.len() <= SLOT_LIMIT);
+    let least = (2 * hashes.len()).next_power_of_two();
+    let masks =
+        (0..if is_searched { 3 } else { 1 }).filter_map(|doublings| u8::try_from((least << doublings) - 1).ok());
+    let tables = masks.map(|mask| {
+        let mut taken = [false; 1 << u8::BITS];
+        let place = |&hash: &u32| {
+            let mut index = hash as u8 & mask;
+            while core::mem::replace(&mut taken[usize::from(index)], true) {
+                index = index.wrapping_add(1) & mask;
+            }
+            index
+        };
+        (hashes.iter().map(place).collect::<Vec<u8>>(), mask)
+    });
+    let displaced = |(places, mask): &(Vec<u8>, u8)| {
+        places.iter().zip(hashes).filter(|&(&place, &hash)| place != hash as u8 & mask).count()
     };
-    (hashes.iter().map(place).collect(), mask as u8)
+    tables.min_by_key(displaced).expect("the least table fits")
 }

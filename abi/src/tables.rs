@@ -21,6 +21,9 @@ pub struct Program {
     /// The most stack that one level of a recursion can take.
     pub largest_frame: usize,
     pub tables: *const Tables,
+    /// The long texts that code looks for in shapes by their address, in the order of their hashes.
+    pub keys: *const Value,
+    pub key_count: usize,
 }
 
 /// The head of one block of data. Each field is where a table starts, in bytes from the head.

@@ -2,7 +2,7 @@
 
 use crate::value::{SHORT_TEXT_LIMIT, Value};
 
-const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+pub const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 #[inline]
 const fn mix(state: u64, word: u64) -> u64 {
@@ -27,9 +27,14 @@ pub fn short(text: &str) -> Option<Value> {
     Value::short_text(&characters[..length])
 }
 
+pub fn hash(text: &str) -> u32 {
+    short(text).map_or_else(|| hash_wide(&text.chars().map(u32::from).collect::<alloc::vec::Vec<_>>()), hash_short)
+}
+
+/// Generated code computes it too.
 #[inline]
 pub const fn hash_short(text: Value) -> u32 {
-    finish(mix(0, text.0))
+    mix(0, text.0) as u32 | 1 << 31
 }
 
 /// The hash of a text that is not short, from its Latin-1 characters.

@@ -6,6 +6,7 @@
 mod code;
 mod emit;
 mod liveness;
+mod shapes;
 mod storage;
 mod stubs;
 mod words;

@@ -11,7 +11,11 @@ impl Emitter<'_> {
     /// Where an element is, less the size of the storage's header.
     fn element_address(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
         let shift = i64::from(elements.size_shift());
-        let offset = if shift == 0 { index } else { self.ins().ishl_imm_u(index, shift) };
+        let offset = match self.constant_in(index) {
+            Some(index) => self.word((index << shift) as u64),
+            None if shift == 0 => index,
+            None => self.ins().ishl_imm_u(index, shift),
+        };
         self.ins().iadd(storage, offset)
     }
 
@@ -27,6 +31,8 @@ impl Emitter<'_> {
 
     pub fn write_element(&mut self, storage: ir::Value, index: ir::Value, item: ir::Value, elements: Elements) {
         let (address, offset) = (self.element_address(storage, index, elements), size_of::<Storage>() as i32);
+        let is_byte = elements.size_shift() == 0;
+        let item = self.constant_in(item).filter(|_| is_byte).map_or(item, |word| self.word((word as u8).into()));
         let (ins, flags) = (self.ins(), MemFlagsData::trusted());
         match elements {
             Elements::Any | Elements::Float => ins.store(flags, item, address, offset),

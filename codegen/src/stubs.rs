@@ -7,6 +7,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
+use pit_abi::helpers::Helper;
 use pit_abi::object::Text;
 use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
@@ -96,7 +97,13 @@ fn preserving(emitter: &mut Emitter<'_>, routine: Routine, before_call: fn(&mut 
     emitter.begin(signature(CallConv::PreserveAll, [], None));
     let native = routine.operator().or((routine == Routine::Native(Native::Equal)).then_some(Native::Equal));
     let slow = emitter.block();
-    match native.and_then(|native| shortcut(emitter, native, slow)) {
+    let result = if routine == Routine::Helper(Helper::Lookup) {
+        let [container, key, hash] = transferred(emitter);
+        Some(emitter.search_shapes(container, key, hash, slow))
+    } else {
+        native.and_then(|native| shortcut(emitter, native, slow))
+    };
+    match result {
         Some(result) => give(emitter, result),
         None => emitter.jump(slow, &[]),
     }

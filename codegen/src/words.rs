@@ -156,24 +156,27 @@ impl<'func> Emitter<'func> {
         self.ins().jump(target, &args);
     }
 
-    /// Where both targets are hot, `if_true` is the one that follows. Cranelift lays out a branch's second target first.
+    /// Unless it is cold, `if_true` is the target that follows. Cranelift lays out a branch's second target first.
     pub fn branch(&mut self, flag: Value, if_true: Block, if_false: Block) {
-        let function = &self.builder.func;
-        let has_choice = !function.layout.is_cold(if_true) && !function.layout.is_cold(if_false);
-        let test = function.dfg.value_def(flag).inst().filter(|_| has_choice).map(|inst| function.dfg.insts[inst]);
-        let opposite = match test {
-            Some(ir::InstructionData::IntCompare { cond, args, .. }) => {
-                self.ins().icmp(cond.complement(), args[0], args[1])
-            }
-            Some(ir::InstructionData::FloatCompare { cond, args, .. }) if self.has_unordered => {
-                self.ins().fcmp(cond.complement(), args[0], args[1])
-            }
-            _ => {
-                self.ins().brif(flag, if_true, &[], if_false, &[]);
-                return;
-            }
+        let has_choice = !self.builder.func.layout.is_cold(if_true);
+        match has_choice.then(|| self.opposite(flag)).flatten() {
+            Some(opposite) => self.ins().brif(opposite, if_false, &[], if_true, &[]),
+            None => self.ins().brif(flag, if_true, &[], if_false, &[]),
         };
-        self.ins().brif(opposite, if_false, &[], if_true, &[]);
+    }
+
+    /// The opposite comparison, if the flag is one that has it.
+    pub fn opposite(&mut self, flag: Value) -> Option<Value> {
+        let dfg = &self.builder.func.dfg;
+        match dfg.insts[dfg.value_def(flag).inst()?] {
+            ir::InstructionData::IntCompare { cond, args, .. } => {
+                Some(self.ins().icmp(cond.complement(), args[0], args[1]))
+            }
+            ir::InstructionData::FloatCompare { cond, args, .. } if self.has_unordered => {
+                Some(self.ins().fcmp(cond.complement(), args[0], args[1]))
+            }
+            _ => None,
+        }
     }
 
     /// Goes to `otherwise` unless the flag is true, and goes on in a new block if it is.
@@ -189,6 +192,19 @@ impl<'func> Emitter<'func> {
 
     pub fn word(&mut self, bits: u64) -> Value {
         self.ins().iconst(I64, bits as i64)
+    }
+
+    /// A load from the function's constants. x86 would otherwise go by way of an integer register.
+    pub fn float_constant(&mut self, bits: u64) -> Value {
+        let constant = self.builder.func.dfg.constants.insert(u128::from(bits).to_le_bytes()[..].into());
+        let vector = self.ins().vconst(ir::types::F64X2, constant);
+        self.ins().extractlane(vector, 0)
+    }
+
+    pub fn constant_in(&self, word: Value) -> Option<i64> {
+        let dfg = &self.builder.func.dfg;
+        let ir::InstructionData::UnaryImm { imm, .. } = dfg.insts[dfg.value_def(word).inst()?] else { return None };
+        Some(imm.bits())
     }
 
     pub fn add(&mut self, word: Value, addend: u64) -> Value {
@@ -220,12 +236,6 @@ impl<'func> Emitter<'func> {
         self.ins().band_imm_s(word, ADDRESS_MASK as i64)
     }
 
-    pub fn shape_of(&mut self, object: Value) -> Value {
-        let address = self.address(object);
-        let header = self.load(I64, address, 0);
-        self.address(header)
-    }
-
     /// Not zero if the object's header has this bit.
     pub fn header_bit(&mut self, address: Value, bit: u64) -> Value {
         let byte_index = bit.trailing_zeros() / u8::BITS;
@@ -249,6 +259,15 @@ impl<'func> Emitter<'func> {
 
     /// Whether a word is of the wanted kinds, given that it is of the known ones.
     pub fn is(&mut self, word: Value, wanted: Kinds, known: Kinds) -> Value {
+        // References are negative, and what has no parts is positive.
+        let (negative, positive) = (Kinds::REFERENCE - Kinds::TEXT, Kinds::NULL | Kinds::LOGICAL | Kinds::DISRUPTED);
+        let signs =
+            [(negative, positive, IntCC::SignedLessThan), (positive, negative, IntCC::SignedGreaterThanOrEqual)];
+        for (these, others, condition) in signs {
+            if (wanted & known).within(these) && (known - wanted).within(others) {
+                return self.compare(condition, word, 0);
+            }
+        }
         for (kinds, condition) in [(wanted & known, IntCC::Equal), (known - wanted, IntCC::NotEqual)] {
             if let Some(&(_, only)) = CODE_SPACE[..SINGLE_VALUED].iter().find(|&&(kind, _)| kind == kinds) {
                 return self.compare(condition, word, only);
@@ -343,7 +362,8 @@ impl<'func> Emitter<'func> {
 
     /// The entry point of a function value.
     pub fn code_of(&mut self, closure: Value) -> Value {
-        let shape = self.shape_of(closure);
+        let address = self.address(closure);
+        let shape = self.shape_at(address);
         self.load(I64, shape, offset_of!(Shape, code))
     }
 

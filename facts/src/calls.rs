@@ -19,6 +19,8 @@ use crate::solver::{Solver, Walk};
 const TINY: u32 = 6;
 /// The largest callee without a loop that is inlined outside loops.
 const SMALL: u32 = 22;
+/// The largest function without a loop that is inlined in itself, once, which spares the calls at a recursion's leaves.
+const RECURSIVE: u32 = 48;
 /// The largest callee that is inlined in a loop.
 const LARGE: u32 = 120;
 /// The largest function that is inlined in the intrinsic that calls it back, which is likely its only caller.
@@ -196,8 +198,17 @@ impl Solver<'_> {
         let own_call = (!walk.body.is_builtin()).then_some(Origin { function: walk.body.id, pc });
         let outside_caller = own_call.or(caller.outside_caller).filter(|_| is_builtin);
         let salt = caller.salt.wrapping_mul(31).wrapping_add(pc);
+        let is_unrolling =
+            caller.host == walk.context && caller.function == function && !is_builtin && !summary.makes_closures;
         let limit = match walk.body.code.ops[pc as usize].opcode() {
             _ if is_builtin => BUILTIN_SIZE,
+            _ if is_unrolling => {
+                if summary.loop_depth == 0 {
+                    RECURSIVE
+                } else {
+                    0
+                }
+            }
             Opcode::Callback => CALLBACK,
             // Next to nested loops a call costs nothing, and they get more registers on their own.
             _ if summary.loop_depth > 1 => TINY,
@@ -209,7 +220,11 @@ impl Solver<'_> {
         let budget = INLINE_BUDGET + 4 * self.spine.summary(self.contexts[host].function).size;
         let fits =
             size <= limit && self.contexts[host].inlined_size + size <= budget && inline_depth <= INLINE_DEPTH_LIMIT;
-        if !self.options.inline || !fits || summary.has_tail_call || self.would_recur(walk.context, function) {
+        if !self.options.inline
+            || !fits
+            || summary.has_tail_call
+            || !is_unrolling && self.would_recur(walk.context, function)
+        {
             self.heap.reasons.refuse(walk.context, function, Refusal::of(size, limit, fits, summary.has_tail_call));
             return None;
         }

@@ -31,6 +31,8 @@ pub struct Layout {
     pub is_open: bool,
     /// The last word is a prototype.
     pub inherits: bool,
+    /// Code may look for its keys by their hashes.
+    pub is_searched: bool,
 }
 
 /// One word of an object.
@@ -161,6 +163,7 @@ impl RecordSurvey {
             keys,
             is_open,
             inherits: site.is_generic,
+            is_searched: site.escapes || site.is_indexed && !is_open,
         }
     }
 }

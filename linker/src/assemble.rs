@@ -1,14 +1,15 @@
 //! Turns the program's code and data into atoms, joins them to the runtime, and strips what nothing reaches.
 
+use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Reference, Scratch, Stub};
 use pit_facts::{ContextId, Facts, LayoutId, Role, SiteId};
-use pit_image::{Arch, Atom, AtomId, Image, Relocation, Section, Target};
+use pit_image::{Arch, Atom, AtomId, Image, Relocation, RelocationKind, Section, Target};
 use pit_optimize::ir::{Function, Op, Routine, Symbol};
-use pit_spine::{FunctionId, Spine};
+use pit_spine::{FunctionId, Spine, TextId};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
@@ -41,6 +42,8 @@ pub(crate) struct Assembler<'link> {
     atoms: FxHashMap<Owner, AtomId>,
     routines: FxHashMap<Routine, AtomId>,
     function_shapes: FxHashMap<(FunctionId, LayoutId, Option<ContextId>), SiteId>,
+    /// The texts that code looks for in shapes, by hash.
+    keys: BTreeSet<(u32, TextId)>,
     /// What has been named but not yet defined, apart from functions.
     pending: Vec<(Owner, AtomId)>,
 }
@@ -53,8 +56,8 @@ pub(crate) fn assemble(
 ) -> Result<(Image<'static>, FxHashMap<AtomId, Owner>), Error> {
     let Inputs { spine, facts, functions, compiled, .. } = inputs;
     let image = Image::new(target, runtime)?;
-    let (atoms, routines, function_shapes, pending) = Default::default();
-    let mut assembler = Assembler { inputs, image, atoms, routines, function_shapes, pending };
+    let (atoms, routines, function_shapes, keys, pending) = Default::default();
+    let mut assembler = Assembler { inputs, image, atoms, routines, function_shapes, keys, pending };
     let mut function_atoms = Vec::new();
     for (index, function) in functions.iter().enumerate() {
         let (atom, body) =
@@ -77,8 +80,16 @@ pub(crate) fn assemble(
     program.put(offset_of!(Program, variables), u64::from(spine.variable_count()));
     program.put(offset_of!(Program, largest_frame), largest_frame(inputs));
     program.point(offset_of!(Program, tables), tables_atom, 0);
-    let program = assembler.image.add(program.into_atom(PROGRAM_SYMBOL.into()));
-    assembler.image.export(PROGRAM_SYMBOL, program);
+    let keys = std::mem::take(&mut assembler.keys);
+    let program_atom = assembler.image.reserve();
+    program.relocate(offset_of!(Program, keys), RelocationKind::Absolute64, program_atom, size_of::<Program>() as i64);
+    program.put(offset_of!(Program, key_count), keys.len() as u64);
+    for (_, key) in keys {
+        let place = program.append(&[0u64]);
+        program.put_text(&mut assembler, place, key);
+    }
+    assembler.image.define(program_atom, program.into_atom(PROGRAM_SYMBOL.into()));
+    assembler.image.export(PROGRAM_SYMBOL, program_atom);
 
     let mut scratch = Scratch::default();
     let mut stubs = Vec::new();
@@ -113,7 +124,7 @@ pub(crate) fn assemble(
     let owners = atoms
         .into_iter()
         .map(|(owner, atom)| (atom, owner))
-        .chain([program, tables_atom].map(|atom| (atom, Owner::Tables)));
+        .chain([program_atom, tables_atom].map(|atom| (atom, Owner::Tables)));
     Ok((image, owners.collect()))
 }
 
@@ -138,6 +149,10 @@ impl Assembler<'_> {
         let kept = |context: ContextId| *shared.get(&context).unwrap_or(&context);
         let symbol = match *symbol {
             Symbol::Code(context) => Symbol::Code(kept(context)),
+            Symbol::Key(text) => {
+                self.keys.insert((pit_abi::text::hash(self.inputs.spine.text(text)), text));
+                Symbol::Text(text)
+            }
             Symbol::FunctionShape(id) => {
                 let site = facts.site(id);
                 let key = (site.function(), site.layout, site.entry.map(kept));

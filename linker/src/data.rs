@@ -54,7 +54,7 @@ impl Data {
         Atom::new(name, section, WORD as u32, self.bytes).with_relocations(self.relocations)
     }
 
-    fn put_text(&mut self, assembler: &mut Assembler<'_>, offset: usize, id: TextId) {
+    pub fn put_text(&mut self, assembler: &mut Assembler<'_>, offset: usize, id: TextId) {
         match text::short(assembler.inputs.spine.text(id)) {
             Some(short) => self.put(offset, short.0),
             None => self.point(offset, assembler.symbol(&Symbol::Text(id)), Tag::Text.bits()),
@@ -69,7 +69,7 @@ pub(crate) fn define(assembler: &mut Assembler<'_>, symbol: &Symbol) -> Atom<'st
         format!("{}:{}", body.module.path, body.name())
     };
     let (name, data) = match *symbol {
-        Symbol::Code(_) => unreachable!("code is no datum"),
+        Symbol::Code(_) | Symbol::Key(_) => unreachable!("code is no datum, and a key is a text"),
         Symbol::Text(id) => (
             format!("text {:?}", spine.text(id).chars().take(NAME_LENGTH).collect::<String>()),
             long_text(spine.text(id)),
@@ -113,12 +113,8 @@ pub(crate) fn define(assembler: &mut Assembler<'_>, symbol: &Symbol) -> Atom<'st
     data.into_atom(name)
 }
 
-fn code_points(text: &str) -> Vec<u32> {
-    text.chars().map(u32::from).collect()
-}
-
 fn long_text(text: &str) -> Data {
-    let points = code_points(text);
+    let points: Vec<u32> = text.chars().map(u32::from).collect();
     let narrow: Result<Vec<u8>, _> = points.iter().map(|&point| u8::try_from(point)).collect();
     let header = Header::new(Form::Text, text::hash_wide(&points).into()).0 | Header::STATIC;
     let mut data = Data::zeroed(size_of::<Text>());
@@ -141,9 +137,8 @@ fn plain_shape(layout: &Layout) -> Data {
 /// A cell's shape is that of a record with no keys.
 fn record_shape(assembler: &mut Assembler<'_>, layout: &Layout) -> Data {
     let keys: Vec<&str> = layout.keys.iter().map(|&key| assembler.inputs.spine.text(key)).collect();
-    let hash = |key: &&str| text::short(key).map_or_else(|| text::hash_wide(&code_points(key)), text::hash_short);
-    let hashes: Vec<u32> = keys.iter().map(hash).collect();
-    let (places, mask) = shape::place_entries(&hashes);
+    let hashes: Vec<u32> = keys.iter().map(|key| text::hash(key)).collect();
+    let (places, mask) = shape::place_entries(&hashes, layout.is_searched);
 
     let mut data = plain_shape(layout);
     data.put(offset_of!(Shape, slots), keys.len() as u8);
@@ -159,8 +154,11 @@ fn record_shape(assembler: &mut Assembler<'_>, layout: &Layout) -> Data {
             continue;
         };
         data.put_text(assembler, entry + offset_of!(Entry, key), layout.keys[slot]);
-        data.put(entry + offset_of!(Entry, hash), hashes[slot]);
-        data.put(entry + offset_of!(Entry, slot), slot as u32);
+        let Entry { hash, slot, offset, .. } =
+            Entry::new(Value::NULL, hashes[slot], slot, layout.word(slot as u32).is_raw);
+        data.put(entry + offset_of!(Entry, hash), hash);
+        data.put(entry + offset_of!(Entry, slot), slot);
+        data.put(entry + offset_of!(Entry, offset), offset);
     }
     // The order of UTF-8 is the order of code points.
     let mut sorted: Vec<(&str, u8)> = keys.into_iter().zip(places).collect();

@@ -15,7 +15,7 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const NAMES: [(&str, Self); 11] = [
+    pub const NAMES: [(&str, Self); 14] = [
         ("inline", Self::Inline),
         ("clone", Self::Clone),
         ("unbox", Self::Unbox),
@@ -27,6 +27,9 @@ impl Pass {
         ("select", Self::Rewrite(Rewrite::Select)),
         ("chain", Self::Rewrite(Rewrite::Chain)),
         ("effects", Self::Rewrite(Rewrite::Effects)),
+        ("prove", Self::Rewrite(Rewrite::Prove)),
+        ("version", Self::Rewrite(Rewrite::Version)),
+        ("join", Self::Rewrite(Rewrite::Join)),
     ];
 }
 

@@ -121,6 +121,15 @@ impl Cfg {
         self.nodes[block].is_header
     }
 
+    /// Whether the block is in a loop, and some of that loop's iterations go round without it.
+    pub fn is_occasional(&self, block: Block) -> bool {
+        self.loops(block).next().is_some_and(|header| {
+            self.predecessors[header]
+                .iter()
+                .any(|&latch| self.is_back_edge(latch, header) && !self.dominates(block, latch))
+        })
+    }
+
     /// The headers of the loops that hold a block, innermost first.
     pub fn loops(&self, block: Block) -> impl Iterator<Item = Block> {
         let innermost = if self.is_header(block) { Some(block) } else { self.nodes[block].outer_loop };

@@ -42,6 +42,12 @@ pub enum Pass {
     Chain,
     /// Use what a callee is known not to do.
     Effects,
+    /// Drop the checks that earlier ones imply.
+    Prove,
+    /// Give a loop a copy in which its guesses are assumptions.
+    Version,
+    /// Make one text of nested templates and sums.
+    Join,
 }
 
 pub struct Options {
@@ -102,6 +108,16 @@ pub fn prepare(spine: &Spine<'_>, facts: &Facts, options: &Options, context: Con
 }
 
 pub fn finish(function: &mut Function, summaries: &Summaries, options: &Options) {
+    let tidy = |function: &mut Function| {
+        options.run("simplify", function, passes::simplify);
+        options.run("prune", function, passes::prune);
+    };
+    let prove = |function: &mut Function| {
+        if options.run("prove", function, passes::prove) {
+            options.run("prune", function, passes::prune);
+        }
+    };
+    let mut has_copies = false;
     if options.optimize {
         let mut has_changed = options.run("effects", function, |function, options| summaries.apply(function, options));
         if options.run("thread", function, passes::thread) {
@@ -109,18 +125,35 @@ pub fn finish(function: &mut Function, summaries: &Summaries, options: &Options)
             has_changed = true;
         }
         if options.run("select", function, passes::select) || has_changed {
-            options.run("simplify", function, passes::simplify);
+            tidy(function);
+        }
+        if options.run("straighten", function, passes::straighten) | options.run("join", function, passes::join) {
             options.run("prune", function, passes::prune);
         }
-        if options.run("rotate", function, passes::rotate) {
+        prove(function);
+        has_copies = options.run("version", function, passes::version);
+        if has_copies {
+            options.run("prune", function, passes::prune);
+            tidy(function);
+            prove(function);
+        }
+        // A copy's second test follows its first to the bottom, so that its floats are checked along with the body's.
+        for is_second in [false, true].into_iter().take(1 + usize::from(has_copies)) {
+            if !options.run("rotate", function, |function, options| passes::rotate(function, options, is_second)) {
+                break;
+            }
             options.run("prune", function, passes::prune);
             // Only a test that makes checks has anything to gain.
             if function.placed().any(|value| matches!(function.insts[value].op, Op::Guard(_) | Op::Finite { .. })) {
-                options.run("simplify", function, passes::simplify);
-                options.run("prune", function, passes::prune);
+                tidy(function);
             }
         }
+        options.run("cheapen", function, passes::cheapen);
     }
     options.run("chain", function, passes::chain);
+    if has_copies {
+        options.run("connect", function, passes::connect);
+        options.run("prune", function, passes::prune);
+    }
     *function = passes::renumber(function);
 }

@@ -41,17 +41,21 @@ impl Need {
 fn need(function: &Function, inst: &Inst, index: usize) -> Need {
     let element = |elements| if elements == Elements::Float { Need::Exactly(Type::Float) } else { Need::Word };
     match (inst.op, index) {
-        (Op::Not | Op::Both | Op::FromFlag, _) | (Op::Select | Op::Fallback(_) | Op::Guard(_), 0) => {
+        (Op::Not | Op::Both | Op::Together | Op::FromFlag, _) | (Op::Select | Op::Fallback(_) | Op::Guard(_), 0) => {
             Need::Exactly(Type::Flag)
         }
-        (Op::SetElement { .. }, 3) => Need::Exactly(Type::Flag),
+        (Op::Finite { .. }, 2..) => Need::Boxable,
+        (Op::SetElement { .. }, 3) | (Op::Push(_), 2) | (Op::Assume, 0 | 1) | (Op::Resumed(_), _) => {
+            Need::Exactly(Type::Flag)
+        }
         (
             Op::Float(_) | Op::IsFinite | Op::FloatToInt | Op::FromFloat { .. } | Op::Finite { .. } | Op::Replay { .. },
             _,
         ) => Need::Exactly(Type::Float),
         (Op::Compare(_), _) => Need::like(function.insts[inst.args[0]].ty),
         (Op::Select, _) | (Op::Fallback(_), 1) => Need::like(inst.ty),
-        (Op::Length | Op::Element(..) | Op::SetElement { .. }, 0) => Need::Exactly(Type::View),
+        (Op::Assume | Op::Fork { .. }, _) => Need::Boxable,
+        (Op::Length | Op::InRange | Op::Element(..) | Op::SetElement { .. }, 0) => Need::Exactly(Type::View),
         (Op::SetElement { elements, .. }, 2) | (Op::Push(elements), 1) | (Op::NewArray(elements, _), _) => {
             element(elements)
         }

@@ -42,7 +42,6 @@ struct Slotless(Shape, Entry);
 // SAFETY: it never changes, and its pointer is null.
 unsafe impl Sync for Slotless {}
 
-const NO_ENTRY: Entry = Entry { key: Value::NULL, hash: 0, slot: 0 };
 static DICTIONARY: Slotless = Slotless::new(1, Shape::OPEN);
 static HEIR: Slotless = Slotless::new(2, Shape::OPEN | Shape::INHERITS);
 static ANSWERABLE_DICTIONARY: Slotless = Slotless::new(2, Shape::OPEN | ANSWERABLE);
@@ -50,7 +49,7 @@ static CELL: Slotless = Slotless::new(1, 0);
 
 impl Slotless {
     const fn new(words: u32, flags: u8) -> Self {
-        Self(Shape { raw: 0, code: null(), words, slots: 0, length: 0, flags, mask: 0 }, NO_ENTRY)
+        Self(Shape { raw: 0, code: null(), words, slots: 0, length: 0, flags, mask: 0 }, Entry::NONE)
     }
 
     fn shape(&'static self) -> &'static Shape {
@@ -67,7 +66,7 @@ pub fn function(code: *const u8, captures: u32, length: u8, flags: u8) -> &'stat
 /// A new immortal shape for records, in which `keys[i]` has slot `i`. The keys are distinct texts, of any lifetime.
 pub fn record(keys: &[Value], flags: u8) -> &'static Shape {
     let hashes: Vec<u32> = keys.iter().map(|&key| text::hash(key)).collect();
-    let (places, mask) = place_entries(&hashes);
+    let (places, mask) = place_entries(&hashes, true);
     let entry_count = usize::from(mask) + 1;
     let extra_words = (flags & (Shape::OPEN | Shape::INHERITS | ANSWERABLE)).count_ones();
     let (words, slots) = (keys.len() as u32 + extra_words, keys.len() as u8);
@@ -76,9 +75,9 @@ pub fn record(keys: &[Value], flags: u8) -> &'static Shape {
     unsafe {
         shape.write(Shape { raw: 0, code: null(), words, slots, length: 0, flags, mask });
         let entries = shape.add(1).cast::<Entry>();
-        (0..entry_count).for_each(|place| entries.add(place).write(NO_ENTRY));
+        (0..entry_count).for_each(|place| entries.add(place).write(Entry::NONE));
         for (slot, (&key, &place)) in keys.iter().zip(&places).enumerate() {
-            entries.add(place.into()).write(Entry { key: lasting(key), hash: hashes[slot], slot: slot as u32 });
+            entries.add(place.into()).write(Entry::new(lasting(key), hashes[slot], slot, false));
             let rank = keys.iter().filter(|&&other| text::compare(other, key).is_lt()).count();
             entries.add(entry_count).cast::<u8>().add(rank).write(place);
         }
@@ -86,12 +85,20 @@ pub fn record(keys: &[Value], flags: u8) -> &'static Shape {
     }
 }
 
+static PREFERRED_KEYS: Mutex<&[Value]> = Mutex::new(&[]);
+
+/// Has new shapes hold these static texts, which are in the order of their hashes, in place of any that equal them.
+pub fn prefer_keys(keys: &'static [Value]) {
+    *PREFERRED_KEYS.lock() = keys;
+}
+
 fn lasting(key: Value) -> Value {
-    if key.is_reference() && !Object::of(key).has(Header::STATIC) {
-        text::immortal_chars(text::chars(&key))
-    } else {
-        key
+    if !key.is_reference() || Object::of(key).has(Header::STATIC) {
+        return key;
     }
+    let (preferred, hash) = (*PREFERRED_KEYS.lock(), text::hash(key));
+    let first = preferred.get(preferred.partition_point(|&other| text::hash(other) < hash));
+    first.copied().filter(|&other| text::equal(other, key)).unwrap_or_else(|| text::immortal_chars(text::chars(&key)))
 }
 
 #[inline(always)]

@@ -56,6 +56,7 @@ pub struct Summary {
     /// How deeply its loops nest.
     pub loop_depth: u16,
     pub has_tail_call: bool,
+    pub makes_closures: bool,
 }
 
 pub struct Spine<'unit> {
@@ -208,11 +209,13 @@ fn summarize(module: ModuleId, function: &Function<'_>, size_of_function: impl F
         effects: Effects::NONE,
         loop_depth: function.blocks.iter().map(|block| block.loop_depth).max().unwrap_or(0),
         has_tail_call: false,
+        makes_closures: false,
     };
     for op in function.ops {
         summary.effects = summary.effects.or(op.opcode().effects());
         match op.opcode() {
             Opcode::TailCall => summary.has_tail_call = true,
+            Opcode::Closure => summary.makes_closures = true,
             Opcode::Attempt => summary.size += size_of_function(op.immediate) as u32,
             _ => {}
         }

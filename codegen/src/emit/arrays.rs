@@ -22,7 +22,7 @@ pub(super) fn view_needs(function: &Function) -> SecondaryMap<Value, [bool; 2]> 
     let mut needs = SecondaryMap::<Value, [bool; 2]>::new();
     for inst in function.insts.values() {
         let [length, storage] = match inst.op {
-            Op::Length => [true, false],
+            Op::Length | Op::InRange => [true, false],
             Op::Element(_, miss) => [miss != Miss::Never, true],
             Op::SetElement { checked, .. } => [checked, true],
             _ => continue,
@@ -156,9 +156,9 @@ impl Translator<'_, '_> {
         });
         self.write_element(storage, index, item, elements);
         if elements == Elements::Any {
-            self.barrier(array, index, args[2], item);
+            self.barrier(array, index, args[2], item, None);
         }
-        self.rejoin(slow?, value, Native::Set, &[array, args[1], args[2]])
+        self.rejoin(slow?, None, value, Native::Set, &[array, args[1], args[2]])
     }
 
     /// Goes on if the index is below the length; or if it is the length and there is room, with the array lengthened.
@@ -183,10 +183,22 @@ impl Translator<'_, '_> {
         self.enter(within);
     }
 
-    /// Ends an instruction with no result whose slow path calls a native.
-    fn rejoin(&mut self, slow: ir::Block, value: Value, native: Native, args: &[Value]) -> Option<ir::Value> {
+    /// Ends an instruction with no result whose slow path calls a native, if any `condition` holds.
+    fn rejoin(
+        &mut self,
+        mut slow: ir::Block,
+        condition: Option<ir::Value>,
+        value: Value,
+        native: Native,
+        args: &[Value],
+    ) -> Option<ir::Value> {
         let done = self.block();
         self.jump(done, &[]);
+        if let Some(flag) = condition {
+            self.enter(slow);
+            slow = self.cold_block();
+            self.branch(flag, slow, done);
+        }
         self.slow_path(slow, value, Routine::Native(native), |this| this.boxed(args));
         self.jump(done, &[]);
         self.enter(done);
@@ -196,17 +208,19 @@ impl Translator<'_, '_> {
     pub(super) fn push(&mut self, value: Value, elements: Elements) -> Option<ir::Value> {
         let args = &self.function.insts[value].args;
         let (address, item, slow) = (self.address_in(args[0]), self.value(args[1]), self.cold_block());
+        let condition = args.get(2).map(|&flag| self.value(flag));
         let (length, storage) =
             (self.load(I64, address, offset_of!(Array, length)), self.load(I64, address, offset_of!(Array, storage)));
         let capacity = self.capacity(storage);
         self.require_below(length, capacity, slow);
         self.write_element(storage, length, item, elements);
-        let longer = self.add(length, 1);
+        let step = condition.map(|flag| self.ins().uextend(I64, flag)).unwrap_or_else(|| self.word(1));
+        let longer = self.ins().iadd(length, step);
         self.store(longer, address, offset_of!(Array, length));
         if elements == Elements::Any {
-            self.barrier(args[0], length, args[1], item);
+            self.barrier(args[0], length, args[1], item, condition);
         }
-        self.rejoin(slow, value, Native::Push, args)
+        self.rejoin(slow, condition, value, Native::Push, &args[..2])
     }
 
     pub(super) fn pop(&mut self, array: Value, elements: Elements) -> ir::Value {

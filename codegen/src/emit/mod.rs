@@ -2,6 +2,7 @@
 
 mod arrays;
 mod calls;
+mod lookups;
 mod objects;
 mod scalars;
 
@@ -29,6 +30,9 @@ use crate::words::{Emitter, Note, signature};
 
 /// A function that calls nothing skips the stack check, unless its frame could outgrow the room below the limit.
 const UNCHECKED_SIZE_LIMIT: usize = 2000;
+
+/// The most addresses that a branch's successors go on using, rather than take them from their references again.
+const INHERITED_ADDRESS_LIMIT: usize = 4;
 
 type Words = SmallVec<[ir::Value; 6]>;
 
@@ -191,6 +195,7 @@ impl Translator<'_, '_> {
                 self.builder.append_block_param(created, machine_type(function.insts[param].ty));
             }
         }
+        let mut inherited = FxHashMap::default();
         for (id, block) in function.blocks.iter() {
             self.is_cold = block.is_cold;
             if id != Function::ENTRY {
@@ -200,11 +205,16 @@ impl Translator<'_, '_> {
                 } else {
                     self.enter(created)
                 }
-                self.forget_references();
+                (self.loaded, self.addresses) = (FxHashMap::default(), inherited.remove(&id).unwrap_or_default());
                 let words = Words::from(self.builder.block_params(created));
                 block.params.iter().zip(words).for_each(|(&param, word)| self.define(param, word));
             }
             self.block_contents(id);
+            if let Exit::Branch(_, targets) = block.exit
+                && self.addresses.len() <= INHERITED_ADDRESS_LIMIT
+            {
+                inherited.extend(targets.map(|target| (target, self.addresses.clone())));
+            }
         }
     }
 
@@ -251,7 +261,14 @@ impl Translator<'_, '_> {
             Op::Parameter | Op::Constant(_) | Op::Address(..) | Op::Replaced | Op::Finite { .. } | Op::TailCall(_) => {
                 unreachable!("{:?} is not emitted in place", inst.op)
             }
+            Op::Fork { .. } | Op::Assume | Op::Resumed(_) => {
+                unreachable!("the last pass turns {:?} into jumps", inst.op)
+            }
             Op::Not | Op::Both => return None,
+            Op::Together => {
+                let flags = self.values(args);
+                self.ins().band(flags[0], flags[1])
+            }
             Op::Select
                 if inst.ty == Type::Word
                     && self.uses[value].all == self.uses[value].on_slow_paths
@@ -273,12 +290,18 @@ impl Translator<'_, '_> {
             Op::New { shape, tag, .. } => self.new_object(value, shape, tag),
             Op::Load { index, guarded } => self.load_word(args[0], index, guarded, inst.ty),
             Op::Store { index } => return self.store_word(args[0], index, args[1]),
+            Op::Lookup(hash) => self.look_up(value, hash),
+            Op::Glance => self.glance(args[0], args[1]),
             Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
             Op::GetVariable(_) | Op::SetVariable(_) => return self.variable(inst),
 
             Op::NewArray(elements, capacity) => self.new_array(value, elements, capacity.into()),
             Op::View { .. } => return self.new_view(value),
             Op::Length => self.length_in(args[0]),
+            Op::InRange => {
+                let (index, length) = (self.value(args[1]), self.length_in(args[0]));
+                self.ins().icmp(IntCC::UnsignedLessThan, index, length)
+            }
             Op::Element(elements, miss) => self.element(value, elements, miss),
             Op::SetElement { elements, checked, appends } => {
                 return self.set_element(value, elements, checked, appends);
@@ -360,7 +383,7 @@ impl Translator<'_, '_> {
             (.., Op::Select) => self.scalar(inst),
             (.., Op::Not) => {
                 let flag = self.value_aside(inst.args[0]);
-                self.ins().bxor_imm_u(flag, 1)
+                self.opposite(flag).unwrap_or_else(|| self.ins().bxor_imm_u(flag, 1))
             }
             (.., Op::Both) => {
                 let (left, right) = (self.value_aside(inst.args[0]), self.value_aside(inst.args[1]));

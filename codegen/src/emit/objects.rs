@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use pit_abi::Kinds;
 use pit_abi::context::{Context, variable_offset};
@@ -84,12 +84,19 @@ impl Translator<'_, '_> {
     pub(super) fn store_word(&mut self, object: Value, index: u32, value: Value) -> Option<ir::Value> {
         let (address, word, index_word) = (self.address_in(object), self.value(value), self.word(index.into()));
         self.store(word, address, word_offset(index));
-        self.barrier(object, index_word, value, word);
+        self.barrier(object, index_word, value, word, None);
         None
     }
 
-    /// Tells the collector of a store, if the value is a reference and the object is watched.
-    pub(super) fn barrier(&mut self, object: Value, index: ir::Value, value: Value, word: ir::Value) {
+    /// Tells the collector of a store, if the value is a reference, the object is watched, and any `condition` holds.
+    pub(super) fn barrier(
+        &mut self,
+        object: Value,
+        index: ir::Value,
+        value: Value,
+        word: ir::Value,
+        condition: Option<ir::Value>,
+    ) {
         let Inst { ty, kinds, .. } = self.function.insts[value];
         if ty != Type::Reference {
             return;
@@ -108,10 +115,11 @@ impl Translator<'_, '_> {
         let is_watched = self.header_bit(address, Header::WATCHED);
         self.branch(is_watched, watched, done);
         self.enter(watched);
-        if is_mostly_reference && kinds.meets(Kinds::NULL) {
-            let (is_reference, call) = (self.is_reference(word), self.cold_block());
-            self.branch(is_reference, call, done);
-            self.enter(call);
+        let is_reference = (is_mostly_reference && kinds.meets(Kinds::NULL)).then(|| self.is_reference(word));
+        for flag in is_reference.into_iter().chain(condition) {
+            let next = self.cold_block();
+            self.branch(flag, next, done);
+            self.enter(next);
         }
         let object = self.value_aside(object);
         self.call_preserving(Routine::Helper(Helper::Barrier), &[object, index], None);
@@ -125,11 +133,14 @@ impl Translator<'_, '_> {
             let bit = self.header_bit(address, Header::STONE);
             return self.compare(IntCC::NotEqual, bit, 0);
         }
-        let header = self.load(I64, address, 0);
-        let shape = self.address(header);
-        let Op::HasShape(expected) = inst.op else { return self.load_byte(shape, offset_of!(Shape, length)) };
+        let Op::HasShape(expected) = inst.op else {
+            let shape = self.shape_at(address);
+            return self.load_byte(shape, offset_of!(Shape, length));
+        };
+        // An image is smaller than 4 GiB, so the low halves of their addresses tell its shapes apart.
         let expected = self.address_of(Reference::Symbol(expected));
-        self.ins().icmp(IntCC::Equal, shape, expected)
+        let (expected, shape) = (self.ins().ireduce(I32, expected), self.load(I32, address, 0));
+        self.ins().icmp(IntCC::Equal, expected, shape)
     }
 
     pub(super) fn variable(&mut self, inst: &Inst) -> Option<ir::Value> {

@@ -14,11 +14,14 @@ use crate::words::Note;
 
 impl Translator<'_, '_> {
     pub(super) fn scalar(&mut self, inst: &Inst) -> ir::Value {
-        if inst.op == Op::Select && self.function.insts[inst.args[0]].op == Op::Not {
-            let flag = self.function.insts[inst.args[0]].args[0];
-            return self.scalar(&Inst::new(Op::Select, inst.ty, &[flag, inst.args[2], inst.args[1]]));
+        let mut args = self.values(&inst.args);
+        // Only the operand that x86 does not overwrite, or compares with, can be read from memory.
+        let in_register = if matches!(inst.op, Op::Compare(_)) { args.len() - 1 } else { 0 };
+        if self.function.insts[inst.args[in_register]].ty == Type::Float
+            && let Some(bits) = self.function.bits(inst.args[in_register]).filter(|&bits| bits != 0)
+        {
+            args[in_register] = self.float_constant(bits);
         }
-        let args = self.values(&inst.args);
         let (first, last) = (args[0], args[args.len() - 1]);
         let is_float = self.function.insts[inst.args[0]].ty == Type::Float;
         match inst.op {
@@ -72,6 +75,7 @@ impl Translator<'_, '_> {
             IntOp::Add => ins.iadd(left, right),
             IntOp::Subtract => ins.isub(left, right),
             IntOp::Multiply => ins.imul(left, right),
+            IntOp::MultiplyHigh => ins.umulhi(left, right),
             IntOp::Divide => ins.udiv(left, right),
             IntOp::Remainder => ins.urem(left, right),
             IntOp::And => ins.band(left, right),

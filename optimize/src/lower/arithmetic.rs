@@ -9,7 +9,7 @@ use pit_facts::{Fact, NumberForm};
 use pit_unit_format::Opcode;
 
 use super::{AsFloat, Known, Lowering};
-use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
+use crate::ir::{Comparison, FloatOp, Inst, IntOp, Op, Routine, Type, Value};
 
 pub(super) const INTEGER_BITS: u32 = INTEGER_LIMIT.trailing_zeros();
 const NUMBER_OR_NULL: Kinds = Kinds::NUMBER.or(Kinds::NULL);
@@ -92,11 +92,16 @@ impl Lowering<'_> {
 
         let is_exact = all_integers && result.is_integer() && !matches!(opcode, Opcode::Divide | Opcode::Power);
         if is_exact && (!divides || right.fact.low > 0.0) && (all_numbers || panics && !self.cursor.is_compact) {
-            self.require_numbers(native, &operands);
+            self.require(Kinds::NUMBER, native, &operands);
             return self.integer_operation(opcode, numbers(left), numbers(right));
         }
         if matches!(opcode, Opcode::Min | Opcode::Max) && all_numbers && words_are_ordered(left.fact, right.fact) {
             return self.integer_operation(opcode, left, right);
+        }
+        if opcode == Opcode::Add && result.kinds == Kinds::TEXT && !self.cursor.is_compact {
+            self.require(Kinds::TEXT, native, &operands);
+            let inst = self.routine_inst(routine, &operands, result);
+            return self.emit(Inst { effects: Effects::ALLOCATES, frame: None.into(), ..inst });
         }
         let has_numbers = operands.iter().all(|operand| operand.fact.may_be(Kinds::NUMBER));
         if self.cursor.is_compact || !has_numbers || result.is_none() || opcode == Opcode::Power {
@@ -131,7 +136,7 @@ impl Lowering<'_> {
         let is_foreign =
             opcode == Opcode::Multiply && operands.iter().any(|operand| operand.fact.may_be(Kinds::REFERENCE));
         if is_foreign {
-            self.require_numbers(native, &operands);
+            self.require(Kinds::NUMBER, native, &operands);
         }
         let operands = if is_foreign { operands.map(numbers) } else { operands };
         let (holds, fast) = self.guess(opcode, operands[0], operands[1]);
@@ -286,17 +291,17 @@ impl Lowering<'_> {
         })
     }
 
-    fn require_numbers(&mut self, native: Native, operands: &[Known]) {
+    fn require(&mut self, kinds: Kinds, native: Native, operands: &[Known]) {
         for &operand in operands {
-            let is_number = self.is(operand, Kinds::NUMBER);
-            self.guard(is_number, native, operands);
+            let is_suitable = self.is(operand, kinds);
+            self.guard(is_suitable, native, operands);
         }
     }
 
     /// The operands as floats. The test for null can wait, since what is not finite spreads through arithmetic.
     fn require_floats(&mut self, native: Native, operands: [Known; 2]) -> [Value; 2] {
         if operands.iter().any(|operand| !operand.fact.is(NUMBER_OR_NULL)) {
-            self.require_numbers(native, &operands);
+            self.require(Kinds::NUMBER, native, &operands);
             return operands.map(|operand| self.float(numbers(operand)));
         }
         let floats = operands.map(|operand| self.float(operand));
@@ -314,7 +319,7 @@ impl Lowering<'_> {
         }
         match opcode {
             Opcode::Plus => {
-                self.require_numbers(native, &[operand]);
+                self.require(Kinds::NUMBER, native, &[operand]);
                 operand.value
             }
             Opcode::Negate if operand.fact.form == NumberForm::Fraction && !self.cursor.is_compact => {
@@ -373,7 +378,7 @@ impl Lowering<'_> {
         let shared = left.fact.kinds & right.fact.kinds;
         if shared.meets(Kinds::NUMBER) && !shared.meets(Kinds::TEXT) {
             if words_are_ordered(left.fact, right.fact) {
-                self.require_numbers(native, &operands);
+                self.require(Kinds::NUMBER, native, &operands);
                 return compare(self, [left.value, right.value]);
             }
             if has_fraction(&operands) && !self.cursor.is_compact {

@@ -24,6 +24,7 @@ struct Arrays {
     elements: Elements,
     may_shrink: bool,
     may_be_stone: bool,
+    may_hold_null: bool,
     /// Some start as a literal, rather than with their length.
     is_literal: bool,
     /// Arrays of different classes are never the same array.
@@ -47,16 +48,19 @@ impl Lowering<'_> {
                 elements: Elements::Any,
                 may_shrink: true,
                 may_be_stone: true,
+                may_hold_null: true,
                 is_literal: false,
                 class: None,
             });
         };
+        let may_hold_null = sites.clone().any(|site| self.facts.contents(site).may_be(Kinds::NULL));
         let sites = sites.map(|site| self.facts.site(site));
         let first = sites.clone().next()?;
         sites.clone().all(|site| site.class == first.class).then(|| Arrays {
             elements: first.elements,
             may_shrink: sites.clone().any(|site| site.shrinks),
             may_be_stone: sites.clone().any(|site| site.may_be_stone),
+            may_hold_null,
             is_literal: sites.clone().any(|site| {
                 self.spine.body(site.origin.function).code.ops[site.origin.pc as usize].opcode() == Opcode::NewArray
             }),
@@ -153,20 +157,17 @@ impl Lowering<'_> {
                 let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
                 // What a record gives is in no region of elements.
                 let inst = self.effectful(op, ty, &args, effects.or(Effects::OBSERVES.when(is_lookup)));
-                self.element(
-                    Inst { reads: Region::elements(arrays.class), is_pinned: is_in_range, ..inst },
-                    elements,
-                    result,
-                )
+                let (reads, is_total) = (Region::elements(arrays.class), !arrays.may_hold_null);
+                self.element(Inst { reads, is_total, is_pinned: is_in_range, ..inst }, elements, result)
             }
             _ if may_be_text && !self.cursor.is_compact && !container.fact.may_be(Kinds::ARRAY) && !is_lookup => {
                 let args = [self.word(container), self.guessed_word(key).value];
                 self.effect(Op::Character, word_type(result), &args, effects)
             }
-            _ => {
-                let inst = self.routine_inst(Routine::Native(native), &[container, key], result);
-                self.emit(Inst { effects, ..inst })
-            }
+            _ => self.glance_first(container, key, result, |this| {
+                let inst = this.routine_inst(Routine::Native(native), &[container, key], result);
+                this.emit(Inst { effects, ..inst })
+            }),
         }
     }
 

@@ -11,7 +11,7 @@ use pit_spine::{TextId, VariableId};
 use super::{AsFloat, Edge, Known, Knowns, Lowering};
 use crate::ir::{
     Block, BlockData, Comparison, Exit, FloatOp, Frame, FrameId, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type,
-    Value, Values,
+    Value, Values, Words,
 };
 use crate::passes::fold;
 use crate::regions::{Region, Regions};
@@ -83,11 +83,11 @@ impl Lowering<'_> {
         self.function.constant(Op::Address(symbol, Tag::Function.bits()), Type::Word, Kinds::FUNCTION)
     }
 
-    pub fn text(&mut self, text: TextId) -> Value {
+    pub fn text(&mut self, text: TextId, symbol: fn(TextId) -> Symbol) -> Value {
         match pit_abi::text::short(self.spine.text(text)) {
             Some(short) => self.function.word(short.0),
             None => {
-                let symbol = self.symbol(Symbol::Text(text));
+                let symbol = self.symbol(symbol(text));
                 self.function.constant(Op::Address(symbol, Tag::Text.bits()), Type::Word, Kinds::TEXT)
             }
         }
@@ -294,7 +294,7 @@ impl Lowering<'_> {
     pub fn block_with(&mut self, facts: &[Fact]) -> Block {
         let block = self.function.blocks.push(BlockData::default());
         for &fact in facts {
-            self.function.add_parameter(block, natural_type(fact), fact.kinds);
+            self.function.add_parameter(block, natural_type(fact), fact.kinds, Words::of(fact));
         }
         block
     }

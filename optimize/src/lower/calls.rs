@@ -10,7 +10,7 @@ use pit_unit_format::Opcode;
 
 use super::build::{natural_type, word_type};
 use super::{Activation, Known, Knowns, Lowering};
-use crate::ir::{Callee, Comparison, Function, Inst, IntOp, Op, Routine, Symbol, Type, Value, Values};
+use crate::ir::{Callee, Comparison, Function, Inst, IntOp, Op, Routine, Symbol, Type, Value, Values, Words};
 use crate::regions::{Region, Regions};
 
 /// What a call may do until the callee's own effects are known.
@@ -37,7 +37,7 @@ impl<'program> Lowering<'program> {
         let context = &self.facts.contexts[id];
         let (is_entry, is_static) = (context.role == Role::Entry, self.facts.site(context.closure).is_static);
         let parameter = |this: &mut Self, ty, fact: Fact| Known {
-            value: this.function.add_parameter(Function::ENTRY, ty, fact.kinds),
+            value: this.function.add_parameter(Function::ENTRY, ty, fact.kinds, Words::of(fact)),
             fact,
         };
         let closure =

@@ -12,14 +12,16 @@ use pit_abi::helpers::{Helper, WHOLE_FLAG};
 use pit_abi::natives::Effects;
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Context, ContextId, Fact, Facts, NumberForm, Scope, SiteKind};
+use pit_facts::{Context, ContextId, Fact, Facts, NumberForm, Point, Scope, SiteKind};
 use pit_spine::{Body, Origin, Spine};
 use pit_unit_format::{Block as SourceBlock, Opcode, Operand, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Options;
-use crate::ir::{Block, Exit, FloatOp, FrameId, Function, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type, Value};
+use crate::ir::{
+    Block, Exit, FloatOp, FrameId, Function, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type, Value, Words,
+};
 use crate::regions::Region;
 
 /// An instruction's result, with what is known of it at one use.
@@ -188,7 +190,7 @@ impl<'program> Lowering<'program> {
                 (Some(constant), _) => constant,
                 (None, Source::Result(pc)) => activation.results[pc as usize].expect("a definition dominates its uses"),
                 (None, Source::Constant(_)) => {
-                    self.text(activation.body.text(operand).expect("other constants are exact"))
+                    self.text(activation.body.text(operand).expect("other constants are exact"), Symbol::Text)
                 }
             };
             (!fact.is_none()).then_some(Known { value, fact })
@@ -288,6 +290,9 @@ impl<'program> Lowering<'program> {
         // An older instruction may have been defined where less was known.
         if value.index() >= first_new && inst.kinds == Inst::UNKNOWN_KINDS {
             inst.kinds = fact.kinds;
+        }
+        if inst.source == Some(Point { context: self.cursor.context, pc: self.cursor.origin.pc }) && inst.ty.is_word() {
+            inst.words = Words::of(fact);
         }
         if self.options.check_facts && !self.function.insts[value].is_constant() {
             self.check_fact(value, fact);

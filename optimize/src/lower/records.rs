@@ -163,17 +163,21 @@ impl Lowering<'_> {
     pub fn get_field(&mut self, container: Known, key: Known, id: TextId, result: Fact) -> Value {
         let sites = self.record_sites(container.fact);
         let Some(sites) = sites.filter(|_| !result.is_none()) else {
-            return self.native(Native::Field, &[container, key], result);
+            return self.look_up(container, Field { key, id, result });
         };
-        let is_function = self.is(container, Kinds::FUNCTION);
-        let is_readable = self.not(is_function);
-        self.guard(is_readable, Native::Field, &[container, key]);
+        self.require_readable(container, key);
         let container = Known { value: self.word(container), fact: container.fact.without(Kinds::FUNCTION) };
         self.read_field(container, &sites, Field { key, id, result }, 0)
     }
 
+    fn require_readable(&mut self, container: Known, key: Known) {
+        let is_function = self.is(container, Kinds::FUNCTION);
+        let is_readable = self.not(is_function);
+        self.guard(is_readable, Native::Field, &[container, key]);
+    }
+
     fn read_field(&mut self, container: Known, sites: &[SiteId], field: Field, depth: u32) -> Value {
-        let Field { key, id, result } = field;
+        let Field { id, result, .. } = field;
         let null = self.function.word(pit_abi::Value::NULL.0);
         if sites.is_empty() {
             return null;
@@ -184,13 +188,14 @@ impl Lowering<'_> {
         let may_inherit = self.facts.may_inherit(sites, id);
         let groups = self.groups(sites, |site| self.whereabouts(site, id, table_may_hold, may_inherit));
         let Some(groups) = groups.filter(|_| depth <= PROTOTYPE_LIMIT) else {
-            return self.native(Native::Field, &[container, key], result);
+            return self.look_up(container, field);
         };
         let region = Region::field(self.spine.text(id));
         if let [Group { whereabouts: Whereabouts::Slot(slot), .. }] = groups[..] {
             // What a prototype holds is only part of the result, and is known to be there only once it is reached.
             let load = Self::load_inst(container.value, slot, region, result, !container.fact.is(Kinds::RECORD));
-            let value = self.emit(Inst { is_pinned: depth > 0, ..load });
+            let is_total = sites.iter().all(|&site| !self.facts.own_field(site, id).may_be(Kinds::NULL));
+            let value = self.emit(Inst { is_pinned: depth > 0, is_total, ..load });
             return self.as_promised(value, result);
         }
         let record = container.value;
@@ -206,13 +211,46 @@ impl Lowering<'_> {
             }
             Whereabouts::Prototype(prototype) => this.read_inherited(record, prototype, group, field, depth),
             Whereabouts::Absent => null,
-            Whereabouts::Unknown => this.native(Native::Field, &[container, key], result),
+            Whereabouts::Unknown => this.native(Native::Field, &[container, field.key], result),
         };
         let is_record = self.is(container, Kinds::RECORD);
         let arm = |this: &mut Self, is_record| {
             Some(if is_record { this.dispatch(record, &groups, result, &mut read) } else { null })
         };
         self.choose(is_record, result, arm).expect("both arms finish")
+    }
+
+    /// A read of a constant key from a record whose layout is not known.
+    fn look_up(&mut self, container: Known, Field { key, id, result }: Field) -> Value {
+        if self.cursor.is_compact || !self.options.optimize || result.is_none() {
+            return self.native(Native::Field, &[container, key], result);
+        }
+        self.require_readable(container, key);
+        let (name, args) = (self.spine.text(id), [self.word(container), self.text(id, Symbol::Key)]);
+        let inst = Inst::new(Op::Lookup(pit_abi::text::hash(name)), word_type(result), &args);
+        self.emit(Inst { reads: Region::field(name), kinds: result.kinds, ..inst })
+    }
+
+    /// A read of a computed key. In a table whose keys are all in its shape, a glance comes before the `full` look.
+    pub fn glance_first(
+        &mut self,
+        container: Known,
+        key: Known,
+        result: Fact,
+        full: impl Fn(&mut Self) -> Value,
+    ) -> Value {
+        let is_closed = |sites: SmallVec<[SiteId; 4]>| sites.iter().all(|&site| !self.facts.layout(site).is_open);
+        let is_table =
+            container.fact.kinds == Kinds::RECORD && self.record_sites(container.fact).is_some_and(is_closed);
+        if !is_table || self.cursor.is_compact || result.is(Kinds::NULL) {
+            return full(self);
+        }
+        let (args, fact) = ([container.value, self.word(key)], result.or(Fact::NULL));
+        let seen = self.effect(Op::Glance, word_type(result), &args, Effects::OBSERVES);
+        let is_unseen = self.is(Known { value: seen, fact }, Kinds::NULL);
+        let is_seen = self.not(is_unseen);
+        self.choose(is_seen, result, |this, is_seen| Some(if is_seen { seen } else { full(this) }))
+            .expect("both arms finish")
     }
 
     /// A load that is right only for the shapes that were just tested for.
@@ -235,7 +273,7 @@ impl Lowering<'_> {
         let prototype = Known { value: self.load_tested(record, word, Region::CONSTANT, fact), fact };
         match parents {
             Some(parents) => self.read_field(prototype, &parents, field, depth + 1),
-            None => self.native(Native::Field, &[prototype, field.key], field.result),
+            None => self.look_up(prototype, field),
         }
     }
 

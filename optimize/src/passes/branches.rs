@@ -1,7 +1,7 @@
 //! Rewrites that remove branches: jumping past one whose outcome is known, and selecting in place of a small one.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{fold, forget_kinds, is_speculable};
@@ -98,19 +98,16 @@ fn copy_test(function: &mut Function, test: Block, from: Block) -> Option<(Value
 
 /// A branch must own its successors, so it reaches shared ones through empty blocks.
 pub(super) fn branch_by_way_of_new_blocks(function: &mut Function, flag: Value, successors: [Block; 2]) -> Exit {
-    let forward = |target: Block| {
-        let is_cold = function.blocks[target].is_cold;
-        function.blocks.push(BlockData { exit: Exit::Jump(target, Values::new()), is_cold, ..BlockData::default() })
-    };
-    Exit::Branch(flag, successors.map(forward))
+    Exit::Branch(flag, successors.map(|target| function.forward_to(target)))
 }
 
-/// The blocks that test a value which is carried round their loop against a bound which is not.
+/// The blocks that test a value which is carried round their loop against a bound which is not, and the arm that each
+/// takes when the value crosses it.
 ///
 /// Such a value seldom crosses its bound, so the branch is well predicted, while a selection would lengthen the chain
 /// that every iteration waits for.
-fn clamps(function: &Function) -> FxHashSet<Block> {
-    let mut clamps = FxHashSet::default();
+fn clamps(function: &Function) -> FxHashMap<Block, Block> {
+    let mut clamps = FxHashMap::default();
     let cfg = Cfg::new(function);
     // The loop that each value is in, and whether arithmetic alone leads to it from a parameter of that loop.
     let mut places = SecondaryMap::<Value, (Option<Block>, bool)>::with_capacity(function.insts.len());
@@ -132,9 +129,9 @@ fn clamps(function: &Function) -> FxHashSet<Block> {
             && let Some((value, _)) = [(left, right), (right, left)]
                 .into_iter()
                 .find(|&(value, bound)| places[value] == carried && places[bound].0 != Some(header))
-            && arms.iter().any(|&arm| function.blocks[arm].exit.args().contains(&value))
+            && let Some(usual) = arms.iter().position(|&arm| function.blocks[arm].exit.args().contains(&value))
         {
-            clamps.insert(id);
+            clamps.insert(id, arms[1 - usual]);
         }
     }
     clamps
@@ -145,7 +142,7 @@ fn clamps(function: &Function) -> FxHashSet<Block> {
 pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
     let mut has_changed = false;
     let clamps = clamps(function);
-    for block in function.order.clone().into_iter().rev().filter(|block| !clamps.contains(block)) {
+    for block in function.order.clone().into_iter().rev() {
         let Exit::Branch(flag, arms) = function.blocks[block].exit else { continue };
         let is_cheap = |&value: &Value| {
             let inst = &function.insts[value];
@@ -166,6 +163,10 @@ pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
         if merge != *other || !is_small(first) || !is_small(second) || !fits || !options.allows(Pass::Select) {
             continue;
         }
+        if let Some(&rare) = clamps.get(&block) {
+            function.blocks[rare].is_cold = true;
+            continue;
+        }
         for arm in arms {
             let insts = std::mem::take(&mut function.blocks[arm].insts);
             insts.iter().for_each(|&value| forget_kinds(&mut function.insts[value]));
@@ -173,9 +174,9 @@ pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
         }
         let mut args = Values::new();
         for (&param, (if_true, if_false)) in function.blocks[merge].params.clone().iter().zip(pairs) {
-            let Inst { ty, kinds, .. } = function.insts[param];
+            let Inst { ty, kinds, words, .. } = function.insts[param];
             let selection =
-                function.insts.push(Inst { kinds, ..Inst::new(Op::Select, ty, &[flag, if_true, if_false]) });
+                function.insts.push(Inst { kinds, words, ..Inst::new(Op::Select, ty, &[flag, if_true, if_false]) });
             function.blocks[block].insts.push(selection);
             args.push(selection);
         }

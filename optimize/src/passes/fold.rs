@@ -2,7 +2,7 @@
 
 use pit_abi::Kinds;
 
-use crate::ir::{Comparison, FloatOp, Function, IntOp, Op, Value};
+use crate::ir::{Comparison, FloatOp, Function, IntOp, Op, Type, Value};
 
 const NULL: u64 = pit_abi::Value::NULL.0;
 
@@ -24,6 +24,9 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
             (_, Some(power)) if op == IntOp::Multiply && power.is_power_of_two() => {
                 function.insts[value].args[1] = function.word(power.ilog2().into());
                 become_instead(function, value, Op::Int(IntOp::ShiftLeft), first)
+            }
+            (_, Some(_)) if op == IntOp::Max && source == Op::Int(op) && function.insts[first].args[1] == second => {
+                Some(first)
             }
             (_, Some(0)) if matches!(op, IntOp::Add | IntOp::Subtract | IntOp::ShiftLeft | IntOp::ShiftRightSigned) => {
                 Some(first)
@@ -58,10 +61,20 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
         }
         Op::Not if source == Op::Not => inner,
         Op::Not => left.map(|truth| function.flag(truth == 0)),
-        Op::Both if left == Some(0) || right == Some(1) || first == second => Some(first),
-        Op::Both if left == Some(1) || right == Some(0) => Some(second),
+        Op::Both | Op::Together if left == Some(0) || right == Some(1) || first == second => Some(first),
+        Op::Both | Op::Together if left == Some(1) || right == Some(0) => Some(second),
         Op::Select => {
             let third = function.insts[value].args[2];
+            let is_null =
+                |float: Value| function.insts[float].ty == Type::Float && function.insts[float].kinds == Kinds::NULL;
+            match source {
+                Op::Not => {
+                    function.insts[value].args.swap(1, 2);
+                    return become_instead(function, value, op, inner?);
+                }
+                Op::IsFinite if inner == Some(second) && is_null(third) => return Some(second),
+                _ => {}
+            }
             (left.is_some() || second == third).then_some(if left == Some(0) { third } else { second })
         }
         Op::Is(wanted, _) if kinds.within(wanted) || !kinds.meets(wanted) => Some(function.flag(kinds.within(wanted))),
@@ -101,7 +114,7 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
         Op::ToFloat => left.map(|bits| function.float(pit_abi::Value(bits).as_number().unwrap_or(f64::NAN))),
         Op::FromFloat { .. } => left.map(|bits| function.word(pit_abi::Value::number(f64::from_bits(bits)).0)),
         Op::Fallback(_) if left == Some(1) => Some(second),
-        Op::Guard(_) if left == Some(1) => Some(first),
+        Op::Guard(_) | Op::Assume if left == Some(1) => Some(first),
         Op::Finite { native, needed } => {
             let is_number = |value: Value| function.insts[value].kinds == Kinds::NUMBER;
             let needed = [needed[0] && !is_number(first), needed[1] && !is_number(second)];
@@ -128,11 +141,12 @@ fn become_instead(function: &mut Function, value: Value, op: Op, arg: Value) -> 
     fold(function, value)
 }
 
-fn integer(op: IntOp, left: u64, right: u64) -> Option<u64> {
+pub(crate) fn integer(op: IntOp, left: u64, right: u64) -> Option<u64> {
     Some(match op {
         IntOp::Add => left.wrapping_add(right),
         IntOp::Subtract => left.wrapping_sub(right),
         IntOp::Multiply => left.wrapping_mul(right),
+        IntOp::MultiplyHigh => left.carrying_mul(right, 0).1,
         IntOp::Divide => left.checked_div(right)?,
         IntOp::Remainder => left.checked_rem(right)?,
         IntOp::And => left & right,

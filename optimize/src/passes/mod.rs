@@ -4,24 +4,34 @@ mod branches;
 mod chain;
 mod escape;
 pub(crate) mod fold;
+mod join;
+mod knowledge;
+mod prove;
 mod prune;
 mod renumber;
 mod rotate;
 mod simplify;
+mod unpredictable;
 mod variables;
+mod version;
 
 use pit_abi::Kinds;
 use pit_abi::natives::Effects;
+use pit_facts::Fact;
 
 pub(crate) use branches::{select, thread};
 pub(crate) use chain::chain;
 pub(crate) use escape::escape;
+pub(crate) use join::join;
+pub(crate) use prove::{cheapen, prove};
 pub(crate) use prune::prune;
 pub(crate) use renumber::renumber;
 pub(crate) use rotate::rotate;
 pub(crate) use simplify::simplify;
+pub(crate) use unpredictable::straighten;
+pub(crate) use version::{connect, version};
 
-use crate::ir::{Function, Inst, IntOp, Miss, Op, Value};
+use crate::ir::{Function, Inst, IntOp, Miss, Op, Value, Words};
 use crate::regions::Regions;
 
 /// Whether an instruction may run before the tests that precede it, so long as its arguments are there. Its result is
@@ -44,9 +54,12 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
         Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Not | Op::Both | Op::Select | Op::Is(..) | Op::Truthy(..) => {
             true
         }
+        Op::Together | Op::InRange => true,
         Op::IsFinite | Op::FromFlag | Op::IntToFloat | Op::FloatToInt | Op::ToFloat | Op::FromFloat { .. } => true,
         Op::GetVariable(_) | Op::Load { guarded: true, .. } | Op::View { guarded: true } => true,
         Op::Load { .. } | Op::View { .. } | Op::IsStone => objects.into_iter().any(|kinds| is(inst.args[0], kinds)),
+        // Only a word that is surely a value can be tested for being a record.
+        Op::Lookup(_) => is(inst.args[0], Kinds::ANY),
         Op::TextLength => is(inst.args[0], Kinds::TEXT),
         Op::Element(_, Miss::GivesNull | Miss::Calls(_)) => {
             is(function.insts[inst.args[0]].args[0], Kinds::ARRAY | Kinds::NULL)
@@ -62,7 +75,12 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
 fn forget_kinds(inst: &mut Inst) {
     inst.kinds = match inst.op {
         Op::Load { guarded: false, .. } if !Regions::VARIABLES.contains(inst.reads) => inst.kinds,
+        Op::Lookup(_) => Kinds::ANY,
         Op::GetVariable(_) | Op::Load { .. } | Op::Element(..) => inst.kinds | Kinds::NULL,
         _ => Inst::UNKNOWN_KINDS,
+    };
+    inst.words = match inst.op {
+        Op::GetVariable(_) | Op::Load { .. } | Op::Element(..) => inst.words.or(Words::of(Fact::NULL)),
+        _ => Words::ALL,
     };
 }

@@ -4,7 +4,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
-use crate::ir::{Block, BlockData, Callee, Exit, Function, Op, SymbolRef, Value};
+use crate::ir::{Block, BlockData, Callee, Function, Op, SymbolRef, Value};
 
 struct Renumbering<'old> {
     old: &'old Function,
@@ -26,12 +26,7 @@ pub(crate) fn renumber(old: &Function) -> Function {
         let mut block: BlockData = old.blocks[id].clone();
         let values = block.params.iter_mut().chain(&mut block.insts).chain(block.exit.args_mut());
         values.for_each(|value| *value = this.value(*value));
-        let targets = match &mut block.exit {
-            Exit::Jump(target, _) => std::slice::from_mut(target),
-            Exit::Branch(_, targets) => targets,
-            Exit::Return(_) | Exit::Unreachable => &mut [],
-        };
-        targets.iter_mut().for_each(|target| *target = Block::new(blocks[*target]));
+        block.exit.successors_mut().iter_mut().for_each(|target| *target = Block::new(blocks[*target]));
         this.new.order.push(this.new.blocks.push(block));
     }
     this.new

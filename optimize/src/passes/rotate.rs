@@ -7,20 +7,24 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::branches::branch_by_way_of_new_blocks;
-use super::variables::Variables;
-use crate::cfg::{self, Cfg};
+use super::variables::merge_copies;
+use crate::cfg::Cfg;
 use crate::ir::{Block, Exit, Function, Op, Type, Value};
 use crate::{Options, Pass};
 
 /// The most instructions that are copied.
 const TEST_LIMIT: usize = 12;
 
-/// Gives whether it rotated any loop.
-pub(crate) fn rotate(function: &mut Function, options: &Options) -> bool {
+/// Gives whether it rotated any loop. With `only_floats`, a test must check a float in a loop's optimistic copy.
+pub(crate) fn rotate(function: &mut Function, options: &Options, only_floats: bool) -> bool {
     let cfg = Cfg::new(function);
     let mut definitions = Vec::new();
     let mut headers = candidates(function, &cfg);
-    headers.retain(|_| options.allows(Pass::Rotate));
+    let checks_float =
+        |&value: &Value| matches!(function.insts[value].op, Op::Finite { .. }) && function.insts[value].args.len() > 2;
+    headers.retain(|&header| {
+        (!only_floats || function.blocks[header].insts.iter().any(checks_float)) && options.allows(Pass::Rotate)
+    });
     if headers.is_empty() {
         return false;
     }
@@ -35,24 +39,7 @@ pub(crate) fn rotate(function: &mut Function, options: &Options) -> bool {
         }
         definitions.extend(copies.into_iter().flat_map(|(old, new)| [(old, header, old), (old, copy, new)]));
     }
-    cfg::reorder(function);
-    let mut variables = Variables::new(function);
-    definitions.into_iter().for_each(|(name, block, value)| variables.define(function, name, block, value));
-    for block in function.order.clone() {
-        let mut current = |function: &mut Function, arg: Value| match variables.exists(arg) {
-            true => variables.latest(arg, block).unwrap_or_else(|| variables.on_entry(function, arg, block)),
-            false => arg,
-        };
-        for value in function.blocks[block].insts.clone() {
-            let args = function.insts[value].args.clone();
-            function.insts[value].args = args.into_iter().map(|arg| current(function, arg)).collect();
-        }
-        for index in 0..function.blocks[block].exit.args().len() {
-            let arg = function.blocks[block].exit.args()[index];
-            function.blocks[block].exit.args_mut()[index] = current(function, arg);
-        }
-    }
-    variables.finish(function);
+    merge_copies(function, definitions);
     true
 }
 
@@ -76,12 +63,23 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Block> {
             }
         }
     }
+    // What an optimistic copy falls back on seldom runs.
+    for &id in &function.order {
+        if let Exit::Branch(flag, [_, resumption]) = function.blocks[id].exit
+            && matches!(function.insts[flag].op, Op::Fork { .. })
+        {
+            function.blocks[resumption].exit.successors().iter().for_each(|&header| is_unsuitable[header] = true);
+        }
+    }
     let is_test = |&header: &Block| {
         let block = &function.blocks[header];
         let Exit::Branch(_, successors) = block.exit else { return false };
         let stays = successors.map(|successor| cfg.loops(successor).next() == Some(header));
         let ways_in = cfg.predecessors[header].iter().filter(|&&from| !cfg.is_back_edge(from, header)).count();
-        stays[0] != stays[1] && ways_in == 1 && block.insts.len() <= TEST_LIMIT
+        let is_at_bottom = successors
+            .iter()
+            .any(|&next| function.blocks[next].insts.is_empty() && function.blocks[next].exit.successors() == [header]);
+        stays[0] != stays[1] && !is_at_bottom && ways_in == 1 && block.insts.len() <= TEST_LIMIT
     };
     function
         .order

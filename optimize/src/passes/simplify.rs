@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{fold, forget_kinds, is_speculable};
 use crate::cfg::{self, Cfg};
-use crate::ir::{Block, Exit, Function, Inst, Op, Type, Value, Values};
+use crate::ir::{Block, Comparison, Exit, Function, Inst, IntOp, Op, Type, Value, Values};
 use crate::regions::{Region, Regions};
 use crate::{Options, Pass};
 
@@ -49,13 +49,6 @@ struct Simplifier<'pass> {
     births: FxHashMap<Value, u32>,
 }
 
-/// Whether the block is in a loop, and some of that loop's iterations go round without it.
-fn is_occasional(cfg: &Cfg, block: Block) -> bool {
-    cfg.loops(block).next().is_some_and(|header| {
-        cfg.predecessors[header].iter().any(|&latch| cfg.is_back_edge(latch, header) && !cfg.dominates(block, latch))
-    })
-}
-
 /// The regions that an instruction invalidates. Whatever may collect refreshes the views that are live, so a call that
 /// runs often is better off without any.
 fn clobbers(inst: &Inst, is_occasional: bool) -> Regions {
@@ -83,7 +76,7 @@ fn survey_loops(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, Loop> {
         let writes =
             |is_occasional| insts.clone().fold(Regions::NONE, |writes, inst| writes | clobbers(inst, is_occasional));
         for (depth, header) in cfg.loops(block).enumerate() {
-            let is_occasional = depth == 0 && is_occasional(cfg, block);
+            let is_occasional = depth == 0 && cfg.is_occasional(block);
             loops[header].writes |= writes(is_occasional);
             loops[header].has_call |= calls && !is_occasional;
         }
@@ -147,10 +140,7 @@ impl Simplifier<'_> {
         for value in std::mem::take(&mut self.function.blocks[block].insts) {
             self.function.resolve_args(value);
             self.apply_outcomes(value, block);
-            match fold::fold(self.function, value).or_else(|| self.reuse(value, block)) {
-                Some(earlier) => self.function.replace(value, earlier),
-                None => self.place(value, block),
-            }
+            self.visit(value, block);
         }
         self.function.resolve_exit(block);
         if let Exit::Branch(flag, [if_true, if_false]) = self.function.blocks[block].exit {
@@ -163,12 +153,74 @@ impl Simplifier<'_> {
         }
     }
 
+    /// Gives the value to use in the instruction's place, which may be itself.
+    fn visit(&mut self, value: Value, block: Block) -> Value {
+        let other = fold::fold(self.function, value).or_else(|| self.reuse(value, block));
+        let other = other.or_else(|| self.initialize(value, block));
+        let Some(other) = other.or_else(|| self.multiply_by_reciprocal(value, block)) else {
+            self.place(value, block);
+            return value;
+        };
+        self.function.replace(value, other);
+        other
+    }
+
+    /// Makes a store to the object that was just made part of its making.
+    fn initialize(&mut self, store: Value, block: Block) -> Option<Value> {
+        let Inst { op: Op::Store { index }, ref args, .. } = self.function.insts[store] else { return None };
+        let (object, value) = (args[0], args[1]);
+        let is_new = matches!(self.function.insts[object].op, Op::New { .. })
+            && self.function.blocks[block].insts.last() == Some(&object);
+        let old = *self.function.insts[object].args.get(index as usize).filter(|_| is_new && value != object)?;
+        // Code that expects another shape can remain on a path that is never taken.
+        let [old_is_float, is_float] = [old, value].map(|word| self.function.insts[word].ty == Type::Float);
+        (old_is_float == is_float && self.options.allows(Pass::Reuse)).then(|| {
+            self.function.insts[object].args[index as usize] = value;
+            object
+        })
+    }
+
+    /// For a remainder by a divisor that a loop does not change, divides once before the loop. The quotient that the
+    /// reciprocal gives is at most one too small.
+    fn multiply_by_reciprocal(&mut self, value: Value, block: Block) -> Option<Value> {
+        let Inst { op: Op::Int(IntOp::Remainder), ref args, source, .. } = self.function.insts[value] else {
+            return None;
+        };
+        let (dividend, divisor) = (args[0], args[1]);
+        let header = self.cfg.loops(block).next().filter(|&header| !self.loops[header].has_call)?;
+        let is_in_loop = |value: Value| self.homes[value].is_some_and(|home| self.cfg.dominates(header, home));
+        if self.function.bits(divisor).is_some() || is_in_loop(divisor) || !is_in_loop(dividend) {
+            return None;
+        }
+        self.options.allows(Pass::Hoist).then_some(())?;
+        let (one, all) = (self.function.word(1), self.function.word(u64::MAX));
+        let mut add = |op: Op, args: &[Value]| {
+            let ty = if matches!(op, Op::Compare(_)) { Type::Flag } else { Type::Word };
+            let value = self.function.insts.push(Inst { source, ..Inst::new(op, ty, args) });
+            self.visit(value, block)
+        };
+        let positive = add(Op::Int(IntOp::Max), &[divisor, one]);
+        let reciprocal = add(Op::Int(IntOp::Divide), &[all, positive]);
+        let quotient = add(Op::Int(IntOp::MultiplyHigh), &[dividend, reciprocal]);
+        let multiple = add(Op::Int(IntOp::Multiply), &[quotient, divisor]);
+        let excess = add(Op::Int(IntOp::Subtract), &[dividend, multiple]);
+        let (less, is_done) = (
+            add(Op::Int(IntOp::Subtract), &[excess, divisor]),
+            add(Op::Compare(Comparison::Below), &[excess, divisor]),
+        );
+        let remainder = add(Op::Select, &[is_done, excess, less]);
+        if self.homes[remainder] == Some(block) {
+            self.function.insts[remainder].words = self.function.insts[value].possible_words();
+        }
+        Some(remainder)
+    }
+
     fn assume(&mut self, flag: Value, outcome: bool, block: Block) {
         self.outcomes.insert(flag, (outcome, block));
         let inst = &self.function.insts[flag];
         match (inst.op, inst.args.clone()) {
             (Op::Not, args) => self.assume(args[0], !outcome, block),
-            (Op::Both | Op::IsFinite, args) if outcome => {
+            (Op::Both | Op::Together | Op::IsFinite, args) if outcome => {
                 args.into_iter().for_each(|arg| self.assume(arg, true, block))
             }
             _ => {}
@@ -215,7 +267,7 @@ impl Simplifier<'_> {
             Op::GetVariable(index) | Op::SetVariable(index) => Op::SetVariable(index),
             Op::View { .. } => Op::View { guarded: false },
             // A view's length can change on a slow path.
-            Op::Length | Op::New { .. } | Op::NewArray(..) => return None,
+            Op::Length | Op::New { .. } | Op::NewArray(..) | Op::Resumed(_) => return None,
             _ if inst.ty == Type::Unit
                 || inst.always_calls()
                 || inst.effects.has(Effects::OBSERVES.or(Effects::WRITES)) =>
@@ -271,7 +323,7 @@ impl Simplifier<'_> {
         self.function.blocks[home].insts.push(value);
         self.homes[value] = Some(home);
         let inst = &self.function.insts[value];
-        self.clobber(clobbers(inst, inst.always_calls() && is_occasional(&self.cfg, block)));
+        self.clobber(clobbers(inst, inst.always_calls() && self.cfg.is_occasional(block)));
         let inst = &self.function.insts[value];
         if let Some(key) = self.key(inst) {
             let result = if inst.ty == Type::Unit { inst.args[inst.args.len() - 1] } else { value };
@@ -280,7 +332,9 @@ impl Simplifier<'_> {
         match (inst.op, inst.args.clone()) {
             (Op::New { .. }, _) => _ = self.births.insert(value, self.clock),
             (Op::Guard(_), args) => self.assume(args[0], true, block),
-            (Op::Finite { .. }, args) => self.outcomes.extend(args.into_iter().map(|float| (float, (true, block)))),
+            (Op::Finite { .. }, args) => {
+                self.outcomes.extend(args.into_iter().take(2).map(|float| (float, (true, block))))
+            }
             _ => {}
         }
     }

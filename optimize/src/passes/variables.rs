@@ -7,13 +7,13 @@ use pit_abi::Kinds;
 use rustc_hash::FxHashMap;
 
 use crate::cfg::{self, Predecessors};
-use crate::ir::{Block, Exit, Function, Type, Value};
+use crate::ir::{Block, Exit, Function, Type, Value, Words};
 
 /// Every definition must be made before the first call of `on_entry`, and some definition must lie on every path to it.
 pub(super) struct Variables<Name> {
     predecessors: Predecessors,
-    /// The type and the kinds of all that each variable holds.
-    contents: FxHashMap<Name, (Type, Kinds)>,
+    /// The type, the kinds and the words of all that each variable holds.
+    contents: FxHashMap<Name, (Type, Kinds, Words)>,
     at_exit: FxHashMap<(Name, Block), Value>,
     at_entry: FxHashMap<(Name, Block), Value>,
     /// New parameters that their blocks' predecessors do not yet supply, oldest first.
@@ -28,13 +28,9 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
 
     pub fn define(&mut self, function: &Function, name: Name, block: Block, value: Value) {
         let inst = &function.insts[value];
-        let (ty, kinds) = self.contents.entry(name).or_insert((inst.ty, inst.kinds));
-        (*ty, *kinds) = (inst.ty.max(*ty), inst.kinds | *kinds);
+        let (ty, kinds, words) = self.contents.entry(name).or_insert((inst.ty, inst.kinds, Words::NONE));
+        (*ty, *kinds, *words) = (inst.ty.max(*ty), inst.kinds | *kinds, inst.possible_words().or(*words));
         self.at_exit.insert((name, block), value);
-    }
-
-    pub fn exists(&self, name: Name) -> bool {
-        self.contents.contains_key(&name)
     }
 
     /// The block's own latest definition.
@@ -50,9 +46,9 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
                 break value;
             }
             let [from] = self.predecessors[block][..] else {
-                let (ty, kinds) = self.contents[&name];
+                let (ty, kinds, words) = self.contents[&name];
                 self.unsupplied.push_back((name, block));
-                break function.add_parameter(block, ty, kinds);
+                break function.add_parameter(block, ty, kinds, words);
             };
             match self.latest(name, from) {
                 Some(value) => break value,
@@ -73,4 +69,28 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
             }
         }
     }
+}
+
+/// Gives each use of a value that has been copied the copy that reaches it. A definition is the value, a block, and what
+/// stands for the value from there on.
+pub(super) fn merge_copies(function: &mut Function, definitions: Vec<(Value, Block, Value)>) {
+    cfg::reorder(function);
+    let mut variables = Variables::new(function);
+    definitions.into_iter().for_each(|(name, block, value)| variables.define(function, name, block, value));
+    for block in function.order.clone() {
+        let mut current = |function: &mut Function, arg: Value| match variables.contents.contains_key(&arg) {
+            true => variables.latest(arg, block).unwrap_or_else(|| variables.on_entry(function, arg, block)),
+            false => arg,
+        };
+        for value in function.blocks[block].insts.clone() {
+            for index in 0..function.insts[value].args.len() {
+                function.insts[value].args[index] = current(function, function.insts[value].args[index]);
+            }
+        }
+        for index in 0..function.blocks[block].exit.args().len() {
+            let arg = function.blocks[block].exit.args()[index];
+            function.blocks[block].exit.args_mut()[index] = current(function, arg);
+        }
+    }
+    variables.finish(function);
 }

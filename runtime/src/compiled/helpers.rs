@@ -9,7 +9,7 @@ use pit_abi::{Kinds, Native, Value};
 use super::shims::{settled, succeeded};
 use super::stack;
 use crate::natives::operators;
-use crate::{Actor, Array, Fault, output, system, text};
+use crate::{Actor, Array, Fault, Record, output, system, text};
 
 /// The exit status when a fact fails its check: `EX_SOFTWARE`, since the fault is pit's.
 const WRONG_FACT_STATUS: i32 = 70;
@@ -28,6 +28,11 @@ extern "C" fn pit_barrier(actor: &mut Actor, object: Value, index: usize) {
 extern "C" fn pit_add_numbers(actor: &mut Actor, left: Value, right: Value) -> Value {
     let outcome = operators::add(actor, left, right);
     succeeded(actor, outcome)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn pit_lookup(_: &mut Actor, container: Value, key: Value) -> Value {
+    Record::of(container).map_or(Value::NULL, |record| record.get(key))
 }
 
 /// # Safety

@@ -32,6 +32,8 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     let engine =
         alloc::boxed::Box::leak(alloc::boxed::Box::new(Engine { variables: PROGRAM.variables, call, visit_roots }));
     crate::system::stack::make_room_for(PROGRAM.largest_frame);
+    // SAFETY: the linker lists this many values, in read-only memory.
+    crate::shapes::prefer_keys(unsafe { core::slice::from_raw_parts(PROGRAM.keys, PROGRAM.key_count) });
     // SAFETY: there are `count` pointers, each to a C string that lasts as long as the process.
     let words = (1..count as usize).map(|index| unsafe { CStr::from_ptr(*words.add(index)) }.to_bytes());
     crate::run(engine, Value::reference(Tag::Function, PROGRAM.root), words)

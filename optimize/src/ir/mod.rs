@@ -3,21 +3,24 @@
 //! Unlike mcode, it is typed and its checks are explicit. An operation with a rare slow path is still one instruction,
 //! so that blocks stay long and passes see through it; the code generator spells the path out.
 
+mod op;
+mod words;
+
 use std::hash::{Hash, Hasher};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
-use pit_abi::helpers::{Helper, Step};
+use pit_abi::Kinds;
+use pit_abi::helpers::Step;
 use pit_abi::natives::Effects;
-use pit_abi::object::Elements;
-use pit_abi::value::Tag;
-use pit_abi::{Kinds, Native};
 use pit_facts::{ContextId, LayoutId, Point, SiteId};
 use pit_spine::{Origin, TextId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::regions::{Region, Regions};
+pub use op::{Callee, Comparison, FloatOp, IntOp, Miss, Op, Routine};
+pub(crate) use words::Words;
 
 /// An instruction, and its result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,6 +47,8 @@ pub type Values = SmallVec<[Value; 4]>;
 pub enum Symbol {
     Code(ContextId),
     Text(TextId),
+    /// A text that code looks for in shapes by its address, so the shapes that the runtime makes must use it too.
+    Key(TextId),
     /// The shape of a record or a cell.
     Shape(LayoutId),
     FunctionShape(SiteId),
@@ -88,224 +93,6 @@ impl Type {
     }
 }
 
-/// Wrapping arithmetic on 64 bits.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum IntOp {
-    Add,
-    Subtract,
-    Multiply,
-    /// The divisor must be positive. The result is right for a dividend from 0 up to the limit of integers.
-    Divide,
-    Remainder,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
-    ShiftRightSigned,
-    Min,
-    Max,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum FloatOp {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Negate,
-    Abs,
-    Sqrt,
-    Floor,
-    Ceiling,
-    Trunc,
-    CopySign,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Comparison {
-    Equal,
-    Less,
-    LessEqual,
-    /// Less, with words read as unsigned.
-    Below,
-}
-
-/// A function of the runtime.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Routine {
-    Native(Native),
-    Helper(Helper),
-}
-
-impl Routine {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Native(native) => native.name(),
-            Self::Helper(helper) => helper.name(),
-        }
-    }
-
-    /// The native behind it, if it is a binary operator that a guess about integers falls back on.
-    pub fn operator(self) -> Option<Native> {
-        use Native::*;
-        match self {
-            Self::Helper(Helper::AddNumbers) => Some(Add),
-            Self::Native(native @ (Add | Subtract | Multiply | Modulo | FloorDivide | Min | Max)) => Some(native),
-            Self::Native(native @ (Less | LessEqual | Greater | GreaterEqual)) => Some(native),
-            _ => None,
-        }
-    }
-
-    pub fn arity(self) -> usize {
-        match self {
-            Self::Native(native) => native.arity(),
-            Self::Helper(helper) => helper.arity(),
-        }
-    }
-
-    pub fn effects(self) -> Effects {
-        match self {
-            Self::Native(native) => native.effects(),
-            Self::Helper(helper) => helper.effects(),
-        }
-    }
-}
-
-/// What reading an element does if the index is no integer below the length.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Miss {
-    Never,
-    GivesNull,
-    Calls(Native),
-}
-
-/// How a call finds its code.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Callee {
-    Direct(SymbolRef),
-    /// From the shape of the first argument, which is a function.
-    Closure,
-}
-
-/// What an instruction does. Each comment starts with its arguments. A slow path boxes the floats that it passes on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Op {
-    /// A parameter of a block. Like the constants, it is in no block's list of instructions.
-    Parameter,
-    /// A word, a float's bits, or a flag's 0 or 1.
-    Constant(u64),
-    /// The symbol's address plus these bits.
-    Address(SymbolRef, u64),
-    /// `(value)`: it has been replaced by this value, and passes rewrite its uses.
-    Replaced,
-
-    Int(IntOp),
-    Float(FloatOp),
-    /// `(left, right)`: two words or two floats.
-    Compare(Comparison),
-    Not,
-    /// `(left, right)`: both flags.
-    Both,
-    /// `(flag, if true, if false)`.
-    Select,
-    /// `(word)`: whether it is of the first kinds, given that it is of the second.
-    Is(Kinds, Kinds),
-    /// `(word)`: given its kinds, and whether its numbers are all integers.
-    Truthy(Kinds, bool),
-    /// `(float)`.
-    IsFinite,
-    /// `(flag)`: the logical.
-    FromFlag,
-    IntToFloat,
-    /// `(float)`: the integer, if it is one. Anything else gives some other word.
-    FloatToInt,
-    /// `(word)`: the number, or something not finite if it is no number.
-    ToFloat,
-    /// `(float)`: the value, held as a double. It may be null only if `nullable`.
-    FromFloat {
-        nullable: bool,
-    },
-
-    /// `(flag, value, arguments...)`: the value if the flag is true, and otherwise what the routine gives. An operator
-    /// with no effects gives null for operands that are no numbers.
-    Fallback(Routine),
-    /// `(flag, arguments...)`: unless the flag is true, calls the native, which must panic.
-    Guard(Native),
-    /// `(left, right)`: a guard that each of two floats is finite, where `needed`. A pass turns these into `Replay`.
-    Finite {
-        native: Native,
-        needed: [bool; 2],
-    },
-    /// `(float, inputs...)`: if the float is not finite, replays the steps. They have consecutive frames.
-    Replay {
-        steps: SymbolRef,
-        checks: u8,
-    },
-
-    /// `(words...)`: a new object. If `is_compact`, it asks the runtime for the memory every time.
-    New {
-        shape: SymbolRef,
-        tag: Tag,
-        is_compact: bool,
-    },
-    /// `(object)`: one of its words. If `guarded`, the object may be no record, and then gives null.
-    Load {
-        index: u32,
-        guarded: bool,
-    },
-    /// `(object, value)`.
-    Store {
-        index: u32,
-    },
-    /// `(object)`.
-    HasShape(SymbolRef),
-    /// `(object)`.
-    IsStone,
-    /// `(function)`: its `length`.
-    Arity,
-    /// The module variable of this index.
-    GetVariable(u32),
-    SetVariable(u32),
-
-    /// `(elements...)`: a new array with this capacity.
-    NewArray(Elements, u8),
-    /// `(array)`. If `guarded`, it may be no array, and then looks empty.
-    View {
-        guarded: bool,
-    },
-    /// `(view)`.
-    Length,
-    /// `(view, index)`. Here and for `Pop`, a logical element is given as its word less that of null.
-    Element(Elements, Miss),
-    /// `(view, index, value)`, and then a flag that allows the fast path if it is `checked` against the length.
-    /// If it `appends`, a store at the length is common enough for code of its own.
-    SetElement {
-        elements: Elements,
-        checked: bool,
-        appends: bool,
-    },
-    /// `(array, value)`: the array is not stone.
-    Push(Elements),
-    /// `(array)`: the array is not stone.
-    Pop(Elements),
-    /// `(text or array)`.
-    TextLength,
-    /// `(container, index)`: `get`, quick for a narrow text.
-    Character,
-
-    /// `(arguments...)`.
-    Routine(Routine),
-    /// `(values...)`: puts them on the stack, and calls the helper with their address, their count and this word.
-    Spread(Helper, u8),
-    /// `(arguments...)`.
-    Call(Callee),
-    /// `(arguments...)`: its block's exit is `Unreachable`.
-    TailCall(Callee),
-    /// `(arguments...)`: a call that gives `DISRUPTED` if it does not return.
-    Attempt(SymbolRef),
-}
-
 #[derive(Clone, Debug)]
 pub struct Inst {
     pub op: Op,
@@ -313,6 +100,10 @@ pub struct Inst {
     pub ty: Type,
     /// The kinds that the result may be, if it is a value of the language.
     pub kinds: Kinds,
+    /// What the facts say of the result's word. It does not shape the code.
+    pub(crate) words: Words,
+    /// It reads a place that never holds null, so it gives null only if it misses.
+    pub is_total: bool,
     /// `ALLOCATES` means that objects may move. Any other effect keeps it from being dropped.
     pub effects: Effects,
     /// It relies on a test before it, so it must not run any earlier.
@@ -334,6 +125,8 @@ impl Inst {
             args: Values::from_slice(args),
             ty,
             kinds: Self::UNKNOWN_KINDS,
+            words: Words::ALL,
+            is_total: false,
             effects: Effects::NONE,
             is_pinned: false,
             reads: Region::CONSTANT,
@@ -341,6 +134,23 @@ impl Inst {
             frame: None.into(),
             source: None,
         }
+    }
+
+    pub(crate) fn possible_words(&self) -> Words {
+        match self.op {
+            Op::Constant(bits) if bits == pit_abi::Value::NULL.0 => Words::ALL.only(Kinds::NULL),
+            Op::Constant(bits) => Words::between(bits as i64, bits as i64),
+            Op::Length | Op::TextLength => Words::LENGTHS,
+            _ => self.words.only(self.kinds),
+        }
+    }
+
+    /// Turns a read or a store into its form with no test, which something before it has made.
+    pub(crate) fn drop_check(&mut self, unchecked: Op) {
+        let is_store = matches!(unchecked, Op::SetElement { .. });
+        self.args.truncate(3);
+        self.is_pinned |= matches!(unchecked, Op::Element(..));
+        (self.op, self.effects, self.frame) = (unchecked, Effects::WRITES.when(is_store), None.into());
     }
 
     /// Whether it must run even if nothing uses its result.
@@ -380,6 +190,14 @@ impl Exit {
             Self::Jump(target, _) => std::slice::from_ref(target),
             Self::Branch(_, targets) => targets,
             Self::Return(_) | Self::Unreachable => &[],
+        }
+    }
+
+    pub(crate) fn successors_mut(&mut self) -> &mut [Block] {
+        match self {
+            Self::Jump(target, _) => std::slice::from_mut(target),
+            Self::Branch(_, targets) => targets,
+            Self::Return(_) | Self::Unreachable => &mut [],
         }
     }
 
@@ -492,10 +310,16 @@ impl Function {
         }
     }
 
-    pub(crate) fn add_parameter(&mut self, block: Block, ty: Type, kinds: Kinds) -> Value {
-        let value = self.insts.push(Inst { kinds, ..Inst::new(Op::Parameter, ty, &[]) });
+    pub(crate) fn add_parameter(&mut self, block: Block, ty: Type, kinds: Kinds, words: Words) -> Value {
+        let value = self.insts.push(Inst { kinds, words, ..Inst::new(Op::Parameter, ty, &[]) });
         self.blocks[block].params.push(value);
         value
+    }
+
+    /// A new empty block that goes on to one with no parameters.
+    pub(crate) fn forward_to(&mut self, target: Block) -> Block {
+        let is_cold = self.blocks[target].is_cold;
+        self.blocks.push(BlockData { exit: Exit::Jump(target, Values::new()), is_cold, ..BlockData::default() })
     }
 
     /// The caller takes `old` out of its block.

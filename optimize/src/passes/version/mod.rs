@@ -1,0 +1,126 @@
+//! Gives an innermost loop an optimistic copy, in which guesses and checks are assumptions.
+//!
+//! A slow path rejoins its fast path, so nothing after it can count on the guess. A failed assumption instead leaves the
+//! copy for good, and starts the same iteration again in the original loop. So assumptions come before the iteration's
+//! first effect, all that follows one may rely on it, and a wrong one costs no more than the loop did.
+
+mod connect;
+mod copy;
+
+use cranelift_entity::SecondaryMap;
+use pit_abi::natives::Effects;
+use rustc_hash::FxHashSet;
+
+pub(crate) use connect::connect;
+
+use super::variables::merge_copies;
+use crate::cfg::Cfg;
+use crate::ir::{Block, BlockData, Exit, Function, Inst, Op, Type, Value, Values};
+use crate::regions::Regions;
+use crate::{Options, Pass};
+
+/// The most instructions in a loop that is copied.
+const SIZE_LIMIT: usize = 200;
+/// A copy must assume something for every this many instructions, and at least two things.
+const INSTRUCTIONS_PER_ASSUMPTION: usize = 12;
+
+#[derive(Clone, Default)]
+struct Loop {
+    /// The header first.
+    blocks: Vec<Block>,
+    is_unsuitable: bool,
+    /// Its values that are used after it.
+    results: FxHashSet<Value>,
+}
+
+/// Gives whether it copied any loop.
+pub(crate) fn version(function: &mut Function, options: &Options) -> bool {
+    if !options.is_enabled(Pass::Version) {
+        return false;
+    }
+    let cfg = Cfg::new(function);
+    let (mut definitions, mut has_changed) = (Vec::new(), false);
+    for Loop { blocks, results, .. } in candidates(function, &cfg) {
+        let preheader = cfg.dominator(blocks[0]).expect("a loop is entered from somewhere");
+        let state = Values::from_slice(function.blocks[preheader].exit.args());
+        let fork = Inst { effects: Effects::OBSERVES, ..Inst::new(Op::Fork { is_steady: false }, Type::Flag, &state) };
+        let fork = function.insts.push(fork);
+        let copy = copy::copy(function, &blocks, fork);
+        let size: usize = blocks.iter().map(|&block| function.blocks[block].insts.len()).sum();
+        if copy.assumptions < 2.max(size / INSTRUCTIONS_PER_ASSUMPTION) || !options.allows(Pass::Version) {
+            continue;
+        }
+        for &block in &blocks {
+            let data = &function.blocks[block];
+            for value in data.params.iter().chain(&data.insts).filter(|value| results.contains(value)) {
+                definitions.extend([(*value, block, *value), (*value, copy.blocks[&block], copy.values[value])]);
+            }
+        }
+        let insts = |block: &Block| function.blocks[*block].insts.iter().map(|&value| &function.insts[value]);
+        let writes = blocks.iter().flat_map(insts).fold(Regions::NONE, |writes, inst| writes | inst.writes);
+        let lengthens = |inst: &Inst| inst.effects.has(Effects::WRITES) && inst.may_collect() || inst.always_calls();
+        let is_steady = !copy.blocks.values().flat_map(insts).any(lengthens);
+        (function.insts[fork].op, function.insts[fork].writes) = (Op::Fork { is_steady }, writes);
+        for block in blocks.iter().flat_map(|&block| [block, copy.blocks[&block]]) {
+            share_exit(function, block, |target| {
+                blocks.contains(&target) || copy.blocks.values().any(|&it| it == target)
+            });
+        }
+        let resumption = resumption(function, fork, blocks[0]);
+        function.blocks[preheader].insts.push(fork);
+        function.blocks[preheader].exit = Exit::Branch(fork, [copy.preheader, resumption]);
+        has_changed = true;
+    }
+    if has_changed {
+        merge_copies(function, definitions);
+    }
+    has_changed
+}
+
+fn candidates(function: &Function, cfg: &Cfg) -> Vec<Loop> {
+    let mut loops = SecondaryMap::<Block, Loop>::new();
+    let mut homes = SecondaryMap::<Value, Option<Block>>::new();
+    for &id in &function.order {
+        let (block, header) = (&function.blocks[id], cfg.loops(id).next());
+        let uses = block.insts.iter().flat_map(|&value| &function.insts[value].args).chain(block.exit.args());
+        for &used in uses {
+            if let Some(home) = homes[used].filter(|&home| Some(home) != header) {
+                loops[home].results.insert(used);
+                // Two views cannot merge.
+                loops[home].is_unsuitable |= function.insts[used].ty == Type::View;
+            }
+        }
+        let Some(header) = header else { continue };
+        block.params.iter().chain(&block.insts).for_each(|&value| homes[value] = Some(header));
+        cfg.loops(id).skip(1).take(1).for_each(|outer| loops[outer].is_unsuitable = true);
+        loops[header].blocks.push(id);
+        // Next to a call, the gain is not worth the code.
+        let calls = block.insts.iter().any(|&value| function.insts[value].always_calls());
+        loops[header].is_unsuitable |= calls && !cfg.is_occasional(id);
+    }
+    let is_suitable = |candidate: &Loop| {
+        let Some(&header) = candidate.blocks.first().filter(|_| !candidate.is_unsuitable) else { return false };
+        let ways_in = cfg.predecessors[header].iter().filter(|&&from| !cfg.is_back_edge(from, header)).count();
+        ways_in == 1
+            && candidate.blocks.iter().map(|&id| function.blocks[id].insts.len() + 1).sum::<usize>() <= SIZE_LIMIT
+    };
+    loops.values_mut().map(std::mem::take).filter(is_suitable).collect()
+}
+
+/// A branch must own its successors, so the two loops leave by way of empty blocks.
+fn share_exit(function: &mut Function, block: Block, is_inside: impl Fn(Block) -> bool) {
+    let Exit::Branch(flag, targets) = function.blocks[block].exit else { return };
+    let targets = targets.map(|target| if is_inside(target) { target } else { function.forward_to(target) });
+    function.blocks[block].exit = Exit::Branch(flag, targets);
+}
+
+/// The block that enters the original loop with the state of whichever assumption failed.
+fn resumption(function: &mut Function, fork: Value, header: Block) -> Block {
+    let params = function.blocks[header].params.clone();
+    let resume = |(index, param): (u32, Value)| {
+        let Inst { ty, kinds, words, .. } = function.insts[param];
+        function.insts.push(Inst { kinds, words, ..Inst::new(Op::Resumed(index), ty, &[fork]) })
+    };
+    let state: Values = (0..).zip(params).map(resume).collect();
+    function.blocks.push(BlockData { insts: state.to_vec(), exit: Exit::Jump(header, state), ..BlockData::default() })
+}
