@@ -81,8 +81,7 @@ pub(crate) struct Emitter<'func> {
     pub calls: Calls,
     /// The convention of the runtime's functions.
     pub platform: CallConv,
-    /// Whether Cranelift can branch on the opposite of any comparison of floats.
-    has_unordered: bool,
+    pub is_x86: bool,
     functions: FxHashMap<(Reference, SigRef), FuncRef>,
     signatures: FxHashMap<Signature, SigRef>,
     /// Whether new blocks are on a path that is seldom taken.
@@ -105,9 +104,9 @@ pub(crate) fn signature(
 
 impl<'func> Emitter<'func> {
     pub fn new(builder: FunctionBuilder<'func>, isa: &dyn TargetIsa) -> Self {
-        let (platform, has_unordered) = (isa.default_call_conv(), isa.name() == "x64");
+        let (platform, is_x86) = (isa.default_call_conv(), isa.name() == "x64");
         let (functions, signatures) = Default::default();
-        Self { builder, calls: Calls::default(), platform, has_unordered, functions, signatures, is_cold: false }
+        Self { builder, calls: Calls::default(), platform, is_x86, functions, signatures, is_cold: false }
     }
 
     /// Starts the function, and gives its parameters.
@@ -172,7 +171,8 @@ impl<'func> Emitter<'func> {
             ir::InstructionData::IntCompare { cond, args, .. } => {
                 Some(self.ins().icmp(cond.complement(), args[0], args[1]))
             }
-            ir::InstructionData::FloatCompare { cond, args, .. } if self.has_unordered => {
+            ir::InstructionData::FloatCompare { cond, args, .. } if self.is_x86 => {
+                // Elsewhere, Cranelift cannot branch on the opposite of every comparison of floats.
                 Some(self.ins().fcmp(cond.complement(), args[0], args[1]))
             }
             _ => None,

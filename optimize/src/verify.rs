@@ -55,7 +55,9 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         (Op::Compare(_), _) => Need::like(function.insts[inst.args[0]].ty),
         (Op::Select, _) | (Op::Fallback(_), 1) => Need::like(inst.ty),
         (Op::Assume | Op::Fork { .. }, _) => Need::Boxable,
-        (Op::Length | Op::InRange | Op::Element(..) | Op::SetElement { .. }, 0) => Need::Exactly(Type::View),
+        (Op::Length | Op::InRange | Op::Push(_) | Op::Element(..) | Op::SetElement { .. }, 0) => {
+            Need::Exactly(Type::View)
+        }
         (Op::SetElement { elements, .. }, 2) | (Op::Push(elements), 1) | (Op::NewArray(elements, _), _) => {
             element(elements)
         }

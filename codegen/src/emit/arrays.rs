@@ -7,6 +7,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Variable;
+use pit_abi::helpers::Helper;
 use pit_abi::object::{Array, Elements, Form, Header, Storage, Text, TextView};
 use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 use pit_abi::{Kinds, Native};
@@ -25,6 +26,7 @@ pub(super) fn view_needs(function: &Function) -> SecondaryMap<Value, [bool; 2]> 
             Op::Length | Op::InRange => [true, false],
             Op::Element(_, miss) => [miss != Miss::Never, true],
             Op::SetElement { checked, .. } => [checked, true],
+            Op::Push(_) => [true, true],
             _ => continue,
         };
         let view = &mut needs[inst.args[0]];
@@ -170,17 +172,36 @@ impl Translator<'_, '_> {
         let (is_at_end, capacity) = (self.ins().icmp(IntCC::Equal, index, length), self.capacity(storage));
         self.require(is_at_end, slow);
         self.require_below(index, capacity, slow);
-        let array = self.value_aside(self.function.insts[self.function.insts[value].args[0]].args[0]);
-        let (address, longer) = (self.address(array), self.add(length, 1));
-        self.store(longer, address, offset_of!(Array, length));
-        let region = self.function.insts[self.function.insts[value].args[0]].reads;
-        for live in self.liveness.across[value].clone() {
-            if self.function.insts[live].ty == Type::View && self.function.insts[live].reads == region {
-                self.refresh_view(live);
-            }
-        }
+        let longer = self.add(length, 1);
+        self.lengthen(value, longer);
         self.jump(within, &[]);
         self.enter(within);
+    }
+
+    /// Sets the length of the array that an instruction stores to, in memory and in every view that may be of it.
+    fn lengthen(&mut self, value: Value, length: ir::Value) {
+        let insts = &self.function.insts;
+        let (view, array) = (insts[value].args[0], insts[insts[value].args[0]].args[0]);
+        let word = self.value_aside(array);
+        let address = self.address(word);
+        self.store(length, address, offset_of!(Array, length));
+        let is_made_after = |array: Value, other: Value| {
+            other < array && matches!(insts[array].op, Op::NewArray(..) | Op::Routine(Routine::Helper(Helper::Reserve)))
+        };
+        for live in self.liveness.across[value].clone().into_iter().filter(|&live| insts[live].ty == Type::View) {
+            let (other, [variable, _]) = (insts[live].args[0], self.view_variables(live));
+            match variable {
+                Some(variable) if other == array => self.builder.def_var(variable, length),
+                Some(_)
+                    if insts[live].reads == insts[view].reads
+                        && !is_made_after(array, other)
+                        && !is_made_after(other, array) =>
+                {
+                    self.refresh_view(live);
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Ends an instruction with no result whose slow path calls a native, if any `condition` holds.
@@ -207,20 +228,19 @@ impl Translator<'_, '_> {
 
     pub(super) fn push(&mut self, value: Value, elements: Elements) -> Option<ir::Value> {
         let args = &self.function.insts[value].args;
-        let (address, item, slow) = (self.address_in(args[0]), self.value(args[1]), self.cold_block());
+        let (array, item, slow) = (self.function.insts[args[0]].args[0], self.value(args[1]), self.cold_block());
         let condition = args.get(2).map(|&flag| self.value(flag));
-        let (length, storage) =
-            (self.load(I64, address, offset_of!(Array, length)), self.load(I64, address, offset_of!(Array, storage)));
+        let (length, storage) = (self.length_in(args[0]), self.storage_in(args[0]));
         let capacity = self.capacity(storage);
         self.require_below(length, capacity, slow);
         self.write_element(storage, length, item, elements);
         let step = condition.map(|flag| self.ins().uextend(I64, flag)).unwrap_or_else(|| self.word(1));
         let longer = self.ins().iadd(length, step);
-        self.store(longer, address, offset_of!(Array, length));
+        self.lengthen(value, longer);
         if elements == Elements::Any {
-            self.barrier(args[0], length, args[1], item, condition);
+            self.barrier(array, length, args[1], item, condition);
         }
-        self.rejoin(slow, condition, value, Native::Push, &args[..2])
+        self.rejoin(slow, condition, value, Native::Push, &[array, args[1]])
     }
 
     pub(super) fn pop(&mut self, array: Value, elements: Elements) -> ir::Value {

@@ -104,6 +104,11 @@ impl Translator<'_, '_> {
     }
 
     fn float(&mut self, op: FloatOp, left: ir::Value, right: ir::Value) -> ir::Value {
+        if self.is_x86 && matches!(op, FloatOp::Negate | FloatOp::Abs) {
+            let sign = (-0f64).to_bits();
+            let mask = self.float_constant(if op == FloatOp::Abs { !sign } else { sign });
+            return if op == FloatOp::Abs { self.ins().band(left, mask) } else { self.ins().bxor(left, mask) };
+        }
         let ins = self.ins();
         match op {
             FloatOp::Add => ins.fadd(left, right),

@@ -227,7 +227,7 @@ pub enum Op {
         checked: bool,
         appends: bool,
     },
-    /// `(array, value)`, and then perhaps a flag without which it does nothing. The array is not stone.
+    /// `(view, value)`, and then perhaps a flag without which it does nothing. The view is of an array that is not stone.
     Push(Elements),
     /// `(array)`: the array is not stone.
     Pop(Elements),

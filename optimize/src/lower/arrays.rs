@@ -231,9 +231,10 @@ impl Lowering<'_> {
             return self.native(Native::Push, operands, Fact::NULL);
         };
         self.require_mutable_array(Native::Push, operands, arrays);
-        let args = [operands[0].value, self.for_element(operands[1], elements)];
+        let array = Known { fact: operands[0].fact.only(Kinds::ARRAY), ..operands[0] };
+        let args = [self.view(array, arrays), self.for_element(operands[1], elements)];
         let inst = self.effectful(Op::Push(elements), Type::Unit, &args, Effects::WRITES.or(Effects::ALLOCATES));
-        self.emit(Inst { writes: arrays.regions(), ..inst })
+        self.emit(Inst { writes: Region::elements(arrays.class).into(), ..inst })
     }
 
     pub fn pop(&mut self, array: Known, result: Fact) -> Value {

@@ -104,8 +104,7 @@ impl Knowledge {
         if words == old {
             return;
         }
-        self.log.push(Narrowing { words, block: self.block, previous: self.latest[value] });
-        self.latest[value] = Some(self.log.len() as u32 - 1);
+        self.record(value, words);
         // Only a read that hits gives anything but null.
         if old.kinds().meets(Kinds::NULL) && !words.kinds().meets(Kinds::NULL) && inst.kinds != Inst::UNKNOWN_KINDS {
             match (inst.op, &inst.args[..]) {
@@ -211,6 +210,23 @@ impl Knowledge {
                 is_below(near, 0)
                     || self.ceilings(function, near.base).into_iter().any(|far| is_below(far, near.offset))
             })
+    }
+
+    /// Whether the flag would be true if each of the values were among its words.
+    pub fn would_hold(&mut self, function: &Function, flag: Value, suppositions: &[(Value, Words)]) -> bool {
+        for &(value, words) in suppositions {
+            self.record(value, words);
+        }
+        let outcome = self.outcome(function, flag);
+        for &(value, _) in suppositions.iter().rev() {
+            self.latest[value] = self.log.pop().expect("it was just recorded").previous;
+        }
+        outcome == Some(true)
+    }
+
+    fn record(&mut self, value: Value, words: Words) {
+        self.log.push(Narrowing { words, block: self.block, previous: self.latest[value] });
+        self.latest[value] = Some(self.log.len() as u32 - 1);
     }
 
     pub fn outcome(&mut self, function: &Function, flag: Value) -> Option<bool> {

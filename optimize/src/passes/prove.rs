@@ -10,8 +10,10 @@ use crate::cfg;
 use crate::ir::{Block, Comparison, Exit, Function, Inst, IntOp, Miss, Op, Type, Value, Values, Words};
 use crate::{Options, Pass};
 
-/// How far into a conjunction a proof looks.
+/// How many instructions back a proof looks.
 const DEPTH: u32 = 4;
+/// Sizes, steps and offsets are nearly always below this.
+const USUAL_SIZE: i64 = 1 << 30;
 
 struct Prover<'pass> {
     function: &'pass mut Function,
@@ -159,16 +161,50 @@ impl Prover<'_> {
         {
             return false;
         }
-        let stronger = if self.is_ready(flag, preheader) { Some(flag) } else { self.whole_range(flag, preheader) };
+        let stronger = match self.is_ready(flag, preheader) {
+            true => Some(Values::from_slice(&[flag])),
+            false => self
+                .whole_range(flag, preheader)
+                .map(|it| Values::from_slice(&[it]))
+                .or_else(|| self.small_operands(flag, preheader)),
+        };
         let Some(stronger) = stronger else { return false };
-        let mut moved = self.function.insts[assumption].clone();
-        moved.args = [stronger, fork].into_iter().chain(self.function.insts[fork].args.iter().copied()).collect();
-        let moved = self.function.insts.push(moved);
-        self.place(moved, preheader);
         self.knowledge.block = preheader;
-        self.knowledge.assume(self.function, stronger, true);
+        for flag in stronger {
+            let mut moved = self.function.insts[assumption].clone();
+            moved.args = [flag, fork].into_iter().chain(self.function.insts[fork].args.iter().copied()).collect();
+            let moved = self.function.insts.push(moved);
+            self.place(moved, preheader);
+            self.knowledge.assume(self.function, flag, true);
+        }
         self.knowledge.block = block;
         true
+    }
+
+    /// For a test of arithmetic, tests that its operands from before the loop are of a usual size, if that is enough.
+    fn small_operands(&mut self, flag: Value, preheader: Block) -> Option<Values> {
+        let (mut pending, mut operands) = (vec![(flag, 0)], Vec::new());
+        while let Some((value, depth)) = pending.pop() {
+            let inst = &self.function.insts[value];
+            if !self.is_ready(value, preheader) {
+                let is_followed = depth < DEPTH && matches!(inst.op, Op::Int(_) | Op::Compare(Comparison::Below));
+                pending.extend(inst.args.iter().filter(|_| is_followed).map(|&arg| (arg, depth + 1)));
+                continue;
+            }
+            let words = self.knowledge.words(self.function, value);
+            let low = if words.only(Kinds::NUMBER).within(-USUAL_SIZE, -1).is_empty() { 0 } else { -USUAL_SIZE };
+            if !inst.is_constant() && !words.is_within(low, USUAL_SIZE - 1) {
+                operands.push((value, Words::between(low, USUAL_SIZE - 1)));
+            }
+        }
+        self.knowledge.would_hold(self.function, flag, &operands).then_some(())?;
+        let test = |(operand, words): (Value, Words)| {
+            let (low, high) = words.hull();
+            let [low, count] = [low, high - low + 1].map(|bound| self.function.word(bound as u64));
+            let distance = self.add(preheader, Op::Int(IntOp::Subtract), Type::Word, &[operand, low]);
+            self.add(preheader, Op::Compare(Comparison::Below), Type::Flag, &[distance, count])
+        };
+        Some(operands.into_iter().map(test).collect())
     }
 
     fn is_ready(&self, value: Value, block: Block) -> bool {

@@ -1,5 +1,6 @@
 //! Removes branches on the data that a loop goes through, which a processor has no way to predict.
 
+use pit_abi::Kinds;
 use pit_abi::object::Elements;
 
 use super::{forget_kinds, is_speculable};
@@ -116,7 +117,7 @@ fn push_if(function: &mut Function, options: &Options, fork: Fork) -> Option<()>
     let [push] = function.blocks[fork.arm].insts[..] else { return None };
     let Inst { op: Op::Push(_), ref args, .. } = function.insts[push] else { return None };
     let is_filter = args.len() == 2
-        && function.insts[args[0]].kinds == pit_abi::Kinds::ARRAY
+        && function.insts[function.insts[args[0]].args[0]].kinds == Kinds::ARRAY
         && depends_on_element(function, fork.flag, DEPTH);
     let merge = destination(function, fork.arm).filter(|_| is_filter)?;
     (skips_to(function, fork.other)? == merge && options.allows(Pass::Select)).then_some(())?;

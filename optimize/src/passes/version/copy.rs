@@ -23,7 +23,7 @@ struct Copier<'pass> {
     copy: Copy,
     /// The fork, and the parameters of the copy's header.
     state: Values,
-    /// What follows a sum that outgrows the integers, or a float that overflows. A loop with no effects starts again from its beginning, so that
+    /// What follows a failed guess about arithmetic. A loop with no effects starts again from its beginning, so that
     /// each value can take the register of the one before it.
     arithmetic_state: Values,
     /// The results of guesses about integers that are now assumed.
@@ -161,8 +161,9 @@ impl Copier<'_> {
             }
             Op::Constant(1) => {}
             _ => {
-                let is_sum = matches!(origin.op, Op::Fallback(routine) if routine.operator() == Some(Native::Add));
-                let state = if is_sum { &self.arithmetic_state } else { &self.state };
+                let operator = if let Op::Fallback(routine) = origin.op { routine.operator() } else { None };
+                let is_arithmetic = matches!(operator, Some(Native::Add | Native::Subtract | Native::Multiply));
+                let state = if is_arithmetic { &self.arithmetic_state } else { &self.state };
                 let args: Values = [flag].into_iter().chain(state.iter().copied()).collect();
                 let inst = Inst {
                     effects: Effects::OBSERVES,
