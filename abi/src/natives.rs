@@ -18,6 +18,8 @@ pub enum Gives {
     Array(Kinds, Kinds),
     /// A new mutable array of whole numbers from zero to [`rows::LONGEST`]; or a plain value.
     Indexes(Kinds),
+    /// New mutable arrays and records, nested in any way, of null, logicals, numbers and texts; or one of those.
+    Data,
     /// Anything that the runtime made, or that a native with [`Effects::KEEPS`] was given.
     Unknown,
     /// The analysis has a rule of its own for this native, or only the engines call it.
@@ -221,7 +223,7 @@ macro_rules! for_each_native {
             ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
             // It reads everything that the value holds.
             JsonEncode json::json_encode(value, indent) -> Plain(TEXT), [PANICS, ALLOCATES];
-            JsonDecode json::json_decode(source) -> Unknown, [PANICS, ALLOCATES];
+            JsonDecode json::json_decode(source) -> Data, [PANICS, ALLOCATES];
 
             // Each blob is a new object, so making one counts as observing.
             FilledBlob blobs::filled_blob(length, bit) -> Plain(BLOB), [ALLOCATES, OBSERVES];

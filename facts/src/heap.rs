@@ -100,6 +100,7 @@ impl Heap {
             may_be_stone: false,
             shrinks: false,
             is_generic: false,
+            has_any_shape: false,
             is_indexed: false,
             meets_unknown: false,
             is_static: false,

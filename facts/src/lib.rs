@@ -61,9 +61,12 @@ impl Facts {
         &self.heap.sites[site]
     }
 
-    /// The sites of the objects of one kind that a value may be, or `None` if it may be one from anywhere.
+    /// The sites of the objects of one kind that a value may be, or `None` if it may be one from anywhere, or of any shape.
     pub fn sites(&self, fact: Fact, kind: SiteKind) -> Option<impl Iterator<Item = SiteId> + Clone> {
-        (!fact.unknown().meets(kind.kinds())).then(|| self.heap.members(fact, kind))
+        let members = self.heap.members(fact, kind);
+        let is_known =
+            !fact.unknown().meets(kind.kinds()) && !members.clone().any(|site| self.site(site).has_any_shape);
+        is_known.then_some(members)
     }
 
     /// The site that all of a value's objects of one kind come from, if there is just one.

@@ -29,7 +29,11 @@ pub(crate) fn binary(opcode: Opcode, left: Fact, right: Fact) -> Fact {
     if left.low == left.high && right.low == right.high {
         return Fact::number(operation(left.low, right.low));
     }
-    let form = left.form.combined(right.form);
+    // Doubles are never very slow, but a wrong guess about integers is. A whole constant suggests a count.
+    let is_doubtful = |operand: Fact, other: Fact| operand.form == NumberForm::Mixed && other.low < other.high;
+    let is_float = matches!(opcode, Opcode::Add | Opcode::Subtract | Opcode::Multiply)
+        && (is_doubtful(left, right) || is_doubtful(right, left));
+    let form = if is_float { NumberForm::Fraction } else { left.form.combined(right.form) };
     let over_corners = |form, right: Fact| {
         let corners = [(left.low, right.low), (left.low, right.high), (left.high, right.low), (left.high, right.high)];
         let [a, b, c, d] = corners.map(|(left, right)| operation(left, right));

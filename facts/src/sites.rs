@@ -47,6 +47,8 @@ pub struct Site {
     pub shrinks: bool,
     /// An array that the runtime makes or that escapes, or a record that has a prototype word.
     pub(crate) is_generic: bool,
+    /// A record that the runtime makes, so that its layout says nothing.
+    pub(crate) has_any_shape: bool,
     /// A record that is read by a computed key.
     pub(crate) is_indexed: bool,
     /// An array that some operation takes along with unknown ones.

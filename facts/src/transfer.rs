@@ -1,5 +1,6 @@
 //! What each operation gives, and what it does to the abstract heap.
 
+use cranelift_entity::EntityRef;
 use pit_abi::natives::{Effects, Gives, rows::LONGEST};
 use pit_abi::value::INTEGER_LIMIT;
 use pit_abi::{Kinds, Native};
@@ -278,6 +279,7 @@ impl Solver<'_> {
                 words.or(self.heap.read(self.underling_arguments))
             }
             Gives::Unknown => Fact::ANY,
+            Gives::Data => self.data(walk, pc),
             Gives::Special => self.special_native(native, &arguments),
         }
     }
@@ -287,6 +289,25 @@ impl Solver<'_> {
         self.heap.sites[site].is_generic = true;
         self.heap.store(site, self.heap.sites[site].contents(), elements);
         self.made(site)
+    }
+
+    /// All that JSON can hold. One site stands for its arrays, and the next for its records.
+    fn data(&mut self, walk: &mut Walk<'_>, pc: u32) -> Fact {
+        let is_new = linked::<SiteId>(walk.links[pc as usize]).is_none();
+        let array = self.site(walk, pc, SiteKind::Array, 1);
+        if is_new {
+            self.heap.new_site(SiteKind::Record, Origin { function: walk.body.id, pc }, Site::RECORD_PLACES);
+        }
+        let record = SiteId::new(array.index() + 1);
+        (self.heap.sites[array].is_generic, self.heap.sites[record].has_any_shape) = (true, true);
+        let plain =
+            Fact::numbers(NumberForm::Mixed, f64::MIN, f64::MAX).or_kinds(Kinds::NULL | Kinds::LOGICAL | Kinds::TEXT);
+        let containers = [array, record].map(|site| self.made(site));
+        let all = containers.into_iter().fold(plain, |all, container| self.heap.join(all, container));
+        for site in [array, record] {
+            self.heap.store(site, self.heap.sites[site].contents(), all);
+        }
+        all
     }
 
     fn special_native(&mut self, native: Native, arguments: &[Fact]) -> Fact {

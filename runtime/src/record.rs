@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use pit_abi::Value;
 use pit_abi::object::Header;
 use pit_abi::shape::Shape;
+use pit_abi::text::hash_short;
 use pit_abi::value::Tag;
 
 use crate::heap::object::Object;
@@ -88,7 +89,17 @@ impl Record {
     /// The value under a key, own or inherited, or null.
     #[inline(always)]
     pub fn get(self, key: Value) -> Value {
-        let found = match self.place_at_a_glance(key) {
+        if key.is_reference() { self.get_long(key) } else { self.get_at(self.place_of_short(key), key) }
+    }
+
+    #[inline(never)]
+    fn get_long(self, key: Value) -> Value {
+        self.get_at(self.place_of_long(key), key)
+    }
+
+    #[inline(always)]
+    fn get_at(self, place: Option<Place>, key: Value) -> Value {
+        let found = match place {
             Some(Place::Slot(slot)) if !self.is_raw(slot) => Value(self.0.word(1 + slot)),
             Some(Place::Entry(table, entry)) => return table.value(entry),
             Some(Place::Nowhere) => Value::NULL,
@@ -97,16 +108,28 @@ impl Record {
         if found.is_null() && self.shape().flags & Shape::INHERITS != 0 { self.get_in_general(key) } else { found }
     }
 
-    /// Where a key is, if a glance can tell. That serves the program's own keys, and most others of up to 16 characters.
-    /// It makes no call, so that its callers save few registers.
     #[inline(always)]
-    fn place_at_a_glance(self, key: Value) -> Option<Place> {
-        let hash = text::known_hash(key)?;
-        if let Some(slot) = shapes::slot_at_a_glance(self.shape(), key, hash)? {
+    fn place_of_short(self, key: Value) -> Option<Place> {
+        self.place_at_a_glance(key, hash_short(key), |_| Some(false))
+    }
+
+    /// It serves the program's own keys, and most others of up to 16 characters.
+    #[inline(always)]
+    fn place_of_long(self, key: Value) -> Option<Place> {
+        let hash = text::hash_at_a_glance(key)?;
+        self.place_at_a_glance(key, hash, |other| {
+            if other.is_reference() { text::equal_at_a_glance(key, hash, other) } else { Some(false) }
+        })
+    }
+
+    /// Where a key is, if `equals` can tell it from other words. It makes no call, so that its callers save few registers.
+    #[inline(always)]
+    fn place_at_a_glance(self, key: Value, hash: u32, equals: impl Fn(Value) -> Option<bool> + Copy) -> Option<Place> {
+        if let Some(slot) = shapes::slot_at_a_glance(self.shape(), key, hash, equals)? {
             return Some(Place::Slot(slot));
         }
         let Some(table) = self.table() else { return Some(Place::Nowhere) };
-        Some(table.entry_at_a_glance(key, hash)?.map_or(Place::Nowhere, |entry| Place::Entry(table, entry)))
+        Some(table.entry_at_a_glance(key, hash, equals)?.map_or(Place::Nowhere, |entry| Place::Entry(table, entry)))
     }
 
     #[inline(never)]
@@ -141,7 +164,21 @@ impl Record {
     /// Stores a value, or with null, removes the key. Removing does not allocate.
     #[inline(always)]
     pub fn set(self, actor: &mut Actor, key: Value, value: Value) {
-        match self.place_at_a_glance(key) {
+        if key.is_reference() {
+            self.set_long(actor, key, value)
+        } else {
+            self.set_at(actor, self.place_of_short(key), key, value)
+        }
+    }
+
+    #[inline(never)]
+    fn set_long(self, actor: &mut Actor, key: Value, value: Value) {
+        self.set_at(actor, self.place_of_long(key), key, value);
+    }
+
+    #[inline(always)]
+    fn set_at(self, actor: &mut Actor, place: Option<Place>, key: Value, value: Value) {
+        match place {
             Some(Place::Slot(slot)) => self.set_slot(actor, slot, value),
             Some(Place::Entry(table, entry)) if !value.is_null() => table.set_value(actor, entry, value),
             _ => self.set_in_general(actor, key, value),

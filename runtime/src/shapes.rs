@@ -127,7 +127,12 @@ pub fn slot_of(shape: &'static Shape, key: Value, hash: u32) -> Option<usize> {
 
 /// [`slot_of`] with no call. It gives no answer if a key can only be told from another by a longer look.
 #[inline(always)]
-pub(crate) fn slot_at_a_glance(shape: &'static Shape, key: Value, hash: u32) -> Option<Option<usize>> {
+pub(crate) fn slot_at_a_glance(
+    shape: &'static Shape,
+    key: Value,
+    hash: u32,
+    equals: impl Fn(Value) -> Option<bool>,
+) -> Option<Option<usize>> {
     let mut place = hash as usize;
     loop {
         place &= usize::from(shape.mask);
@@ -136,10 +141,8 @@ pub(crate) fn slot_at_a_glance(shape: &'static Shape, key: Value, hash: u32) -> 
             return Some(Some(entry.slot as usize));
         } else if entry.key.is_null() {
             return Some(None);
-        } else if entry.hash == hash {
-            let is_equal =
-                key.is_reference() && entry.key.is_reference() && text::equal_at_a_glance(key, hash, entry.key)?;
-            return is_equal.then_some(Some(entry.slot as usize));
+        } else if entry.hash == hash && equals(entry.key)? {
+            return Some(Some(entry.slot as usize));
         }
         place += 1;
     }

@@ -113,17 +113,19 @@ impl Table {
 
     /// The entry that has a key, with no call. It gives no answer if a key can only be told from another by a longer look.
     #[inline(always)]
-    pub fn entry_at_a_glance(self, key: Value, hash: u32) -> Option<Option<usize>> {
+    pub fn entry_at_a_glance(
+        self,
+        key: Value,
+        hash: u32,
+        equals: impl Fn(Value) -> Option<bool>,
+    ) -> Option<Option<usize>> {
         let mut entry = self.wrap(hash as usize);
         loop {
             if self.key(entry) == key {
                 return Some(Some(entry));
             } else if self.key(entry).is_null() {
                 return Some(None);
-            } else if key.is_reference()
-                && self.key(entry).is_reference()
-                && text::equal_at_a_glance(key, hash, self.key(entry))?
-            {
+            } else if equals(self.key(entry))? {
                 return Some(Some(entry));
             }
             entry = self.wrap(entry + 1);

@@ -217,7 +217,7 @@ impl Translator<'_, '_> {
         self.branch_on(inst.args[0], [next, fails]);
         self.enter(fails);
         let args = self.boxed(&inst.args[1..]);
-        self.call_preserving(Routine::Native(native), &args, Some(Note::new(inst.frame.expand())));
+        self.call_routine(Routine::Native(native), &args, Some(Note::new(inst.frame.expand())));
         self.unreachable();
         self.enter(next);
         None

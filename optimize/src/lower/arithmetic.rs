@@ -63,6 +63,10 @@ fn has_fraction(operands: &[Known]) -> bool {
     operands.iter().any(|operand| operand.fact.form == NumberForm::Fraction)
 }
 
+fn has_mixed(operands: &[Known]) -> bool {
+    operands.iter().any(|operand| operand.fact.form == NumberForm::Mixed)
+}
+
 /// An operand after a guard has found it to be a number.
 fn numbers(known: Known) -> Known {
     Known { fact: known.fact.only(Kinds::NUMBER), ..known }
@@ -107,7 +111,8 @@ impl Lowering<'_> {
         if self.cursor.is_compact || !has_numbers || result.is_none() || opcode == Opcode::Power {
             return self.routine(routine, &operands, result);
         }
-        if (has_fraction(&operands) || opcode == Opcode::Divide) && !may_be_text {
+        if (has_fraction(&operands) || opcode == Opcode::Divide || result.form == NumberForm::Fraction) && !may_be_text
+        {
             if let Some(float_op) = float_op(opcode) {
                 let floats = self.require_floats(native, operands);
                 let float = self.float_op(float_op, &floats);
@@ -133,8 +138,9 @@ impl Lowering<'_> {
             }
         }
         // A product of values from outside is often of fractions. With the panic out of the way, its use can choose.
-        let is_foreign =
-            opcode == Opcode::Multiply && operands.iter().any(|operand| operand.fact.may_be(Kinds::REFERENCE));
+        let is_foreign = opcode == Opcode::Multiply
+            && operands.iter().any(|operand| operand.fact.may_be(Kinds::REFERENCE))
+            || float_op(opcode).is_some() && has_mixed(&operands) && !may_be_text;
         if is_foreign {
             self.require(Kinds::NUMBER, native, &operands);
         }
@@ -381,7 +387,7 @@ impl Lowering<'_> {
                 self.require(Kinds::NUMBER, native, &operands);
                 return compare(self, [left.value, right.value]);
             }
-            if has_fraction(&operands) && !self.cursor.is_compact {
+            if (has_fraction(&operands) || has_mixed(&operands)) && !self.cursor.is_compact {
                 let floats = self.require_floats(native, operands);
                 return compare(self, floats);
             }

@@ -12,7 +12,6 @@ mod utf8;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
-use core::hint::select_unpredictable;
 use core::ops::Range;
 use core::slice;
 
@@ -280,13 +279,26 @@ pub fn hash(text: Value) -> u32 {
     }
 }
 
-/// A text's hash, unless it has yet to be computed. Short and long keys mix unpredictably, so this has no branch.
+/// A long text's hash, if it is known or takes no loop to compute.
 #[inline(always)]
-pub(crate) fn known_hash(text: Value) -> Option<u32> {
-    static NO_HEADER: u64 = 0;
-    let object = select_unpredictable(text.is_reference(), text.address(), &raw const NO_HEADER as usize);
-    let hash = select_unpredictable(text.is_reference(), Object(object).word(0) as u32, hash_short(text));
-    (hash != 0).then_some(hash)
+pub(crate) fn hash_at_a_glance(text: Value) -> Option<u32> {
+    let object = Object::of(text);
+    if let known @ 1.. = object.word(0) as u32 {
+        return Some(known);
+    }
+    let is_brief = is_plain(object) && (SHORT_TEXT_LIMIT + 1..=LANES).contains(&object.length());
+    // SAFETY: a plain text has that many bytes of characters.
+    let hash =
+        is_brief.then(|| hash_narrow(unsafe { slice::from_raw_parts(characters_of(object), object.length()) }))?;
+    // A static text has its hash from the start, so this one can be written to.
+    object.set(hash.into());
+    Some(hash)
+}
+
+/// Whether a text object is narrow, and holds its characters itself.
+#[inline(always)]
+fn is_plain(text: Object) -> bool {
+    text.word(0) & (Header::FORM_MASK | Header::WIDE) == Header::new(Form::Text, 0).0
 }
 
 #[inline(never)]
@@ -319,7 +331,6 @@ pub(crate) fn equal_at_a_glance(known: Value, hash: u32, other: Value) -> Option
     if second.word(0) as u32 != hash {
         return (second.word(0) as u32 != 0).then_some(false);
     }
-    let is_plain = |text: Object| text.word(0) & (Header::FORM_MASK | Header::WIDE) == Header::new(Form::Text, 0).0;
     let are_plain = is_plain(first) && is_plain(second);
     let length = first.length();
     (are_plain && length <= LANES && length == second.length()).then(|| {

@@ -3,16 +3,18 @@
 //! Memory is modelled by a clock. Each region has the time of its last possible write, and two reads of the same place
 //! with the same time give the same value.
 
+mod loops;
+
 use cranelift_entity::SecondaryMap;
-use pit_abi::Kinds;
 use pit_abi::natives::Effects;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{fold, forget_kinds, is_speculable};
+use super::fold;
 use crate::cfg::{self, Cfg};
-use crate::ir::{Block, Comparison, Exit, Function, Inst, IntOp, Op, Type, Value, Values};
+use crate::ir::{Block, Exit, Function, Inst, Op, Type, Value, Values};
 use crate::regions::{Region, Regions};
 use crate::{Options, Pass};
+use loops::Loop;
 
 type Times = [u32; Region::COUNT];
 
@@ -24,13 +26,6 @@ struct Key {
     args: Values,
     region: Region,
     time: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Loop {
-    writes: Regions,
-    /// A call on every iteration would only spill whatever was hoisted.
-    has_call: bool,
 }
 
 struct Simplifier<'pass> {
@@ -47,6 +42,10 @@ struct Simplifier<'pass> {
     homes: SecondaryMap<Value, Option<Block>>,
     /// When each object was made.
     births: FxHashMap<Value, u32>,
+    /// When each loop's iterations start.
+    starts: SecondaryMap<Block, u32>,
+    /// By header, the reads of what an iteration finds in a place that does not change.
+    first_reads: FxHashMap<Block, Vec<Value>>,
 }
 
 /// The regions that an instruction invalidates. Whatever may collect refreshes the views that are live, so a call that
@@ -55,38 +54,9 @@ fn clobbers(inst: &Inst, is_occasional: bool) -> Regions {
     if inst.always_calls() && inst.may_collect() && !is_occasional { inst.writes | Regions::VIEWS } else { inst.writes }
 }
 
-/// A read that tests its object itself, and so need not wait for the test that came before it.
-fn guarded_form(function: &Function, inst: &Inst) -> Option<Op> {
-    let kinds = function.insts[*inst.args.first()?].kinds;
-    match inst.op {
-        Op::View { guarded: false } => Some(Op::View { guarded: true }),
-        Op::Load { index, guarded: false } if kinds == Kinds::RECORD | Kinds::NULL => {
-            Some(Op::Load { index, guarded: true })
-        }
-        _ => None,
-    }
-}
-
-fn survey_loops(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, Loop> {
-    let mut loops = SecondaryMap::<Block, Loop>::new();
-    for &block in &function.order {
-        let insts = function.blocks[block].insts.iter().map(|&value| &function.insts[value]);
-        let calls = !function.blocks[block].is_cold
-            && insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
-        let writes =
-            |is_occasional| insts.clone().fold(Regions::NONE, |writes, inst| writes | clobbers(inst, is_occasional));
-        for (depth, header) in cfg.loops(block).enumerate() {
-            let is_occasional = depth == 0 && cfg.is_occasional(block);
-            loops[header].writes |= writes(is_occasional);
-            loops[header].has_call |= calls && !is_occasional;
-        }
-    }
-    loops
-}
-
 pub(crate) fn simplify(function: &mut Function, options: &Options) {
     let cfg = Cfg::new(function);
-    let loops = survey_loops(function, &cfg);
+    let loops = loops::survey(function, &cfg);
     let (order, size) = (function.order.clone(), function.insts.len());
     let mut simplifier = Simplifier {
         function,
@@ -99,6 +69,8 @@ pub(crate) fn simplify(function: &mut Function, options: &Options) {
         outcomes: FxHashMap::default(),
         homes: SecondaryMap::with_capacity(size),
         births: FxHashMap::default(),
+        starts: SecondaryMap::new(),
+        first_reads: FxHashMap::default(),
     };
     // The times with which each block that is yet to be walked is entered. A block with none cannot be reached.
     let mut entries = FxHashMap::from_iter([(Function::ENTRY, simplifier.times)]);
@@ -131,6 +103,9 @@ impl Simplifier<'_> {
 
     fn block(&mut self, block: Block) {
         self.clobber(self.loops[block].writes);
+        if self.cfg.is_header(block) {
+            self.starts[block] = self.clock;
+        }
         self.function.blocks[block].params.iter().for_each(|&param| self.homes[param] = Some(block));
         if let [from] = self.cfg.predecessors[block][..]
             && let Exit::Branch(flag, [if_true, _]) = self.function.blocks[from].exit
@@ -143,6 +118,11 @@ impl Simplifier<'_> {
             self.visit(value, block);
         }
         self.function.resolve_exit(block);
+        if let Exit::Jump(header, _) = self.function.blocks[block].exit
+            && self.cfg.is_back_edge(block, header)
+        {
+            self.carry_reads(header, block);
+        }
         if let Exit::Branch(flag, [if_true, if_false]) = self.function.blocks[block].exit {
             let inst = &self.function.insts[flag];
             self.function.blocks[block].exit = match self.outcome(flag, block) {
@@ -180,41 +160,6 @@ impl Simplifier<'_> {
         })
     }
 
-    /// For a remainder by a divisor that a loop does not change, divides once before the loop. The quotient that the
-    /// reciprocal gives is at most one too small.
-    fn multiply_by_reciprocal(&mut self, value: Value, block: Block) -> Option<Value> {
-        let Inst { op: Op::Int(IntOp::Remainder), ref args, source, .. } = self.function.insts[value] else {
-            return None;
-        };
-        let (dividend, divisor) = (args[0], args[1]);
-        let header = self.cfg.loops(block).next().filter(|&header| !self.loops[header].has_call)?;
-        let is_in_loop = |value: Value| self.homes[value].is_some_and(|home| self.cfg.dominates(header, home));
-        if self.function.bits(divisor).is_some() || is_in_loop(divisor) || !is_in_loop(dividend) {
-            return None;
-        }
-        self.options.allows(Pass::Hoist).then_some(())?;
-        let (one, all) = (self.function.word(1), self.function.word(u64::MAX));
-        let mut add = |op: Op, args: &[Value]| {
-            let ty = if matches!(op, Op::Compare(_)) { Type::Flag } else { Type::Word };
-            let value = self.function.insts.push(Inst { source, ..Inst::new(op, ty, args) });
-            self.visit(value, block)
-        };
-        let positive = add(Op::Int(IntOp::Max), &[divisor, one]);
-        let reciprocal = add(Op::Int(IntOp::Divide), &[all, positive]);
-        let quotient = add(Op::Int(IntOp::MultiplyHigh), &[dividend, reciprocal]);
-        let multiple = add(Op::Int(IntOp::Multiply), &[quotient, divisor]);
-        let excess = add(Op::Int(IntOp::Subtract), &[dividend, multiple]);
-        let (less, is_done) = (
-            add(Op::Int(IntOp::Subtract), &[excess, divisor]),
-            add(Op::Compare(Comparison::Below), &[excess, divisor]),
-        );
-        let remainder = add(Op::Select, &[is_done, excess, less]);
-        if self.homes[remainder] == Some(block) {
-            self.function.insts[remainder].words = self.function.insts[value].possible_words();
-        }
-        Some(remainder)
-    }
-
     fn assume(&mut self, flag: Value, outcome: bool, block: Block) {
         self.outcomes.insert(flag, (outcome, block));
         let inst = &self.function.insts[flag];
@@ -245,7 +190,8 @@ impl Simplifier<'_> {
             if arg.op == Op::Select
                 && let Some(outcome) = self.outcome(arg.args[0], block)
             {
-                self.function.insts[value].args[index] = arg.args[if outcome { 1 } else { 2 }];
+                let arm = arg.args[if outcome { 1 } else { 2 }];
+                self.function.insts[value].args[index] = self.function.resolve(arm);
             }
         }
         let Inst { op, args, .. } = &self.function.insts[value];
@@ -303,33 +249,27 @@ impl Simplifier<'_> {
             // Code that expects another shape can remain on a path that is never taken.
             ((self.function.insts[initial].ty == Type::Float) == key.is_float).then_some(initial)
         };
-        earlier.map(|&(earlier, _)| earlier).or_else(initial).filter(|_| self.options.allows(Pass::Reuse))
+        let earlier =
+            earlier.map(|&(earlier, _)| earlier).or_else(initial).filter(|_| self.options.allows(Pass::Reuse));
+        earlier.map(|earlier| self.function.resolve(earlier))
     }
 
     fn place(&mut self, value: Value, block: Block) {
-        let mut home = self.hoisted_home(value, block);
-        if home == block
-            && let Some(op) = guarded_form(self.function, &self.function.insts[value])
-        {
-            let unguarded = std::mem::replace(&mut self.function.insts[value].op, op);
-            home = self.hoisted_home(value, block);
-            if home == block {
-                self.function.insts[value].op = unguarded;
-            }
-        }
-        if home != block {
-            forget_kinds(&mut self.function.insts[value]);
-        }
+        let home = self.hoist(value, block);
         self.function.blocks[home].insts.push(value);
         self.homes[value] = Some(home);
         let inst = &self.function.insts[value];
-        self.clobber(clobbers(inst, inst.always_calls() && self.cfg.is_occasional(block)));
+        // Outside loops, reading an array's length again takes less code than refreshing it.
+        let is_unrepeated = inst.may_collect() && self.cfg.loops(block).next().is_none();
+        let writes = clobbers(inst, inst.always_calls() && self.cfg.is_occasional(block));
+        self.clobber(if is_unrepeated { writes | Regions::VIEWS } else { writes });
         let inst = &self.function.insts[value];
         if let Some(key) = self.key(inst) {
             let result = if inst.ty == Type::Unit { inst.args[inst.args.len() - 1] } else { value };
             self.results.insert(key, (result, home));
         }
         match (inst.op, inst.args.clone()) {
+            (Op::GetVariable(_) | Op::Load { .. }, _) => self.note_first_read(value, home),
             (Op::New { .. }, _) => _ = self.births.insert(value, self.clock),
             (Op::Guard(_), args) => self.assume(args[0], true, block),
             (Op::Finite { .. }, args) => {
@@ -337,25 +277,5 @@ impl Simplifier<'_> {
             }
             _ => {}
         }
-    }
-
-    /// The block before the outermost loop in which the instruction always gives the same result, or else its own.
-    fn hoisted_home(&self, value: Value, block: Block) -> Block {
-        let inst = &self.function.insts[value];
-        if self.cfg.loops(block).next().is_none()
-            || self.function.blocks[block].is_cold
-            || !is_speculable(self.function, inst)
-        {
-            return block;
-        }
-        let preheaders = self.cfg.loops(block).map_while(|header| {
-            let Loop { writes, has_call } = self.loops[header];
-            let preheader = self.cfg.dominator(header)?;
-            let is_ready = |&arg: &Value| self.homes[arg].is_none_or(|home| self.cfg.dominates(home, preheader));
-            let leads_in = matches!(self.function.blocks[preheader].exit, Exit::Jump(..));
-            (leads_in && !has_call && !writes.contains(inst.reads) && inst.args.iter().all(is_ready))
-                .then_some(preheader)
-        });
-        preheaders.last().filter(|_| self.options.allows(Pass::Hoist)).unwrap_or(block)
     }
 }
