@@ -5,6 +5,7 @@
 //! keeps its shape for life. A function is its header and its captures. A cell is its header and one word.
 
 use alloc::vec::Vec;
+use core::ops::RangeInclusive;
 
 use crate::Value;
 use crate::object::{Header, WORD};
@@ -50,12 +51,16 @@ pub struct Entry {
     pub key: Value,
     pub hash: u32,
     pub slot: u16,
-    /// Where in a record the value is, or 0 if there is no key or the slot is raw.
+    /// Where in a record the value is, or 0 if the slot is raw. With no key, it is 0 or where a word is that shows, by
+    /// being null, that the record has no other keys.
     pub offset: u16,
 }
 
 impl Entry {
-    pub const NONE: Self = Self { key: Value::NULL, hash: 0, slot: 0, offset: 0 };
+    pub const fn empty(slots: usize, flags: u8) -> Self {
+        let has_one_word_for_others = (flags & (Shape::OPEN | Shape::INHERITS)).count_ones() == 1;
+        Self { slot: 0, ..Self::new(Value::NULL, 0, slots, !has_one_word_for_others) }
+    }
 
     pub const fn new(key: Value, hash: u32, slot: usize, is_raw: bool) -> Self {
         Self {
@@ -68,12 +73,11 @@ impl Entry {
 }
 
 /// The index of each key's entry, given the keys' hashes, and the mask of a table that is at most half full. Generated
-/// code looks in one entry only, so a table that `is_searched` grows up to four times if fewer keys then collide.
-pub fn place_entries(hashes: &[u32], is_searched: bool) -> (Vec<u8>, u8) {
+/// code looks in one entry only, so the table takes whichever number of `doublings` makes the fewest keys collide.
+pub fn place_entries(hashes: &[u32], doublings: RangeInclusive<u32>) -> (Vec<u8>, u8) {
     assert!(hashes.len() <= SLOT_LIMIT);
     let least = (2 * hashes.len()).next_power_of_two();
-    let masks =
-        (0..if is_searched { 3 } else { 1 }).filter_map(|doublings| u8::try_from((least << doublings) - 1).ok());
+    let masks = doublings.map(|doublings| u8::try_from((least << doublings) - 1).unwrap_or(u8::MAX));
     let tables = masks.map(|mask| {
         let mut taken = [false; 1 << u8::BITS];
         let place = |&hash: &u32| {
@@ -88,5 +92,5 @@ pub fn place_entries(hashes: &[u32], is_searched: bool) -> (Vec<u8>, u8) {
     let displaced = |(places, mask): &(Vec<u8>, u8)| {
         places.iter().zip(hashes).filter(|&(&place, &hash)| place != hash as u8 & mask).count()
     };
-    tables.min_by_key(displaced).expect("the least table fits")
+    tables.min_by_key(displaced).expect("the range is not empty")
 }

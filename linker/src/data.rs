@@ -138,27 +138,24 @@ fn plain_shape(layout: &Layout) -> Data {
 fn record_shape(assembler: &mut Assembler<'_>, layout: &Layout) -> Data {
     let keys: Vec<&str> = layout.keys.iter().map(|&key| assembler.inputs.spine.text(key)).collect();
     let hashes: Vec<u32> = keys.iter().map(|key| text::hash(key)).collect();
-    let (places, mask) = shape::place_entries(&hashes, layout.is_searched);
+    let (places, mask) = shape::place_entries(&hashes, if layout.is_searched { 0..=2 } else { 0..=0 });
 
     let mut data = plain_shape(layout);
     data.put(offset_of!(Shape, slots), keys.len() as u8);
-    data.put(
-        offset_of!(Shape, flags),
-        u8::from(layout.is_open) * Shape::OPEN + u8::from(layout.inherits) * Shape::INHERITS,
-    );
+    let flags = u8::from(layout.is_open) * Shape::OPEN + u8::from(layout.inherits) * Shape::INHERITS;
+    data.put(offset_of!(Shape, flags), flags);
     data.put(offset_of!(Shape, mask), mask);
     for place in 0..=mask {
-        let entry = data.append(&[0u8; size_of::<Entry>()]);
-        let Some(slot) = places.iter().position(|&other| other == place) else {
-            data.put(entry + offset_of!(Entry, key), Value::NULL.0);
-            continue;
-        };
-        data.put_text(assembler, entry + offset_of!(Entry, key), layout.keys[slot]);
-        let Entry { hash, slot, offset, .. } =
-            Entry::new(Value::NULL, hashes[slot], slot, layout.word(slot as u32).is_raw);
-        data.put(entry + offset_of!(Entry, hash), hash);
-        data.put(entry + offset_of!(Entry, slot), slot);
-        data.put(entry + offset_of!(Entry, offset), offset);
+        let (start, slot) = (data.append(&[0u8; size_of::<Entry>()]), places.iter().position(|&other| other == place));
+        let occupied = |slot: usize| Entry::new(Value::NULL, hashes[slot], slot, layout.word(slot as u32).is_raw);
+        let entry = slot.map_or(Entry::empty(keys.len(), flags), occupied);
+        match slot {
+            Some(slot) => data.put_text(assembler, start + offset_of!(Entry, key), layout.keys[slot]),
+            None => data.put(start + offset_of!(Entry, key), entry.key.0),
+        }
+        data.put(start + offset_of!(Entry, hash), entry.hash);
+        data.put(start + offset_of!(Entry, slot), entry.slot);
+        data.put(start + offset_of!(Entry, offset), entry.offset);
     }
     // The order of UTF-8 is the order of code points.
     let mut sorted: Vec<(&str, u8)> = keys.into_iter().zip(places).collect();

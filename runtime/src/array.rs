@@ -200,8 +200,8 @@ impl Array {
     fn grow(self, actor: &mut Actor, needed: usize) {
         let elements = self.elements();
         // A small array that grows at all mostly goes on, and each step is a call.
-        let factor = if self.capacity() <= LEAST_CAPACITY { 4 } else { 2 };
-        let capacity = (factor * self.capacity()).clamp(LEAST_CAPACITY, LONGEST).max(needed);
+        let factor = if self.capacity() <= 2 * LEAST_CAPACITY { 4 } else { 2 };
+        let capacity = (factor * self.capacity()).clamp(2 * LEAST_CAPACITY, LONGEST).max(needed);
         let (old_size, size) = (Storage::size(elements, self.capacity()), storage_size(elements, capacity));
         if let Some(storage) = actor.grow_in_place(self.storage(), old_size, size) {
             storage.set_word(

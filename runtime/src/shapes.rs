@@ -49,7 +49,7 @@ static CELL: Slotless = Slotless::new(1, 0);
 
 impl Slotless {
     const fn new(words: u32, flags: u8) -> Self {
-        Self(Shape { raw: 0, code: null(), words, slots: 0, length: 0, flags, mask: 0 }, Entry::NONE)
+        Self(Shape { raw: 0, code: null(), words, slots: 0, length: 0, flags, mask: 0 }, Entry::empty(0, flags))
     }
 
     fn shape(&'static self) -> &'static Shape {
@@ -66,7 +66,7 @@ pub fn function(code: *const u8, captures: u32, length: u8, flags: u8) -> &'stat
 /// A new immortal shape for records, in which `keys[i]` has slot `i`. The keys are distinct texts, of any lifetime.
 pub fn record(keys: &[Value], flags: u8) -> &'static Shape {
     let hashes: Vec<u32> = keys.iter().map(|&key| text::hash(key)).collect();
-    let (places, mask) = place_entries(&hashes, true);
+    let (places, mask) = place_entries(&hashes, 2..=3);
     let entry_count = usize::from(mask) + 1;
     let extra_words = (flags & (Shape::OPEN | Shape::INHERITS | ANSWERABLE)).count_ones();
     let (words, slots) = (keys.len() as u32 + extra_words, keys.len() as u8);
@@ -75,7 +75,7 @@ pub fn record(keys: &[Value], flags: u8) -> &'static Shape {
     unsafe {
         shape.write(Shape { raw: 0, code: null(), words, slots, length: 0, flags, mask });
         let entries = shape.add(1).cast::<Entry>();
-        (0..entry_count).for_each(|place| entries.add(place).write(Entry::NONE));
+        (0..entry_count).for_each(|place| entries.add(place).write(Entry::empty(keys.len(), flags)));
         for (slot, (&key, &place)) in keys.iter().zip(&places).enumerate() {
             entries.add(place.into()).write(Entry::new(lasting(key), hashes[slot], slot, false));
             let rank = keys.iter().filter(|&&other| text::compare(other, key).is_lt()).count();

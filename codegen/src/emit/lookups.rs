@@ -19,11 +19,12 @@ impl Translator<'_, '_> {
         let (address, key, low_hash) = (self.address(container), self.value(args[1]), self.word((hash as u8).into()));
         let shape = self.shape_at(address);
         let entry = self.entry(shape, low_hash);
-        let is_found = self.entry_has(entry, key);
-        self.require(is_found, slow);
         let found = self.value_for_entry(address, entry, slow);
+        // An optional field takes no branch of its own: an empty entry leads to null, unless the key may be elsewhere.
         let is_present = self.compare(IntCC::NotEqual, found, NULL);
-        self.require(is_present, slow);
+        let expected = self.ins().select(is_present, key, found);
+        let is_expected = self.entry_has(entry, expected);
+        self.require(is_expected, slow);
         self.jump(done, &[found]);
         self.slow_path(slow, value, Routine::Helper(Helper::Lookup), |this| {
             Words::from_slice(&[container, this.value_aside(args[1]), this.word(hash.into())])

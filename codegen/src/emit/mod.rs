@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use std::ops::{Deref, DerefMut};
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind};
 use cranelift_codegen::isa::CallConv;
 use cranelift_entity::SecondaryMap;
@@ -291,6 +291,11 @@ impl Translator<'_, '_> {
             Op::Load { index, guarded } => self.load_word(args[0], index, guarded, inst.ty),
             Op::Store { index } => return self.store_word(args[0], index, args[1]),
             Op::Lookup(hash) => self.look_up(value, hash),
+            Op::IsStatic(symbol) => {
+                let word = self.value(args[0]);
+                let low_half = self.ins().ireduce(I32, word);
+                self.is_symbol(low_half, symbol)
+            }
             Op::Glance => self.glance(args[0], args[1]),
             Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
             Op::GetVariable(_) | Op::SetVariable(_) => return self.variable(inst),

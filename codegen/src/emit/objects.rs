@@ -137,10 +137,15 @@ impl Translator<'_, '_> {
             let shape = self.shape_at(address);
             return self.load_byte(shape, offset_of!(Shape, length));
         };
-        // An image is smaller than 4 GiB, so the low halves of their addresses tell its shapes apart.
-        let expected = self.address_of(Reference::Symbol(expected));
-        let (expected, shape) = (self.ins().ireduce(I32, expected), self.load(I32, address, 0));
-        self.ins().icmp(IntCC::Equal, expected, shape)
+        let shape = self.load(I32, address, 0);
+        self.is_symbol(shape, expected)
+    }
+
+    /// An image is smaller than 4 GiB, so the low halves of their addresses tell its data apart.
+    pub(super) fn is_symbol(&mut self, low_half: ir::Value, symbol: SymbolRef) -> ir::Value {
+        let address = self.address_of(Reference::Symbol(symbol));
+        let expected = self.ins().ireduce(I32, address);
+        self.ins().icmp(IntCC::Equal, expected, low_half)
     }
 
     pub(super) fn variable(&mut self, inst: &Inst) -> Option<ir::Value> {

@@ -2,7 +2,7 @@
 
 use pit_optimize::ir::Callee::{Closure, Direct};
 use pit_optimize::ir::Op::*;
-use pit_optimize::ir::{Comparison, Type};
+use pit_optimize::ir::Type;
 
 use crate::{assert_ops, case, in_loop};
 
@@ -38,7 +38,7 @@ fn a_callee_that_varies_is_tested_for() {
     for (call, argument) in ways {
         let case = case(&format!("{CALLEES}\nfunction f(n, a) {{ return {call} }}"), &format!("n, {argument}"));
         assert_ops!(case.without("inline"), 1.. => Call(Closure));
-        assert_ops!(case.release(), 0 => Call(Closure), 1.. => Compare(Comparison::Equal), 2.. => Call(Direct(_)));
+        assert_ops!(case.release(), 0 => Call(Closure), 1.. => IsStatic(_), 2.. => Call(Direct(_)));
     }
 }
 
@@ -123,4 +123,15 @@ fn unreachable_code_is_dropped() {
     for body in ["return n > 1 ? tools.h(n) : tools.g(n)", "return tools[args[0]](n)"] {
         assert_ne!(link(body).copies("h").count(), 0, "{body}");
     }
+}
+
+#[test]
+fn a_small_recursion_is_inlined_in_itself_once_unless_it_loops() {
+    let calls = |body| {
+        let optimized = case(&format!("function g(n) {{ {body} }}\nfunction f(n) {{ return [g(n)] }}"), "n").release();
+        let g = optimized.copies("g").next().unwrap();
+        g.placed().filter(|&value| matches!(g.insts[value].op, Call(_))).count()
+    };
+    assert_eq!(calls("return n < 2 ? n : g(n - 1) + g(n - 2)"), 4);
+    assert_eq!(calls("while (length(args) == n) print()\nreturn n < 2 ? n : g(n - 1) + g(n - 2)"), 2);
 }

@@ -77,3 +77,22 @@ fn a_clamp_keeps_its_branch_only_if_the_loop_carries_its_value() {
     assert_ops!(case(&in_loop("t += a[i] | 0; t = t < 900 ? t : 900"), "n, [n]").release(), in loops, 1 => Select);
     assert_ops!(case(&in_loop("t = a[i] | 0; t = t < 900 ? t : 900"), "n, [n]").release(), in loops, 2 => Select);
 }
+
+#[test]
+fn tests_of_marks_take_one_branch_unless_an_effect_lies_between() {
+    let joined = |body| {
+        case(&in_loop(body), "n, array(n, i => i > 3), array(n, i => i > 4)").release().count(|op| op == Together)
+    };
+    assert!(joined("if (a[i] && b[i]) print(i)") > 0);
+    assert_eq!(joined("if (a[i]) { print(); if (b[i]) print(i) }"), 0);
+}
+
+#[test]
+fn a_filter_pushes_without_a_branch_unless_it_does_more() {
+    let is_conditional = |body| {
+        let optimized = case(&in_loop(body), "n, array(n, i => i * 7 % 5), []").release();
+        optimized.insts().any(|inst| matches!(inst.op, Push(_)) && inst.args.len() == 3)
+    };
+    assert!(is_conditional("if (a[i] > 2) b[] = i"));
+    assert!(!is_conditional("if (a[i] > 2) { b[] = i; a[i] = 0 }") && !is_conditional("if (i > 2) b[] = i"));
+}

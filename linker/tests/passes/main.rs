@@ -4,10 +4,12 @@
 //! the tests of another.
 
 mod calls;
+mod checks;
 mod control;
 mod memory;
 mod numbers;
 mod objects;
+mod texts;
 
 use std::fmt::Write;
 

@@ -77,15 +77,15 @@ fn a_shape_is_tested_only_where_layouts_disagree() {
     assert_ops!(read(&format!("n > 1 ? {{size: n}} : {{{many_keys}}}")), 1 => HasShape(_));
 }
 
-fn walk(start: &str, condition: &str, body: &str) -> Optimized {
+fn walk(start: &str, condition: &str, body: &str) -> Case {
     let source =
         format!("function f(a, b) {{ var i = 0, t = 0\nfor (i = {start}; {condition}; i++) {{ {body} }}\nreturn t }}");
-    case(&source, "array(n, 1), array(n, 2)").release()
+    case(&source, "array(n, 1), array(n, 2)")
 }
 
 #[test]
 fn an_index_below_the_length_is_not_checked() {
-    let optimized = walk("0", "i < length(a)", "t = a[i]; a[i] = 3");
+    let optimized = walk("0", "i < length(a)", "t = a[i]; a[i] = 3").release();
     assert_ops!(optimized, 1.. => Element(_, Miss::Never), 0 => Element(_, Miss::GivesNull | Miss::Calls(_)));
     assert_ops!(optimized, 1.. => SetElement { checked: false, .. }, 0 => SetElement { checked: true, .. });
 }
@@ -101,7 +101,9 @@ fn an_index_that_may_miss_is_checked() {
         ("0", "i < length(a)", "a[]; t = a[i]"),
     ];
     for (start, condition, body) in loops {
-        assert_ops!(walk(start, condition, body), 0 => Element(_, Miss::Never), 1.. => Element(..));
+        let case = walk(start, condition, body);
+        assert_ops!(case.without("version"), 0 => Element(_, Miss::Never), 1.. => Element(..));
+        assert_ops!(case.release(), 1.. => Element(_, Miss::GivesNull | Miss::Calls(_)));
     }
 }
 
@@ -165,4 +167,28 @@ fn a_copy_of_known_fields_is_made_in_line() {
     let source = "function f(n, a) { return record(a, {y: n}) }";
     assert_ops!(case(source, "n, {x}").release(), 0 => Routine(_), 1 => New { .. });
     assert_ops!(case(source, "n, record([text(n)])").release(), 1.. => Routine(_));
+}
+
+#[test]
+fn decoded_json_is_looked_up_in_line_and_once_for_a_loop_that_leaves_the_key_alone() {
+    let decoded = |body| {
+        case(&format!("def json = use('json')\n{}", crate::in_loop(body)), "n, json.decode(args[0]), {}").release()
+    };
+    assert_ops!(decoded("t += a.rate"), in loops, 0 => Lookup(_) | Routine(_));
+    assert_ops!(decoded("t += a.rate; a[text(i)] = 1"), in loops, 1 => Lookup(_));
+}
+
+#[test]
+fn a_table_is_glanced_at_unless_it_gains_keys() {
+    let table =
+        |more| case(&format!("function f(a, k) {{ {more}\nreturn a[k] }}"), "{one: 1, two: 2}, text(n)").release();
+    assert_ops!(table(""), 1 => Glance);
+    assert_ops!(table("a[k + k] = 3"), 0 => Glance);
+}
+
+#[test]
+fn a_store_to_a_record_that_nothing_has_seen_is_part_of_its_making() {
+    let stores = |more| case(&format!("function f(a) {{ def r = {{}}\n{more}\nr.size = a\nreturn r }}"), "n").release();
+    assert_ops!(stores(""), 0 => Store { .. });
+    assert_ops!(stores("print(r)"), 1 => Store { .. });
 }

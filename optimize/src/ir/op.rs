@@ -196,10 +196,12 @@ pub enum Op {
     },
     /// `(container, key)`: the field under a constant key with this hash, or null. It is quick if a record's shape has it.
     Lookup(u32),
-    /// `(record, key)`: what a slot of its shape holds under a key. It may give null where a closer look would not.
+    /// `(record, key)`: what a slot holds under a key, in a record that has nothing but slots. It may give null where a closer look would not.
     Glance,
     /// `(object)`: it is of a shape that the linker made.
     HasShape(SymbolRef),
+    /// `(function)`: whether it is this static function, given that it is one.
+    IsStatic(SymbolRef),
     /// `(object)`.
     IsStone,
     /// `(function)`: its `length`.

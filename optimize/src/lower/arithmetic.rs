@@ -140,7 +140,7 @@ impl Lowering<'_> {
         // A product of values from outside is often of fractions. With the panic out of the way, its use can choose.
         let is_foreign = opcode == Opcode::Multiply
             && operands.iter().any(|operand| operand.fact.may_be(Kinds::REFERENCE))
-            || float_op(opcode).is_some() && has_mixed(&operands) && !may_be_text;
+            || float_op(opcode).is_some() && right.fact.form == NumberForm::Mixed && !may_be_text;
         if is_foreign {
             self.require(Kinds::NUMBER, native, &operands);
         }

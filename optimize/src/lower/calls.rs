@@ -103,7 +103,11 @@ impl<'program> Lowering<'program> {
             return call(self);
         }
         self.tested_closures.insert(callee);
-        let is_this = if self.facts.site(context.closure).is_static {
+        let is_static = |&case: &ContextId| self.facts.site(self.facts.contexts[case].closure).is_static;
+        let is_this = if cases.iter().all(is_static) {
+            let op = Op::IsStatic(self.symbol(Symbol::StaticFunction(context.closure)));
+            self.pure(op, Type::Flag, &[callee])
+        } else if is_static(&id) {
             let function = self.static_function(context.closure);
             self.compare(Comparison::Equal, callee, function)
         } else {

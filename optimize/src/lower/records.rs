@@ -239,7 +239,9 @@ impl Lowering<'_> {
         result: Fact,
         full: impl Fn(&mut Self) -> Value,
     ) -> Value {
-        let is_closed = |sites: SmallVec<[SiteId; 4]>| sites.iter().all(|&site| !self.facts.layout(site).is_open);
+        let is_closed = |sites: SmallVec<[SiteId; 4]>| {
+            sites.iter().all(|&site| !self.facts.layout(site).is_open && !self.facts.layout(site).inherits)
+        };
         let is_table =
             container.fact.kinds == Kinds::RECORD && self.record_sites(container.fact).is_some_and(is_closed);
         if !is_table || self.cursor.is_compact || result.is(Kinds::NULL) {

@@ -54,7 +54,7 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
         Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Not | Op::Both | Op::Select | Op::Is(..) | Op::Truthy(..) => {
             true
         }
-        Op::Together | Op::InRange => true,
+        Op::Together | Op::InRange | Op::IsStatic(_) => true,
         Op::IsFinite | Op::FromFlag | Op::IntToFloat | Op::FloatToInt | Op::ToFloat | Op::FromFloat { .. } => true,
         Op::GetVariable(_) | Op::Load { guarded: true, .. } | Op::View { guarded: true } => true,
         Op::Load { .. } | Op::View { .. } | Op::IsStone => objects.into_iter().any(|kinds| is(inst.args[0], kinds)),

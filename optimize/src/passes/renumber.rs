@@ -44,6 +44,7 @@ impl Renumbering<'_> {
         | Op::Replay { steps: symbol, .. }
         | Op::New { shape: symbol, .. }
         | Op::HasShape(symbol)
+        | Op::IsStatic(symbol)
         | Op::Call(Callee::Direct(symbol))
         | Op::TailCall(Callee::Direct(symbol))
         | Op::Attempt(symbol) = &mut inst.op

@@ -1,5 +1,6 @@
 //! Each of the verifier's guarantees, broken in turn.
 
+use crate::ir::Words;
 use cranelift_entity::EntityRef;
 use pit_abi::Kinds;
 use pit_abi::natives::Effects;
@@ -24,7 +25,7 @@ impl Diamond {
         let mut function = Function::new(ContextId::new(0), Type::Word);
         let [first, second, merge] = [(); 3].map(|()| function.blocks.push(BlockData::default()));
         let [argument, result] =
-            [Function::ENTRY, merge].map(|block| function.add_parameter(block, Type::Word, Kinds::NUMBER));
+            [Function::ENTRY, merge].map(|block| function.add_parameter(block, Type::Word, Kinds::NUMBER, Words::ALL));
         let one = function.word(1);
         let test = function.insts.push(Inst::new(Op::Compare(Comparison::Less), Type::Flag, &[argument, one]));
         let sum = function.insts.push(Inst::new(Op::Int(IntOp::Add), Type::Word, &[argument, one]));
@@ -95,7 +96,7 @@ fn a_jump_supplies_every_parameter() {
 #[test]
 fn a_branch_owns_its_successors() {
     refused("does not own", |it| it.end(it.arms[0], jump(it.arms[1], &[])));
-    refused("does not own", |it| _ = it.function.add_parameter(it.arms[0], Type::Word, Kinds::NUMBER));
+    refused("does not own", |it| _ = it.function.add_parameter(it.arms[0], Type::Word, Kinds::NUMBER, Words::ALL));
 }
 
 #[test]

@@ -226,13 +226,12 @@ impl Simplifier<'_> {
             (Type::Unit, Some((&stored, place))) => (self.function.insts[stored].ty, place),
             (ty, _) => (ty, &inst.args[..]),
         };
-        Some(Key {
-            op,
-            is_float: ty == Type::Float,
-            args: args.into(),
-            region: inst.reads,
-            time: self.times[inst.reads.index()],
-        })
+        let mut args = Values::from(args);
+        // Whatever changes a length changes the elements too, so any view of the array will do.
+        if matches!(op, Op::Element(..)) {
+            args[0] = self.function.insts[args[0]].args[0];
+        }
+        Some(Key { op, is_float: ty == Type::Float, args, region: inst.reads, time: self.times[inst.reads.index()] })
     }
 
     fn reuse(&mut self, value: Value, block: Block) -> Option<Value> {

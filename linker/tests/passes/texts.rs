@@ -1,0 +1,21 @@
+//! Joining texts at once.
+
+use pit_abi::Native;
+use pit_optimize::ir::Op::*;
+use pit_optimize::ir::Routine;
+
+use crate::{assert_ops, case};
+
+#[test]
+fn nested_templates_and_sums_make_one_text() {
+    let case = case("function f(a) { return `<${a}>` + `(${a})` + a }", "text(n)");
+    assert_ops!(case.release(), 1 => Spread(..), 0 => Routine(Routine::Native(Native::Add)));
+    assert_ops!(case.without("join"), 2 => Spread(..), 2 => Routine(Routine::Native(Native::Add)));
+}
+
+#[test]
+fn a_text_that_is_used_twice_or_shows_a_container_is_made_where_it_is() {
+    for body in ["def t = `<${a}>`; return [`(${t})`, t]", "def t = `<${b}>`; b[] = 1; return `(${t})`"] {
+        assert_ops!(case(&format!("function f(a, b) {{ {body} }}"), "text(n), [n]").release(), 2 => Spread(..));
+    }
+}
