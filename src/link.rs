@@ -312,13 +312,17 @@ impl Bar {
 }
 
 impl Progress for Bar {
-    fn begin(&self, phase: &'static str, steps: usize) {
+    fn begin(&self, phase: &'static str) {
         self.show_if_slow();
+        self.expect(0);
+        self.0.set_message(phase);
+    }
+
+    fn expect(&self, steps: usize) {
         self.0.update(|state| {
             state.set_len(steps as u64);
             state.set_pos(0);
         });
-        self.0.set_message(phase);
     }
 
     fn advance(&self) {

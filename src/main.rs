@@ -1,5 +1,6 @@
 //! The `pit` command: arguments, the terminal and the process. Every stage's work is in a crate of its own.
 
+mod allocator;
 mod backend;
 mod bug;
 mod cli;
@@ -16,10 +17,6 @@ use std::process::ExitCode;
 use crate::cli::{Cli, Command};
 use crate::failure::Failure;
 use crate::terminal::Terminal;
-
-/// A program that runs in the VM must meet the end of memory as an image does: with a message, not a signal.
-#[global_allocator]
-static ALLOCATOR: pit_runtime::Allocator = pit_runtime::Allocator;
 
 fn main() -> ExitCode {
     bug::install_hook();

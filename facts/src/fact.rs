@@ -99,6 +99,13 @@ impl Fact {
         }
     }
 
+    /// All the rest of it, in a form that can be hashed.
+    #[inline]
+    pub(crate) fn without_sites(self) -> (u32, u64, u64) {
+        let Self { kinds, unknown, form, sites: _, low, high } = self;
+        (u32::from(kinds.0) << 16 | u32::from(unknown) << 8 | form as u32, low.to_bits(), high.to_bits())
+    }
+
     pub fn is_none(self) -> bool {
         self.kinds.is_empty()
     }

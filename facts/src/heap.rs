@@ -348,6 +348,16 @@ impl Heap {
         self.read(named)
     }
 
+    /// In no order.
+    pub fn field_keys(&self) -> impl Iterator<Item = (SiteId, TextId)> {
+        self.fields.keys().copied()
+    }
+
+    /// In no order.
+    pub fn unknown_stores(&self) -> impl Iterator<Item = (Option<TextId>, Fact)> {
+        self.unknown_stores.iter().map(|(&key, &place)| (key, self.fact(place)))
+    }
+
     /// `read_own_field` once the analysis is over, without the sites.
     pub fn settled_field(&self, site: SiteId, key: TextId) -> Fact {
         let unknown = [Some(key), None].into_iter().filter(|_| self.sites[site].escapes);

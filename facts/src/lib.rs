@@ -5,8 +5,10 @@
 //! the objects made at one place by a [`Site`]. Whatever it loses track of *escapes*: it is then assumed to be read,
 //! written, frozen and called by anyone, so that doubt always ends in generic code.
 
+mod brief;
 mod calls;
 mod context;
+mod digest;
 mod fact;
 mod heap;
 mod layout;
@@ -21,7 +23,9 @@ use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
 use pit_spine::{Spine, TextId};
 
+pub use brief::{Brief, Briefer, Numbering};
 pub use context::{Context, ContextId, Role};
+pub use digest::{Digest, Gatherer};
 pub use fact::{Fact, NumberForm};
 pub use layout::{Layout, LayoutId, Slot};
 pub use reasons::{Point, Refusal};

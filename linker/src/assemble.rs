@@ -8,14 +8,14 @@ use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Reference, Scratch, Stub};
 use pit_facts::{ContextId, Facts, LayoutId, Role, SiteId};
 use pit_image::{Arch, Atom, AtomId, Image, Relocation, RelocationKind, Section, Target};
-use pit_optimize::ir::{Function, Op, Routine, Symbol};
+use pit_optimize::ir::{Routine, Symbol};
 use pit_spine::{FunctionId, Spine, TextId};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::compile::Compiled;
 use crate::data::{self, Data};
 use crate::tables::Tables;
+use crate::{Error, Outline};
 
 /// What an atom of the program is.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -31,7 +31,7 @@ pub enum Owner {
 pub(crate) struct Inputs<'link> {
     pub spine: &'link Spine<'link>,
     pub facts: &'link Facts,
-    pub functions: &'link [Function],
+    pub functions: &'link [Outline],
     pub shared: &'link FxHashMap<ContextId, ContextId>,
     pub compiled: &'link Compiled,
 }
@@ -59,13 +59,13 @@ pub(crate) fn assemble(
     let (atoms, routines, function_shapes, keys, pending) = Default::default();
     let mut assembler = Assembler { inputs, image, atoms, routines, function_shapes, keys, pending };
     let mut function_atoms = Vec::new();
-    for (index, function) in functions.iter().enumerate() {
+    for function in functions {
         let (atom, body) =
             (assembler.symbol(&Symbol::Code(function.context)), spine.body(facts.contexts[function.context].function));
         assembler.define_code(
             atom,
             format!("{}:{}", body.module.path, body.name()),
-            compiled.code(index),
+            compiled.code(function),
             Some(function),
         )?;
         function_atoms.push(atom);
@@ -113,8 +113,8 @@ pub(crate) fn assemble(
     let mut tables = Tables::new(spine);
     let described = function_atoms
         .into_iter()
-        .enumerate()
-        .map(|(index, atom)| (atom, compiled.code(index), Some(&functions[index])));
+        .zip(functions)
+        .map(|(atom, function)| (atom, compiled.code(function), Some(function)));
     for (atom, code, function) in described.chain(stubs.iter().map(|(atom, code)| (*atom, code, None))) {
         if image.is_live(atom) {
             tables.add(atom, code, function);
@@ -131,12 +131,11 @@ pub(crate) fn assemble(
 /// A function with a handler takes two frames for each call, and a file's top level cannot recur.
 fn largest_frame(Inputs { spine, facts, functions, compiled, .. }: Inputs<'_>) -> u64 {
     let mut largest = [0, 0];
-    for (index, function) in functions.iter().enumerate() {
+    for function in functions {
         let context = &facts.contexts[function.context];
-        let calls = function.insts.values().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)));
-        if calls && !spine.body(context.function).is_top() {
+        if !function.is_leaf && !spine.body(context.function).is_top() {
             let largest = &mut largest[usize::from(matches!(context.role, Role::Guarded(_)))];
-            *largest = compiled.code(index).frame_size.max(*largest);
+            *largest = compiled.code(function).frame_size.max(*largest);
         }
     }
     largest.into_iter().map(u64::from).sum()
@@ -185,7 +184,7 @@ impl Assembler<'_> {
         atom: AtomId,
         name: String,
         code: &Code,
-        function: Option<&Function>,
+        function: Option<&Outline>,
     ) -> Result<(), Error> {
         let relocate = |relocation: &pit_codegen::Relocation| {
             let target = match relocation.reference() {

@@ -104,9 +104,7 @@ pub(crate) fn define(assembler: &mut Assembler<'_>, symbol: &Symbol) -> Atom<'st
         }
         Symbol::Steps(ref steps) => {
             let mut data = Data::default();
-            steps.iter().for_each(|step| {
-                _ = data.append(&[step.action as u8, step.operands[0], step.operands[1], step.native])
-            });
+            data.append(steps);
             ("float checks".into(), data)
         }
     };

@@ -86,7 +86,7 @@ struct Writer<'link> {
 impl Writer<'_> {
     fn function(&mut self, index: usize, address: u64) {
         let Inputs { spine, facts, functions, compiled, .. } = self.inputs;
-        let (function, code) = (&functions[index], compiled.code(index));
+        let (function, code) = (functions[index].ir(), compiled.code(&functions[index]));
         let host = self.named(facts.contexts[function.context].function);
         let entry = self.dwarf.unit.get_mut(host);
         entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(address)));

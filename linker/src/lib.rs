@@ -8,27 +8,32 @@ mod assemble;
 mod compile;
 mod data;
 mod debug;
+mod earlier;
+mod memo;
+mod optimize;
 mod options;
+mod outline;
 pub mod publish;
-mod reach;
 mod report;
 mod share;
 pub mod store;
 mod tables;
 
 use std::fmt;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use pit_facts::{ContextId, Facts, Point};
 use pit_image::{AtomId, Linked, Os};
-use pit_optimize::ir::Function;
 use pit_spine::{FunctionId, Spine};
 use pit_unit_format::Program;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+
+use earlier::Earlier;
 
 pub use assemble::Owner;
 pub use options::{Options, Pass, Purpose};
+pub use outline::Outline;
 pub use report::Report;
 
 /// The most operations in a function. It is there to refuse at once what the code generator would refuse much later.
@@ -36,8 +41,9 @@ const OPERATION_LIMIT: u32 = 1_500_000;
 
 /// Hears how a link is going.
 pub trait Progress: Sync {
-    /// A phase has begun. It will call `advance` this many times.
-    fn begin(&self, _phase: &'static str, _steps: usize) {}
+    fn begin(&self, _phase: &'static str) {}
+    /// The phase will call `advance` this many times.
+    fn expect(&self, _steps: usize) {}
     fn advance(&self) {}
 }
 
@@ -48,7 +54,7 @@ pub struct Link<'unit> {
     pub spine: Spine<'unit>,
     pub facts: Facts,
     /// The optimized functions that the image holds, in the order of their code.
-    pub functions: Vec<Function>,
+    pub functions: Vec<Outline>,
     /// The contexts that came out the same as another, and the one whose code they run.
     pub shared: FxHashMap<ContextId, ContextId>,
     pub image: Linked<'static>,
@@ -62,12 +68,12 @@ pub struct Link<'unit> {
 impl Link<'_> {
     /// The machine code of one of the `functions`, before relocation.
     pub fn code(&self, function: usize) -> &pit_codegen::Code {
-        self.compiled.code(function)
+        self.compiled.code(&self.functions[function])
     }
 
     /// Which operation each range of offsets in that code comes from, if the link's [`Purpose`] asked to know.
     pub fn sources(&self, function: usize) -> impl Iterator<Item = (std::ops::Range<u64>, Point)> {
-        debug::runs(&self.functions[function], self.code(function))
+        debug::runs(self.functions[function].ir(), self.code(function))
     }
 }
 
@@ -89,43 +95,58 @@ pub fn link<'unit>(
 ) -> Result<Link<'unit>, Error> {
     let runtime = archives::runtime(options.target).map_err(Error::MissingRuntime)?;
     let mut clock = Clock { timings: Vec::new(), progress };
-    let spine = clock.time("spine", 0, || Spine::new(program));
+    let spine = clock.time("spine", || Spine::new(program));
     if options.verify {
         spine.verify().unwrap_or_else(|fault| panic!("the spine is unsound: {fault}"));
     }
     if let Some(function) = spine.functions().find(|&function| spine.summary(function).size > OPERATION_LIMIT) {
         return Err(Error::too_large(&spine, function));
     }
-    let facts = clock.time("facts", 0, || pit_facts::analyze(&spine, options.for_analysis()));
-    let optimizer = options.for_optimizer();
-    let (functions, shared) = clock.time("optimize", 0, || {
-        let mut functions = reach::prepare_reachable(&spine, &facts, &optimizer);
-        let summaries = pit_optimize::summarize(&functions);
-        // Fuel counts alike only in one order.
-        let batch = if options.fuel.is_some() { usize::MAX } else { 1 };
-        functions
-            .par_iter_mut()
-            .with_min_len(batch)
-            .for_each(|function| pit_optimize::finish(function, &summaries, &optimizer));
-        share::share(functions, &facts)
+    let stored = OnceLock::new();
+    let recall =
+        || stored.get_or_init(|| code_store?.read()).as_ref().and_then(|bytes| Earlier::unpack(bytes.as_ref()));
+    let (facts, earlier) =
+        clock.time("facts", || beside(|| pit_facts::analyze(&spine, options.for_analysis()), recall));
+    let earlier = earlier.unwrap_or_default();
+    let ((functions, shared), memos) = clock.time("optimize", || {
+        let keeps_memos = code_store.is_some() && options.purpose == Purpose::Run && options.fuel.is_none();
+        let (functions, memos) =
+            optimize::optimize(&spine, &facts, &options.for_optimizer(), keeps_memos.then_some(&earlier));
+        (share::share(functions, &facts), memos)
     });
-    let compiled = clock.time("codegen", functions.len(), || {
-        compile::compile(&spine, &facts, &functions, options, code_store, progress)
-    })?;
+    let compiled =
+        clock.time("codegen", || compile::compile(&spine, &facts, &functions, options, &earlier, progress))?;
     let inputs =
         assemble::Inputs { spine: &spine, facts: &facts, functions: &functions, shared: &shared, compiled: &compiled };
-    let (image, owners) = clock.time("layout", 0, || {
-        assemble::assemble(inputs, options.target, runtime, options.purpose == Purpose::Profile)
-    })?;
-    let image = clock.time("write", 0, || match options.target.os {
-        Os::Linux => pit_elf::write_with(image, |layout| match &options.purpose {
-            Purpose::Debug(files) => debug::sections(inputs, &owners, files, layout),
-            Purpose::Run | Purpose::Audit | Purpose::Profile => Vec::new(),
-        }),
-        Os::Darwin => pit_macho::write(image, name),
-    })?;
+    let write_image = || {
+        let is_profiled = options.purpose == Purpose::Profile;
+        let (image, owners) =
+            clock.time("layout", || assemble::assemble(inputs, options.target, runtime, is_profiled))?;
+        let image = clock.time("write", || match options.target.os {
+            Os::Linux => pit_elf::write_with(image, |layout| match &options.purpose {
+                Purpose::Debug(files) => debug::sections(inputs, &owners, files, layout),
+                Purpose::Run | Purpose::Audit | Purpose::Profile => Vec::new(),
+            }),
+            Os::Darwin => pit_macho::write(image, name),
+        })?;
+        Ok::<_, Error>((image, owners))
+    };
+    let (image, owners) = beside(write_image, || code_store.map(|store| earlier::keep(store, &memos, &compiled))).0?;
     let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
     Ok(Link { spine, facts, functions, shared, image, owners, report, timings: clock.timings, compiled })
+}
+
+/// Runs a serial phase on this thread, whose stack is the largest, while another thread does a chore.
+fn beside<Main, Chore: Send>(main: impl FnOnce() -> Main, chore: impl FnOnce() -> Chore + Send) -> (Main, Chore) {
+    if rayon::current_num_threads() == 1 {
+        return (main(), chore());
+    }
+    let mut done = None;
+    let outcome = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| done = Some(chore()));
+        main()
+    });
+    (outcome, done.expect("a scope waits for its tasks"))
 }
 
 struct Clock<'progress> {
@@ -134,8 +155,8 @@ struct Clock<'progress> {
 }
 
 impl Clock<'_> {
-    fn time<Outcome>(&mut self, phase: &'static str, steps: usize, run: impl FnOnce() -> Outcome) -> Outcome {
-        self.progress.begin(phase, steps);
+    fn time<Outcome>(&mut self, phase: &'static str, run: impl FnOnce() -> Outcome) -> Outcome {
+        self.progress.begin(phase);
         let start = Instant::now();
         let outcome = run();
         self.timings.push((phase, start.elapsed()));

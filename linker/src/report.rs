@@ -2,12 +2,11 @@
 
 use pit_facts::{Facts, Role};
 use pit_image::{AtomId, Linked, Section};
-use pit_optimize::ir::Function;
 use pit_spine::Spine;
 use rustc_hash::FxHashMap;
 
-use crate::Owner;
 use crate::compile::Compiled;
+use crate::{Outline, Owner};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize)]
 pub struct Report {
@@ -33,13 +32,13 @@ impl Report {
     pub(crate) fn new(
         spine: &Spine<'_>,
         facts: &Facts,
-        functions: &[Function],
+        functions: &[Outline],
         compiled: &Compiled,
         image: &Linked<'_>,
         owners: &FxHashMap<AtomId, Owner>,
     ) -> Self {
         let generated = owners.keys().filter_map(|&atom| image.atom(atom)).filter(|atom| atom.section == Section::Code);
-        let calls = |count: fn(&Function) -> u32| functions.iter().map(|function| count(function) as usize).sum();
+        let calls = |count: fn(&Outline) -> u32| functions.iter().map(|function| count(function) as usize).sum();
         Self {
             units: spine.modules().len(),
             operations: spine.operation_count(),
@@ -50,8 +49,8 @@ impl Report {
             call_sites: calls(|function| function.calls.all),
             exact_call_sites: calls(|function| function.calls.exact),
             inlined_call_sites: calls(|function| function.calls.inlined),
-            functions_compiled: functions.len() - compiled.cached,
-            functions_cached: compiled.cached,
+            functions_compiled: compiled.fresh,
+            functions_cached: functions.len() - compiled.fresh,
             generated_code_bytes: generated.map(|atom| atom.size).sum(),
             file_bytes: image.bytes.len(),
         }

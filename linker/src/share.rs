@@ -5,41 +5,40 @@
 
 use std::hash::Hash;
 
-use pit_facts::{ContextId, Facts};
-use pit_optimize::ir::{Function, Symbol};
+use pit_facts::{ContextId, Digest, Facts, Gatherer};
+use pit_optimize::ir::Symbol;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::compile::digest;
-use crate::reach::code_behind;
+use crate::Outline;
+use crate::optimize::code_behind;
 
 /// After this many rounds of splitting, nothing is shared, which bounds the time for long chains of near misses.
 const ROUND_LIMIT: usize = 64;
 
 /// Gives the functions to keep, and the kept context for each of the others.
-pub(crate) fn share(mut functions: Vec<Function>, facts: &Facts) -> (Vec<Function>, FxHashMap<ContextId, ContextId>) {
-    let source = |function: &Function| facts.contexts[function.context].function;
+pub(crate) fn share(mut functions: Vec<Outline>, facts: &Facts) -> (Vec<Outline>, FxHashMap<ContextId, ContextId>) {
+    let source = |function: &Outline| facts.contexts[function.context].function;
     let siblings =
         functions.chunk_by(|left, right| source(left) == source(right)).filter(|siblings| siblings.len() > 1);
-    let candidates: Vec<&Function> = siblings.flatten().collect();
+    let candidates: Vec<&Outline> = siblings.flatten().collect();
     let looks = candidates.par_iter().map(|&function| {
-        digest(|hasher| {
-            function.hash_code(hasher);
-            (source(function), function.frames.as_values_slice()).hash(hasher);
-            for symbol in function.symbols.values() {
-                match *symbol {
-                    Symbol::Code(_) => {}
-                    Symbol::FunctionShape(site) => (facts.site(site).function(), facts.site(site).layout).hash(hasher),
-                    _ => symbol.hash(hasher),
-                }
+        let mut look = Gatherer::with_capacity(1 << 9);
+        look.add((function.digest, source(function), function.frames.as_values_slice()));
+        for symbol in function.symbols.values() {
+            match *symbol {
+                Symbol::Code(_) => {}
+                Symbol::FunctionShape(site) => look.add((facts.site(site).function(), facts.site(site).layout)),
+                _ => look.add(symbol),
             }
-        })
+        }
+        look.digest()
     });
-    let looks: Vec<[u8; 32]> = looks.collect();
+    let looks: Vec<Digest> = looks.collect();
     let mut shared = group(candidates.iter().map(|function| function.context).zip(looks));
     for round in 0.. {
         let class = |context: ContextId| *shared.get(&context).unwrap_or(&context);
-        let callees = |function: &Function| -> Vec<_> {
+        let callees = |function: &Outline| -> Vec<_> {
             function.symbols.values().map(|symbol| code_behind(facts, symbol).map(class)).collect()
         };
         let split =

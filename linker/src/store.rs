@@ -26,7 +26,7 @@ impl Entry {
 
     pub fn write(&self, bytes: &[u8]) -> std::io::Result<()> {
         self.cache.write(self.kind, &self.key, bytes)?;
-        self.cache.write(CHECKSUMS, &self.key, self.checksum(bytes).as_bytes())
+        self.cache.write(CHECKSUMS, &self.key, &self.checksum(bytes))
     }
 
     pub fn path(&self) -> PathBuf {
@@ -34,7 +34,7 @@ impl Entry {
     }
 
     /// It covers the key, so that a whole entry under the wrong name fails too.
-    fn checksum(&self, bytes: &[u8]) -> blake3::Hash {
-        blake3::Hasher::new_keyed(&self.key).update(bytes).finalize()
+    fn checksum(&self, bytes: &[u8]) -> [u8; 32] {
+        blake3::keyed_hash(&self.key, &twox_hash::XxHash3_128::oneshot(bytes).to_le_bytes()).into()
     }
 }

@@ -6,10 +6,11 @@ use cranelift_entity::SecondaryMap;
 use pit_abi::tables::{self, NO_FRAME};
 use pit_codegen::Code;
 use pit_image::{Atom, AtomId, RelocationKind};
-use pit_optimize::ir::{FrameId, Function};
+use pit_optimize::ir::FrameId;
 use pit_spine::{FunctionId, Spine};
 use rustc_hash::FxHashMap;
 
+use crate::Outline;
 use crate::data::Data;
 
 pub(crate) struct Tables<'link> {
@@ -32,7 +33,7 @@ impl<'link> Tables<'link> {
     }
 
     /// Code must come in the order of its addresses.
-    pub fn add(&mut self, atom: AtomId, code: &'link Code, function: Option<&Function>) {
+    pub fn add(&mut self, atom: AtomId, code: &'link Code, function: Option<&Outline>) {
         let mut frame_rows = SecondaryMap::new();
         for &site in &code.sites {
             let map = *self.map_starts.entry(code.map(site)).or_insert_with_key(|map| {
@@ -48,12 +49,7 @@ impl<'link> Tables<'link> {
     }
 
     /// The row of the innermost frame that a trace shows. Inlining is shallow, and so is this recursion.
-    fn frame(
-        &mut self,
-        function: &Function,
-        id: Option<FrameId>,
-        rows: &mut SecondaryMap<FrameId, Option<u32>>,
-    ) -> u32 {
+    fn frame(&mut self, function: &Outline, id: Option<FrameId>, rows: &mut SecondaryMap<FrameId, Option<u32>>) -> u32 {
         let Some(id) = id else { return NO_FRAME };
         if let Some(row) = rows[id] {
             return row;

@@ -1,7 +1,7 @@
 //! Rewrites one function at a time in a short-lived SSA form.
 //!
 //! [`prepare`] lowers a context, with all that is inlined in it, and does what needs no other function. Once every
-//! reachable function is prepared, [`summarize`] finds what each call can do, and [`finish`] uses that.
+//! reachable function is prepared, [`Summaries`] finds what each call can do, and [`finish`] uses that.
 
 pub mod cfg;
 mod display;
@@ -18,7 +18,7 @@ use pit_facts::{ContextId, Facts};
 use pit_spine::Spine;
 
 use ir::{Function, Op};
-pub use summary::{Summaries, summarize};
+pub use summary::{Footprint, Summaries, Summary};
 
 /// How often escape analysis repeats, since removing a closure can free the cells that it held, and they a record.
 const ESCAPE_ROUNDS: usize = 4;

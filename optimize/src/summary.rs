@@ -1,15 +1,16 @@
 //! What each function can do, its callees included. It is read off the instructions, so it cannot disagree with them.
 
+use cranelift_entity::SecondaryMap;
 use pit_abi::natives::Effects;
 use pit_facts::ContextId;
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::ir::{Callee, Function, Inst, Op, Symbol};
 use crate::regions::{Region, Regions};
 use crate::{Options, Pass};
 
-#[derive(Clone, Copy, PartialEq, Default)]
-struct Summary {
+#[derive(Clone, Copy, PartialEq, Default, serde::Serialize, serde::Deserialize)]
+pub struct Summary {
     may_collect: bool,
     writes: Regions,
 }
@@ -20,7 +21,14 @@ impl Summary {
     }
 }
 
-pub struct Summaries(FxHashMap<ContextId, Summary>);
+/// What a function does itself, and what it calls directly.
+pub struct Footprint {
+    pub context: ContextId,
+    pub own: Summary,
+    pub callees: Vec<ContextId>,
+}
+
+pub struct Summaries(SecondaryMap<ContextId, Summary>);
 
 fn direct_callee(function: &Function, inst: &Inst) -> Option<ContextId> {
     let (Op::Call(Callee::Direct(symbol)) | Op::TailCall(Callee::Direct(symbol)) | Op::Attempt(symbol)) = inst.op
@@ -31,34 +39,48 @@ fn direct_callee(function: &Function, inst: &Inst) -> Option<ContextId> {
     Some(callee)
 }
 
-/// The functions must include all that they call.
-pub fn summarize(functions: &[Function]) -> Summaries {
-    let mut summaries = FxHashMap::default();
-    let mut callers = FxHashMap::<ContextId, Vec<ContextId>>::default();
-    for function in functions {
-        let mut own = Summary::default();
+impl Footprint {
+    pub fn of(function: &Function) -> Self {
+        let mut footprint = Self { context: function.context, own: Summary::default(), callees: Vec::new() };
         for inst in function.placed().map(|value| &function.insts[value]) {
             match direct_callee(function, inst) {
-                Some(callee) => callers.entry(callee).or_default().push(function.context),
+                Some(callee) => footprint.callees.push(callee),
                 // A store that appends changes a length, but then it may collect too.
-                None => own = own.or(Summary { may_collect: inst.may_collect(), writes: inst.writes }),
+                None => {
+                    footprint.own = footprint.own.or(Summary { may_collect: inst.may_collect(), writes: inst.writes })
+                }
             }
         }
-        summaries.insert(function.context, own);
+        footprint
     }
-    let mut changed: Vec<ContextId> = functions.iter().map(|function| function.context).collect();
-    while let Some(callee) = changed.pop() {
-        for &caller in callers.get(&callee).into_iter().flatten() {
-            let joined = summaries[&caller].or(summaries[&callee]);
-            if summaries.insert(caller, joined) != Some(joined) {
-                changed.push(caller);
-            }
-        }
-    }
-    Summaries(summaries)
 }
 
 impl Summaries {
+    /// The functions must include all that they call.
+    pub fn new<'link>(footprints: impl Iterator<Item = &'link Footprint>) -> Self {
+        let (mut summaries, mut changed) = (SecondaryMap::<ContextId, Summary>::new(), Vec::new());
+        let mut callers = SecondaryMap::<ContextId, SmallVec<[ContextId; 4]>>::new();
+        for &Footprint { context, own, ref callees } in footprints {
+            summaries[context] = own;
+            changed.push(context);
+            callees.iter().for_each(|&callee| callers[callee].push(context));
+        }
+        while let Some(callee) = changed.pop() {
+            for &caller in &callers[callee] {
+                let joined = summaries[caller].or(summaries[callee]);
+                if std::mem::replace(&mut summaries[caller], joined) != joined {
+                    changed.push(caller);
+                }
+            }
+        }
+        Self(summaries)
+    }
+
+    /// All that [`finish`](crate::finish) asks about a function with this footprint.
+    pub fn of_callees(&self, footprint: &Footprint) -> impl Iterator<Item = Summary> {
+        footprint.callees.iter().map(|&callee| self.0[callee])
+    }
+
     /// Narrows each direct call to what its callee can do. Gives whether that may free a read that follows one.
     pub(crate) fn apply(&self, function: &mut Function, options: &Options) -> bool {
         let mut has_narrowed = false;
@@ -66,7 +88,7 @@ impl Summaries {
             if let Some(callee) = direct_callee(function, &function.insts[value])
                 && options.allows(Pass::Effects)
             {
-                let Summary { may_collect, writes } = self.0[&callee];
+                let Summary { may_collect, writes } = self.0[callee];
                 let inst = &mut function.insts[value];
                 (inst.effects, inst.writes) = (Effects::PANICS.or(Effects::ALLOCATES.when(may_collect)), writes);
                 has_narrowed |= writes != Regions::ALL;

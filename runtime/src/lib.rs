@@ -43,7 +43,7 @@ pub use self::function::{Cell, Function};
 pub use self::opaque::{Blob, Regex};
 pub use self::record::{Field, Record};
 pub use self::stone::{is_stone, stone};
-pub use self::system::{Allocator, out_of_memory};
+pub use self::system::{Allocator, granted, out_of_memory};
 pub use self::trace::{Frame, TRACE_LIMIT};
 
 /// What a native gives.

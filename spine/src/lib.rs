@@ -65,6 +65,7 @@ pub struct Spine<'unit> {
     bases: PrimaryMap<ModuleId, Bases>,
     functions: PrimaryMap<FunctionId, Summary>,
     texts: PrimaryMap<TextId, &'unit str>,
+    text_ids: FxHashMap<&'unit str, TextId>,
     /// The id of each constant that is a text.
     constant_texts: Vec<Option<TextId>>,
     builtins: FxHashMap<&'unit str, FunctionId>,
@@ -80,11 +81,11 @@ impl<'unit> Spine<'unit> {
             bases: PrimaryMap::new(),
             functions: PrimaryMap::new(),
             texts: PrimaryMap::new(),
+            text_ids: FxHashMap::default(),
             constant_texts: Vec::new(),
             builtins: FxHashMap::default(),
             is_fixed: Vec::new(),
         };
-        let mut text_ids = FxHashMap::default();
         for Module { unit, .. } in &program.modules {
             let module = spine.bases.push(Bases {
                 function: spine.functions.len() as u32,
@@ -94,7 +95,7 @@ impl<'unit> Spine<'unit> {
             spine.is_fixed.push(false);
             spine.is_fixed.extend(writes(unit).into_iter().map(|count| count == 1));
             spine.constant_texts.extend((0..unit.constant_count()).map(|index| match unit.constant(index) {
-                Constant::Text(text) => Some(*text_ids.entry(text).or_insert_with(|| spine.texts.push(text))),
+                Constant::Text(text) => Some(*spine.text_ids.entry(text).or_insert_with(|| spine.texts.push(text))),
                 _ => None,
             }));
             for index in 0..unit.function_count() {
@@ -142,6 +143,10 @@ impl<'unit> Spine<'unit> {
         self.texts[text]
     }
 
+    pub fn text_id(&self, text: &str) -> Option<TextId> {
+        self.text_ids.get(text).copied()
+    }
+
     /// The prelude's function of this name.
     pub fn builtin(&self, name: &str) -> FunctionId {
         self.builtins[name]
@@ -181,6 +186,7 @@ impl<'unit> Spine<'unit> {
             + size_of_val(self.functions.as_values_slice())
             + size_of_val(self.texts.as_values_slice())
             + size_of_val(self.constant_texts.as_slice())
+            + self.text_ids.len() * size_of::<(&str, TextId)>()
             + self.is_fixed.len()
             + self.builtins.len() * size_of::<(&str, FunctionId)>()
     }

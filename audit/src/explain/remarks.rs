@@ -35,7 +35,12 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
     };
 
     let mut allocating = FxHashSet::default();
-    for inst in link.functions.iter().flat_map(|function| function.placed().map(|value| &function.insts[value])) {
+    for inst in link
+        .functions
+        .iter()
+        .map(pit_linker::Outline::ir)
+        .flat_map(|function| function.placed().map(|value| &function.insts[value]))
+    {
         let Some((point, shown)) = inst.source.and_then(|point| Some((point, subject.users_point(point)?))) else {
             continue;
         };

@@ -124,7 +124,7 @@ pub fn listing(subject: Subject<'_>, name: &str) -> Result<Listing, NotFound> {
     let function = |(node, index): (&Node<'_>, usize)| Function {
         context: describe(subject, link.functions[index].context),
         operations: operations(subject, link.functions[index].context),
-        ir: link.functions[index].to_string(),
+        ir: link.functions[index].ir().to_string(),
         instructions: instructions(subject, &atoms, node, index),
     };
     Ok(Listing {

@@ -15,7 +15,7 @@ use std::fmt::Write;
 
 use pit_facts::{Facts, Role};
 use pit_image::Target;
-use pit_linker::{Options, Pass, Report};
+use pit_linker::{Options, Outline, Pass, Report};
 use pit_optimize::cfg::Cfg;
 use pit_optimize::ir::{Function, Inst, Op};
 
@@ -63,7 +63,8 @@ impl Case {
         let options = Options { verify: true, disabled, ..Options::new(Target::host(), true) };
         let link = pit_linker::link(&program, "test", &options, None, &()).unwrap();
         let name = |function: &Function| link.spine.body(link.facts.contexts[function.context].function).name().into();
-        let functions = link.functions.iter().map(|function| (name(function), function.clone())).collect();
+        let functions =
+            link.functions.iter().map(Outline::ir).map(|function| (name(function), function.clone())).collect();
         Optimized { functions, facts: link.facts, report: link.report }
     }
 }

@@ -11,7 +11,6 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use pit_abi::Kinds;
-use pit_abi::helpers::Step;
 use pit_abi::natives::Effects;
 use pit_facts::{ContextId, LayoutId, Point, SiteId};
 use pit_spine::{Origin, TextId};
@@ -55,7 +54,8 @@ pub enum Symbol {
     StaticFunction(SiteId),
     /// The values of a long array literal.
     Literals(Vec<Literal>),
-    Steps(Vec<Step>),
+    /// The bytes of each [`Step`](pit_abi::helpers::Step) of a replay.
+    Steps(Vec<[u8; 4]>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -228,7 +228,7 @@ pub struct BlockData {
 }
 
 /// How many of the source's calls were lowered in a function.
-#[derive(Clone, Copy, Default, Debug)]
+#[derive(Clone, Copy, Default, Debug, serde::Serialize, serde::Deserialize)]
 pub struct CallCounts {
     pub all: u32,
     pub exact: u32,

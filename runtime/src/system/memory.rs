@@ -12,7 +12,9 @@ pub fn out_of_memory() -> ! {
     super::exit(1)
 }
 
-fn granted(memory: *mut libc::c_void) -> *mut u8 {
+/// What an allocator gave, which must not be null.
+#[inline]
+pub fn granted(memory: *mut libc::c_void) -> *mut u8 {
     if memory.is_null() { out_of_memory() } else { memory.cast() }
 }
 

@@ -10,7 +10,7 @@ use core::ffi::CStr;
 use libc::__errno_location as errno_location;
 #[cfg(target_os = "macos")]
 use libc::__error as errno_location;
-pub use memory::{Allocator, out_of_memory};
+pub use memory::{Allocator, granted, out_of_memory};
 pub(crate) use sync::Condition;
 pub use sync::{Guard, Mutex};
 

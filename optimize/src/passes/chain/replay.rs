@@ -23,7 +23,11 @@ pub(super) fn replay(function: &mut Function, chain: &Chain, sum: Value) -> Inst
         function.frames.push(function.frames[function.insts[check].frame.expect("a check can panic")]);
     }
     replay.steps.push(Step { action: Action::End, operands: [0; 2], native: 0 });
-    let op = Op::Replay { steps: function.symbols.push(Symbol::Steps(replay.steps)), checks: chain.checks.len() as u8 };
+    let bytes = |step: &Step| [step.action as u8, step.operands[0], step.operands[1], step.native];
+    let op = Op::Replay {
+        steps: function.symbols.push(Symbol::Steps(replay.steps.iter().map(bytes).collect())),
+        checks: chain.checks.len() as u8,
+    };
     Inst { effects: Effects::PANICS, frame: first_frame.into(), ..Inst::new(op, Type::Unit, &replay.args) }
 }
 

@@ -1,0 +1,139 @@
+//! What the optimizer made of a context, in terms of its brief, so that it holds for any context with the same one.
+
+use std::hash::Hash;
+
+use pit_facts::{Brief, ContextId, Digest, Numbering};
+use pit_optimize::ir::{CallCounts, Frame, FrameId, Literal, Symbol};
+use pit_optimize::{Footprint, Summaries, Summary};
+use pit_spine::{Origin, Spine};
+use serde::{Deserialize, Serialize};
+
+use crate::outline::Outline;
+
+/// A [`Symbol`], with numbers from the brief for its ids.
+#[derive(Serialize, Deserialize)]
+enum Name<'text> {
+    Code(u32),
+    Text(&'text str),
+    Key(&'text str),
+    Shape(u32),
+    FunctionShape(u32),
+    StaticFunction(u32),
+    Literals(#[serde(borrow)] Vec<Result<u64, &'text str>>),
+    Steps(Vec<[u8; 4]>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Memo<'text> {
+    /// The symbols that lead to code, before it was finished.
+    leads: Vec<Name<'text>>,
+    own: Summary,
+    /// Each direct callee, and what it could do then.
+    callees: Vec<(u32, Summary)>,
+    #[serde(borrow)]
+    symbols: Vec<Name<'text>>,
+    /// A function, a pc and a caller.
+    frames: Vec<(u32, u32, Option<u32>)>,
+    calls: CallCounts,
+    is_leaf: bool,
+    #[serde(with = "postcard::fixint::le")]
+    pub digest: Digest,
+}
+
+/// Goes between one link's ids and a brief's numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct Names<'link> {
+    pub spine: &'link Spine<'link>,
+    pub brief: &'link Brief,
+}
+
+fn number<Id: Hash + Eq>(numbering: &Numbering<Id>, id: Id) -> u32 {
+    numbering.get_index_of(&id).expect("a brief holds all that its function names") as u32
+}
+
+impl<'link> Names<'link> {
+    fn name(self, symbol: &Symbol) -> Name<'link> {
+        let Self { spine, brief } = self;
+        let literal = |&literal: &Literal| match literal {
+            Literal::Word(bits) => Ok(bits),
+            Literal::Text(text) => Err(spine.text(text)),
+        };
+        match *symbol {
+            Symbol::Code(context) => Name::Code(number(&brief.contexts, context)),
+            Symbol::Text(text) => Name::Text(spine.text(text)),
+            Symbol::Key(text) => Name::Key(spine.text(text)),
+            Symbol::Shape(layout) => Name::Shape(number(&brief.layouts, layout)),
+            Symbol::FunctionShape(site) => Name::FunctionShape(number(&brief.sites, site)),
+            Symbol::StaticFunction(site) => Name::StaticFunction(number(&brief.sites, site)),
+            Symbol::Literals(ref literals) => Name::Literals(literals.iter().map(literal).collect()),
+            Symbol::Steps(ref steps) => Name::Steps(steps.clone()),
+        }
+    }
+
+    fn symbol(self, name: &Name<'_>) -> Symbol {
+        let Self { spine, brief } = self;
+        let text = |text| spine.text_id(text).expect("the same units have the same texts");
+        let literal = |literal: &Result<u64, _>| literal.map_or_else(|long| Literal::Text(text(long)), Literal::Word);
+        match *name {
+            Name::Code(context) => Symbol::Code(brief.contexts[context as usize]),
+            Name::Text(long) => Symbol::Text(text(long)),
+            Name::Key(key) => Symbol::Key(text(key)),
+            Name::Shape(layout) => Symbol::Shape(brief.layouts[layout as usize]),
+            Name::FunctionShape(site) => Symbol::FunctionShape(brief.sites[site as usize]),
+            Name::StaticFunction(site) => Symbol::StaticFunction(brief.sites[site as usize]),
+            Name::Literals(ref literals) => Symbol::Literals(literals.iter().map(literal).collect()),
+            Name::Steps(ref steps) => Symbol::Steps(steps.clone()),
+        }
+    }
+}
+
+impl<'text> Memo<'text> {
+    pub fn new(
+        names: Names<'text>,
+        leads: &[Symbol],
+        footprint: &Footprint,
+        summaries: &Summaries,
+        outline: &Outline,
+    ) -> Self {
+        let callees = footprint.callees.iter().map(|&callee| number(&names.brief.contexts, callee));
+        let frame = |&Frame { origin, caller }: &Frame| {
+            (number(&names.brief.functions, origin.function), origin.pc, caller.map(FrameId::as_u32))
+        };
+        Self {
+            leads: leads.iter().map(|symbol| names.name(symbol)).collect(),
+            own: footprint.own,
+            callees: callees.zip(summaries.of_callees(footprint)).collect(),
+            symbols: outline.symbols.values().map(|symbol| names.name(symbol)).collect(),
+            frames: outline.frames.values().map(frame).collect(),
+            calls: outline.calls,
+            is_leaf: outline.is_leaf,
+            digest: outline.digest,
+        }
+    }
+
+    pub fn leads(&self, names: Names<'_>) -> Vec<Symbol> {
+        self.leads.iter().map(|name| names.symbol(name)).collect()
+    }
+
+    pub fn footprint(&self, names: Names<'_>, context: ContextId) -> Footprint {
+        let callees = self.callees.iter().map(|&(callee, _)| names.brief.contexts[callee as usize]).collect();
+        Footprint { context, own: self.own, callees }
+    }
+
+    /// The finished function, unless a callee now does more or less.
+    pub fn outline(&self, names: Names<'_>, footprint: &Footprint, summaries: &Summaries) -> Option<Outline> {
+        let frame = |&(function, pc, caller): &(u32, u32, Option<u32>)| Frame {
+            origin: Origin { function: names.brief.functions[function as usize], pc },
+            caller: caller.map(FrameId::from_u32),
+        };
+        self.callees.iter().map(|&(_, summary)| summary).eq(summaries.of_callees(footprint)).then(|| Outline {
+            context: footprint.context,
+            symbols: self.symbols.iter().map(|name| names.symbol(name)).collect(),
+            frames: self.frames.iter().map(frame).collect(),
+            calls: self.calls,
+            is_leaf: self.is_leaf,
+            digest: self.digest,
+            ir: None,
+        })
+    }
+}

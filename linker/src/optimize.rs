@@ -1,0 +1,139 @@
+//! Optimizes the functions that the root program reaches, or recalls what the last link made of them.
+//!
+//! A context that only dead code names is never looked at.
+
+use std::borrow::Cow;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cranelift_entity::EntityRef;
+use pit_facts::{Brief, Briefer, ContextId, Digest, Facts};
+use pit_optimize::ir::{Function, Symbol};
+use pit_optimize::{Footprint, Options, Summaries};
+use pit_spine::Spine;
+use rayon::prelude::*;
+
+use crate::earlier::Earlier;
+use crate::memo::{Memo, Names};
+use crate::outline::Outline;
+
+/// The code that a symbol is, or that it points to.
+pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> Option<ContextId> {
+    match *symbol {
+        Symbol::Code(context) => Some(context),
+        Symbol::FunctionShape(site) | Symbol::StaticFunction(site) => facts.site(site).entry,
+        Symbol::Text(_) | Symbol::Key(_) | Symbol::Shape(_) | Symbol::Literals(_) | Symbol::Steps(_) => None,
+    }
+}
+
+/// A memo's bytes, under the digest of its brief.
+pub(crate) type PackedMemo<'bytes> = (Digest, Cow<'bytes, [u8]>);
+
+/// A function as far as it can be taken without knowing what its callees do.
+struct Draft<'bytes> {
+    /// Absent if the link keeps no memos.
+    brief: Option<Brief>,
+    /// The symbols that lead to code.
+    leads: Vec<Symbol>,
+    footprint: Footprint,
+    source: Source<'bytes>,
+}
+
+enum Source<'bytes> {
+    Prepared(Box<Function>),
+    Recalled(Memo<'bytes>, &'bytes [u8]),
+}
+
+struct Optimizer<'link, 'bytes> {
+    spine: &'link Spine<'link>,
+    facts: &'link Facts,
+    options: &'link Options,
+    memory: Option<(Briefer<'link>, &'link Earlier<'bytes>)>,
+    is_found: Vec<AtomicBool>,
+    drafts: Mutex<Vec<Box<Draft<'bytes>>>>,
+}
+
+/// The functions come in the order of the source. With `earlier`, each comes with a memo for the next link.
+pub(crate) fn optimize<'bytes>(
+    spine: &Spine<'_>,
+    facts: &Facts,
+    options: &Options,
+    earlier: Option<&Earlier<'bytes>>,
+) -> (Vec<Outline>, Vec<Option<PackedMemo<'bytes>>>) {
+    let is_found = facts.contexts.keys().map(|_| AtomicBool::new(false)).collect();
+    let memory = earlier.map(|earlier| (Briefer::new(spine, facts), earlier));
+    let optimizer = Optimizer { spine, facts, options, memory, is_found, drafts: Mutex::default() };
+    let mut pending = optimizer.newly_found(&[Symbol::StaticFunction(facts.root)]);
+    // Fuel counts alike only in one order.
+    if options.fuel.is_some() {
+        while let Some(context) = pending.pop() {
+            pending.extend(optimizer.draft(context));
+        }
+    } else {
+        rayon::scope(|scope| optimizer.spawn(scope, pending));
+    }
+    let mut drafts = std::mem::take(&mut *optimizer.drafts.lock().expect("a panic has already ended the link"));
+    drafts.sort_by_cached_key(|draft| (facts.contexts[draft.footprint.context].function, draft.footprint.context));
+    let summaries = Summaries::new(drafts.iter().map(|draft| &draft.footprint));
+    let batch = if options.fuel.is_some() { usize::MAX } else { 1 };
+    drafts.into_par_iter().with_min_len(batch).map(|draft| optimizer.finish(*draft, &summaries)).unzip()
+}
+
+impl<'bytes> Optimizer<'_, 'bytes> {
+    fn spawn<'scope>(&'scope self, scope: &rayon::Scope<'scope>, contexts: Vec<ContextId>) {
+        contexts.into_iter().for_each(|context| scope.spawn(move |scope| self.spawn(scope, self.draft(context))));
+    }
+
+    fn prepare(&self, context: ContextId) -> Box<Function> {
+        Box::new(pit_optimize::prepare(self.spine, self.facts, self.options, context))
+    }
+
+    /// Gives the contexts that nothing had reached before this one.
+    fn draft(&self, context: ContextId) -> Vec<ContextId> {
+        let brief = self.memory.as_ref().map(|(briefer, _)| briefer.brief(context));
+        let recalled = self.memory.as_ref().zip(brief.as_ref()).and_then(|((_, earlier), brief)| {
+            let (bytes, names) = (earlier.get(brief.digest)?, Names { spine: self.spine, brief });
+            let memo =
+                postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.get(memo.digest).is_some())?;
+            Some((memo.leads(names), memo.footprint(names, context), Source::Recalled(memo, bytes)))
+        });
+        let (leads, footprint, source) = recalled.unwrap_or_else(|| {
+            let function = self.prepare(context);
+            let is_lead = |symbol: &&Symbol| {
+                matches!(symbol, Symbol::Code(_) | Symbol::FunctionShape(_) | Symbol::StaticFunction(_))
+            };
+            (
+                function.symbols.values().filter(is_lead).cloned().collect(),
+                Footprint::of(&function),
+                Source::Prepared(function),
+            )
+        });
+        let (found, draft) = (self.newly_found(&leads), Box::new(Draft { brief, leads, footprint, source }));
+        self.drafts.lock().expect("a panic has already ended the link").push(draft);
+        found
+    }
+
+    fn newly_found(&self, symbols: &[Symbol]) -> Vec<ContextId> {
+        let contexts = symbols.iter().filter_map(|symbol| code_behind(self.facts, symbol));
+        contexts.filter(|context| !self.is_found[context.index()].swap(true, Ordering::Relaxed)).collect()
+    }
+
+    fn finish(&self, draft: Draft<'bytes>, summaries: &Summaries) -> (Outline, Option<PackedMemo<'bytes>>) {
+        let Draft { brief, leads, footprint, source } = draft;
+        let names = brief.as_ref().map(|brief| Names { spine: self.spine, brief });
+        let mut function = match source {
+            Source::Prepared(function) => function,
+            Source::Recalled(memo, bytes) => match names.and_then(|names| memo.outline(names, &footprint, summaries)) {
+                Some(outline) => return (outline, brief.map(|brief| (brief.digest, bytes.into()))),
+                None => self.prepare(footprint.context),
+            },
+        };
+        pit_optimize::finish(&mut function, summaries, self.options);
+        let outline = Outline::new(function);
+        let memo = names.map(|names| {
+            let memo = Memo::new(names, &leads, &footprint, summaries, &outline);
+            (names.brief.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
+        });
+        (outline, memo)
+    }
+}
