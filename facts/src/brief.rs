@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use cranelift_entity::EntityRef;
 use indexmap::IndexSet;
-use pit_spine::{FunctionId, Spine};
+use pit_spine::{FunctionId, Spine, Summary};
 use pit_unit_format::Opcode;
 use rustc_hash::FxBuildHasher;
 
@@ -17,6 +17,8 @@ use crate::digest::{Digest, Gatherer};
 use crate::fact::Fact;
 use crate::layout::{Layout, LayoutId};
 use crate::sites::{Site, SiteId, SiteKind, SiteSet};
+
+const USUAL_SITES: usize = 12;
 
 pub type Numbering<Id> = IndexSet<Id, FxBuildHasher>;
 
@@ -73,7 +75,9 @@ impl<'link> Briefer<'link> {
     }
 
     pub fn brief(&self, context: ContextId) -> Brief {
-        let (brief, sets, classes) = Default::default();
+        let ((mut brief, mut sets), classes): ((Brief, Numbering<_>), _) = Default::default();
+        brief.sites.reserve(USUAL_SITES);
+        sets.reserve(USUAL_SITES);
         let mut writer = Writer { briefer: self, brief, sets, classes, gatherer: Gatherer::with_capacity(1 << 12) };
         writer.brief.contexts.insert(context);
         writer.brief.sites.insert(self.facts.root);
@@ -90,15 +94,8 @@ impl<'link> Briefer<'link> {
 
     /// What a caller can know of a function.
     fn signature(&self, function: FunctionId) -> impl std::hash::Hash + use<> {
-        let body = self.spine.body(function);
-        let record = body.code.record;
-        (
-            record.parameters,
-            record.length,
-            body.is_variadic(),
-            body.is_builtin(),
-            self.spine.summary(function).has_tail_call,
-        )
+        let Summary { parameters, length, is_variadic, is_builtin, has_tail_call, .. } = self.spine.summary(function);
+        (parameters, length, is_variadic, is_builtin, has_tail_call)
     }
 
     /// All of a site but its ties to other sites.

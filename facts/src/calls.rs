@@ -82,7 +82,7 @@ impl Solver<'_> {
         let mut cases = SmallVec::new();
         walk.links[pc as usize] = NO_LINK;
         for target in targets {
-            let length = self.spine.body(self.heap.sites[target].function()).code.record.length.into();
+            let length = self.spine.summary(self.heap.sites[target].function()).length.into();
             let given = if opcode == Opcode::Callback { &arguments[..arguments.len().min(length)] } else { &arguments };
             let context = if can_specialize && is_exact || has_cases {
                 let key = (walk.context, pc, target);
@@ -163,7 +163,7 @@ impl Solver<'_> {
     }
 
     fn pass(&mut self, id: ContextId, arguments: &[Fact], rest: Fact) {
-        if self.spine.body(self.contexts[id].function).is_variadic() {
+        if self.spine.summary(self.contexts[id].function).is_variadic {
             let array = self.contexts[id].parameters[0];
             arguments.iter().chain([&rest]).for_each(|&argument| self.heap.store_element(array, argument));
             return;
@@ -191,7 +191,7 @@ impl Solver<'_> {
     fn inline(&mut self, walk: &Walk<'_>, pc: u32, closure: SiteId) -> Option<ContextId> {
         let function = self.heap.sites[closure].function();
         let (summary, caller) = (self.spine.summary(function), &self.contexts[walk.context]);
-        let is_builtin = self.spine.body(function).is_builtin();
+        let is_builtin = self.spine.summary(function).is_builtin;
         let loop_depth = caller.loop_depth + walk.loop_depth();
         let is_cold = caller.is_cold && walk.loop_depth() == 0;
         let size = if is_builtin { summary.size.min(BUILTIN_SIZE) } else { summary.size };
@@ -240,7 +240,7 @@ impl Solver<'_> {
     /// Whether inlining the function in the context would copy it into itself, or into a closure that it made. Either
     /// could go on for ever. An intrinsic may come again within its own callback, which the depth limit ends.
     fn would_recur(&self, mut context: ContextId, function: FunctionId) -> bool {
-        let mut may_repeat = self.spine.body(function).is_builtin();
+        let mut may_repeat = self.spine.summary(function).is_builtin;
         for _ in 0..ANCESTRY_LIMIT {
             let Context { role, closure, function: ancestor, .. } = self.contexts[context];
             if ancestor == function && !may_repeat {
@@ -260,8 +260,8 @@ impl Solver<'_> {
 
     fn clone_for(&mut self, closure: SiteId, arguments: &[Fact]) -> ContextId {
         let function = self.heap.sites[closure].function();
-        let body = self.spine.body(function);
-        if !self.options.clone || body.is_variadic() {
+        let summary = self.spine.summary(function);
+        if !self.options.clone || summary.is_variadic {
             return self.entry(closure);
         }
         // A set's first site seldom changes as the set grows, and null is cheap to test for, so neither makes a clone.
@@ -270,13 +270,13 @@ impl Solver<'_> {
             let logical = if argument.may_be(Kinds::LOGICAL) { Kinds::LOGICAL } else { Kinds::NONE };
             ((argument.kinds | logical) - Kinds::NULL, argument.form, sites[0].or(sites[1]))
         };
-        let signature = arguments.iter().take(body.code.record.parameters as usize).map(describe).collect();
+        let signature = arguments.iter().take(summary.parameters as usize).map(describe).collect();
         let key = (closure, signature);
         if let Some(&context) = self.clones.get(&key) {
             return context;
         }
         let count = self.clone_counts.entry(function).or_default();
-        if *count >= CLONE_LIMIT || *count * self.spine.summary(function).size >= CLONE_BUDGET {
+        if *count >= CLONE_LIMIT || *count * summary.size >= CLONE_BUDGET {
             return self.entry(closure);
         }
         *count += 1;

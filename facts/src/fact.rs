@@ -74,8 +74,9 @@ impl Fact {
 
     pub fn number(number: f64) -> Self {
         if number.is_finite() {
-            let form = if number == number.trunc() { NumberForm::Whole } else { NumberForm::Fraction };
-            Self::numbers(form, number, number)
+            let is_whole = number as i64 as f64 == number || number == number.trunc();
+            let form = if is_whole { NumberForm::Whole } else { NumberForm::Fraction };
+            Self { form, low: number + 0.0, high: number + 0.0, ..Self::of(Kinds::NUMBER) }
         } else {
             Self::NULL
         }

@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 use crate::fact::{Fact, NumberForm};
 use crate::numbers;
 
+const USUAL_NARROWINGS: usize = 16;
+
 /// A sharper fact for a value, which holds in the blocks that the current one dominates.
 struct Narrowing {
     pc: u32,
@@ -42,7 +44,7 @@ impl<'spine> Scope<'spine> {
         let firsts = (0..).zip(body.code.ops).map(first).collect();
         Self {
             body,
-            log: Vec::new(),
+            log: Vec::with_capacity(USUAL_NARROWINGS),
             latest: vec![0; body.code.ops.len()],
             firsts,
             marks: vec![None; body.code.blocks.len()],
@@ -52,6 +54,7 @@ impl<'spine> Scope<'spine> {
     #[inline]
     pub fn fact(&self, facts: &[Fact], operand: Operand) -> Fact {
         match operand.source() {
+            Source::Constant(_) if self.body.text(operand).is_some() => Fact::of(Kinds::TEXT),
             Source::Constant(index) => Fact::constant(self.body.module.unit.constant(index)),
             Source::Result(pc) => self.narrowing(pc).map_or(facts[pc as usize], |narrowing| narrowing.fact),
         }

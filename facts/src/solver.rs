@@ -163,8 +163,8 @@ impl Solver<'_> {
     /// Interprets the blocks in order, going round each loop until its phis settle. Gives the context's result.
     fn walk(&mut self, walk: &mut Walk<'_>) -> Fact {
         let code = walk.body.code;
-        let mut is_reached = vec![false; code.blocks.len()];
-        let mut rounds = vec![0; code.blocks.len()];
+        let mut is_reached = SmallVec::<[bool; 32]>::from_elem(false, code.blocks.len());
+        let mut rounds = SmallVec::<[u32; 32]>::from_elem(0, code.blocks.len());
         let mut result = Fact::NONE;
         is_reached[0] = true;
         let mut next = 0;

@@ -58,6 +58,7 @@ pub(crate) fn assemble(
     let image = Image::new(target, runtime)?;
     let (atoms, routines, function_shapes, keys, pending) = Default::default();
     let mut assembler = Assembler { inputs, image, atoms, routines, function_shapes, keys, pending };
+    assembler.atoms.reserve(3 * functions.len());
     let mut function_atoms = Vec::new();
     for function in functions {
         let (atom, body) =

@@ -23,7 +23,7 @@ pub(crate) struct Tables<'link> {
     maps: Vec<u32>,
     map_starts: FxHashMap<&'link [u32], u32>,
     names: Vec<u8>,
-    name_starts: FxHashMap<(FunctionId, [&'link str; 2]), u32>,
+    name_starts: FxHashMap<(FunctionId, [Option<&'link str>; 2]), u32>,
 }
 
 impl<'link> Tables<'link> {
@@ -60,7 +60,9 @@ impl<'link> Tables<'link> {
             return caller;
         }
         let operands = body.module.unit.operand_names(&body.code, origin.pc);
-        let names = *self.name_starts.entry((origin.function, operands)).or_insert_with(|| {
+        // The C library can be very slow to compare empty texts, whose addresses may not be mapped.
+        let key = (origin.function, operands.map(|name| Some(name).filter(|name| !name.is_empty())));
+        let names = *self.name_starts.entry(key).or_insert_with(|| {
             let start = self.names.len() as u32;
             for name in [body.name(), body.module.path, operands[0], operands[1]] {
                 self.names.extend(name.bytes().chain([tables::NAME_END]));

@@ -57,6 +57,11 @@ pub struct Summary {
     pub loop_depth: u16,
     pub has_tail_call: bool,
     pub makes_closures: bool,
+    pub is_builtin: bool,
+    pub is_variadic: bool,
+    pub parameters: u32,
+    /// What `length` gives for it.
+    pub length: u16,
 }
 
 pub struct Spine<'unit> {
@@ -64,6 +69,8 @@ pub struct Spine<'unit> {
     root: ModuleId,
     bases: PrimaryMap<ModuleId, Bases>,
     functions: PrimaryMap<FunctionId, Summary>,
+    /// Finding a function in its unit takes several reads that miss the processor's cache.
+    codes: PrimaryMap<FunctionId, Function<'unit>>,
     texts: PrimaryMap<TextId, &'unit str>,
     text_ids: FxHashMap<&'unit str, TextId>,
     /// The id of each constant that is a text.
@@ -80,6 +87,7 @@ impl<'unit> Spine<'unit> {
             root: ModuleId(program.root),
             bases: PrimaryMap::new(),
             functions: PrimaryMap::new(),
+            codes: PrimaryMap::new(),
             texts: PrimaryMap::new(),
             text_ids: FxHashMap::default(),
             constant_texts: Vec::new(),
@@ -100,7 +108,8 @@ impl<'unit> Spine<'unit> {
             }));
             for index in 0..unit.function_count() {
                 let function = unit.function(index);
-                let id = spine.functions.push(summarize(module, &function, |index| unit.function(index).ops.len()));
+                let id = spine.functions.push(summarize(module, unit, &function));
+                spine.codes.push(function);
                 if module.0 == program.prelude && function.has_flag(FunctionRecord::EXPORTED) {
                     spine.builtins.insert(unit.function_name(index), id);
                 }
@@ -156,13 +165,14 @@ impl<'unit> Spine<'unit> {
         self.functions[function]
     }
 
+    #[inline]
     pub fn body(&self, function: FunctionId) -> Body<'_> {
         let module_id = self.functions[function].module;
         let (module, bases) = (self.module(module_id), &self.bases[module_id]);
         let index = function.0 - bases.function;
         Body {
             id: function,
-            code: module.unit.function(index),
+            code: self.codes[function],
             module,
             index,
             bases,
@@ -184,6 +194,7 @@ impl<'unit> Spine<'unit> {
         self.mcode_bytes()
             + size_of_val(self.bases.as_values_slice())
             + size_of_val(self.functions.as_values_slice())
+            + size_of_val(self.codes.as_values_slice())
             + size_of_val(self.texts.as_values_slice())
             + size_of_val(self.constant_texts.as_slice())
             + self.text_ids.len() * size_of::<(&str, TextId)>()
@@ -208,7 +219,7 @@ fn writes(unit: &Unit<'_>) -> Vec<u8> {
     counts
 }
 
-fn summarize(module: ModuleId, function: &Function<'_>, size_of_function: impl Fn(u32) -> usize) -> Summary {
+fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summary {
     let mut summary = Summary {
         module,
         size: function.ops.len() as u32,
@@ -216,13 +227,17 @@ fn summarize(module: ModuleId, function: &Function<'_>, size_of_function: impl F
         loop_depth: function.blocks.iter().map(|block| block.loop_depth).max().unwrap_or(0),
         has_tail_call: false,
         makes_closures: false,
+        is_builtin: unit.is_builtin(),
+        is_variadic: function.has_flag(FunctionRecord::VARIADIC),
+        parameters: function.record.parameters,
+        length: function.record.length,
     };
     for op in function.ops {
         summary.effects = summary.effects.or(op.opcode().effects());
         match op.opcode() {
             Opcode::TailCall => summary.has_tail_call = true,
             Opcode::Closure => summary.makes_closures = true,
-            Opcode::Attempt => summary.size += size_of_function(op.immediate) as u32,
+            Opcode::Attempt => summary.size += unit.function(op.immediate).ops.len() as u32,
             _ => {}
         }
     }
