@@ -148,7 +148,7 @@ fn link_graph(
     let lookout = Lookout::new(&graph, job.verdict_entry.as_ref(), terminal);
     if let Some(image) = cached {
         terminal.diagnostics(&lookout.unaided());
-        publish(&output, image.as_ref())?;
+        publish(&output, image)?;
     } else {
         let program = graph.program();
         let mut warnings = None;
@@ -239,7 +239,7 @@ impl<'job> Job<'job> {
         }
     }
 
-    pub fn link<'unit>(&self, program: &'unit Program<'unit>) -> Result<Link<'unit>, Failure> {
+    pub fn link<'unit>(&'unit self, program: &'unit Program<'unit>) -> Result<Link<'unit>, Failure> {
         let bar = self.shows_progress.then(Bar::new);
         let progress: &dyn Progress = bar.as_ref().map_or(&(), |bar| bar);
         Ok(pit_linker::link(program, self.name, &self.options, self.code_entry.as_ref(), progress)?)

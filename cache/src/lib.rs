@@ -10,7 +10,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use memmap2::Mmap;
+pub use memmap2::Mmap;
 
 pub type Key = [u8; 32];
 
@@ -27,11 +27,18 @@ pub fn shop() -> Option<PathBuf> {
     chosen.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".pit")))
 }
 
+/// Gives a new file its room at once. Otherwise ext4 starts to write it out when it is renamed over another, and waits.
+pub fn allocate(file: &File, size: usize) {
+    // It only saves time, and a write reports any lack of room.
+    _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, size as u64);
+}
+
 /// Replaces the file at `path` in one step, making its directory if need be. `mode` is subject to the umask.
 pub fn replace_file(path: &Path, mode: u32, parts: &[&[u8]]) -> io::Result<()> {
     let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(directory)?;
     let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(directory)?;
+    allocate(file.as_file(), parts.iter().map(|part| part.len()).sum());
     let mut writer = BufWriter::with_capacity(1 << 18, file);
     parts.iter().try_for_each(|part| writer.write_all(part))?;
     // Closed first, since Linux does not let another process run a file that is open for writing.

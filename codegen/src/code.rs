@@ -1,5 +1,7 @@
 //! One function's machine code, in a form that does not depend on the rest of the program, and so can be cached.
 
+use std::borrow::Cow;
+
 use bytemuck::{Pod, Zeroable};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
@@ -105,20 +107,20 @@ impl Site {
 }
 
 #[derive(Clone, PartialEq, Eq, Default, Debug)]
-pub struct Code {
-    pub bytes: Vec<u8>,
+pub struct Code<'bytes> {
+    pub bytes: Cow<'bytes, [u8]>,
     pub alignment: u32,
     /// The bytes of stack that a call of it takes.
     pub frame_size: u32,
-    pub relocations: Vec<Relocation>,
+    pub relocations: Cow<'bytes, [Relocation]>,
     /// In order of offset.
-    pub sites: Vec<Site>,
-    maps: Vec<u32>,
+    pub sites: Cow<'bytes, [Site]>,
+    maps: Cow<'bytes, [u32]>,
     /// Pairs of an offset and the number of an instruction.
-    instructions: Vec<[u32; 2]>,
+    instructions: Cow<'bytes, [[u32; 2]]>,
 }
 
-impl Code {
+impl<'bytes> Code<'bytes> {
     pub(crate) fn new(context: &Context, calls: &Calls) -> Self {
         let buffer = &context.compiled_code().expect("the function was compiled").buffer;
         let relocations = buffer.relocs().iter().map(|relocation| {
@@ -129,7 +131,7 @@ impl Code {
             let reference = context.func.params.user_named_funcs()[name].index;
             Relocation { offset: relocation.offset, reference, kind: kind as u16, addend: relocation.addend as i16 }
         });
-        let (bytes, alignment) = (buffer.data().to_vec(), buffer.alignment);
+        let (bytes, alignment) = (buffer.data().to_vec().into(), buffer.alignment);
         let mut code = Self { bytes, alignment, relocations: relocations.collect(), ..Self::default() };
 
         let layout = buffer.frame_layout().expect("every function has a frame");
@@ -150,11 +152,11 @@ impl Code {
                 _ => (pit_abi::tables::NO_LANDING as u32, 0),
             };
             let start = code.maps.len() as u32;
-            code.maps.extend([landing, frame_size, run_depth, calls.lasting_roots, call.roots.len() as u32]);
-            code.maps.extend(call.roots.iter().map(|&index| roots_depth - index * WORD as u32));
+            code.maps.to_mut().extend([landing, frame_size, run_depth, calls.lasting_roots, call.roots.len() as u32]);
+            code.maps.to_mut().extend(call.roots.iter().map(|&index| roots_depth - index * WORD as u32));
             let map = [start, code.maps.len() as u32];
             let first = call.frame.map_or(0, |frame| frame.as_u32() + 1);
-            code.sites.extend((first..first + call.frame_count).map(|frame| Site {
+            code.sites.to_mut().extend((first..first + call.frame_count).map(|frame| Site {
                 offset: site.ret_addr,
                 frame,
                 map,
@@ -194,11 +196,11 @@ impl Code {
         }
     }
 
-    /// Reads what `write` wrote. It checks only the framing: the bytes must be known to be undamaged.
-    pub fn read(bytes: &[u8]) -> Option<Self> {
-        fn part<Row: Pod>(bytes: &mut &[u8]) -> Option<Vec<Row>> {
+    /// Borrows what `write` wrote at an aligned address. It checks only the framing: the bytes must be undamaged.
+    pub fn read(bytes: &'bytes [u8]) -> Option<Self> {
+        fn part<'bytes, Row: Pod>(bytes: &mut &'bytes [u8]) -> Option<Cow<'bytes, [Row]>> {
             let length = u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?);
-            Some(bytemuck::pod_collect_to_vec(bytes.split_off(..length as usize)?))
+            bytemuck::try_cast_slice(bytes.split_off(..length as usize)?).ok().map(Cow::Borrowed)
         }
         let (sizes, mut rest) = bytes.split_first_chunk::<8>()?;
         let [alignment, frame_size] = bytemuck::cast(*sizes);

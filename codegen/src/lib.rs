@@ -65,7 +65,7 @@ impl Backend {
         }
     }
 
-    pub fn compile(&self, function: &Function, scratch: &mut Scratch) -> Result<Code, TooLarge> {
+    pub fn compile(&self, function: &Function, scratch: &mut Scratch) -> Result<Code<'static>, TooLarge> {
         if function.insts.len() > SIZE_LIMIT {
             return Err(TooLarge);
         }
@@ -77,7 +77,7 @@ impl Backend {
         })
     }
 
-    pub fn stub(&self, stub: Stub, scratch: &mut Scratch) -> Code {
+    pub fn stub(&self, stub: Stub, scratch: &mut Scratch) -> Code<'static> {
         assemble(&self.thorough, scratch, |emitter| stubs::emit(emitter, stub)).expect("a stub is small")
     }
 }
@@ -86,7 +86,7 @@ fn assemble(
     isa: &OwnedTargetIsa,
     scratch: &mut Scratch,
     emit: impl FnOnce(&mut Emitter<'_>),
-) -> Result<Code, TooLarge> {
+) -> Result<Code<'static>, TooLarge> {
     scratch.context.clear();
     let mut emitter = Emitter::new(FunctionBuilder::new(&mut scratch.context.func, &mut scratch.builder), &**isa);
     emit(&mut emitter);

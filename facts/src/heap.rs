@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use pit_abi::Kinds;
 use pit_abi::object::Elements;
-use pit_spine::{Origin, TextId, VariableId};
+use pit_spine::{Origin, Spine, TextId, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
@@ -59,12 +59,13 @@ pub(crate) struct Heap {
 }
 
 impl Heap {
-    pub fn new(variable_count: u32) -> Self {
+    pub fn new(spine: &Spine<'_>) -> Self {
         let mut heap = Self {
-            sites: PrimaryMap::new(),
+            // Room that is never used costs nothing, and growing would copy everything.
+            sites: PrimaryMap::with_capacity(spine.operation_count() / 8),
             sets: SiteSets::new(),
             singletons: Vec::new(),
-            places: PrimaryMap::new(),
+            places: PrimaryMap::with_capacity(spine.operation_count() / 2),
             subscriptions: FxHashSet::default(),
             fields: FxHashMap::default(),
             unknown_stores: FxHashMap::default(),
@@ -74,7 +75,7 @@ impl Heap {
             pending_marks: Vec::new(),
             reasons: Reasons::new(),
         };
-        heap.new_places(variable_count);
+        heap.new_places(spine.variable_count());
         heap
     }
 

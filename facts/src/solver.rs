@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use cranelift_entity::PrimaryMap;
 use pit_spine::{Body, FunctionId, Origin, Spine, TextId};
 use pit_unit_format::{Block, Opcode, Operand};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::Options;
@@ -20,6 +20,8 @@ use crate::sites::SiteId;
 
 /// A callee is solved at once, so that its caller can go on, unless this many are already in progress.
 const NESTING_LIMIT: u32 = 200;
+/// How many times in a row one context is walked before others get their turn.
+const REPEAT_LIMIT: u32 = 4;
 /// After this many rounds of one loop in one walk, its phis give up, which bounds the time for long chains of them.
 const ROUND_LIMIT: u32 = 40;
 /// After this many walks of a large context, what it reads from elsewhere is taken to be anything. That bounds the time
@@ -78,14 +80,14 @@ impl Walk<'_> {
 }
 
 pub(crate) fn solve(spine: &Spine<'_>, options: Options) -> (PrimaryMap<ContextId, Context>, Heap, SiteId) {
-    let mut heap = Heap::new(spine.variable_count());
+    let mut heap = Heap::new(spine);
     let mut solver = Solver {
         spine,
         options,
         underling_arguments: heap.new_places(1),
         heap,
-        contexts: PrimaryMap::new(),
-        clones: FxHashMap::default(),
+        contexts: PrimaryMap::with_capacity(2 * spine.functions().len()),
+        clones: FxHashMap::with_capacity_and_hasher(spine.functions().len(), FxBuildHasher),
         inlined: FxHashMap::default(),
         clone_counts: FxHashMap::default(),
         inline_allowance: GROWTH_LIMIT * spine.operation_count(),
@@ -123,11 +125,19 @@ impl Solver<'_> {
 
     /// Solves a stale context now if it can. Otherwise the context stays queued.
     pub fn refresh(&mut self, id: ContextId) {
-        self.collect_woken();
-        let context = &mut self.contexts[id];
-        if !context.is_stale || context.is_running || self.nesting == NESTING_LIMIT {
-            return;
+        // One that its own stores wake goes round again at once, before its caller takes a result that will not last.
+        for _ in 0..REPEAT_LIMIT {
+            self.collect_woken();
+            let context = &self.contexts[id];
+            if !context.is_stale || context.is_running || self.nesting == NESTING_LIMIT {
+                return;
+            }
+            self.solve_once(id);
         }
+    }
+
+    fn solve_once(&mut self, id: ContextId) {
+        let context = &mut self.contexts[id];
         (context.is_stale, context.is_running) = (false, true);
         let body = self.spine.body(context.function);
         let (mut values, mut links) = (std::mem::take(&mut context.values), std::mem::take(&mut context.links));

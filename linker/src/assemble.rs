@@ -28,17 +28,17 @@ pub enum Owner {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Inputs<'link> {
+pub(crate) struct Inputs<'link, 'bytes> {
     pub spine: &'link Spine<'link>,
     pub facts: &'link Facts,
     pub functions: &'link [Outline],
     pub shared: &'link FxHashMap<ContextId, ContextId>,
-    pub compiled: &'link Compiled,
+    pub compiled: &'link Compiled<'bytes>,
 }
 
-pub(crate) struct Assembler<'link> {
-    pub inputs: Inputs<'link>,
-    image: Image<'static>,
+pub(crate) struct Assembler<'link, 'bytes> {
+    pub inputs: Inputs<'link, 'bytes>,
+    image: Image<'bytes>,
     atoms: FxHashMap<Owner, AtomId>,
     routines: FxHashMap<Routine, AtomId>,
     function_shapes: FxHashMap<(FunctionId, LayoutId, Option<ContextId>), SiteId>,
@@ -48,18 +48,47 @@ pub(crate) struct Assembler<'link> {
     pending: Vec<(Owner, AtomId)>,
 }
 
-pub(crate) fn assemble(
-    inputs: Inputs<'_>,
+pub(crate) fn assemble<'bytes>(
+    inputs: Inputs<'_, 'bytes>,
     target: Target,
     runtime: &'static [u8],
     is_profiled: bool,
-) -> Result<(Image<'static>, FxHashMap<AtomId, Owner>), Error> {
+) -> Result<(Image<'bytes>, FxHashMap<AtomId, Owner>), Error> {
+    let describe = || {
+        let mut tables = Tables::new(inputs.spine);
+        inputs.functions.iter().for_each(|function| tables.add(inputs.compiled.code(function), Some(function)));
+        tables
+    };
+    let (gathered, mut tables) = crate::beside(|| gather(inputs, target, runtime, is_profiled), describe);
+    let Gathered { mut image, owners, code_atoms, stubs, tables_atom } = gathered?;
+    stubs.iter().for_each(|code| tables.add(code, None));
+    let tables = tables.into_atom(code_atoms.into_iter().map(|atom| image.is_live(atom).then_some(atom)));
+    image.define(tables_atom, tables);
+    Ok((image, owners))
+}
+
+/// A stripped image that lacks only its tables.
+struct Gathered<'bytes> {
+    image: Image<'bytes>,
+    owners: FxHashMap<AtomId, Owner>,
+    /// The atoms of the functions, and then of the stubs.
+    code_atoms: Vec<AtomId>,
+    stubs: Vec<Code<'static>>,
+    tables_atom: AtomId,
+}
+
+fn gather<'bytes>(
+    inputs: Inputs<'_, 'bytes>,
+    target: Target,
+    runtime: &'static [u8],
+    is_profiled: bool,
+) -> Result<Gathered<'bytes>, Error> {
     let Inputs { spine, facts, functions, compiled, .. } = inputs;
     let image = Image::new(target, runtime)?;
     let (atoms, routines, function_shapes, keys, pending) = Default::default();
     let mut assembler = Assembler { inputs, image, atoms, routines, function_shapes, keys, pending };
     assembler.atoms.reserve(3 * functions.len());
-    let mut function_atoms = Vec::new();
+    let mut code_atoms = Vec::new();
     for function in functions {
         let (atom, body) =
             (assembler.symbol(&Symbol::Code(function.context)), spine.body(facts.contexts[function.context].function));
@@ -69,7 +98,7 @@ pub(crate) fn assemble(
             compiled.code(function),
             Some(function),
         )?;
-        function_atoms.push(atom);
+        code_atoms.push(atom);
     }
 
     let (enter, tables_atom) = (assembler.atom(Owner::Stub(Stub::Enter)), assembler.image.reserve());
@@ -99,7 +128,8 @@ pub(crate) fn assemble(
             Owner::Stub(stub) => {
                 let code = compiled.backend.stub(stub, &mut scratch);
                 assembler.define_code(atom, stub.name(), &code, None)?;
-                stubs.push((atom, code));
+                code_atoms.push(atom);
+                stubs.push(code);
             }
             Owner::Symbol(symbol) => {
                 let datum = data::define(&mut assembler, &symbol);
@@ -111,26 +141,15 @@ pub(crate) fn assemble(
 
     let Assembler { mut image, atoms, .. } = assembler;
     image.strip()?;
-    let mut tables = Tables::new(spine);
-    let described = function_atoms
-        .into_iter()
-        .zip(functions)
-        .map(|(atom, function)| (atom, compiled.code(function), Some(function)));
-    for (atom, code, function) in described.chain(stubs.iter().map(|(atom, code)| (*atom, code, None))) {
-        if image.is_live(atom) {
-            tables.add(atom, code, function);
-        }
-    }
-    image.define(tables_atom, tables.into_atom());
     let owners = atoms
         .into_iter()
         .map(|(owner, atom)| (atom, owner))
         .chain([program_atom, tables_atom].map(|atom| (atom, Owner::Tables)));
-    Ok((image, owners.collect()))
+    Ok(Gathered { image, owners: owners.collect(), code_atoms, stubs, tables_atom })
 }
 
 /// A function with a handler takes two frames for each call, and a file's top level cannot recur.
-fn largest_frame(Inputs { spine, facts, functions, compiled, .. }: Inputs<'_>) -> u64 {
+fn largest_frame(Inputs { spine, facts, functions, compiled, .. }: Inputs<'_, '_>) -> u64 {
     let mut largest = [0, 0];
     for function in functions {
         let context = &facts.contexts[function.context];
@@ -142,7 +161,7 @@ fn largest_frame(Inputs { spine, facts, functions, compiled, .. }: Inputs<'_>) -
     largest.into_iter().map(u64::from).sum()
 }
 
-impl Assembler<'_> {
+impl<'bytes> Assembler<'_, 'bytes> {
     /// Closures of one function share a shape if they share their layout and their code.
     pub fn symbol(&mut self, symbol: &Symbol) -> AtomId {
         let Inputs { facts, shared, .. } = self.inputs;
@@ -184,7 +203,7 @@ impl Assembler<'_> {
         &mut self,
         atom: AtomId,
         name: String,
-        code: &Code,
+        code: &Code<'bytes>,
         function: Option<&Outline>,
     ) -> Result<(), Error> {
         let relocate = |relocation: &pit_codegen::Relocation| {

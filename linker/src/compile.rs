@@ -6,46 +6,45 @@
 use pit_codegen::{Backend, Code, Scratch};
 use pit_facts::{Digest, Facts};
 use pit_spine::Spine;
-use rayon::iter::Either;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::earlier::Earlier;
 use crate::outline::Outline;
 use crate::{Error, Options, Progress, Purpose};
 
-pub(crate) struct Compiled {
+pub(crate) struct Compiled<'bytes> {
     pub backend: Backend,
     /// Functions that differ only in their symbols have the same.
-    pub codes: FxHashMap<Digest, Code>,
+    pub codes: FxHashMap<Digest, Code<'bytes>>,
     /// How many of the functions were not in the cache.
     pub fresh: usize,
 }
 
-impl Compiled {
-    pub fn code(&self, function: &Outline) -> &Code {
+impl<'bytes> Compiled<'bytes> {
+    pub fn code(&self, function: &Outline) -> &Code<'bytes> {
         &self.codes[&function.digest]
     }
 }
 
-pub(crate) fn compile(
+pub(crate) fn compile<'bytes>(
     spine: &Spine<'_>,
     facts: &Facts,
     functions: &[Outline],
     options: &Options,
-    earlier: &Earlier<'_>,
+    earlier: &Earlier<'bytes>,
     progress: &dyn Progress,
-) -> Result<Compiled, Error> {
+) -> Result<Compiled<'bytes>, Error> {
     let mut backend = Backend::new(options.target, options.release, options.verify);
     backend.tracks_instructions = options.purpose != Purpose::Run;
-    let distinct: FxHashMap<Digest, &Outline> =
+    let mut distinct: FxHashMap<Digest, &Outline> =
         functions.iter().rev().map(|function| (function.digest, function)).collect();
-    let (kept, mut new): (Vec<_>, Vec<_>) = distinct.into_par_iter().partition_map(|(digest, function)| {
-        earlier.get(digest).and_then(Code::read).map_or(Either::Right(function), |code| Either::Left((digest, code)))
-    });
-    let mut codes: FxHashMap<Digest, Code> = kept.into_iter().collect();
-    let fresh = functions.iter().filter(|function| !codes.contains_key(&function.digest)).count();
+    let mut codes = FxHashMap::with_capacity_and_hasher(distinct.len(), FxBuildHasher);
+    distinct
+        .retain(|&digest, _| earlier.get(digest).and_then(Code::read).map(|code| codes.insert(digest, code)).is_none());
+    let fresh = functions.iter().filter(|function| distinct.contains_key(&function.digest)).count();
 
+    let mut new: Vec<&Outline> = distinct.into_values().collect();
     // Largest first, so that no thread is left with a long one at the end.
     new.sort_by_cached_key(|function| (std::cmp::Reverse(function.ir().insts.len()), function.digest));
     progress.expect(new.len());

@@ -33,6 +33,10 @@ impl Data {
         self.bytes[offset..][..size_of_val(&value)].copy_from_slice(bytemuck::bytes_of(&value));
     }
 
+    pub fn reserve(&mut self, size: usize) {
+        self.bytes.reserve(size);
+    }
+
     /// Gives the offset of what it appends.
     pub fn append(&mut self, values: &[impl NoUninit]) -> usize {
         self.bytes.extend_from_slice(bytemuck::cast_slice(values));
@@ -54,7 +58,7 @@ impl Data {
         Atom::new(name, section, WORD as u32, self.bytes).with_relocations(self.relocations)
     }
 
-    pub fn put_text(&mut self, assembler: &mut Assembler<'_>, offset: usize, id: TextId) {
+    pub fn put_text(&mut self, assembler: &mut Assembler<'_, '_>, offset: usize, id: TextId) {
         match text::short(assembler.inputs.spine.text(id)) {
             Some(short) => self.put(offset, short.0),
             None => self.point(offset, assembler.symbol(&Symbol::Text(id)), Tag::Text.bits()),
@@ -62,7 +66,7 @@ impl Data {
     }
 }
 
-pub(crate) fn define(assembler: &mut Assembler<'_>, symbol: &Symbol) -> Atom<'static> {
+pub(crate) fn define(assembler: &mut Assembler<'_, '_>, symbol: &Symbol) -> Atom<'static> {
     let (spine, facts) = (assembler.inputs.spine, assembler.inputs.facts);
     let function_name = |site| {
         let body = spine.body(facts.site(site).function());
@@ -133,7 +137,7 @@ fn plain_shape(layout: &Layout) -> Data {
 }
 
 /// A cell's shape is that of a record with no keys.
-fn record_shape(assembler: &mut Assembler<'_>, layout: &Layout) -> Data {
+fn record_shape(assembler: &mut Assembler<'_, '_>, layout: &Layout) -> Data {
     let keys: Vec<&str> = layout.keys.iter().map(|&key| assembler.inputs.spine.text(key)).collect();
     let hashes: Vec<u32> = keys.iter().map(|key| text::hash(key)).collect();
     let (places, mask) = shape::place_entries(&hashes, if layout.is_searched { 0..=2 } else { 0..=0 });

@@ -20,7 +20,7 @@ const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, addre
 
 /// The runs of a function's code that come from one operation, as ranges of offsets. They cover all of it, if the link
 /// asked for sources.
-pub(crate) fn runs(function: &Function, code: &Code) -> impl Iterator<Item = (std::ops::Range<u64>, Point)> {
+pub(crate) fn runs(function: &Function, code: &Code<'_>) -> impl Iterator<Item = (std::ops::Range<u64>, Point)> {
     let entry = Point { context: function.context, pc: 0 };
     let known = code.instructions().filter_map(|(offset, value)| Some((offset.into(), function.insts[value].source?)));
     let mut starts = [(0, entry)].into_iter().chain(known).peekable();
@@ -34,7 +34,7 @@ pub(crate) fn runs(function: &Function, code: &Code) -> impl Iterator<Item = (st
 
 /// Each section's name and contents. `files` has each module's source.
 pub(crate) fn sections(
-    inputs: Inputs<'_>,
+    inputs: Inputs<'_, '_>,
     owners: &FxHashMap<AtomId, Owner>,
     files: &[PathBuf],
     layout: &Layout<'_>,
@@ -76,7 +76,7 @@ pub(crate) fn sections(
 }
 
 struct Writer<'link> {
-    inputs: Inputs<'link>,
+    inputs: Inputs<'link, 'link>,
     dwarf: DwarfUnit,
     file_ids: Vec<FileId>,
     /// The entry that names a function for all its inlined copies.

@@ -20,7 +20,6 @@ pub mod store;
 mod tables;
 
 use std::fmt;
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use pit_facts::{ContextId, Facts, Point};
@@ -57,17 +56,17 @@ pub struct Link<'unit> {
     pub functions: Vec<Outline>,
     /// The contexts that came out the same as another, and the one whose code they run.
     pub shared: FxHashMap<ContextId, ContextId>,
-    pub image: Linked<'static>,
+    pub image: Linked<'unit>,
     /// What each atom that the program brought is there for.
     pub owners: FxHashMap<AtomId, Owner>,
     pub report: Report,
     pub timings: Vec<(&'static str, Duration)>,
-    compiled: compile::Compiled,
+    compiled: compile::Compiled<'unit>,
 }
 
 impl Link<'_> {
     /// The machine code of one of the `functions`, before relocation.
-    pub fn code(&self, function: usize) -> &pit_codegen::Code {
+    pub fn code(&self, function: usize) -> &pit_codegen::Code<'_> {
         self.compiled.code(&self.functions[function])
     }
 
@@ -90,7 +89,7 @@ pub fn link<'unit>(
     program: &'unit Program<'unit>,
     name: &str,
     options: &Options,
-    code_store: Option<&store::Entry>,
+    code_store: Option<&'unit store::Entry>,
     progress: &dyn Progress,
 ) -> Result<Link<'unit>, Error> {
     let runtime = archives::runtime(options.target).map_err(Error::MissingRuntime)?;
@@ -102,9 +101,7 @@ pub fn link<'unit>(
     if let Some(function) = spine.functions().find(|&function| spine.summary(function).size > OPERATION_LIMIT) {
         return Err(Error::too_large(&spine, function));
     }
-    let stored = OnceLock::new();
-    let recall =
-        || stored.get_or_init(|| code_store?.read()).as_ref().and_then(|bytes| Earlier::unpack(bytes.as_ref()));
+    let recall = || Earlier::unpack(code_store?.read()?);
     let (facts, earlier) =
         clock.time("facts", || beside(|| pit_facts::analyze(&spine, options.for_analysis()), recall));
     let earlier = earlier.unwrap_or_default();
@@ -131,7 +128,8 @@ pub fn link<'unit>(
         })?;
         Ok::<_, Error>((image, owners))
     };
-    let (image, owners) = beside(write_image, || code_store.map(|store| earlier::keep(store, &memos, &compiled))).0?;
+    let (image, owners) =
+        beside(write_image, || code_store.map(|store| earlier::keep(store, &earlier, &memos, &compiled))).0?;
     let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
     Ok(Link { spine, facts, functions, shared, image, owners, report, timings: clock.timings, compiled })
 }

@@ -120,20 +120,23 @@ impl<'text> Memo<'text> {
         Footprint { context, own: self.own, callees }
     }
 
-    /// The finished function, unless a callee now does more or less.
-    pub fn outline(&self, names: Names<'_>, footprint: &Footprint, summaries: &Summaries) -> Option<Outline> {
+    pub fn summaries(&self) -> Vec<Summary> {
+        self.callees.iter().map(|&(_, summary)| summary).collect()
+    }
+
+    pub fn outline(&self, names: Names<'_>, context: ContextId) -> Outline {
         let frame = |&(function, pc, caller): &(u32, u32, Option<u32>)| Frame {
             origin: Origin { function: names.brief.functions[function as usize], pc },
             caller: caller.map(FrameId::from_u32),
         };
-        self.callees.iter().map(|&(_, summary)| summary).eq(summaries.of_callees(footprint)).then(|| Outline {
-            context: footprint.context,
+        Outline {
+            context,
             symbols: self.symbols.iter().map(|name| names.symbol(name)).collect(),
             frames: self.frames.iter().map(frame).collect(),
             calls: self.calls,
             is_leaf: self.is_leaf,
             digest: self.digest,
             ir: None,
-        })
+        }
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use cranelift_entity::EntityRef;
 use pit_facts::{Brief, Briefer, ContextId, Digest, Facts};
 use pit_optimize::ir::{Function, Symbol};
-use pit_optimize::{Footprint, Options, Summaries};
+use pit_optimize::{Footprint, Options, Summaries, Summary};
 use pit_spine::Spine;
 use rayon::prelude::*;
 
@@ -31,17 +31,15 @@ pub(crate) type PackedMemo<'bytes> = (Digest, Cow<'bytes, [u8]>);
 
 /// A function as far as it can be taken without knowing what its callees do.
 struct Draft<'bytes> {
-    /// Absent if the link keeps no memos.
-    brief: Option<Brief>,
-    /// The symbols that lead to code.
-    leads: Vec<Symbol>,
     footprint: Footprint,
     source: Source<'bytes>,
 }
 
 enum Source<'bytes> {
-    Prepared(Box<Function>),
-    Recalled(Memo<'bytes>, &'bytes [u8]),
+    /// With its brief, if the link keeps memos.
+    Prepared(Box<Function>, Option<Box<Brief>>),
+    /// It is finished, provided that its callees still do as they did.
+    Recalled { outline: Outline, callees: Vec<Summary>, memo: (Digest, &'bytes [u8]) },
 }
 
 struct Optimizer<'link, 'bytes> {
@@ -84,33 +82,36 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         contexts.into_iter().for_each(|context| scope.spawn(move |scope| self.spawn(scope, self.draft(context))));
     }
 
+    fn brief(&self, context: ContextId) -> Option<Brief> {
+        self.memory.as_ref().map(|(briefer, _)| briefer.brief(context))
+    }
+
     fn prepare(&self, context: ContextId) -> Box<Function> {
         Box::new(pit_optimize::prepare(self.spine, self.facts, self.options, context))
     }
 
     /// Gives the contexts that nothing had reached before this one.
     fn draft(&self, context: ContextId) -> Vec<ContextId> {
-        let brief = self.memory.as_ref().map(|(briefer, _)| briefer.brief(context));
-        let recalled = self.memory.as_ref().zip(brief.as_ref()).and_then(|((_, earlier), brief)| {
-            let (bytes, names) = (earlier.get(brief.digest)?, Names { spine: self.spine, brief });
-            let memo =
-                postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.get(memo.digest).is_some())?;
-            Some((memo.leads(names), memo.footprint(names, context), Source::Recalled(memo, bytes)))
-        });
-        let (leads, footprint, source) = recalled.unwrap_or_else(|| {
+        let brief = self.brief(context);
+        let (draft, leads) = brief.as_ref().and_then(|brief| self.recall(context, brief)).unwrap_or_else(|| {
             let function = self.prepare(context);
-            let is_lead = |symbol: &&Symbol| {
-                matches!(symbol, Symbol::Code(_) | Symbol::FunctionShape(_) | Symbol::StaticFunction(_))
-            };
-            (
-                function.symbols.values().filter(is_lead).cloned().collect(),
-                Footprint::of(&function),
-                Source::Prepared(function),
-            )
+            let (footprint, leads) = (Footprint::of(&function), leads(&function));
+            (Draft { footprint, source: Source::Prepared(function, brief.map(Box::new)) }, leads)
         });
-        let (found, draft) = (self.newly_found(&leads), Box::new(Draft { brief, leads, footprint, source }));
-        self.drafts.lock().expect("a panic has already ended the link").push(draft);
-        found
+        self.drafts.lock().expect("a panic has already ended the link").push(Box::new(draft));
+        self.newly_found(&leads)
+    }
+
+    fn recall(&self, context: ContextId, brief: &Brief) -> Option<(Draft<'bytes>, Vec<Symbol>)> {
+        let (earlier, names) = (self.memory.as_ref()?.1, Names { spine: self.spine, brief });
+        let bytes = earlier.get(brief.digest)?;
+        let memo = postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.has(memo.digest))?;
+        let source = Source::Recalled {
+            outline: memo.outline(names, context),
+            callees: memo.summaries(),
+            memo: (brief.digest, bytes),
+        };
+        Some((Draft { footprint: memo.footprint(names, context), source }, memo.leads(names)))
     }
 
     fn newly_found(&self, symbols: &[Symbol]) -> Vec<ContextId> {
@@ -118,22 +119,34 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         contexts.filter(|context| !self.is_found[context.index()].swap(true, Ordering::Relaxed)).collect()
     }
 
-    fn finish(&self, draft: Draft<'bytes>, summaries: &Summaries) -> (Outline, Option<PackedMemo<'bytes>>) {
-        let Draft { brief, leads, footprint, source } = draft;
-        let names = brief.as_ref().map(|brief| Names { spine: self.spine, brief });
-        let mut function = match source {
-            Source::Prepared(function) => function,
-            Source::Recalled(memo, bytes) => match names.and_then(|names| memo.outline(names, &footprint, summaries)) {
-                Some(outline) => return (outline, brief.map(|brief| (brief.digest, bytes.into()))),
-                None => self.prepare(footprint.context),
-            },
+    fn finish(
+        &self,
+        Draft { footprint, source }: Draft<'bytes>,
+        summaries: &Summaries,
+    ) -> (Outline, Option<PackedMemo<'bytes>>) {
+        let (mut function, brief) = match source {
+            Source::Prepared(function, brief) => (function, brief.map(|brief| *brief)),
+            Source::Recalled { outline, callees, memo }
+                if summaries.of_callees(&footprint).eq(callees.iter().copied()) =>
+            {
+                return (outline, Some((memo.0, memo.1.into())));
+            }
+            Source::Recalled { .. } => (self.prepare(footprint.context), self.brief(footprint.context)),
         };
+        let leads = leads(&function);
         pit_optimize::finish(&mut function, summaries, self.options);
         let outline = Outline::new(function);
-        let memo = names.map(|names| {
-            let memo = Memo::new(names, &leads, &footprint, summaries, &outline);
-            (names.brief.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
+        let memo = brief.map(|brief| {
+            let memo = Memo::new(Names { spine: self.spine, brief: &brief }, &leads, &footprint, summaries, &outline);
+            (brief.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
         });
         (outline, memo)
     }
+}
+
+/// The symbols that may lead to code.
+fn leads(function: &Function) -> Vec<Symbol> {
+    let is_lead =
+        |symbol: &&Symbol| matches!(symbol, Symbol::Code(_) | Symbol::FunctionShape(_) | Symbol::StaticFunction(_));
+    function.symbols.values().filter(is_lead).cloned().collect()
 }

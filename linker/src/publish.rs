@@ -28,6 +28,7 @@ fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let mut file = tempfile::Builder::new()
         .prefix(".pit-")
         .make_in(directory, |temporary| fs::File::options().write(true).create_new(true).mode(mode).open(temporary))?;
+    pit_cache::allocate(file.as_file(), bytes.len());
     file.as_file_mut().write_all(bytes)?;
     // Closed first, since Linux does not run a file that is open for writing.
     Ok(file.into_temp_path().persist(path)?)

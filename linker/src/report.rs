@@ -33,7 +33,7 @@ impl Report {
         spine: &Spine<'_>,
         facts: &Facts,
         functions: &[Outline],
-        compiled: &Compiled,
+        compiled: &Compiled<'_>,
         image: &Linked<'_>,
         owners: &FxHashMap<AtomId, Owner>,
     ) -> Self {

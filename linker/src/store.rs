@@ -1,14 +1,17 @@
 //! Checked entries in the cache. A damaged entry reads as a missing one, and one that cannot be written costs only time.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use pit_cache::{Cache, Key};
+use pit_cache::{Cache, Key, Mmap};
+use twox_hash::XxHash3_128;
 
 /// A place in the cache. Its key must cover the build of the compiler.
 pub struct Entry {
     cache: Cache,
     kind: &'static str,
     key: Key,
+    found: OnceLock<Option<Mmap>>,
 }
 
 /// Where the checksums are kept, since nothing may follow a signed image.
@@ -16,17 +19,25 @@ const CHECKSUMS: &str = "checksums";
 
 impl Entry {
     pub fn new(cache: Cache, kind: &'static str, key: Key) -> Self {
-        Self { cache, kind, key }
+        Self { cache, kind, key, found: OnceLock::new() }
     }
 
-    pub fn read(&self) -> Option<impl AsRef<[u8]> + use<>> {
-        let (checksum, bytes) = (self.cache.read(CHECKSUMS, &self.key)?, self.cache.map(self.kind, &self.key)?);
-        (self.checksum(&bytes) == checksum[..]).then_some(bytes)
+    /// What was there when it was first read.
+    pub fn read(&self) -> Option<&[u8]> {
+        let find = || {
+            let (checksum, bytes) = (self.cache.read(CHECKSUMS, &self.key)?, self.cache.map(self.kind, &self.key)?);
+            (self.checksum(&[&bytes]) == checksum[..]).then_some(bytes)
+        };
+        self.found.get_or_init(find).as_deref()
     }
 
     pub fn write(&self, bytes: &[u8]) -> std::io::Result<()> {
-        self.cache.write(self.kind, &self.key, bytes)?;
-        self.cache.write(CHECKSUMS, &self.key, &self.checksum(bytes))
+        self.write_parts(&[bytes])
+    }
+
+    pub fn write_parts(&self, parts: &[&[u8]]) -> std::io::Result<()> {
+        self.cache.write_parts(self.kind, &self.key, parts)?;
+        self.cache.write(CHECKSUMS, &self.key, &self.checksum(parts))
     }
 
     pub fn path(&self) -> PathBuf {
@@ -34,7 +45,9 @@ impl Entry {
     }
 
     /// It covers the key, so that a whole entry under the wrong name fails too.
-    fn checksum(&self, bytes: &[u8]) -> [u8; 32] {
-        blake3::keyed_hash(&self.key, &twox_hash::XxHash3_128::oneshot(bytes).to_le_bytes()).into()
+    fn checksum(&self, parts: &[&[u8]]) -> [u8; 16] {
+        let mut hasher = XxHash3_128::new();
+        parts.iter().chain([&&self.key[..]]).for_each(|part| hasher.write(part));
+        hasher.finish_128().to_le_bytes()
     }
 }

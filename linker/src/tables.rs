@@ -1,6 +1,7 @@
 //! Writes the tables of `pit_abi::tables`, which take a return address to its roots, its landing and its source.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use pit_abi::tables::{self, NO_FRAME};
@@ -15,8 +16,8 @@ use crate::data::Data;
 
 pub(crate) struct Tables<'link> {
     spine: &'link Spine<'link>,
-    /// Each function's atom, and where its sites end.
-    code: Vec<(AtomId, u32)>,
+    /// Where the sites of each piece of code are.
+    code: Vec<Range<usize>>,
     /// These hold the fields of `tables::Site` and `tables::Frame`, in order.
     sites: Vec<[u32; 3]>,
     frames: Vec<[u32; 4]>,
@@ -33,9 +34,9 @@ impl<'link> Tables<'link> {
     }
 
     /// Code must come in the order of its addresses.
-    pub fn add(&mut self, atom: AtomId, code: &'link Code, function: Option<&Outline>) {
+    pub fn add(&mut self, code: &'link Code<'_>, function: Option<&Outline>) {
         let mut frame_rows = SecondaryMap::new();
-        for &site in &code.sites {
+        for &site in code.sites.iter() {
             let map = *self.map_starts.entry(code.map(site)).or_insert_with_key(|map| {
                 self.maps.extend_from_slice(map);
                 (self.maps.len() - map.len()) as u32
@@ -43,9 +44,7 @@ impl<'link> Tables<'link> {
             let frame = function.map_or(NO_FRAME, |function| self.frame(function, site.frame(), &mut frame_rows));
             self.sites.push([site.offset, map, frame]);
         }
-        if !code.sites.is_empty() {
-            self.code.push((atom, self.sites.len() as u32));
-        }
+        self.code.push(self.sites.len() - code.sites.len()..self.sites.len());
     }
 
     /// The row of the innermost frame that a trace shows. Inlining is shallow, and so is this recursion.
@@ -75,16 +74,32 @@ impl<'link> Tables<'link> {
         self.frames.len() as u32 - 1
     }
 
-    pub fn into_atom(self) -> Atom<'static> {
+    /// Takes the atom of each piece of code in turn, or nothing for one that was stripped.
+    pub fn into_atom(self, atoms: impl Iterator<Item = Option<AtomId>>) -> Atom<'static> {
         let mut data = Data::zeroed(size_of::<tables::Tables>());
         data.put(offset_of!(tables::Tables, code), size_of::<tables::Tables>() as u32);
-        for (atom, sites_end) in self.code {
+        let kept: Vec<_> = atoms
+            .zip(self.code)
+            .filter_map(|(atom, sites)| Some((atom.filter(|_| !sites.is_empty())?, sites)))
+            .collect();
+        data.reserve(
+            size_of_val(&kept[..])
+                + size_of_val(&self.sites[..])
+                + size_of_val(&self.frames[..])
+                + size_of_val(&self.maps[..])
+                + self.names.len(),
+        );
+        let mut sites_end = 0;
+        for &(atom, ref sites) in &kept {
+            sites_end += sites.len() as u32;
             let row = data.append(&[0u8; size_of::<tables::Code>()]);
             data.relocate(row + offset_of!(tables::Code, start), RelocationKind::Relative32, atom, 0);
             data.put(row + offset_of!(tables::Code, sites_end), sites_end);
         }
+        let sites_start = data.append(&self.sites[..0]);
+        kept.into_iter().for_each(|(_, sites)| _ = data.append(&self.sites[sites]));
         let starts = [
-            (offset_of!(tables::Tables, sites), data.append(&self.sites)),
+            (offset_of!(tables::Tables, sites), sites_start),
             (offset_of!(tables::Tables, maps), data.append(&self.maps)),
             (offset_of!(tables::Tables, frames), data.append(&self.frames)),
             (offset_of!(tables::Tables, names), data.append(&self.names)),

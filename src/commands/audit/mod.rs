@@ -72,7 +72,9 @@ pub fn with_subject(
 ) -> Result<(), Failure> {
     let graph = pit_graph::load(path, loading).map_err(|errors| terminal.reject(&errors))?;
     let program = graph.program();
-    let link = Job::new(&graph, &graph.name().to_string_lossy(), options.clone(), terminal).link(&program)?;
+    let name = graph.name().to_string_lossy().into_owned();
+    let job = Job::new(&graph, &name, options.clone(), terminal);
+    let link = job.link(&program)?;
     report(Subject { graph: &graph, link: &link, options })
 }
 
