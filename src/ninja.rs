@@ -105,7 +105,7 @@ impl Plan {
             let mut candidates = [name.clone()].into_iter().chain(numbered).filter(|name| !name.is_empty());
             candidates.find(|name| self.taken.insert(name.to_lowercase())).expect("the numbers never end")
         });
-        let unit = format!("units/{directory}/{}.pitu", source.path);
+        let unit = format!("units/{directory}/{}.pitu", source.name());
         self.units.insert(unit.clone(), source.clone());
         unit
     }
@@ -122,6 +122,9 @@ impl Plan {
         text += "\n";
         for (unit, source) in &self.units {
             text += &format!("build {}: compile {} | $pit_file\n", escape(unit)?, escape(compiled_file(source))?);
+            if let Some(embedding) = source.embedding {
+                text += &format!("  embed = --embed {}\n", embedding.name());
+            }
             if source.package.checkout.is_some() {
                 // Its warnings are not the user's to fix.
                 text += "  quiet = --quiet\n";
@@ -162,7 +165,7 @@ rule scan
   restat = 1
 
 rule compile
-  command = $pit compile $quiet --output $out $in
+  command = $pit compile $quiet $embed --output $out $in
   description = compile $in
 
 rule link

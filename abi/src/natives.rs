@@ -228,6 +228,7 @@ macro_rules! for_each_native {
             // Each blob is a new object, so making one counts as observing.
             FilledBlob blobs::filled_blob(length, bit) -> Plain(BLOB), [ALLOCATES, OBSERVES];
             TextBlob blobs::text_blob(source) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            Latin1Blob blobs::latin1_blob(source) -> Plain(BLOB.or(NULL)), [ALLOCATES, OBSERVES];
             CopyBlob blobs::copy_blob(source, from, to) -> Plain(BLOB), [ALLOCATES, OBSERVES];
             ReverseBlob blobs::reverse_blob(source) -> Plain(BLOB), [ALLOCATES, OBSERVES];
             SameBits blobs::same_bits(left, right) -> Plain(LOGICAL), [OBSERVES];

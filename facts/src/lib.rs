@@ -73,6 +73,11 @@ impl Facts {
         is_known.then_some(members)
     }
 
+    /// Whether a value may be a record whose keys come from data.
+    pub fn may_have_any_shape(&self, fact: Fact) -> bool {
+        self.heap.members(fact, SiteKind::Record).any(|site| self.site(site).has_any_shape)
+    }
+
     /// The site that all of a value's objects of one kind come from, if there is just one.
     pub fn only_site(&self, fact: Fact, kind: SiteKind) -> Option<SiteId> {
         let mut sites = self.sites(fact, kind)?;

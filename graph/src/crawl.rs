@@ -10,11 +10,12 @@ use std::sync::Mutex;
 use pit_cache::Key;
 use pit_diagnostics::{Diagnostic, Diagnostics};
 use pit_frontend::{Kind, SOURCE_LIMIT};
-use pit_packages::{Extension, Packages, Source, shown, unreadable};
+use pit_packages::{Embedding, Extension, Packages, Source, shown, unreadable};
 use pit_unit_format::{Import, OwnedUnit};
 use rayon::Scope;
 use rustc_hash::FxHashMap;
 
+use crate::embed::embedding_module;
 use crate::imports::Resolver;
 use crate::list::Listed;
 use crate::pack::Pack;
@@ -73,11 +74,11 @@ impl Origin {
         }
     }
 
-    fn identity(&self) -> (PathBuf, Kind) {
+    pub fn identity(&self) -> Identity {
         match self {
-            Self::Builtin { name, kind, .. } => (name.into(), *kind),
-            Self::File(source) => (source.file.clone(), self.kind()),
-            Self::Prebuilt(listed) => (listed.place.to_string().into(), self.kind()),
+            Self::Builtin { name, kind, .. } => (name.into(), *kind, None),
+            Self::File(source) => (source.file.clone(), self.kind(), source.embedding),
+            Self::Prebuilt(listed) => (listed.place.to_string().into(), self.kind(), None),
         }
     }
 
@@ -91,6 +92,8 @@ impl Origin {
         }
     }
 }
+
+type Identity = (PathBuf, Kind, Option<Embedding>);
 
 /// The order of a program's modules.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -154,7 +157,7 @@ struct Crawler<'load> {
     /// The text of file 0, if it is not to be read.
     synthetic: Option<&'load [u8]>,
     /// For each file: its number in order of discovery, and the first in rank of the names that have reached it.
-    found: Mutex<FxHashMap<(PathBuf, Kind), (u32, Origin)>>,
+    found: Mutex<FxHashMap<Identity, (u32, Origin)>>,
     finished: Mutex<Vec<(u32, File)>>,
 }
 
@@ -176,8 +179,8 @@ pub fn crawl(packages: &Packages, pack: &Pack, roots: Vec<Origin>, synthetic: Op
     for (number, origin) in crawler.found.into_inner().expect("no task panicked").into_values() {
         let file = &mut files[number as usize].1;
         file.path = match &origin {
-            Origin::File(source) if source.package.root == *root => source.path.clone(),
-            Origin::File(source) => format!("{}/{}", source.package.name, source.path),
+            Origin::File(source) if source.package.root == *root => source.name(),
+            Origin::File(source) => format!("{}/{}", source.package.name, source.name()),
             Origin::Builtin { .. } => origin.shown(),
             Origin::Prebuilt(listed) => listed.path().to_owned(),
         };
@@ -213,12 +216,15 @@ fn breadth_first(files: &[(u32, File)], mut queue: VecDeque<u32>) -> Vec<Option<
     turns
 }
 
-/// Stops just past the limit, which the front end then reports.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let (handle, most) = (Handle::open(path)?, SOURCE_LIMIT as u64 + 1);
-    let mut text = Vec::with_capacity(handle.metadata()?.len().min(most) as usize);
-    handle.take(most).read_to_end(&mut text)?;
-    Ok(text)
+/// Stops just past the limit, for the caller to report.
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostics> {
+    let read = || -> io::Result<_> {
+        let (handle, most) = (Handle::open(path)?, limit as u64 + 1);
+        let mut text = Vec::with_capacity(handle.metadata()?.len().min(most) as usize);
+        handle.take(most).read_to_end(&mut text)?;
+        Ok(text)
+    };
+    read().map_err(|error| unreadable(path, &error))
 }
 
 impl<'load> Crawler<'load> {
@@ -261,7 +267,10 @@ impl<'load> Crawler<'load> {
         let text = match (&file.origin, supplied) {
             (_, Some(text)) => text.to_vec().into(),
             (Origin::Builtin { text, .. }, _) => text.as_bytes().into(),
-            (Origin::File(source), _) => read(&source.file).map_err(|error| unreadable(&source.file, &error))?.into(),
+            (Origin::File(Source { file, embedding: Some(embedding), .. }), _) => {
+                embedding_module(file, *embedding)?.into()
+            }
+            (Origin::File(source), _) => read(&source.file, SOURCE_LIMIT)?.into(),
             (Origin::Prebuilt(listed), _) => {
                 let unit = listed.open()?;
                 (file.key, file.unit) = (blake3::hash(unit.bytes()).into(), Some(unit));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics, Location, SourceFile, Span, closest};
 use pit_frontend::{Kind, REPORT_LIMIT};
-use pit_packages::{Extension, Miss, Packages, Source};
+use pit_packages::{Embedding, Extension, Miss, Packages, Source};
 use pit_unit_format::Import;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ use crate::crawl::{File, Origin};
 use crate::extension_of;
 
 /// Modules that the language names but this version lacks.
-const UNSUPPORTED: [&str; 3] = ["nota", "wota", "toml"];
+const UNSUPPORTED: [&str; 2] = ["nota", "wota"];
 
 type Paths = Arc<[String]>;
 
@@ -63,7 +63,8 @@ impl<'load> Resolver<'load> {
         {
             return Ok(Origin::Prebuilt(target));
         }
-        let found = from.source().map(|from| self.packages.resolve(from, import.path, extension_of(import.starts)));
+        let found = from.source().filter(|from| from.embedding.is_none());
+        let found = found.map(|from| self.packages.resolve(from, import.path, extension_of(import.starts)));
         match found.unwrap_or(Err(Miss::Absent)) {
             Err(Miss::Absent) if !import.starts => {
                 let (name, text) = pit_library::core_module(import.path).ok_or(Miss::Absent)?;
@@ -77,7 +78,8 @@ impl<'load> Resolver<'load> {
         if let Origin::Prebuilt(listed) = from {
             return listed.explain(import);
         }
-        let (path, noun) = (import.path, if import.starts { "program" } else { "module" });
+        let embedded = Embedding::split(import.path).filter(|_| !import.starts).map(|(_, path)| (path, "file"));
+        let (path, noun) = embedded.unwrap_or((import.path, if import.starts { "program" } else { "module" }));
         let absent = Diagnostic::new(Code::NotFound, span, format!("there is no {noun} `{path}`"));
         match miss {
             Miss::Private(package) => {
@@ -88,6 +90,11 @@ impl<'load> Resolver<'load> {
             Miss::Absolute => absent.help("a path is never absolute: it is taken from the root of the package"),
             Miss::LeavesPackage => {
                 absent.help("a path cannot leave its package; make the other a dependency with `pit add`")
+            }
+            Miss::LinksOut => Diagnostic::new(Code::Private, span, format!("`{path}` is a link out of its package"))
+                .help("only a package's own files can be embedded; copy it in"),
+            _ if embedded.is_some() => {
+                absent.help("give its whole name, from the root of the package or, after `./`, from this file")
             }
             _ if !import.starts && UNSUPPORTED.contains(&path.strip_suffix(".cm").unwrap_or(path)) => Diagnostic::new(
                 Code::Unsupported,

@@ -2,6 +2,7 @@
 
 mod crawl;
 mod cycles;
+mod embed;
 mod imports;
 mod list;
 mod pack;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::crawl::{File, Origin};
+pub use self::embed::embedding_module;
 pub use self::list::EXTENSION as LIST_EXTENSION;
 use self::pack::Pack;
 pub use self::programs::load_all;
@@ -178,7 +180,7 @@ fn errors(files: &[File]) -> Diagnostics {
 /// The warnings of several programs, with those of a file that they share only once.
 pub fn warnings_of(graphs: &[Graph]) -> Diagnostics {
     let mut seen = FxHashSet::default();
-    warnings(graphs.iter().flat_map(|graph| &graph.files).filter(|file| seen.insert(file.origin.input())))
+    warnings(graphs.iter().flat_map(|graph| &graph.files).filter(|file| seen.insert(file.origin.identity())))
 }
 
 /// Fetched and built-in files are not the user's to fix, so they have none.
@@ -222,9 +224,10 @@ impl Graph {
         hasher.finalize().into()
     }
 
-    /// Where a module's source is; nothing for a built-in or prebuilt one.
+    /// Where a module's source is; nothing for a built-in, prebuilt or embedded one.
     pub fn file(&self, module: u32) -> Option<&Path> {
-        self.files[module as usize].origin.source().map(|source| source.file.as_path())
+        let source = self.files[module as usize].origin.source()?;
+        source.embedding.is_none().then_some(&source.file)
     }
 
     /// The root program's source, or the unit list.

@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use budget::Budget;
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
-pub use resolve::{Extension, Miss, Source};
+pub use resolve::{Embedding, Extension, Miss, Source};
 
 use self::listing::Listings;
 use self::loader::{Loader, Refresh};

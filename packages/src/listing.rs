@@ -15,7 +15,7 @@ pub struct Entry {
     pub target: Option<PathBuf>,
 }
 
-/// The directories, sources and manifests in a directory, by name.
+/// The directories and regular files in a directory, by name.
 #[derive(Default)]
 pub struct Listing(pub BTreeMap<String, Entry>);
 
@@ -26,9 +26,7 @@ impl Listing {
             if kind.is_symlink() {
                 kind = target.insert(entry.path().canonicalize().ok()?).metadata().ok()?.file_type();
             }
-            let is_wanted = name.ends_with(".cm") || name.ends_with(".ce") || manifest::NAMES.contains(&name.as_str());
-            (kind.is_dir() || kind.is_file() && is_wanted)
-                .then_some((name, Entry { is_directory: kind.is_dir(), target }))
+            (kind.is_dir() || kind.is_file()).then_some((name, Entry { is_directory: kind.is_dir(), target }))
         };
         Self(fs::read_dir(directory).into_iter().flatten().flatten().filter_map(describe).collect())
     }

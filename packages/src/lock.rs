@@ -83,7 +83,7 @@ impl Lock {
     }
 }
 
-/// The BLAKE3 hash of the paths and contents of the sources and manifests under `root`.
+/// The BLAKE3 hash of the paths and contents of the files under `root`, any of which a module may embed.
 pub fn hash_sources(root: &Path) -> io::Result<String> {
     let (mut directories, mut files) = (vec![PathBuf::new()], Vec::new());
     while let Some(directory) = directories.pop() {
@@ -92,9 +92,7 @@ pub fn hash_sources(root: &Path) -> io::Result<String> {
             let path = directory.join(entry.file_name());
             if entry.file_type()?.is_dir() {
                 directories.push(path);
-            } else if path.extension().is_some_and(|extension| extension == "cm" || extension == "ce")
-                || manifest::NAMES.iter().any(|name| path.ends_with(name))
-            {
+            } else {
                 files.push(path);
             }
         }
@@ -102,7 +100,10 @@ pub fn hash_sources(root: &Path) -> io::Result<String> {
     files.sort();
     let mut hasher = blake3::Hasher::new();
     for path in files {
-        for part in [path.as_os_str().as_encoded_bytes(), &fs::read(root.join(&path))?] {
+        let file = root.join(&path);
+        let contents =
+            if file.is_symlink() { file.read_link()?.into_os_string().into_encoded_bytes() } else { fs::read(file)? };
+        for part in [path.as_os_str().as_encoded_bytes(), &contents] {
             hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
         }
     }

@@ -26,7 +26,31 @@ impl Extension {
     }
 }
 
-/// A source file.
+/// What a file that is not Pit becomes when `use` embeds it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Embedding {
+    Text,
+    Blob,
+}
+
+impl Embedding {
+    pub const ALL: [Self; 2] = [Self::Text, Self::Blob];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Blob => "blob",
+        }
+    }
+
+    /// The two parts of a path such as `text:notes.txt`.
+    pub fn split(written: &str) -> Option<(Self, &str)> {
+        let (prefix, path) = written.split_once(':')?;
+        Some((Self::ALL.into_iter().find(|embedding| embedding.name() == prefix)?, path))
+    }
+}
+
+/// A source file, or an embedded one.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub package: Arc<Package>,
@@ -34,12 +58,22 @@ pub struct Source {
     pub path: String,
     /// With no symbolic link in it. This is what tells one file from another.
     pub file: PathBuf,
+    pub embedding: Option<Embedding>,
 }
 
 impl Source {
+    /// Its path or, if it is embedded, that of the module that stands for it.
+    pub fn name(&self) -> String {
+        match self.embedding {
+            Some(embedding) => format!("{}:{}.cm", embedding.name(), self.path),
+            None => self.path.clone(),
+        }
+    }
+
     /// Any file but a `.cm` is a program, so that a script needs no extension.
     pub fn extension(&self) -> Extension {
-        if self.path.ends_with(Extension::Module.suffix()) { Extension::Module } else { Extension::Program }
+        let is_module = self.embedding.is_some() || self.path.ends_with(Extension::Module.suffix());
+        if is_module { Extension::Module } else { Extension::Program }
     }
 
     fn is_internal(&self) -> bool {
@@ -53,6 +87,8 @@ pub enum Miss {
     Absent,
     Absolute,
     LeavesPackage,
+    /// It is to be embedded, and a symbolic link takes it out of its package.
+    LinksOut,
     /// It is under `internal/` in this other package.
     Private(Arc<Package>),
     /// It is in a package that cannot be loaded.
@@ -79,24 +115,43 @@ impl Packages {
     /// A file of the root package, which need not exist. Its path must have no symbolic link in it.
     pub fn root_source(&self, file: PathBuf) -> Source {
         let path = relative(&file, &self.root.root).expect("the root package was found from this file");
-        Source { package: Arc::clone(&self.root), path, file }
+        Source { package: Arc::clone(&self.root), path, file, embedding: None }
     }
 
     /// Looks in the asking file's package and then in its dependencies. The core modules come after `Miss::Absent`.
     pub fn resolve(&self, from: &Source, written: &str, extension: Extension) -> Result<Source, Miss> {
-        if written.starts_with('/') {
-            return Err(Miss::Absolute);
-        }
         let suffix = extension.suffix();
         let path = if written.ends_with(suffix) { written.to_owned() } else { format!("{written}{suffix}") };
+        let main_of = (extension == Extension::Module).then_some(written);
+        match (self.search(from, &path, main_of), main_of.and_then(Embedding::split)) {
+            (Err(Miss::Absent), Some((embedding, path))) => self.embed(from, path, embedding),
+            (found, _) => found,
+        }
+    }
+
+    fn embed(&self, from: &Source, path: &str, embedding: Embedding) -> Result<Source, Miss> {
+        let found = self.search(from, path, None)?;
+        // Otherwise a dependency could put any of the user's files into an image, by linking to it.
+        let named = path.split_once('/').and_then(|(alias, _)| self.dependency(&from.package, alias));
+        if !named.iter().chain([&from.package]).any(|package| found.file.starts_with(&package.root)) {
+            return Err(Miss::LinksOut);
+        }
+        Ok(Source { embedding: Some(embedding), ..found })
+    }
+
+    /// A module is given as `written` too, since it may be a dependency's alias alone, and is never the asking file.
+    fn search(&self, from: &Source, path: &str, written: Option<&str>) -> Result<Source, Miss> {
+        if path.starts_with('/') {
+            return Err(Miss::Absolute);
+        }
         let found = if path.starts_with("./") || path.starts_with("../") {
             let directory = from.path.split('/').take(from.path.matches('/').count()).collect();
-            self.find(&from.package, &normalise(directory, &path).ok_or(Miss::LeavesPackage)?)?
+            self.find(&from.package, &normalise(directory, path).ok_or(Miss::LeavesPackage)?)?
         } else {
-            let own = self.find(&from.package, &normalise(Vec::new(), &path).ok_or(Miss::LeavesPackage)?)?;
-            match own.filter(|own| extension == Extension::Program || own.file != from.file) {
+            let own = self.find(&from.package, &normalise(Vec::new(), path).ok_or(Miss::LeavesPackage)?)?;
+            match own.filter(|own| written.is_none() || own.file != from.file) {
                 Some(own) => Some(own),
-                None => self.find_in_dependency(&from.package, written, &path, extension)?,
+                None => self.find_in_dependency(&from.package, path, written)?,
             }
         };
         match found.ok_or(Miss::Absent)? {
@@ -112,18 +167,11 @@ impl Packages {
         Some(self.loader().get(&package.dependencies[index].root))
     }
 
-    fn find_in_dependency(
-        &self,
-        package: &Package,
-        written: &str,
-        path: &str,
-        extension: Extension,
-    ) -> Result<Option<Source>, Miss> {
-        let (alias, rest) = path.split_once('/').map_or((written, None), |(alias, rest)| (alias, Some(rest)));
-        let Some(dependency) = self.dependency(package, alias) else { return Ok(None) };
+    fn find_in_dependency(&self, package: &Package, path: &str, written: Option<&str>) -> Result<Option<Source>, Miss> {
+        let (alias, rest) = path.split_once('/').map_or((written, None), |(alias, rest)| (Some(alias), Some(rest)));
+        let Some(dependency) = alias.and_then(|alias| self.dependency(package, alias)) else { return Ok(None) };
         match rest {
             Some(rest) => self.find(&dependency, &normalise(Vec::new(), rest).ok_or(Miss::LeavesPackage)?),
-            None if extension == Extension::Program => Ok(None),
             None => self
                 .find(&dependency, &["main.cm"])?
                 .map_or_else(|| self.find(&dependency, &[path]), |main| Ok(Some(main))),
@@ -145,6 +193,9 @@ impl Packages {
             file = entry.target.clone().unwrap_or_else(|| file.join(part));
             is_linked |= entry.target.is_some();
         }
+        if parts.is_empty() {
+            return Ok(None);
+        }
         // A link within the package is only another name. What it brings in from outside goes by the link's name.
         if is_linked && let Some(real) = relative(&file, &package.root) {
             let real = self.find(&package, &real.split('/').collect::<Vec<_>>())?;
@@ -152,7 +203,7 @@ impl Packages {
                 return Ok(real);
             }
         }
-        Ok(Some(Source { package, path: parts[first..].join("/"), file }))
+        Ok(Some(Source { package, path: parts[first..].join("/"), file, embedding: None }))
     }
 
     fn nested(&self, root: &Path, outer: &Package) -> Result<Arc<Package>, Miss> {
@@ -185,8 +236,9 @@ impl Packages {
                 };
                 if entry.is_directory {
                     waiting.push((file, format!("{prefix}{name}/")));
-                } else if !name.ends_with(".toml") {
-                    sources.push(Source { package: Arc::clone(package), path: format!("{prefix}{name}"), file });
+                } else if [Extension::Module, Extension::Program].iter().any(|it| name.ends_with(it.suffix())) {
+                    let path = format!("{prefix}{name}");
+                    sources.push(Source { package: Arc::clone(package), path, file, embedding: None });
                 }
             }
         }

@@ -69,8 +69,6 @@ pub struct Spine<'unit> {
     root: ModuleId,
     bases: PrimaryMap<ModuleId, Bases>,
     functions: PrimaryMap<FunctionId, Summary>,
-    /// Finding a function in its unit takes several reads that miss the processor's cache.
-    codes: PrimaryMap<FunctionId, Function<'unit>>,
     texts: PrimaryMap<TextId, &'unit str>,
     text_ids: FxHashMap<&'unit str, TextId>,
     /// The id of each constant that is a text.
@@ -87,7 +85,6 @@ impl<'unit> Spine<'unit> {
             root: ModuleId(program.root),
             bases: PrimaryMap::new(),
             functions: PrimaryMap::new(),
-            codes: PrimaryMap::new(),
             texts: PrimaryMap::new(),
             text_ids: FxHashMap::default(),
             constant_texts: Vec::new(),
@@ -109,7 +106,6 @@ impl<'unit> Spine<'unit> {
             for index in 0..unit.function_count() {
                 let function = unit.function(index);
                 let id = spine.functions.push(summarize(module, unit, &function));
-                spine.codes.push(function);
                 if module.0 == program.prelude && function.has_flag(FunctionRecord::EXPORTED) {
                     spine.builtins.insert(unit.function_name(index), id);
                 }
@@ -172,7 +168,7 @@ impl<'unit> Spine<'unit> {
         let index = function.0 - bases.function;
         Body {
             id: function,
-            code: self.codes[function],
+            code: module.unit.function(index),
             module,
             index,
             bases,
@@ -194,7 +190,6 @@ impl<'unit> Spine<'unit> {
         self.mcode_bytes()
             + size_of_val(self.bases.as_values_slice())
             + size_of_val(self.functions.as_values_slice())
-            + size_of_val(self.codes.as_values_slice())
             + size_of_val(self.texts.as_values_slice())
             + size_of_val(self.constant_texts.as_slice())
             + self.text_ids.len() * size_of::<(&str, TextId)>()

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pit_diagnostics::Diagnostics;
 use pit_frontend::Kind;
+use pit_packages::Embedding;
 use pit_unit_format::OwnedUnit;
 
 use crate::failure::Failure;
@@ -18,21 +19,36 @@ Example:
 pub struct CompileArgs {
     /// A module (.cm) or a program (.ce)
     file: PathBuf,
+    /// Take FILE as data, and write the unit that `use("text:FILE")` or `use("blob:FILE")` gives
+    #[arg(long, value_name = "text|blob", value_parser = embedding_named)]
+    embed: Option<Embedding>,
     /// Where to write the unit [default: FILE, ending in .pitu]
     #[arg(short, long, value_name = "FILE.pitu")]
     output: Option<PathBuf>,
 }
 
 pub fn compile(args: &CompileArgs, terminal: &Terminal) -> Result<(), Failure> {
-    let source = fs::read(&args.file).map_err(|cause| Failure::at("read", &args.file, cause))?;
-    let unit = compile_source(&args.file, &source, terminal)?;
+    let unit = if let Some(embedding) = args.embed {
+        let source = pit_graph::embedding_module(&args.file, embedding).map_err(|errors| terminal.reject(&errors))?;
+        compile_source(&args.file.with_added_extension("cm"), &source, terminal)?
+    } else {
+        let source = fs::read(&args.file).map_err(|cause| Failure::at("read", &args.file, cause))?;
+        compile_source(&args.file, &source, terminal)?
+    };
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension("pitu"));
+    if args.embed.is_some() && output.canonicalize().ok() == args.file.canonicalize().ok() {
+        return Err(Failure::at("write", &output, "that is the file to embed"));
+    }
     if kind_of(&output).is_some() {
         return Err(Failure::at("write", &output, "that is the name of a source file"));
     }
     pit_linker::publish::publish_data(&output, unit.bytes())?;
     terminal.detail("Wrote", format_args!("{} ({} bytes)", output.display(), unit.bytes().len()));
     Ok(())
+}
+
+fn embedding_named(name: &str) -> Result<Embedding, &'static str> {
+    Embedding::ALL.into_iter().find(|embedding| embedding.name() == name).ok_or("it must be `text` or `blob`")
 }
 
 /// What a source file is, going by its name.

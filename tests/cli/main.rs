@@ -1,6 +1,7 @@
 //! The `pit` command, driven as a user would.
 
 mod commands;
+mod embedding;
 mod linking;
 mod ninja;
 mod packages;

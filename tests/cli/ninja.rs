@@ -77,6 +77,21 @@ fn ledger_comes_out_the_same_even_without_its_sources() {
 }
 
 #[test]
+fn an_embedded_file_is_a_step_of_its_own() {
+    if !has_ninja() {
+        return;
+    }
+    let program = "def note = use('text:a/note'), raw = use('blob:a/note')\nprint(note, length(raw))";
+    let project = Project::new(&[("app/cell.toml", ""), ("app/main.ce", program), ("app/a/note", "one")]);
+    pit(&project, "ninja -q app").quiet_success();
+    ninja(&project, "build");
+    assert_same_as_direct(&project, "app", "build/bin/app");
+    project.write("app/a/note", "three");
+    assert_eq!(ninja(&project, "build"), ["compile note", "compile note", "link app", "scan"]);
+    assert_eq!(run(&project, "build/bin/app"), "three 40\n");
+}
+
+#[test]
 fn each_change_reruns_only_what_follows_from_it() {
     if !has_ninja() {
         return;

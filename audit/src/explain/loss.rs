@@ -23,6 +23,8 @@ pub enum Doubt {
     /// It may be an object of one of these kinds that could come from anywhere.
     Unknown(Kinds),
     SeveralFunctions,
+    /// It may be a record whose keys come from data.
+    AnyShape,
 }
 
 /// An operation, and the index of one of its operands.
@@ -49,6 +51,7 @@ impl Tracer<'_> {
             Doubt::Kinds(kinds) => fact.may_be(kinds),
             Doubt::Unknown(kinds) => fact.unknown().meets(kinds),
             Doubt::SeveralFunctions => sites(self.subject, fact, &[SiteKind::Function]).len() > 1,
+            Doubt::AnyShape => self.subject.link.facts.may_have_any_shape(fact),
         }
     }
 
@@ -100,7 +103,7 @@ impl Tracer<'_> {
             inputs: inputs.into_iter().map(|input| (input, doubt)).collect(),
             reason: match doubt {
                 Doubt::SeveralFunctions => format!("different functions meet in {holder}"),
-                Doubt::Unknown(_) => format!("objects from too many places meet in {holder}"),
+                Doubt::Unknown(_) | Doubt::AnyShape => format!("objects from too many places meet in {holder}"),
                 Doubt::Kinds(kinds) if kinds.meets(Kinds::NULL) && !null.is_empty() => null.to_owned(),
                 Doubt::Kinds(_) => format!("values of different types meet in {holder}"),
             },

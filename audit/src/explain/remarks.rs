@@ -141,6 +141,10 @@ fn object(opcode: Opcode) -> Option<&'static str> {
     })
 }
 
+fn is_access(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Get | Opcode::Method | Opcode::Set | Opcode::Delete | Opcode::Push | Opcode::Pop)
+}
+
 struct Observer<'link> {
     subject: Subject<'link>,
     tracer: Tracer<'link>,
@@ -251,6 +255,10 @@ impl Observer<'_> {
             }
             Op::Push { .. } => Some((Kind::Allocation, "room in an array, when it is full".to_owned(), None)),
             Op::Routine(routine) => self.routine(routine, inst, point),
+            Op::Lookup(_) => {
+                let (reason, cause) = self.why_generic(point)?;
+                Some((Kind::Generic, format!("the key is looked up: {reason}"), cause))
+            }
             Op::Spread(helper, _) => self.routine(Routine::Helper(helper), inst, point),
             Op::Guard(Native::CannotCall) => {
                 check("that the callee is a function", self.type_cause(point, Kinds::FUNCTION, 0..1))
@@ -285,11 +293,9 @@ impl Observer<'_> {
 
     fn routine(&self, routine: Routine, inst: &Inst, point: Point) -> Option<Said> {
         let opcode = self.opcode(point);
-        let is_access =
-            matches!(opcode, Opcode::Get | Opcode::Method | Opcode::Set | Opcode::Delete | Opcode::Push | Opcode::Pop);
         let operands = self.tracer.flow.operands(point);
         let is_text = operands.iter().any(|operand| operand.is(Kinds::TEXT));
-        if !is_access && (symbol(opcode).is_none() || is_text) {
+        if !is_access(opcode) && (symbol(opcode).is_none() || is_text) {
             let made = object(opcode).unwrap_or(match inst.kinds - Kinds::NULL {
                 Kinds::TEXT => "a text",
                 Kinds::ARRAY => "an array",
@@ -298,25 +304,34 @@ impl Observer<'_> {
             let message = format!("{made}, by the runtime's `{}`", routine.name());
             return routine.effects().has(Effects::ALLOCATES).then_some((Kind::Allocation, message, None));
         }
+        let (reason, cause) = self.why_generic(point)?;
+        Some((Kind::Generic, format!("`{}` goes through the runtime: {reason}", routine.name()), cause))
+    }
+
+    /// Nothing if the operation runs too seldom for it to matter.
+    fn why_generic(&self, point: Point) -> Option<(&'static str, Option<Cause>)> {
+        let (opcode, operands) = (self.opcode(point), self.tracer.flow.operands(point));
         let context = &self.subject.link.facts.contexts[point.context];
         let body = self.subject.body(point.context);
         let block = body.code.blocks[body.code.blocks.partition_point(|block| block.end <= point.pc)];
         let containers = Kinds::ARRAY | Kinds::RECORD;
-        let (reason, cause) = match operands {
+        Some(match operands {
             _ if !self.subject.options.release => ("a quick build knows little", None),
             _ if context.is_cold && block.loop_depth == 0 => return None,
-            _ if !is_access => ("its operands' types are not known", self.operand_cause(point)),
+            _ if !is_access(opcode) => ("its operands' types are not known", self.operand_cause(point)),
             [container, ..] if container.unknown().meets(containers) => {
                 ("the container could be from anywhere", self.cause(point, Doubt::Unknown(containers), 0..1))
             }
             [_, _, ..] if opcode != Opcode::Push && body.text(body.code.operands(point.pc)[1]).is_none() => {
                 ("the key is computed", None)
             }
+            [container, ..] if self.tracer.holds(Doubt::AnyShape, *container) => {
+                ("the record's keys come from data", self.cause(point, Doubt::AnyShape, 0..1))
+            }
             _ => match operands.first().and_then(|&container| self.computed_store(container)) {
                 Some(cause) => ("the key may be in the record's hash table", Some(cause)),
                 None => ("the records here have too many layouts", None),
             },
-        };
-        Some((Kind::Generic, format!("`{}` goes through the runtime: {reason}", routine.name()), cause))
+        })
     }
 }

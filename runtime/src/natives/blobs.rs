@@ -42,6 +42,11 @@ pub fn text_blob(actor: &mut Actor, source: Value) -> Outcome {
     Ok(with_bytes(source, |bytes| Blob::from_bytes(actor, bytes).value()))
 }
 
+pub fn latin1_blob(actor: &mut Actor, source: Value) -> Outcome {
+    let Some(Chars::Narrow(bytes)) = text::of(&source) else { return Ok(Value::NULL) };
+    Ok(Blob::from_bytes(actor, bytes).value())
+}
+
 pub fn copy_blob(actor: &mut Actor, source: Value, from: Value, to: Value) -> Outcome {
     let (from, to) = (count_of(from), count_of(to));
     let mut copy = Blob::new(actor, (to - from).div_ceil(8));
