@@ -23,6 +23,8 @@ use crate::{Options, Pass};
 const SIZE_LIMIT: usize = 200;
 /// A copy must assume something for every this many instructions, and at least two things.
 const INSTRUCTIONS_PER_ASSUMPTION: usize = 12;
+/// How many instructions a call counts as there. Even one that is seldom made takes the code that saves the registers.
+const CALL_WEIGHT: usize = 16;
 
 #[derive(Clone, Default)]
 struct Loop {
@@ -46,7 +48,8 @@ pub(crate) fn version(function: &mut Function, options: &Options) -> bool {
         let fork = Inst { effects: Effects::OBSERVES, ..Inst::new(Op::Fork { is_steady: false }, Type::Flag, &state) };
         let fork = function.insts.push(fork);
         let copy = copy::copy(function, &blocks, fork);
-        let size: usize = blocks.iter().map(|&block| function.blocks[block].insts.len()).sum();
+        let weight = |&value: &Value| if function.insts[value].always_calls() { CALL_WEIGHT } else { 1 };
+        let size: usize = blocks.iter().flat_map(|&block| &function.blocks[block].insts).map(weight).sum();
         if copy.assumptions < 2.max(size / INSTRUCTIONS_PER_ASSUMPTION) || !options.allows(Pass::Version) {
             continue;
         }
