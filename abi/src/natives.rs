@@ -221,6 +221,8 @@ macro_rules! for_each_native {
             MatchBounds patterns::match_bounds(subject, target, limit) -> Indexes(NONE), [ALLOCATES];
             Extract patterns::extract(subject, target, from, to) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
             ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
+            WriteMoment moments::write_moment(layout, date, clock) -> Plain(TEXT), [ALLOCATES];
+            ReadMoment moments::read_moment(source, layout) -> Array(NUMBER, NULL), [ALLOCATES];
             // It reads everything that the value holds.
             JsonEncode json::json_encode(value, indent) -> Plain(TEXT), [PANICS, ALLOCATES];
             JsonDecode json::json_decode(source) -> Data, [PANICS, ALLOCATES];

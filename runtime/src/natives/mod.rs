@@ -9,6 +9,7 @@ pub mod files;
 pub mod fit;
 pub mod json;
 pub mod math;
+pub mod moments;
 pub mod numbers;
 pub mod operators;
 pub mod patterns;
