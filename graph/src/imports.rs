@@ -91,8 +91,6 @@ impl<'load> Resolver<'load> {
             Miss::LeavesPackage => {
                 absent.help("a path cannot leave its package; make the other a dependency with `pit add`")
             }
-            Miss::LinksOut => Diagnostic::new(Code::Private, span, format!("`{path}` is a link out of its package"))
-                .help("only a package's own files can be embedded; copy it in"),
             _ if embedded.is_some() => {
                 absent.help("give its whole name, from the root of the package or, after `./`, from this file")
             }

@@ -48,7 +48,7 @@ struct Optimizer<'link, 'bytes> {
     options: &'link Options,
     memory: Option<(Briefer<'link>, &'link Earlier<'bytes>)>,
     is_found: Vec<AtomicBool>,
-    drafts: Mutex<Vec<Box<Draft<'bytes>>>>,
+    drafts: Mutex<Vec<Draft<'bytes>>>,
 }
 
 /// The functions come in the order of the source. With `earlier`, each comes with a memo for the next link.
@@ -74,7 +74,7 @@ pub(crate) fn optimize<'bytes>(
     drafts.sort_by_cached_key(|draft| (facts.contexts[draft.footprint.context].function, draft.footprint.context));
     let summaries = Summaries::new(drafts.iter().map(|draft| &draft.footprint));
     let batch = if options.fuel.is_some() { usize::MAX } else { 1 };
-    drafts.into_par_iter().with_min_len(batch).map(|draft| optimizer.finish(*draft, &summaries)).unzip()
+    drafts.into_par_iter().with_min_len(batch).map(|draft| optimizer.finish(draft, &summaries)).unzip()
 }
 
 impl<'bytes> Optimizer<'_, 'bytes> {
@@ -98,7 +98,7 @@ impl<'bytes> Optimizer<'_, 'bytes> {
             let (footprint, leads) = (Footprint::of(&function), leads(&function));
             (Draft { footprint, source: Source::Prepared(function, brief.map(Box::new)) }, leads)
         });
-        self.drafts.lock().expect("a panic has already ended the link").push(Box::new(draft));
+        self.drafts.lock().expect("a panic has already ended the link").push(draft);
         self.newly_found(&leads)
     }
 

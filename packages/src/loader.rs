@@ -171,7 +171,7 @@ impl Loader {
             None => self.fetch(shop, repository, pinned, is_refreshed).map_err(failed)?,
         };
         let root = git::checkout_path(shop, repository, &commit).canonicalize().map_err(failed)?;
-        let found = Pin { hash: lock::hash_sources(&root).map_err(failed)?, commit: commit.clone() };
+        let found = Pin { hash: lock::hash_files(&root).map_err(failed)?, commit: commit.clone() };
         if pin.is_some_and(|pin| pin.commit == found.commit && pin != found) {
             let help = format!("if {} was edited, delete it; otherwise lock.toml is wrong", shown(&root));
             return Err(refuse(&format!("does not have the hash that lock.toml pins for `{locator}`")).help(help));

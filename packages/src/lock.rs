@@ -84,7 +84,7 @@ impl Lock {
 }
 
 /// The BLAKE3 hash of the paths and contents of the files under `root`, any of which a module may embed.
-pub fn hash_sources(root: &Path) -> io::Result<String> {
+pub fn hash_files(root: &Path) -> io::Result<String> {
     let (mut directories, mut files) = (vec![PathBuf::new()], Vec::new());
     while let Some(directory) = directories.pop() {
         for entry in fs::read_dir(root.join(&directory))? {
@@ -92,7 +92,8 @@ pub fn hash_sources(root: &Path) -> io::Result<String> {
             let path = directory.join(entry.file_name());
             if entry.file_type()?.is_dir() {
                 directories.push(path);
-            } else {
+            } else if entry.file_name() != ".DS_Store" {
+                // The Finder leaves one of those in each directory that it shows.
                 files.push(path);
             }
         }
@@ -100,12 +101,9 @@ pub fn hash_sources(root: &Path) -> io::Result<String> {
     files.sort();
     let mut hasher = blake3::Hasher::new();
     for path in files {
-        let file = root.join(&path);
-        let contents =
-            if file.is_symlink() { file.read_link()?.into_os_string().into_encoded_bytes() } else { fs::read(file)? };
-        for part in [path.as_os_str().as_encoded_bytes(), &contents] {
-            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
-        }
+        let (name, file) = (path.as_os_str().as_encoded_bytes(), fs::File::open(root.join(&path))?);
+        hasher.update(&(name.len() as u64).to_le_bytes()).update(name);
+        hasher.update(&file.metadata()?.len().to_le_bytes()).update_reader(file)?;
     }
     Ok(hasher.finalize().to_string())
 }

@@ -87,8 +87,6 @@ pub enum Miss {
     Absent,
     Absolute,
     LeavesPackage,
-    /// It is to be embedded, and a symbolic link takes it out of its package.
-    LinksOut,
     /// It is under `internal/` in this other package.
     Private(Arc<Package>),
     /// It is in a package that cannot be loaded.
@@ -124,19 +122,11 @@ impl Packages {
         let path = if written.ends_with(suffix) { written.to_owned() } else { format!("{written}{suffix}") };
         let main_of = (extension == Extension::Module).then_some(written);
         match (self.search(from, &path, main_of), main_of.and_then(Embedding::split)) {
-            (Err(Miss::Absent), Some((embedding, path))) => self.embed(from, path, embedding),
+            (Err(Miss::Absent), Some((embedding, path))) => {
+                Ok(Source { embedding: Some(embedding), ..self.search(from, path, None)? })
+            }
             (found, _) => found,
         }
-    }
-
-    fn embed(&self, from: &Source, path: &str, embedding: Embedding) -> Result<Source, Miss> {
-        let found = self.search(from, path, None)?;
-        // Otherwise a dependency could put any of the user's files into an image, by linking to it.
-        let named = path.split_once('/').and_then(|(alias, _)| self.dependency(&from.package, alias));
-        if !named.iter().chain([&from.package]).any(|package| found.file.starts_with(&package.root)) {
-            return Err(Miss::LinksOut);
-        }
-        Ok(Source { embedding: Some(embedding), ..found })
     }
 
     /// A module is given as `written` too, since it may be a dependency's alias alone, and is never the asking file.

@@ -156,6 +156,11 @@ fn an_edited_checkout_or_lock_stops_the_build() {
     let commit = world.commit("words", "", "first");
     world.depend("words");
     world.words(&world.fetching).unwrap();
+    world.write(&format!("shop/packages/{commit}/words/.DS_Store"), "");
+    world.words(&world.fetching).unwrap();
+    world.write(&format!("shop/packages/{commit}/words/embedded.txt"), "added");
+    world.assert_refused(&world.fetching, "the dependency `words` does not have the hash");
+    std::fs::remove_file(world.root.join(format!("shop/packages/{commit}/words/embedded.txt"))).unwrap();
     world.write(&format!("shop/packages/{commit}/words/main.cm"), "edited");
     world.assert_refused(&world.fetching, "the dependency `words` does not have the hash");
     assert!(commands::update(&world.app, &[], &world.fetching).is_err(), "an update must not bless the edit");

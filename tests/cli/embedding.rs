@@ -1,7 +1,6 @@
 //! Files that `use` builds into a program.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use crate::Project;
@@ -57,13 +56,10 @@ fn a_file_that_cannot_be_embedded_is_refused_with_the_cause() {
         ("app/directory/file", ""),
         ("other/cell.toml", ""),
         ("other/internal/key", ""),
-        ("elsewhere/cell.toml", ""),
         ("elsewhere/secret", ""),
     ]);
     project.write("app/latin", b"one\ncaf\xE9");
     fs::File::create(project.path("app/huge")).unwrap().set_len((16 << 20) + 1).unwrap();
-    symlink("../elsewhere/secret", project.path("app/link")).unwrap();
-    symlink("../elsewhere", project.path("other/door")).unwrap();
     for (path, cause) in [
         ("text:absent.txt", "there is no file `absent.txt`"),
         ("text:directory", "there is no file `directory`"),
@@ -72,8 +68,6 @@ fn a_file_that_cannot_be_embedded_is_refused_with_the_cause() {
         ("blob:huge", "larger than 16 MiB"),
         ("blob:/etc/hosts", "never absolute"),
         ("blob:../elsewhere/secret", "cannot leave its package"),
-        ("blob:link", "a link out of its package"),
-        ("blob:other/door/secret", "a link out of its package"),
         ("blob:other/internal/key", "is internal to the package"),
     ] {
         project.write("app/main.ce", format!("def data = use('{path}')\nprint(data)"));

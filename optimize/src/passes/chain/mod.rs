@@ -82,7 +82,7 @@ pub(crate) fn chain(function: &mut Function, options: &Options) {
         };
         let (mut insts, mut is_unbroken) = (Vec::new(), chain.checks.is_empty());
         for value in std::mem::take(&mut function.blocks[block].insts) {
-            if !chain.checks.is_empty() && !(options.allows(Pass::Chain) && chain.can_wait(function, value, &mut insts))
+            if !(chain.checks.is_empty() || options.allows(Pass::Chain) && chain.can_wait(function, value, &mut insts))
             {
                 std::mem::take(&mut chain).test(function, &mut insts);
                 is_unbroken = false;
