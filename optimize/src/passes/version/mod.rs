@@ -21,6 +21,8 @@ use crate::{Options, Pass};
 
 /// The most instructions in a loop that is copied.
 const SIZE_LIMIT: usize = 200;
+/// The most values that it may carry from one iteration to the next. Each assumption names them all.
+const STATE_LIMIT: usize = 32;
 /// A copy must assume something for every this many instructions, and at least two things.
 const INSTRUCTIONS_PER_ASSUMPTION: usize = 12;
 /// How many instructions a call counts as there. Even one that is seldom made takes the code that saves the registers.
@@ -104,8 +106,10 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Loop> {
     let is_suitable = |candidate: &Loop| {
         let Some(&header) = candidate.blocks.first().filter(|_| !candidate.is_unsuitable) else { return false };
         let ways_in = cfg.predecessors[header].iter().filter(|&&from| !cfg.is_back_edge(from, header)).count();
+        let size = |&id: &Block| function.blocks[id].insts.len() + 1;
         ways_in == 1
-            && candidate.blocks.iter().map(|&id| function.blocks[id].insts.len() + 1).sum::<usize>() <= SIZE_LIMIT
+            && function.blocks[header].params.len() <= STATE_LIMIT
+            && candidate.blocks.iter().map(size).sum::<usize>() <= SIZE_LIMIT
     };
     loops.values_mut().map(std::mem::take).filter(is_suitable).collect()
 }
