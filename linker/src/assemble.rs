@@ -221,7 +221,7 @@ impl<'bytes> Assembler<'_, 'bytes> {
         };
         let relocations = code.relocations.iter().map(relocate).collect::<Result<_, Error>>()?;
         // x86 fetches in aligned blocks, and Cranelift asks for less than suits them.
-        let alignment = code.alignment.max(if self.image.target().arch == Arch::X86_64 { 16 } else { 4 });
+        let alignment = code.alignment.max(if self.image.target().arch == Arch::X86_64 { 32 } else { 4 });
         self.image
             .define(atom, Atom::new(name, Section::Code, alignment, code.bytes.clone()).with_relocations(relocations));
         Ok(())

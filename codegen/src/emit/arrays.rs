@@ -182,8 +182,7 @@ impl Translator<'_, '_> {
     fn lengthen(&mut self, value: Value, length: ir::Value) {
         let insts = &self.function.insts;
         let (view, array) = (insts[value].args[0], insts[insts[value].args[0]].args[0]);
-        let word = self.value_aside(array);
-        let address = self.address(word);
+        let address = self.address_aside(array);
         self.store(length, address, offset_of!(Array, length));
         let is_made_after = |array: Value, other: Value| {
             other < array && matches!(insts[array].op, Op::NewArray(..) | Op::Routine(Routine::Helper(Helper::Reserve)))
@@ -235,10 +234,15 @@ impl Translator<'_, '_> {
         self.require_below(length, capacity, slow);
         self.write_element(storage, length, item, elements);
         let step = condition.map(|flag| self.ins().uextend(I64, flag)).unwrap_or_else(|| self.word(1));
-        let longer = self.ins().iadd(length, step);
+        let (longer, address) = (self.ins().iadd(length, step), self.address_aside(array));
+        // The slow path rejoins, so the address serves only until then.
+        let earlier = self.addresses.insert(array, address);
         self.lengthen(value, longer);
         if elements == Elements::Any {
             self.barrier(array, length, args[1], item, condition);
+        }
+        if earlier.is_none() {
+            self.addresses.remove(&array);
         }
         self.rejoin(slow, condition, value, Native::Push, &[array, args[1]])
     }

@@ -361,6 +361,14 @@ impl Translator<'_, '_> {
         self.addresses[&object]
     }
 
+    /// The same on a path that later code may not follow.
+    fn address_aside(&mut self, object: Value) -> ir::Value {
+        self.addresses.get(&object).copied().unwrap_or_else(|| {
+            let word = self.value_aside(object);
+            self.address(word)
+        })
+    }
+
     fn forget_references(&mut self) {
         self.loaded.clear();
         self.addresses.clear();

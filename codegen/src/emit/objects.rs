@@ -108,10 +108,7 @@ impl Translator<'_, '_> {
             let is_reference = self.is_reference(word);
             self.require(is_reference, done);
         }
-        let address = self.addresses.get(&object).copied().unwrap_or_else(|| {
-            let object = self.value_aside(object);
-            self.address(object)
-        });
+        let address = self.address_aside(object);
         let is_watched = self.header_bit(address, Header::WATCHED);
         self.branch(is_watched, watched, done);
         self.enter(watched);

@@ -31,6 +31,7 @@ impl Translator<'_, '_> {
                 {
                     self.divide_by_constant(op, first, divisor)
                 }
+                None if op == IntOp::Remainder && self.function.is_step(inst.args[0]) => self.wrap(first, last),
                 _ => self.integer(op, first, last),
             },
             Op::Float(op) => self.float(op, first, last),
@@ -87,6 +88,20 @@ impl Translator<'_, '_> {
             IntOp::Min => ins.smin(left, right),
             IntOp::Max => ins.smax(left, right),
         }
+    }
+
+    /// The remainder of an index that has taken a step round a ring, and so is seldom past its end.
+    fn wrap(&mut self, index: ir::Value, size: ir::Value) -> ir::Value {
+        let (far, (done, result)) = (self.block(), self.merge_block(I64));
+        let (excess, is_inside) = (self.ins().isub(index, size), self.ins().icmp(IntCC::UnsignedLessThan, index, size));
+        let wrapped = self.ins().select(is_inside, index, excess);
+        self.require_below(wrapped, size, far);
+        self.jump(done, &[wrapped]);
+        self.enter(far);
+        let remainder = self.ins().urem(index, size);
+        self.jump(done, &[remainder]);
+        self.enter(done);
+        result
     }
 
     /// Multiplies by the reciprocal, rounded up. Its error is below the divisor, which is too little to show in the

@@ -195,7 +195,10 @@ impl Lowering<'_> {
 
     /// The word for a float that is whole or null, as an integer if it can be one.
     fn whole_from_float(&mut self, float: Value, fact: Fact) -> Value {
-        let integer = self.pure(Op::FloatToInt, Type::Word, &[float]);
+        // The conversion rounds towards zero by itself.
+        let inst = &self.function.insts[float];
+        let unrounded = if inst.op == Op::Float(FloatOp::Floor) && fact.low >= 0.0 { inst.args[0] } else { float };
+        let integer = self.pure(Op::FloatToInt, Type::Word, &[unrounded]);
         if fact.is_integer() {
             return integer;
         }

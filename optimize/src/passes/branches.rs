@@ -102,7 +102,7 @@ pub(super) fn branch_by_way_of_new_blocks(function: &mut Function, flag: Value, 
 }
 
 /// The blocks that test a value which is carried round their loop against a bound which is not, and the arm that each
-/// takes when the value crosses it.
+/// takes when the value crosses it. The best object so far is such a value too, where a field of it is tested.
 ///
 /// Such a value seldom crosses its bound, so the branch is well predicted, while a selection would lengthen the chain
 /// that every iteration waits for.
@@ -126,9 +126,12 @@ fn clamps(function: &Function) -> FxHashMap<Block, Block> {
         if let Exit::Branch(flag, arms) = block.exit
             && let (Op::Compare(Comparison::Less | Comparison::LessEqual), &[left, right]) =
                 (function.insts[flag].op, &function.insts[flag].args[..])
-            && let Some((value, _)) = [(left, right), (right, left)]
-                .into_iter()
-                .find(|&(value, bound)| places[value] == carried && places[bound].0 != Some(header))
+            && let Some(value) = [(left, right), (right, left)].into_iter().find_map(|(value, bound)| {
+                let Inst { op, ref args, .. } = function.insts[value];
+                let is_field = matches!(op, Op::Load { .. }) && places[args[0]] == carried;
+                let is_bounded = places[value] == carried && places[bound].0 != Some(header);
+                is_field.then(|| args[0]).or(is_bounded.then_some(value))
+            })
             && let Some(usual) = arms.iter().position(|&arm| function.blocks[arm].exit.args().contains(&value))
         {
             clamps.insert(id, arms[1 - usual]);

@@ -41,7 +41,9 @@ impl Block {
         let mut pool = POOL.lock();
         let block = pool.free.pop().unwrap_or_else(|| {
             if pool.untouched.is_empty() {
-                let start = Span::new(BATCH_SIZE + BLOCK_SIZE).leak().next_multiple_of(BLOCK_SIZE);
+                // Most programs use only a little of the first batch.
+                let span = if pool.untouched.end == 0 { Span::new } else { Span::dense };
+                let start = span(BATCH_SIZE + BLOCK_SIZE).leak().next_multiple_of(BLOCK_SIZE);
                 pool.untouched = start..start + BATCH_SIZE;
             }
             pool.untouched.start += BLOCK_SIZE;

@@ -42,7 +42,7 @@ impl Nursery {
     pub fn open(&mut self, context: &mut Context) {
         if self.span.size() < self.size {
             self.span = Span::default();
-            self.span = Span::new(self.size);
+            self.span = Span::dense(self.size);
         }
         let whole = self.span.start()..self.span.start() + self.size;
         // Under stress, stale references should meet poison for as long as possible, not new objects.

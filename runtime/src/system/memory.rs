@@ -61,6 +61,9 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
+#[cfg(target_os = "linux")]
+const HUGE_PAGE: usize = 2 << 20;
+
 /// An owned run of uninitialised, word-aligned memory.
 #[derive(Default)]
 pub(crate) struct Span {
@@ -72,6 +75,21 @@ impl Span {
     pub fn new(size: usize) -> Self {
         // SAFETY: `malloc` has no preconditions.
         Self { start: granted(unsafe { libc::malloc(size) }) as usize, size }
+    }
+
+    /// A span that will soon be used from end to end. Huge pages save it most of its faults and TLB misses.
+    pub fn dense(size: usize) -> Self {
+        #[cfg(target_os = "linux")]
+        if size >= HUGE_PAGE {
+            let mut memory = null_mut();
+            // SAFETY: the alignment is a power of two, and the advice changes no contents. It may be refused.
+            unsafe {
+                libc::posix_memalign(&mut memory, HUGE_PAGE, size);
+                libc::madvise(granted(memory).cast(), size, libc::MADV_HUGEPAGE);
+            }
+            return Self { start: memory as usize, size };
+        }
+        Self::new(size)
     }
 
     /// Keeps the contents, perhaps at another address. The C library remaps a large span instead of copying it.
