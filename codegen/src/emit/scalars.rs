@@ -31,7 +31,7 @@ impl Translator<'_, '_> {
                 {
                     self.divide_by_constant(op, first, divisor)
                 }
-                None if op == IntOp::Remainder && self.function.is_step(inst.args[0]) => self.wrap(first, last),
+                None if op == IntOp::Remainder && self.is_step(inst.args[0]) => self.wrap(first, last),
                 _ => self.integer(op, first, last),
             },
             Op::Float(op) => self.float(op, first, last),
@@ -88,6 +88,16 @@ impl Translator<'_, '_> {
             IntOp::Min => ins.smin(left, right),
             IntOp::Max => ins.smax(left, right),
         }
+    }
+
+    /// Whether an integer is a sum with no product in it, as an index is after a step round a ring.
+    fn is_step(&self, value: Value) -> bool {
+        let usual = |value: Value| match &self.function.insts[value] {
+            Inst { op: Op::Fallback(_), args, .. } => &self.function.insts[args[1]],
+            inst => inst,
+        };
+        let is_product = |&term: &Value| usual(term).op == Op::Int(IntOp::Multiply);
+        usual(value).op == Op::Int(IntOp::Add) && !usual(value).args.iter().any(is_product)
     }
 
     /// The remainder of an index that has taken a step round a ring, and so is seldom past its end.

@@ -79,6 +79,22 @@ fn a_clamp_keeps_its_branch_only_if_the_loop_carries_its_value() {
 }
 
 #[test]
+fn the_best_so_far_keeps_its_branch() {
+    let has_select = |test: &str| {
+        let source = format!(
+            "function f(rows) {{
+               var best = rows[0], i = 0
+               for (; i < length(rows); i++) best = {test} ? rows[i] : best
+               return best
+             }}"
+        );
+        let optimized = case(&source, "array(n, i => ({size: i % 9}))").release();
+        optimized.insts().any(|inst| inst.op == Select && inst.kinds.meets(pit_abi::Kinds::RECORD))
+    };
+    assert!(!has_select("rows[i].size > best.size") && has_select("rows[i].size > 4"));
+}
+
+#[test]
 fn tests_of_marks_take_one_branch_unless_an_effect_lies_between() {
     let joined = |body| {
         case(&in_loop(body), "n, array(n, i => i > 3), array(n, i => i > 4)").release().count(|op| op == Together)

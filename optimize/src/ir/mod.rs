@@ -303,16 +303,6 @@ impl Function {
         self.constant(Op::Constant(truth.into()), Type::Flag, Kinds::LOGICAL)
     }
 
-    /// Whether an integer is a sum with no product in it, as an index is after a step round a ring.
-    pub fn is_step(&self, value: Value) -> bool {
-        let usual = |value: Value| match &self.insts[value] {
-            Inst { op: Op::Fallback(_), args, .. } => &self.insts[args[1]],
-            inst => inst,
-        };
-        let is_product = |&term: &Value| usual(term).op == Op::Int(IntOp::Multiply);
-        usual(value).op == Op::Int(IntOp::Add) && !usual(value).args.iter().any(is_product)
-    }
-
     pub fn bits(&self, value: Value) -> Option<u64> {
         match self.insts[value].op {
             Op::Constant(bits) => Some(bits),

@@ -143,11 +143,7 @@ impl Simplifier<'_> {
         let (dividend, divisor) = (args[0], args[1]);
         let header = self.cfg.loops(block).next().filter(|&header| !self.loops[header].has_call)?;
         let is_in_loop = |value: Value| self.is_in_loop(value, header);
-        if self.function.bits(divisor).is_some()
-            || is_in_loop(divisor)
-            || !is_in_loop(dividend)
-            || self.function.is_step(dividend)
-        {
+        if self.function.bits(divisor).is_some() || is_in_loop(divisor) || !is_in_loop(dividend) {
             return None;
         }
         self.options.allows(Pass::Hoist).then_some(())?;
