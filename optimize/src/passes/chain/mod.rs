@@ -7,8 +7,6 @@
 
 mod replay;
 
-use std::collections::VecDeque;
-
 use pit_abi::Native;
 use pit_abi::helpers::Action;
 use pit_abi::natives::Effects;
@@ -204,13 +202,10 @@ impl Chain {
 
     /// Appends the shared test, and then the stores.
     fn test(self, function: &mut Function, insts: &mut Vec<Value>) {
-        // Sums of pairs take less time than one running sum.
-        let mut sums: VecDeque<Value> = self.witnesses(function).into_iter().rev().collect();
-        let sum = loop {
-            let first = sums.pop_front().expect("a check has an operand to test");
-            let Some(second) = sums.pop_front() else { break first };
-            sums.push_back(push(function, insts, Inst::new(Op::Float(FloatOp::Add), Type::Float, &[first, second])));
-        };
+        let witnesses = self.witnesses(function);
+        // A running sum, from the earliest, keeps pace with the arithmetic and copies only one register.
+        let add = |sum, next| push(function, insts, Inst::new(Op::Float(FloatOp::Add), Type::Float, &[sum, next]));
+        let sum = witnesses.into_iter().rev().reduce(add).expect("a check has an operand to test");
         let inst = match &self.state[..] {
             [] => replay::replay(function, &self, sum),
             state => assumption(push(function, insts, Inst::new(Op::IsFinite, Type::Flag, &[sum])), state),
