@@ -1,6 +1,7 @@
 //! Records: the slots of a shape, a table for other keys, and a prototype.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 use pit_abi::Value;
 use pit_abi::object::Header;
@@ -317,11 +318,18 @@ fn merge_sort<T: Copy>(mut items: Vec<T>, precedes: impl Fn(&T, &T) -> bool) -> 
     let (mut merged, mut width) = (items.clone(), 1);
     while width < items.len() {
         for (pair, places) in items.chunks(2 * width).zip(merged.chunks_mut(2 * width)) {
-            let (mut left, mut right) = (0, width);
-            for place in places {
+            // Each step waits for the last, so a whole pair is merged from both ends at once.
+            let (front, back) = places.split_at_mut(if pair.len() == 2 * width { width } else { pair.len() });
+            let ((mut left, mut right), mut ends) = ((0, width), (width, pair.len()));
+            let mut back = back.iter_mut().rev();
+            for place in front {
                 let takes_right = right < pair.len() && (left == width || precedes(&pair[right], &pair[left]));
-                *place = pair[core::hint::select_unpredictable(takes_right, right, left)];
+                *place = pair[select_unpredictable(takes_right, right, left)];
                 (left, right) = (left + usize::from(!takes_right), right + usize::from(takes_right));
+                let Some(place) = back.next() else { continue };
+                let takes_left = precedes(&pair[ends.1 - 1], &pair[ends.0 - 1]);
+                *place = pair[select_unpredictable(takes_left, ends.0, ends.1) - 1];
+                ends = (ends.0 - usize::from(takes_left), ends.1 - usize::from(!takes_left));
             }
         }
         core::mem::swap(&mut items, &mut merged);

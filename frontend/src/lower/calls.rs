@@ -101,6 +101,11 @@ impl Lowerer<'_> {
                 let result = self.operate(opcode, &operands[..arguments.len()], position);
                 if opcode.has_result() { result } else { Constants::NULL }
             }
+            (Form::Operation(opcode @ (Opcode::Min | Opcode::Max)), [_, _, _, ..]) => {
+                let start = self.push_all(arguments);
+                let operands = self.stack.split_off(start).into_iter();
+                operands.reduce(|best, next| self.operate(opcode, &[best, next], position))?
+            }
             (Form::Predicate(kinds), &[argument]) => {
                 let value = self.value(argument);
                 self.is(kinds, value, position)

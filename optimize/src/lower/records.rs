@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::build::word_type;
 use super::{Activation, Known, Knowns, Lowering};
-use crate::ir::{Inst, Op, Routine, Symbol, SymbolRef, Type, Value};
+use crate::ir::{Comparison, Inst, Op, Routine, Symbol, SymbolRef, Type, Value};
 use crate::regions::Region;
 
 /// The most shapes that one access tests for. With more, looking the key up is quicker.
@@ -28,6 +28,8 @@ enum Whereabouts {
     SlotOrPrototype(Slot, Slot),
     Prototype(Slot),
     Absent,
+    /// In the table that the word may hold. Without one, it is absent or in the prototype that the other word holds.
+    Table(Slot, Option<Slot>),
     /// Only the runtime can tell.
     Unknown,
 }
@@ -154,7 +156,9 @@ impl Lowering<'_> {
         match (layout.slot(key), prototype) {
             (Some(slot), None) => Whereabouts::Slot(slot),
             (Some(slot), Some(prototype)) => Whereabouts::SlotOrPrototype(slot, prototype),
-            (None, _) if layout.is_open && table_may_hold => Whereabouts::Unknown,
+            (None, _) if layout.is_open && table_may_hold => {
+                Whereabouts::Table(layout.word(layout.keys.len() as u32), prototype)
+            }
             (None, Some(prototype)) => Whereabouts::Prototype(prototype),
             (None, None) => Whereabouts::Absent,
         }
@@ -211,7 +215,19 @@ impl Lowering<'_> {
             }
             Whereabouts::Prototype(prototype) => this.read_inherited(record, prototype, group, field, depth),
             Whereabouts::Absent => null,
-            Whereabouts::Unknown => this.native(Native::Field, &[container, field.key], result),
+            // A record with methods seldom has a table, though a store under a computed key might have given it one.
+            Whereabouts::Table(table, Some(prototype)) => {
+                let table = this.emit(Inst { is_pinned: true, ..Self::load_inst(record, table, region, Fact::ANY, false) });
+                let is_plain = this.compare(Comparison::Equal, table, null);
+                let arm = |this: &mut Self, is_plain| {
+                    Some(match is_plain {
+                        true => this.read_inherited(record, prototype, group, field, depth),
+                        false => this.native(Native::Field, &[container, field.key], result),
+                    })
+                };
+                this.choose(is_plain, result, arm).expect("both arms finish")
+            }
+            Whereabouts::Table(_, None) | Whereabouts::Unknown => this.native(Native::Field, &[container, field.key], result),
         };
         let is_record = self.is(container, Kinds::RECORD);
         let arm = |this: &mut Self, is_record| {

@@ -60,7 +60,7 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
         Op::Load { .. } | Op::View { .. } | Op::IsStone => objects.into_iter().any(|kinds| is(inst.args[0], kinds)),
         // Only a word that is surely a value can be tested for being a record.
         Op::Lookup(_) => is(inst.args[0], Kinds::ANY),
-        Op::TextLength => is(inst.args[0], Kinds::TEXT),
+        Op::TextLength => is(inst.args[0], Kinds::TEXT | Kinds::NULL),
         Op::Element(_, Miss::GivesNull | Miss::Calls(_)) => {
             is(function.insts[inst.args[0]].args[0], Kinds::ARRAY | Kinds::NULL)
         }
