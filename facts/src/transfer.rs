@@ -101,6 +101,9 @@ impl Solver<'_> {
             Add => numbers::binary(opcode, first, second).or(when(both(Kinds::TEXT), TEXT)),
             Multiply if operands[0] == operands[1] => numbers::square(first),
             Subtract | Multiply | Divide | Modulo | Power => numbers::binary(opcode, first, second),
+            Min | Max if first.may_be(Kinds::ARRAY) && second.may_be(Kinds::NULL) => {
+                numbers::binary(opcode, first, second).or(Fact::of(Kinds::NUMBER | Kinds::NULL))
+            }
             FloorDivide | Min | Max => numbers::binary(opcode, first, second).or(unless_numbers()),
             Negate | Plus => numbers::unary(opcode, first),
             Floor | Abs => numbers::unary(opcode, first).or(unless_numbers()),

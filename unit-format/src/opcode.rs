@@ -126,7 +126,7 @@ opcodes! {
     /// The intrinsic `floor` with one argument.
     Floor "floor" Exactly(1), Unused, [];
     Abs "abs" Exactly(1), Unused, [];
-    /// The intrinsic `min` with two arguments.
+    /// The intrinsic `min` with two arguments, which may be an array and null.
     Min "min" Exactly(2), Unused, [];
     Max "max" Exactly(2), Unused, [];
     Join "join" Exactly(2), Unused, [PANICS, ALLOCATES];

@@ -103,8 +103,9 @@ impl Lowerer<'_> {
             }
             (Form::Operation(opcode @ (Opcode::Min | Opcode::Max)), [_, _, _, ..]) => {
                 let start = self.push_all(arguments);
-                let operands = self.stack.split_off(start).into_iter();
-                operands.reduce(|best, next| self.operate(opcode, &[best, next], position))?
+                let operands = self.stack.split_off(start);
+                // The first meets itself, or an array before a null would pass for the only argument.
+                operands.iter().fold(operands[0], |best, &next| self.operate(opcode, &[best, next], position))
             }
             (Form::Predicate(kinds), &[argument]) => {
                 let value = self.value(argument);

@@ -79,6 +79,11 @@ fn a_clamp_keeps_its_branch_only_if_the_loop_carries_its_value() {
 }
 
 #[test]
+fn the_least_of_several_makes_no_array() {
+    assert_ops!(case(&in_loop("t += min(i, n, 7)"), "n").release(), in loops, 0 => NewArray(..));
+}
+
+#[test]
 fn the_best_so_far_keeps_its_branch() {
     let has_select = |test: &str| {
         let source = format!(

@@ -156,6 +156,21 @@ impl Lowering<'_> {
         word
     }
 
+    /// `min` or `max`. Given an array and null it reads the array, which no pure instruction may.
+    pub fn extreme(&mut self, opcode: Opcode, left: Known, right: Known, result: Fact) -> Value {
+        if self.cursor.is_compact || !left.fact.may_be(Kinds::ARRAY) || !right.fact.may_be(Kinds::NULL) {
+            return self.binary(opcode, left, right, result);
+        }
+        let is_array = self.is(left, Kinds::ARRAY);
+        let arm = |this: &mut Self, is_array| {
+            Some(match is_array {
+                true => this.native(native_for(opcode), &[left, right], result),
+                false => this.binary(opcode, Known { fact: left.fact.without(Kinds::ARRAY), ..left }, right, result),
+            })
+        };
+        self.choose(is_array, result, arm).expect("both arms finish")
+    }
+
     /// Both operands are integers, the result is one, and a divisor is positive.
     pub fn integer_operation(&mut self, opcode: Opcode, left: Known, right: Known) -> Value {
         let (dividend, divisor) = (left.value, right.value);

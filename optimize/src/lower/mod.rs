@@ -240,7 +240,8 @@ impl<'program> Lowering<'program> {
             NewArray => self.new_array(self.facts.site(context.site(pc)).elements, &operands),
             Reserve => self.reserve(self.facts.site(context.site(pc)).elements, operands[0]),
 
-            Add | Subtract | Multiply | Divide | FloorDivide | Modulo | Power | Min | Max => {
+            Min | Max => self.extreme(opcode, operands[0], operands[1], result),
+            Add | Subtract | Multiply | Divide | FloorDivide | Modulo | Power => {
                 self.binary(opcode, operands[0], operands[1], result)
             }
             Negate | Plus | Floor | Abs => self.unary(opcode, operands[0], result),

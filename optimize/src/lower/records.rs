@@ -217,7 +217,8 @@ impl Lowering<'_> {
             Whereabouts::Absent => null,
             // A record with methods seldom has a table, though a store under a computed key might have given it one.
             Whereabouts::Table(table, Some(prototype)) => {
-                let table = this.emit(Inst { is_pinned: true, ..Self::load_inst(record, table, region, Fact::ANY, false) });
+                let table =
+                    this.emit(Inst { is_pinned: true, ..Self::load_inst(record, table, region, Fact::ANY, false) });
                 let is_plain = this.compare(Comparison::Equal, table, null);
                 let arm = |this: &mut Self, is_plain| {
                     Some(match is_plain {
@@ -227,7 +228,9 @@ impl Lowering<'_> {
                 };
                 this.choose(is_plain, result, arm).expect("both arms finish")
             }
-            Whereabouts::Table(_, None) | Whereabouts::Unknown => this.native(Native::Field, &[container, field.key], result),
+            Whereabouts::Table(_, None) | Whereabouts::Unknown => {
+                this.native(Native::Field, &[container, field.key], result)
+            }
         };
         let is_record = self.is(container, Kinds::RECORD);
         let arm = |this: &mut Self, is_record| {

@@ -6,7 +6,7 @@ use pit_abi::value::Tag;
 use pit_abi::{Value, number};
 
 use crate::fault::{Operator, Unfit};
-use crate::{Actor, Fault, Outcome, Regex, actors, template, text};
+use crate::{Actor, Array, Fault, Outcome, Regex, actors, template, text};
 
 #[inline(always)]
 fn numbers(left: Value, right: Value) -> Option<(f64, f64)> {
@@ -107,14 +107,39 @@ pub fn abs(_: &mut Actor, operand: Value) -> Outcome {
     Ok(operand.as_number().map_or(Value::NULL, |number| Value::number(number.abs())))
 }
 
+/// The operand that `is_better` than the other. A null stands for no argument, so an array may come with one.
+#[inline(always)]
+fn best(left: Value, right: Value, is_better: fn(&f64, &f64) -> bool) -> Value {
+    match numbers(left, right) {
+        Some((first, second)) => {
+            if is_better(&second, &first) {
+                right
+            } else {
+                left
+            }
+        }
+        None => Array::of(left)
+            .filter(|_| right.is_null())
+            .and_then(|array| best_element(array, is_better))
+            .unwrap_or(Value::NULL),
+    }
+}
+
+#[cold]
+fn best_element(array: Array, is_better: fn(&f64, &f64) -> bool) -> Option<Value> {
+    array.iter().try_fold(array.get(0), |best, next| {
+        numbers(best, next).map(|(first, second)| if is_better(&second, &first) { next } else { best })
+    })
+}
+
 #[inline]
 pub fn min(_: &mut Actor, left: Value, right: Value) -> Outcome {
-    Ok(numbers(left, right).map_or(Value::NULL, |(first, second)| if second < first { right } else { left }))
+    Ok(best(left, right, f64::lt))
 }
 
 #[inline]
 pub fn max(_: &mut Actor, left: Value, right: Value) -> Outcome {
-    Ok(numbers(left, right).map_or(Value::NULL, |(first, second)| if second > first { right } else { left }))
+    Ok(best(left, right, f64::gt))
 }
 
 #[inline]
