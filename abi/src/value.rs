@@ -77,9 +77,11 @@ impl Value {
     /// An integer if `number` can be one, null if it is not finite, and otherwise a double.
     #[inline]
     pub const fn number(number: f64) -> Self {
-        let whole = number as i64;
-        if whole as f64 == number && Self(whole as u64).is_integer() {
-            Self(whole as u64)
+        // Adding this leaves the nearest integer in the low bits, in fewer steps than a cast, which must saturate.
+        const ROUNDER: f64 = (3u64 << 51) as f64;
+        let whole = Self((number + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()));
+        if number + ROUNDER - ROUNDER == number && whole.is_integer() {
+            whole
         } else if number.is_finite() {
             Self::double(number)
         } else {
@@ -193,7 +195,10 @@ mod tests {
     #[test]
     fn numbers_at_every_edge_read_back() {
         let limit = INTEGER_LIMIT as f64;
-        for magnitude in [0.0, 5e-324, 0.5, 1.0, limit - 1.0, limit, limit + 1.0, 2f64.powi(63), f64::MAX] {
+        for magnitude in [0.0, 5e-324, 0.5, 1.0, limit - 1.0, limit - 0.5, limit, limit + 1.0, f64::MAX]
+            .into_iter()
+            .chain((51..66).flat_map(|power| [1.0, 1.5].map(|scale| scale * 2f64.powi(power))))
+        {
             for number in [magnitude, -magnitude] {
                 let value = Value::number(number);
                 assert_eq!((value.as_number(), value.kind()), (Some(number), Kinds::NUMBER));

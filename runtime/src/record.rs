@@ -101,10 +101,10 @@ impl Record {
     #[inline(always)]
     fn get_at(self, place: Option<Place>, key: Value) -> Value {
         let found = match place {
-            Some(Place::Slot(slot)) if !self.is_raw(slot) => Value(self.0.word(1 + slot)),
+            Some(Place::Slot(slot)) => self.slot(slot),
             Some(Place::Entry(table, entry)) => return table.value(entry),
             Some(Place::Nowhere) => Value::NULL,
-            _ => return self.get_in_general(key),
+            None => return self.get_in_general(key),
         };
         if found.is_null() && self.shape().flags & Shape::INHERITS != 0 { self.get_in_general(key) } else { found }
     }

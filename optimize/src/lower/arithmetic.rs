@@ -458,18 +458,16 @@ impl Lowering<'_> {
             _ => {}
         }
         let words = [Known { value: left_word, ..left }, Known { value: right_word, ..right }];
-        let words_tell = if loose_numbers {
-            let are_integers = self.all_fit(&words);
-            if shared.meets(Kinds::TEXT) {
-                let is_only_itself =
-                    self.is_among(left_word, pit_abi::Value::NULL.0, Tag::Text.bits() - pit_abi::Value::NULL.0);
-                let is_plain = self.either(is_only_itself, are_integers);
-                self.either(is_plain, same)
-            } else {
-                are_integers
-            }
-        } else {
-            // Two words differ in meaning too unless both point to objects.
+        let mut words_tell = self.function.flag(true);
+        // A double may equal an integer, or the other zero.
+        for word in words.into_iter().filter(|_| loose_numbers) {
+            let (fits, is_number) = (self.fits(word, INTEGER_BITS), self.is(word, Kinds::NUMBER));
+            let is_other = self.not(is_number);
+            let is_no_double = self.either(fits, is_other);
+            words_tell = self.both(words_tell, is_no_double);
+        }
+        if shared.meets(Kinds::TEXT | Kinds::REGEX | Kinds::ACTOR) {
+            // Two other words differ in meaning too unless both point to objects.
             let is_object = |word: Known| match word.fact.may_be(Kinds::REFERENCE - Kinds::TEXT)
                 && !shared.meets(Kinds::REGEX | Kinds::ACTOR)
             {
@@ -483,8 +481,9 @@ impl Lowering<'_> {
             let differ = self.not(same);
             let both_objects = self.both(left, right);
             let in_doubt = self.both(both_objects, differ);
-            self.not(in_doubt)
-        };
+            let is_settled = self.not(in_doubt);
+            words_tell = self.both(words_tell, is_settled);
+        }
         self.fallback(words_tell, same, Routine::Native(Native::Equal), &operands, Fact::logical(true, true))
     }
 }

@@ -255,8 +255,8 @@ impl<'program> Lowering<'program> {
             Join => self.native(pit_abi::Native::Join, &operands, result),
             JoinSpaced => self.native(pit_abi::Native::JoinSpaced, &operands, result),
             Display | Template if operands.len() == 1 && operands[0].fact.is(Kinds::TEXT) => operands[0].value,
-            Display => self.native(pit_abi::Native::Display, &operands, result),
-            Template => self.spread(Helper::Template, 0, &operands, result),
+            Display | Template if operands.len() == 1 => self.native(pit_abi::Native::Display, &operands, result),
+            Display | Template => self.spread(Helper::Template, 0, &operands, result),
             In => self.native(pit_abi::Native::In, &operands, result),
 
             Length | Method => self.with_detour(activation, pc, &operands, |this, container| match opcode {
