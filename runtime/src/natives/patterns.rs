@@ -20,6 +20,11 @@ pub fn compile_regex(actor: &mut Actor, body: Value, flags: Value) -> Outcome {
 }
 
 pub fn search(actor: &mut Actor, subject: Value, target: Value, from: Value) -> Outcome {
+    // Programs ask whether a character is one of a few, as in `search("+-", c)`.
+    if let (Some(length), Some(1)) = (subject.short_text_length(), target.short_text_length()) {
+        let place = (count_of(from)..length).find(|index| (subject.0 >> (8 * index)) as u8 == target.0 as u8);
+        return Ok(place.map_or(Value::NULL, |index| Value::integer(index as i64)));
+    }
     let mut first = Value::NULL;
     matches::for_each(actor, [subject, target], count_of(from), 1, |_, found| {
         first = Value::integer(found.start as i64)

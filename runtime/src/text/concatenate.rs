@@ -1,7 +1,7 @@
 //! Joining texts. Appending to a long text again and again takes linear time, because the results share a buffer.
 
 use pit_abi::Value;
-use pit_abi::object::{Form, Header};
+use pit_abi::object::{Form, Header, WORD};
 use pit_abi::value::{ADDRESS_MASK, SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 
 use super::backed::{Backward, narrow_length};
@@ -25,7 +25,7 @@ pub fn concatenate(actor: &mut Actor, left: Value, right: Value) -> Value {
 #[inline(never)]
 fn append_one(actor: &mut Actor, left: Value, right: Value) -> Value {
     if super::length(left) >= SHARED_LENGTH {
-        return append(actor, left, right);
+        return append_short(actor, Object::of(left), right).unwrap_or_else(|| append(actor, left, right));
     }
     join_narrow(actor, &[left, right], Value::EMPTY_TEXT).unwrap_or_else(|| join_wide(actor, &[left, right]))
 }
@@ -69,6 +69,19 @@ pub(crate) fn join_wide(actor: &mut Actor, texts: &[Value]) -> Value {
     // SAFETY: there is room for all the characters at that width.
     texts.iter().fold(characters_of(joined), |to, text| unsafe { chars(text).write(to, true) });
     joined.reference(Tag::Text)
+}
+
+/// What [`append`] gives, if the addition is short and the text's buffer has a word to spare for it.
+#[inline(always)]
+fn append_short(actor: &mut Actor, text: Object, more: Value) -> Option<Value> {
+    let (added, (buffer, start)) = (more.short_text_length()?, buffer_ending_with(text)?);
+    let end = buffer.length();
+    (!buffer.has(Header::WIDE) && end + WORD <= buffer.header().payload() as usize).then(|| {
+        // SAFETY: the word lies in the buffer's spare room, and its low bytes, which come first, are the characters.
+        unsafe { characters_of(buffer).add(end).cast::<u64>().write_unaligned(more.0) };
+        buffer.set_word(1, (end + added) as u64);
+        view(actor, buffer, start, end + added - start)
+    })
 }
 
 /// A long text followed by another, as a view of a buffer.

@@ -377,26 +377,29 @@ pub fn compare(left: Value, right: Value) -> Ordering {
 #[inline(never)]
 fn compare_long(left: Value, right: Value) -> Ordering {
     // Most texts differ within a word, which spares the call of `memcmp`.
-    let head = |chars| if let Chars::Narrow(narrow) = chars { narrow.first_chunk().copied() } else { None };
-    let (left, right) = (chars(&left), chars(&right));
-    match (head(left), head(right)) {
-        (Some(left), Some(right)) if left != right => u64::from_be_bytes(left).cmp(&u64::from_be_bytes(right)),
-        _ => left.cmp(&right),
+    match (quick_prefix(left), quick_prefix(right)) {
+        (Some(left), Some(right)) if left != right => left.cmp(&right),
+        _ => chars(&left).cmp(&chars(&right)),
     }
+}
+
+/// What [`sort_prefix`] gives, if that takes no loop.
+#[inline(always)]
+fn quick_prefix(text: Value) -> Option<u64> {
+    if !text.is_reference() {
+        return Some((text.0 << 16 >> 16).swap_bytes());
+    }
+    let Chars::Narrow(narrow) = chars(&text) else { return None };
+    narrow.first_chunk().copied().map(u64::from_be_bytes)
 }
 
 /// A number that orders texts as their first few characters do. Texts whose prefixes tie need [`compare`].
 #[inline]
 pub fn sort_prefix(text: Value) -> u64 {
-    if !text.is_reference() {
-        return (text.0 << 16 >> 16).swap_bytes();
+    if let Some(prefix) = quick_prefix(text) {
+        return prefix;
     }
     let chars = chars(&text);
-    if let Chars::Narrow(narrow) = chars
-        && let Some(&head) = narrow.first_chunk()
-    {
-        return u64::from_be_bytes(head);
-    }
     let mut prefix = [0; 8];
     for (index, point) in chars.iter().take(prefix.len()).enumerate() {
         match u8::try_from(point) {
