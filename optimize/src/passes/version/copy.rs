@@ -134,8 +134,10 @@ impl Copier<'_> {
             }
             _ => {}
         }
+        // A routine may read any region, and a view's length is in none.
+        let has_known_reads = !inst.always_calls() && inst.op != Op::Length;
         let can_overtake =
-            inst.effects == Effects::NONE && inst.op != Op::Length && !schedule.late_writes.contains(inst.reads);
+            inst.effects == Effects::NONE && has_known_reads && !schedule.late_writes.contains(inst.reads);
         let is_early =
             is_early(schedule, &args) && !is_irrevocable(&inst) && (schedule.late.is_empty() || can_overtake);
         if !is_early {
