@@ -95,15 +95,8 @@ fn give_null_unless_numbers(emitter: &mut Emitter<'_>) {
 
 fn preserving(emitter: &mut Emitter<'_>, routine: Routine, before_call: fn(&mut Emitter<'_>)) {
     emitter.begin(signature(CallConv::PreserveAll, [], None));
-    let native = if let Routine::Native(native) = routine { Some(native) } else { routine.operator() };
     let slow = emitter.block();
-    let result = if routine == Routine::Helper(Helper::Lookup) {
-        let [container, key, hash] = transferred(emitter);
-        Some(emitter.search_shapes(container, key, hash, slow))
-    } else {
-        native.and_then(|native| shortcut(emitter, native, slow))
-    };
-    match result {
+    match shortcut(emitter, routine, slow) {
         Some(result) => give(emitter, result),
         None => emitter.jump(slow, &[]),
     }
@@ -114,8 +107,16 @@ fn preserving(emitter: &mut Emitter<'_>, routine: Routine, before_call: fn(&mut 
     emitter.ins().return_(&[]);
 }
 
-/// The native's result for its commonest operands that the code in line does not handle. Others go to `slow`.
-fn shortcut(emitter: &mut Emitter<'_>, native: Native, slow: Block) -> Option<Value> {
+/// The routine's result for its commonest operands that the code in line does not handle. Others go to `slow`.
+fn shortcut(emitter: &mut Emitter<'_>, routine: Routine, slow: Block) -> Option<Value> {
+    let native = match routine {
+        Routine::Helper(Helper::Lookup) => {
+            let [container, key, hash] = transferred(emitter);
+            return Some(emitter.search_shapes(container, key, hash, slow));
+        }
+        Routine::Helper(_) => routine.operator()?,
+        Routine::Native(native) => native,
+    };
     let condition = match native {
         Native::Equal => return Some(equal(emitter, slow)),
         Native::Get => return Some(character_of_wide_text(emitter, slow)),

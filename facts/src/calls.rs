@@ -191,7 +191,7 @@ impl Solver<'_> {
     fn inline(&mut self, walk: &Walk<'_>, pc: u32, closure: SiteId) -> Option<ContextId> {
         let function = self.heap.sites[closure].function();
         let (summary, caller) = (self.spine.summary(function), &self.contexts[walk.context]);
-        let is_builtin = self.spine.summary(function).is_builtin;
+        let is_builtin = summary.is_builtin;
         let loop_depth = caller.loop_depth + walk.loop_depth();
         let is_cold = caller.is_cold && walk.loop_depth() == 0;
         let size = if is_builtin { summary.size.min(BUILTIN_SIZE) } else { summary.size };

@@ -74,6 +74,7 @@ impl Fact {
 
     pub fn number(number: f64) -> Self {
         if number.is_finite() {
+            // Baseline x86 calls the C library to truncate, so the cast goes first.
             let is_whole = number as i64 as f64 == number || number == number.trunc();
             let form = if is_whole { NumberForm::Whole } else { NumberForm::Fraction };
             Self { form, low: number + 0.0, high: number + 0.0, ..Self::of(Kinds::NUMBER) }

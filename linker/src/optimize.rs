@@ -133,10 +133,10 @@ impl<'bytes> Optimizer<'_, 'bytes> {
             }
             Source::Recalled { .. } => (self.prepare(footprint.context), self.brief(footprint.context)),
         };
-        let leads = leads(&function);
+        let remembered = brief.map(|brief| (brief, leads(&function)));
         pit_optimize::finish(&mut function, summaries, self.options);
         let outline = Outline::new(function);
-        let memo = brief.map(|brief| {
+        let memo = remembered.map(|(brief, leads)| {
             let memo = Memo::new(Names { spine: self.spine, brief: &brief }, &leads, &footprint, summaries, &outline);
             (brief.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
         });

@@ -34,7 +34,9 @@ pub enum Embedding {
 }
 
 impl Embedding {
-    pub const ALL: [Self; 2] = [Self::Text, Self::Blob];
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Text, Self::Blob].into_iter().find(|embedding| embedding.name() == name)
+    }
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -46,7 +48,7 @@ impl Embedding {
     /// The two parts of a path such as `text:notes.txt`.
     pub fn split(written: &str) -> Option<(Self, &str)> {
         let (prefix, path) = written.split_once(':')?;
-        Some((Self::ALL.into_iter().find(|embedding| embedding.name() == prefix)?, path))
+        Some((Self::named(prefix)?, path))
     }
 }
 

@@ -48,7 +48,7 @@ pub fn compile(args: &CompileArgs, terminal: &Terminal) -> Result<(), Failure> {
 }
 
 fn embedding_named(name: &str) -> Result<Embedding, &'static str> {
-    Embedding::ALL.into_iter().find(|embedding| embedding.name() == name).ok_or("it must be `text` or `blob`")
+    Embedding::named(name).ok_or("it must be `text` or `blob`")
 }
 
 /// What a source file is, going by its name.

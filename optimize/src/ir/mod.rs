@@ -136,6 +136,11 @@ impl Inst {
         }
     }
 
+    /// The state starts with its fork.
+    pub(crate) fn assumption(flag: Value, state: &[Value]) -> Self {
+        Self { effects: Effects::OBSERVES, ..Self::new(Op::Assume, Type::Unit, &[&[flag], state].concat()) }
+    }
+
     pub(crate) fn possible_words(&self) -> Words {
         match self.op {
             Op::Constant(bits) if bits == pit_abi::Value::NULL.0 => Words::ALL.only(Kinds::NULL),
@@ -314,6 +319,11 @@ impl Function {
         let value = self.insts.push(Inst { kinds, words, ..Inst::new(Op::Parameter, ty, &[]) });
         self.blocks[block].params.push(value);
         value
+    }
+
+    /// Makes an instruction, and puts it at the end of a list that is being filled.
+    pub(crate) fn append(&mut self, insts: &mut Vec<Value>, inst: Inst) -> Value {
+        *insts.push_mut(self.insts.push(inst))
     }
 
     /// A new empty block that goes on to one with no parameters.

@@ -28,8 +28,8 @@ enum Whereabouts {
     SlotOrPrototype(Slot, Slot),
     Prototype(Slot),
     Absent,
-    /// In the table that the word may hold. Without one, it is absent or in the prototype that the other word holds.
-    Table(Slot, Option<Slot>),
+    /// In the table that the word may hold. Without one, it is in the prototype that the other word holds.
+    TableOrPrototype(Slot, Slot),
     /// Only the runtime can tell.
     Unknown,
 }
@@ -156,9 +156,10 @@ impl Lowering<'_> {
         match (layout.slot(key), prototype) {
             (Some(slot), None) => Whereabouts::Slot(slot),
             (Some(slot), Some(prototype)) => Whereabouts::SlotOrPrototype(slot, prototype),
-            (None, _) if layout.is_open && table_may_hold => {
-                Whereabouts::Table(layout.word(layout.keys.len() as u32), prototype)
+            (None, Some(prototype)) if layout.is_open && table_may_hold => {
+                Whereabouts::TableOrPrototype(layout.word(layout.keys.len() as u32), prototype)
             }
+            (None, None) if layout.is_open && table_may_hold => Whereabouts::Unknown,
             (None, Some(prototype)) => Whereabouts::Prototype(prototype),
             (None, None) => Whereabouts::Absent,
         }
@@ -216,7 +217,7 @@ impl Lowering<'_> {
             Whereabouts::Prototype(prototype) => this.read_inherited(record, prototype, group, field, depth),
             Whereabouts::Absent => null,
             // A record with methods seldom has a table, though a store under a computed key might have given it one.
-            Whereabouts::Table(table, Some(prototype)) => {
+            Whereabouts::TableOrPrototype(table, prototype) => {
                 let table =
                     this.emit(Inst { is_pinned: true, ..Self::load_inst(record, table, region, Fact::ANY, false) });
                 let is_plain = this.compare(Comparison::Equal, table, null);
@@ -228,9 +229,7 @@ impl Lowering<'_> {
                 };
                 this.choose(is_plain, result, arm).expect("both arms finish")
             }
-            Whereabouts::Table(_, None) | Whereabouts::Unknown => {
-                this.native(Native::Field, &[container, field.key], result)
-            }
+            Whereabouts::Unknown => this.native(Native::Field, &[container, field.key], result),
         };
         let is_record = self.is(container, Kinds::RECORD);
         let arm = |this: &mut Self, is_record| {

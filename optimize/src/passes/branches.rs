@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{fold, forget_kinds, is_speculable};
+use super::{fold, is_speculable, speculate};
 use crate::cfg::{self, Cfg};
 use crate::ir::{Block, BlockData, Comparison, Exit, Function, Inst, Op, Type, Value, Values};
 use crate::{Options, Pass};
@@ -170,11 +170,7 @@ pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
             function.blocks[rare].is_cold = true;
             continue;
         }
-        for arm in arms {
-            let insts = std::mem::take(&mut function.blocks[arm].insts);
-            insts.iter().for_each(|&value| forget_kinds(&mut function.insts[value]));
-            function.blocks[block].insts.extend(insts);
-        }
+        arms.into_iter().for_each(|arm| speculate(function, arm, block));
         let mut args = Values::new();
         for (&param, (if_true, if_false)) in function.blocks[merge].params.clone().iter().zip(pairs) {
             let Inst { ty, kinds, words, .. } = function.insts[param];

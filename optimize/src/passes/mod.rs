@@ -31,7 +31,7 @@ pub(crate) use simplify::simplify;
 pub(crate) use unpredictable::straighten;
 pub(crate) use version::{connect, version};
 
-use crate::ir::{Function, Inst, IntOp, Miss, Op, Value, Words};
+use crate::ir::{Block, Function, Inst, IntOp, Miss, Op, Value, Words};
 use crate::regions::Regions;
 
 /// Whether an instruction may run before the tests that precede it, so long as its arguments are there. Its result is
@@ -68,6 +68,13 @@ fn is_speculable(function: &Function, inst: &Inst) -> bool {
         Op::Fallback(_) => inst.args[2..].iter().all(|&arg| is(arg, Kinds::NUMBER)),
         _ => false,
     }
+}
+
+/// Runs an arm's instructions before the branch that ends a block, whichever way it would go.
+fn speculate(function: &mut Function, arm: Block, block: Block) {
+    let insts = std::mem::take(&mut function.blocks[arm].insts);
+    insts.iter().for_each(|&value| forget_kinds(&mut function.insts[value]));
+    function.blocks[block].insts.extend(insts);
 }
 
 /// Forgets what only an instruction's place proved of its result. What memory holds is true anywhere, except that a

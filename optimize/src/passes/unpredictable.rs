@@ -3,7 +3,7 @@
 use pit_abi::Kinds;
 use pit_abi::object::Elements;
 
-use super::{forget_kinds, is_speculable};
+use super::{is_speculable, speculate};
 use crate::cfg::{self, Cfg};
 use crate::ir::{Block, Comparison, Exit, Function, Inst, Op, Type, Value};
 use crate::{Options, Pass};
@@ -70,12 +70,6 @@ fn append(function: &mut Function, block: Block, op: Op, args: &[Value]) -> Valu
     value
 }
 
-/// Runs the instructions before the branch, whichever way it would go.
-fn speculate(function: &mut Function, block: Block, insts: Vec<Value>) {
-    insts.iter().for_each(|&value| forget_kinds(&mut function.insts[value]));
-    function.blocks[block].insts.extend(insts);
-}
-
 /// Whether a flag tests nothing but elements of arrays of logicals.
 fn tests_marks(function: &Function, flag: Value) -> bool {
     let inst = &function.insts[flag];
@@ -98,8 +92,7 @@ fn join_tests(function: &mut Function, options: &Options, fork: Fork) -> Option<
     let failure = skips_to(function, fork.other)?;
     let side = (0..2).find(|side| skips_to(function, targets[1 - side]).as_ref() == Some(&failure))?;
     options.allows(Pass::Select).then_some(())?;
-    let insts = std::mem::take(&mut function.blocks[fork.arm].insts);
-    speculate(function, fork.block, insts);
+    speculate(function, fork.arm, fork.block);
     let flags = [taken(function, fork.block, fork.flag, fork.side), taken(function, fork.block, second, side)];
     let both = append(function, fork.block, Op::Together, &flags);
     function.blocks[fork.block].exit = Exit::Branch(both, [targets[side], fork.other]);

@@ -107,39 +107,29 @@ pub fn abs(_: &mut Actor, operand: Value) -> Outcome {
     Ok(operand.as_number().map_or(Value::NULL, |number| Value::number(number.abs())))
 }
 
-/// The operand that `is_better` than the other. A null stands for no argument, so an array may come with one.
+type Order = fn(&f64, &f64) -> bool;
+
+/// The number that comes first in an order, or the left if they tie.
 #[inline(always)]
-fn best(left: Value, right: Value, is_better: fn(&f64, &f64) -> bool) -> Value {
-    match numbers(left, right) {
-        Some((first, second)) => {
-            if is_better(&second, &first) {
-                right
-            } else {
-                left
-            }
-        }
-        None => Array::of(left)
-            .filter(|_| right.is_null())
-            .and_then(|array| best_element(array, is_better))
-            .unwrap_or(Value::NULL),
-    }
+fn better(left: Value, right: Value, precedes: Order) -> Option<Value> {
+    numbers(left, right).map(|(first, second)| if precedes(&second, &first) { right } else { left })
 }
 
+/// A null stands for no argument, so an array may come with one.
 #[cold]
-fn best_element(array: Array, is_better: fn(&f64, &f64) -> bool) -> Option<Value> {
-    array.iter().try_fold(array.get(0), |best, next| {
-        numbers(best, next).map(|(first, second)| if is_better(&second, &first) { next } else { best })
-    })
+fn best_element(left: Value, right: Value, precedes: Order) -> Value {
+    let best = |array: Array| array.iter().try_fold(array.get(0), |best, next| better(best, next, precedes));
+    Array::of(left).filter(|_| right.is_null()).and_then(best).unwrap_or(Value::NULL)
 }
 
 #[inline]
 pub fn min(_: &mut Actor, left: Value, right: Value) -> Outcome {
-    Ok(best(left, right, f64::lt))
+    Ok(better(left, right, f64::lt).unwrap_or_else(|| best_element(left, right, f64::lt)))
 }
 
 #[inline]
 pub fn max(_: &mut Actor, left: Value, right: Value) -> Outcome {
-    Ok(best(left, right, f64::gt))
+    Ok(better(left, right, f64::gt).unwrap_or_else(|| best_element(left, right, f64::gt)))
 }
 
 #[inline]

@@ -9,7 +9,6 @@ mod replay;
 
 use pit_abi::Native;
 use pit_abi::helpers::Action;
-use pit_abi::natives::Effects;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_speculable;
@@ -58,15 +57,6 @@ fn can_overtake(function: &Function, inst: &Inst) -> bool {
     let takes_float = inst.args.iter().any(|&arg| function.insts[arg].ty == Type::Float);
     matches!(inst.op, Op::Length | Op::Element(_, Miss::Never))
         || !takes_float && !matches!(inst.op, Op::Fallback(_)) && is_speculable(function, inst)
-}
-
-fn push(function: &mut Function, insts: &mut Vec<Value>, inst: Inst) -> Value {
-    insts.push(function.insts.push(inst));
-    insts[insts.len() - 1]
-}
-
-fn assumption(flag: Value, state: &[Value]) -> Inst {
-    Inst { effects: Effects::OBSERVES, ..Inst::new(Op::Assume, Type::Unit, &[&[flag], state].concat()) }
 }
 
 pub(crate) fn chain(function: &mut Function, options: &Options) {
@@ -146,9 +136,9 @@ impl Chain {
             (*op, args, *source) == (comparison.op, &comparison.args, None)
         };
         if !insts.iter().any(is_made) {
-            let same = push(function, insts, comparison);
-            let distinct = push(function, insts, Inst::new(Op::Not, Type::Flag, &[same]));
-            push(function, insts, assumption(distinct, &self.state));
+            let same = function.append(insts, comparison);
+            let distinct = function.append(insts, Inst::new(Op::Not, Type::Flag, &[same]));
+            function.append(insts, Inst::assumption(distinct, &self.state));
         }
     }
 
@@ -204,13 +194,13 @@ impl Chain {
     fn test(self, function: &mut Function, insts: &mut Vec<Value>) {
         let witnesses = self.witnesses(function);
         // A running sum, from the earliest, keeps pace with the arithmetic and copies only one register.
-        let add = |sum, next| push(function, insts, Inst::new(Op::Float(FloatOp::Add), Type::Float, &[sum, next]));
+        let add = |sum, next| function.append(insts, Inst::new(Op::Float(FloatOp::Add), Type::Float, &[sum, next]));
         let sum = witnesses.into_iter().rev().reduce(add).expect("a check has an operand to test");
         let inst = match &self.state[..] {
             [] => replay::replay(function, &self, sum),
-            state => assumption(push(function, insts, Inst::new(Op::IsFinite, Type::Flag, &[sum])), state),
+            state => Inst::assumption(function.append(insts, Inst::new(Op::IsFinite, Type::Flag, &[sum])), state),
         };
-        push(function, insts, Inst { source: function.insts[self.checks[0]].source, ..inst });
+        function.append(insts, Inst { source: function.insts[self.checks[0]].source, ..inst });
         insts.extend(self.stores);
     }
 

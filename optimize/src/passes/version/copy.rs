@@ -151,8 +151,7 @@ impl Copier<'_> {
     }
 
     fn add(&mut self, op: Op, ty: Type, args: &[Value], insts: &mut Vec<Value>) -> Value {
-        insts.push(self.function.insts.push(Inst::new(op, ty, args)));
-        insts[insts.len() - 1]
+        self.function.append(insts, Inst::new(op, ty, args))
     }
 
     /// The parts of a conjunction are assumed apart, since some may not change in the loop.
@@ -166,13 +165,7 @@ impl Copier<'_> {
                 let operator = if let Op::Fallback(routine) = origin.op { routine.operator() } else { None };
                 let is_arithmetic = matches!(operator, Some(Native::Add | Native::Subtract | Native::Multiply));
                 let state = if is_arithmetic { &self.arithmetic_state } else { &self.state };
-                let args: Values = [flag].into_iter().chain(state.iter().copied()).collect();
-                let inst = Inst {
-                    effects: Effects::OBSERVES,
-                    source: origin.source,
-                    ..Inst::new(Op::Assume, Type::Unit, &args)
-                };
-                insts.push(self.function.insts.push(inst));
+                self.function.append(insts, Inst { source: origin.source, ..Inst::assumption(flag, state) });
                 self.copy.assumptions += 1;
             }
         }
