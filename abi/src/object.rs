@@ -41,6 +41,11 @@ impl Header {
     }
 }
 
+/// Where one of a shaped object's words is.
+pub const fn word_offset(index: u32) -> usize {
+    size_of::<Header>() + index as usize * WORD
+}
+
 /// How an object is laid out, and what its header's payload means. Forms from 8 up are the runtime's own.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]

@@ -3,18 +3,39 @@
 use std::borrow::Cow;
 
 use bytemuck::{Pod, Zeroable};
-use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::ir::ExternalName;
-use cranelift_codegen::{Context, Final, FinalizedMachExceptionHandler, FinalizedRelocTarget, MachSrcLoc};
 use cranelift_entity::EntityRef;
 use pit_abi::Native;
 use pit_abi::helpers::Helper;
 use pit_abi::object::WORD;
+use pit_abi::tables::NO_LANDING;
 use pit_image::RelocationKind;
 use pit_optimize::ir::{FrameId, Routine, SymbolRef, Value};
+use smallvec::SmallVec;
 
-use crate::stubs::Stub;
-use crate::words::Calls;
+/// A small function between generated code and the runtime, of which an image holds one copy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Stub {
+    /// How the runtime starts a turn: `pit_abi::tables::Enter`.
+    Enter,
+    /// Calls a routine, preserves every register, and leaves the result in the context. Where a wrong guess about
+    /// integers leads to the routine, the stub first tries doubles itself.
+    Preserving(Routine),
+    /// Like `Preserving`, for an operator, but it gives null unless both operands are numbers.
+    Quiet(Routine),
+    /// What the preserving stubs share: it saves the registers around the routine whose address it is given.
+    SaveAll,
+}
+
+impl Stub {
+    pub fn name(self) -> String {
+        match self {
+            Self::Enter => "pit_enter".into(),
+            Self::Preserving(routine) => format!("pit_preserving_{}", routine.name()),
+            Self::Quiet(routine) => format!("pit_quiet_{}", routine.name()),
+            Self::SaveAll => "pit_save_all".into(),
+        }
+    }
+}
 
 /// What code refers to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -44,7 +65,7 @@ impl Reference {
         family << Self::FAMILY_SHIFT | index as u32
     }
 
-    fn decode(bits: u32) -> Self {
+    pub(crate) fn decode(bits: u32) -> Self {
         let index = (bits & ((1 << Self::FAMILY_SHIFT) - 1)) as usize;
         let routine = || match index.checked_sub(Helper::ALL.len()) {
             None => Routine::Helper(Helper::ALL[index]),
@@ -61,13 +82,8 @@ impl Reference {
     }
 }
 
-const KINDS: [(Reloc, RelocationKind); 5] = [
-    (Reloc::X86CallPCRel4, RelocationKind::Relative32),
-    (Reloc::X86PCRel4, RelocationKind::Relative32),
-    (Reloc::Arm64Call, RelocationKind::Arm64Call26),
-    (Reloc::Aarch64AdrPrelPgHi21, RelocationKind::Arm64Page21),
-    (Reloc::Aarch64AddAbsLo12Nc, RelocationKind::Arm64Low12),
-];
+const KINDS: [RelocationKind; 4] =
+    [RelocationKind::Relative32, RelocationKind::Arm64Call26, RelocationKind::Arm64Page21, RelocationKind::Arm64Low12];
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -79,13 +95,51 @@ pub struct Relocation {
 }
 
 impl Relocation {
+    pub(crate) fn new(offset: u32, reference: Reference, kind: RelocationKind, addend: i16) -> Self {
+        let kind = KINDS.iter().position(|&known| known == kind).expect("code is position-independent") as u16;
+        Self { offset, reference: reference.encode(), kind, addend }
+    }
+
     pub fn reference(self) -> Reference {
         Reference::decode(self.reference)
     }
 
     pub fn kind(self) -> RelocationKind {
-        KINDS[usize::from(self.kind)].1
+        KINDS[usize::from(self.kind)]
     }
+}
+
+/// What the runtime must know of a call.
+#[derive(Clone)]
+pub(crate) struct Note {
+    pub frame: Option<FrameId>,
+    /// A replay has several consecutive frames.
+    pub frame_count: u32,
+    /// Which of the frame's [`Roots`] hold references.
+    pub roots: SmallVec<[u32; 6]>,
+}
+
+impl Note {
+    pub fn new(frame: Option<FrameId>) -> Self {
+        Self { frame, frame_count: 1, roots: SmallVec::new() }
+    }
+}
+
+/// The words of a frame that keep values across calls.
+#[derive(Clone, Copy)]
+pub(crate) struct Roots {
+    /// How far below the frame pointer the first is.
+    pub depth: u32,
+    /// How many at the start hold a value at every call.
+    pub lasting: u32,
+}
+
+/// Where a call that catches resumes.
+#[derive(Clone, Copy)]
+pub(crate) struct Landing {
+    pub offset: u32,
+    /// The distance from the frame pointer down to the stack pointer.
+    pub frame_size: u32,
 }
 
 /// A call that the runtime may need to know about.
@@ -115,61 +169,29 @@ pub struct Code<'bytes> {
     pub relocations: Cow<'bytes, [Relocation]>,
     /// In order of offset.
     pub sites: Cow<'bytes, [Site]>,
-    maps: Cow<'bytes, [u32]>,
+    pub(crate) maps: Cow<'bytes, [u32]>,
     /// Pairs of an offset and the number of an instruction.
-    instructions: Cow<'bytes, [[u32; 2]]>,
+    pub(crate) instructions: Cow<'bytes, [[u32; 2]]>,
 }
 
 impl<'bytes> Code<'bytes> {
-    pub(crate) fn new(context: &Context, calls: &Calls) -> Self {
-        let buffer = &context.compiled_code().expect("the function was compiled").buffer;
-        let relocations = buffer.relocs().iter().map(|relocation| {
-            let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = relocation.target else {
-                panic!("Cranelift wants {:?}, which no image has", relocation.target);
-            };
-            let kind = KINDS.iter().position(|&(kind, _)| kind == relocation.kind).expect("all symbols are colocated");
-            let reference = context.func.params.user_named_funcs()[name].index;
-            Relocation { offset: relocation.offset, reference, kind: kind as u16, addend: relocation.addend as i16 }
-        });
-        let (bytes, alignment) = (buffer.data().to_vec().into(), buffer.alignment);
-        let mut code = Self { bytes, alignment, relocations: relocations.collect(), ..Self::default() };
-
-        let layout = buffer.frame_layout().expect("every function has a frame");
-        code.frame_size = layout.frame_to_fp_offset + 2 * WORD as u32;
-        let roots_depth = calls.roots.map_or(0, |slot| layout.frame_to_fp_offset - layout.stackslots[slot].offset);
-        let run_depth = if calls.lasting_roots == 0 { 0 } else { roots_depth };
-        let mut locations = buffer.get_srclocs_sorted().iter().peekable();
-        for site in buffer.call_sites() {
-            while locations.next_if(|location| location.end < site.ret_addr).is_some() {}
-            let location =
-                locations.peek().filter(|location| location.start < site.ret_addr && !location.loc.is_default());
-            let Some(call) = location.and_then(|it| calls.noted.get(it.loc.bits() as usize)) else { continue };
-            let (landing, frame_size) = match site.exception_handlers {
-                [FinalizedMachExceptionHandler::Default(handler)] => (
-                    handler.wrapping_sub(site.ret_addr),
-                    site.frame_offset.expect("a call that catches knows its frame"),
-                ),
-                _ => (pit_abi::tables::NO_LANDING as u32, 0),
-            };
-            let start = code.maps.len() as u32;
-            code.maps.to_mut().extend([landing, frame_size, run_depth, calls.lasting_roots, call.roots.len() as u32]);
-            code.maps.to_mut().extend(call.roots.iter().map(|&index| roots_depth - index * WORD as u32));
-            let map = [start, code.maps.len() as u32];
-            let first = call.frame.map_or(0, |frame| frame.as_u32() + 1);
-            code.sites.to_mut().extend((first..first + call.frame_count).map(|frame| Site {
-                offset: site.ret_addr,
-                frame,
-                map,
-            }));
+    /// Describes the call that returns to an offset. Calls must come in order.
+    pub(crate) fn add_call(&mut self, offset: u32, note: &Note, roots: Roots, landing: Option<Landing>) {
+        let [distance, frame_size] =
+            landing.map_or([NO_LANDING as u32, 0], |landing| [landing.offset.wrapping_sub(offset), landing.frame_size]);
+        let (maps, run_depth) = (self.maps.to_mut(), if roots.lasting == 0 { 0 } else { roots.depth });
+        let start = maps.len();
+        maps.extend([distance, frame_size, run_depth, roots.lasting, note.roots.len() as u32]);
+        maps.extend(note.roots.iter().map(|&index| roots.depth - index * WORD as u32));
+        let mut map = [start as u32, maps.len() as u32];
+        if let Some(last) = self.sites.last()
+            && maps[last.map[0] as usize..last.map[1] as usize] == maps[start..]
+        {
+            maps.truncate(start);
+            map = last.map;
         }
-        if calls.tracks_instructions {
-            let instruction = |location: &MachSrcLoc<Final>| {
-                let own = calls.noted_locations.get(location.loc.bits() as usize).unwrap_or(&location.loc);
-                (!own.is_default()).then(|| [location.start, own.bits() - Calls::INSTRUCTION])
-            };
-            code.instructions = buffer.get_srclocs_sorted().iter().filter_map(instruction).collect();
-        }
-        code
+        let first = note.frame.map_or(0, |frame| frame.as_u32() + 1);
+        self.sites.to_mut().extend((first..first + note.frame_count).map(|frame| Site { offset, frame, map }));
     }
 
     /// The offsets at which the code passes to another of the function's instructions, in order.

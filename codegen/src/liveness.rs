@@ -21,6 +21,16 @@ const NUMBER_SPILL_LIMIT: u32 = 24;
 const CROWD_LIMIT: usize = 600;
 const REACH: usize = 200;
 
+/// How the code generator allocates registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Registers {
+    /// Well enough that a reference which only slow paths can move is worth keeping in one.
+    Thorough,
+    SinglePass,
+    /// Not at all: each value that is used is resident.
+    None,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) enum Home {
     /// Cranelift sees to it.
@@ -44,6 +54,7 @@ pub(crate) struct Liveness {
 /// The values whose liveness matters.
 struct Tracked<'function> {
     function: &'function Function,
+    registers: Registers,
     /// The numbers that may be carried round a loop.
     is_carried: SecondaryMap<Value, bool>,
     /// The values that have a word to themselves, and so need no following.
@@ -95,11 +106,11 @@ fn peak_overlap(function: &Function, values: &[Value]) -> usize {
 }
 
 impl<'function> Tracked<'function> {
-    fn new(function: &'function Function, cfg: &Cfg, crowd: &[Value], spills: bool) -> Self {
+    fn new(function: &'function Function, cfg: &Cfg, crowd: &[Value], registers: Registers) -> Self {
         let mut is_lasting = SecondaryMap::new();
         crowd.iter().for_each(|&value| is_lasting[value] = true);
         let mut is_carried = SecondaryMap::<Value, bool>::new();
-        for (id, block) in function.blocks.iter().filter(|_| spills) {
+        for (id, block) in function.blocks.iter().filter(|_| registers == Registers::Thorough) {
             let is_in_loop = cfg.loops(id).next().is_some();
             if is_in_loop
                 || cfg.predecessors[id]
@@ -111,16 +122,20 @@ impl<'function> Tracked<'function> {
                 });
             }
         }
-        Self { function, is_carried, is_lasting }
+        Self { function, registers, is_carried, is_lasting }
     }
 
     /// What a use of a value keeps live. A view needs its array, to be refreshed from.
     fn kept(&self, value: Value) -> impl Iterator<Item = Value> {
         let array = (self.function.insts[value].ty == Type::View).then(|| self.function.insts[value].args[0]);
-        [value]
-            .into_iter()
-            .chain(array)
-            .filter(|&value| (self.moves(value) || self.is_carried[value]) && !self.is_lasting[value])
+        [value].into_iter().chain(array).filter(|&value| self.may_need_slot(value) && !self.is_lasting[value])
+    }
+
+    fn may_need_slot(&self, value: Value) -> bool {
+        match self.registers {
+            Registers::None => !self.function.insts[value].is_constant(),
+            Registers::Thorough | Registers::SinglePass => self.moves(value) || self.is_carried[value],
+        }
     }
 
     fn moves(&self, value: Value) -> bool {
@@ -131,6 +146,7 @@ impl<'function> Tracked<'function> {
     fn is_kept_by(&self, value: Value, inst: &Inst, is_in_loop: bool) -> bool {
         match self.function.insts[value].ty {
             Type::Reference | Type::View => inst.may_collect(),
+            _ if self.registers == Registers::None => false,
             // Within a loop, an integer is better off in a register that calls preserve.
             ty => inst.always_calls() && (ty == Type::Float || !is_in_loop),
         }
@@ -142,10 +158,9 @@ fn uses_args_late(inst: &Inst) -> bool {
     matches!(inst.op, Op::New { .. } | Op::NewArray(..))
 }
 
-/// With `spills`, a reference that only slow paths can move stays in a register.
-pub(crate) fn analyze(function: &Function, spills: bool) -> Liveness {
+pub(crate) fn analyze(function: &Function, registers: Registers) -> Liveness {
     let (cfg, crowd) = (Cfg::new(function), crowd(function));
-    let tracked = Tracked::new(function, &cfg, &crowd, spills);
+    let tracked = Tracked::new(function, &cfg, &crowd, registers);
     let live_out = live_out(&tracked, &cfg);
     let mut across = SecondaryMap::<Value, Vec<Value>>::new();
     // For each value, how many calls keep it, and the positions of its definition and of the end of its life.
@@ -172,7 +187,7 @@ pub(crate) fn analyze(function: &Function, spills: bool) -> Liveness {
                     live.iter().copied().filter(|&live| tracked.is_kept_by(live, inst, is_in_loop)).collect();
                 across[value].sort_unstable();
                 for &kept in &across[value] {
-                    let stays = tracked.moves(kept) && (inst.always_calls() || !spills);
+                    let stays = tracked.moves(kept) && (inst.always_calls() || registers != Registers::Thorough);
                     crossings[kept] = crossings[kept].saturating_add(if stays { SPILL_LIMIT + 1 } else { 1 });
                 }
             }
@@ -190,13 +205,15 @@ pub(crate) fn analyze(function: &Function, spills: bool) -> Liveness {
     (0..).zip(&crowd).for_each(|(slot, &value)| homes[value] = Home::Resident(slot));
     let lasting_roots = crowd.partition_point(|&value| function.insts[value].ty == Type::Reference) as u32;
     let mut slots = BinaryHeap::<Reverse<(u32, u32)>>::new();
-    for (value, &count) in crossings.iter().filter(|&(_, &count)| count > 0) {
+    for (value, &(start, end)) in extents.iter().filter(|&(_, &(_, end))| end > 0) {
+        let count = crossings[value];
         let home = match function.insts[value].ty {
+            _ if registers == Registers::None => Home::Resident,
+            _ if count == 0 => continue,
             Type::Reference if count > SPILL_LIMIT => Home::Resident,
             Type::Reference | Type::Word | Type::Float if count <= NUMBER_SPILL_LIMIT => Home::Spilled,
             _ => continue,
         };
-        let (start, end) = extents[value];
         let free = slots.peek().filter(|slot| slot.0.0 < start).map(|slot| slot.0.1);
         let slot = free.inspect(|_| _ = slots.pop()).unwrap_or((crowd.len() + slots.len()) as u32);
         slots.push(Reverse((end, slot)));

@@ -51,7 +51,7 @@ pub enum Pass {
 }
 
 pub struct Options {
-    /// Without this, only loops get fast paths, and no optional pass runs.
+    /// Without this, every value is a word, what the facts leave open is a call of the runtime, and no pass runs.
     pub optimize: bool,
     /// Test each fact as the program runs.
     pub check_facts: bool,

@@ -6,6 +6,7 @@ pub mod builder;
 mod file;
 mod flow;
 mod listing;
+pub mod moves;
 mod opcode;
 mod owned;
 mod program;

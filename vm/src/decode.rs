@@ -3,12 +3,11 @@
 use pit_abi::shape::Shape;
 use pit_abi::{Kinds, Native, Value};
 use pit_runtime::{shapes, text};
-use pit_unit_format::{Constant, Function, FunctionRecord, Module, Opcode, Operand, PARAMETER_LIMIT, Source};
+use pit_unit_format::{Constant, Function, FunctionRecord, Module, Opcode, Operand, PARAMETER_LIMIT, Source, moves};
 use rustc_hash::FxHashMap;
 
 use crate::code::{Binary, Code, Comparison, Distance, Fork, Input, Instruction, Key, Unary};
 use crate::machine::{Machine, Routine};
-use crate::moves;
 use crate::slots::Slots;
 
 pub(crate) fn decode(machine: &'static Machine, module_index: u32, index: u32) -> Code {
@@ -85,8 +84,10 @@ impl Decoder {
     fn jump(&mut self, block: u32, pc: u32) {
         let target = self.function.successors(block)[0];
         let phis = self.function.pcs(target);
-        let moves = phis.zip(self.function.operands(pc)).map(|(phi, &value)| (self.slots.of(phi), self.input(value)));
-        for (result, operand) in moves::sequence(moves.collect(), self.slots.scratch) {
+        let moves =
+            phis.zip(self.function.operands(pc)).map(|(phi, &value)| (self.slots.of(phi).into(), self.input(value)));
+        for (target, operand) in moves::sequence(moves.collect(), self.slots.scratch.into()) {
+            let result = target.slot().expect("only slots are written");
             self.emit(pc, Instruction::Move(Unary { result, operand }));
         }
         self.go_on(pc, block, target);

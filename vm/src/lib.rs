@@ -10,7 +10,6 @@ mod decode;
 mod fast;
 mod interpreter;
 mod machine;
-mod moves;
 mod natives;
 mod slots;
 mod stack;

@@ -356,6 +356,7 @@ impl Lowering<'_> {
                 self.binary(Opcode::FloorDivide, dividend, divisor, result)
             }
             Opcode::Floor => self.round(native, operand, result, |this, float| this.float_op(FloatOp::Floor, &[float])),
+            _ if !self.options.optimize => self.native(native, &[operand], result),
             _ if operand.fact.form == NumberForm::Fraction => {
                 let float = self.float(operand);
                 self.float_op(FloatOp::Abs, &[float])

@@ -9,6 +9,7 @@ use pit_facts::{Fact, NumberForm, Point, SiteId, SiteKind};
 use pit_spine::{TextId, VariableId};
 
 use super::{AsFloat, Edge, Known, Knowns, Lowering};
+use crate::Options;
 use crate::ir::{
     Block, BlockData, Comparison, Exit, FloatOp, Frame, FrameId, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type,
     Value, Values, Words,
@@ -16,13 +17,15 @@ use crate::ir::{
 use crate::passes::fold;
 use crate::regions::{Region, Regions};
 
-/// The type that holds a fact's values best.
-pub(super) fn natural_type(fact: Fact) -> Type {
-    if fact.is_float() { Type::Float } else { word_type(fact) }
-}
-
 pub(super) fn word_type(fact: Fact) -> Type {
     if fact.may_be(Kinds::REFERENCE) { Type::Reference } else { Type::Word }
+}
+
+impl Options {
+    /// The type that holds a fact's values best. The quick build has no floats.
+    pub(super) fn natural_type(&self, fact: Fact) -> Type {
+        if self.optimize && fact.is_float() { Type::Float } else { word_type(fact) }
+    }
 }
 
 impl Lowering<'_> {
@@ -63,7 +66,9 @@ impl Lowering<'_> {
     /// The one value that a fact allows, if code can name it.
     pub fn constant(&mut self, fact: Fact) -> Option<Value> {
         match fact.value() {
-            Some(_) if fact.is_float() && fact.may_be(Kinds::NUMBER) => Some(self.function.float(fact.low)),
+            Some(_) if self.options.natural_type(fact) == Type::Float && fact.may_be(Kinds::NUMBER) => {
+                Some(self.function.float(fact.low))
+            }
             Some(value) => Some(self.function.word(value.0)),
             None => self.static_site(fact).map(|site| self.static_function(site)),
         }
@@ -297,7 +302,7 @@ impl Lowering<'_> {
     pub fn block_with(&mut self, facts: &[Fact]) -> Block {
         let block = self.function.blocks.push(BlockData::default());
         for &fact in facts {
-            self.function.add_parameter(block, natural_type(fact), fact.kinds, Words::of(fact));
+            self.function.add_parameter(block, self.options.natural_type(fact), fact.kinds, Words::of(fact));
         }
         block
     }

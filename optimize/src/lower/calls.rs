@@ -8,18 +8,19 @@ use pit_facts::{ContextId, Fact, Facts, Role, SiteKind};
 use pit_spine::{ModuleId, Spine};
 use pit_unit_format::Opcode;
 
-use super::build::{natural_type, word_type};
+use super::build::word_type;
 use super::{Activation, Known, Knowns, Lowering};
+use crate::Options;
 use crate::ir::{Callee, Comparison, Function, Inst, IntOp, Op, Routine, Symbol, Type, Value, Values, Words};
 use crate::regions::{Region, Regions};
 
 /// What a call may do until the callee's own effects are known.
 const ANYTHING: Effects = Effects::PANICS.or(Effects::ALLOCATES).or(Effects::WRITES);
 
-pub(super) fn return_type(spine: &Spine<'_>, facts: &Facts, id: ContextId) -> Type {
+pub(super) fn return_type(spine: &Spine<'_>, facts: &Facts, options: &Options, id: ContextId) -> Type {
     let context = &facts.contexts[id];
     let is_free = context.role == Role::Clone && !spine.summary(context.function).has_tail_call;
-    if is_free { natural_type(facts.result(id)) } else { word_type(facts.result(id)) }
+    if is_free { options.natural_type(facts.result(id)) } else { word_type(facts.result(id)) }
 }
 
 /// How much of the generic convention the possible callees read.
@@ -52,7 +53,7 @@ impl<'program> Lowering<'program> {
         let argument = |&fact: &Fact| match self.constant(fact) {
             _ if is_entry => parameter(self, word_type(fact), fact),
             Some(value) => Known { value, fact },
-            None => parameter(self, natural_type(fact), fact),
+            None => parameter(self, self.options.natural_type(fact), fact),
         };
         (closure, context.parameters.iter().map(argument).collect())
     }
@@ -161,7 +162,7 @@ impl<'program> Lowering<'program> {
                 let mut args = Values::from_iter(closure);
                 for (argument, &fact) in padded.zip(&context.parameters) {
                     if !self.is_constant(fact) {
-                        args.push(self.convert(argument, natural_type(fact)));
+                        args.push(self.convert(argument, self.options.natural_type(fact)));
                     }
                 }
                 args
@@ -173,7 +174,7 @@ impl<'program> Lowering<'program> {
         } else {
             Op::Call(Callee::Direct(symbol))
         };
-        let ty = return_type(self.spine, self.facts, id);
+        let ty = return_type(self.spine, self.facts, self.options, id);
         Some(self.emit_call(op, if ty == Type::Float { ty } else { word_type(result) }, &args, result))
     }
 

@@ -55,7 +55,7 @@ struct Cursor {
     caller: Option<FrameId>,
     /// The frame for `origin`, once something has needed it.
     frame: Option<FrameId>,
-    /// The code is not worth a fast path: a call is smaller, and quicker to compile.
+    /// The code is not worth a fast path: a call is smaller, and quicker to compile. The quick build is all like this.
     is_compact: bool,
 }
 
@@ -92,7 +92,7 @@ pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context
         spine,
         facts,
         options,
-        function: Function::new(context, calls::return_type(spine, facts, context)),
+        function: Function::new(context, calls::return_type(spine, facts, options, context)),
         symbols: FxHashMap::default(),
         guesses: FxHashMap::default(),
         tested_closures: FxHashSet::default(),
@@ -142,7 +142,7 @@ impl<'program> Lowering<'program> {
                 phis = self.enter(header, phi_facts);
                 headers.insert(index, header);
             }
-            let is_compact = block.loop_depth == 0 && (context.is_cold || !self.options.optimize);
+            let is_compact = !self.options.optimize || context.is_cold && block.loop_depth == 0;
             for pc in pcs.clone() {
                 let origin = Origin { function: body.id, pc };
                 self.cursor = Cursor { origin, context: id, caller, frame: None, is_compact };

@@ -240,7 +240,7 @@ impl Lowering<'_> {
 
     /// A read of a constant key from a record whose layout is not known.
     fn look_up(&mut self, container: Known, Field { key, id, result }: Field) -> Value {
-        if self.cursor.is_compact || !self.options.optimize || result.is_none() {
+        if self.cursor.is_compact || result.is_none() {
             return self.native(Native::Field, &[container, key], result);
         }
         self.require_readable(container, key);

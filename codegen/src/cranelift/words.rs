@@ -14,30 +14,14 @@ use pit_abi::Kinds;
 use pit_abi::context::Context;
 use pit_abi::shape::Shape;
 use pit_abi::value::{ADDRESS_MASK, DOUBLE_BIAS, INTEGER_LIMIT, REFERENCE_END, TAG_SHIFT, Tag};
-use pit_optimize::ir::{FrameId, Routine};
+use pit_optimize::ir::Routine;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::code::Reference;
-use crate::stubs::Stub;
+use crate::code::{Note, Reference, Stub};
+use crate::kinds::{self, Shift, Test};
 
 pub(crate) const NULL: u64 = pit_abi::Value::NULL.0;
-
-/// What the runtime must know of a call.
-#[derive(Clone)]
-pub(crate) struct Note {
-    pub frame: Option<FrameId>,
-    /// A replay has several consecutive frames.
-    pub frame_count: u32,
-    /// The words of the roots' stack slot that hold references.
-    pub roots: SmallVec<[u32; 6]>,
-}
-
-impl Note {
-    pub fn new(frame: Option<FrameId>) -> Self {
-        Self { frame, frame_count: 1, roots: SmallVec::new() }
-    }
-}
 
 /// The notes on a function's calls. Each such call's source location is the index of its note.
 #[derive(Default)]
@@ -56,25 +40,6 @@ pub(crate) struct Calls {
 impl Calls {
     pub const INSTRUCTION: u32 = 1 << 30;
 }
-
-/// Each kind and its first word. A kind ends where the next begins, and numbers wrap round to the first.
-const CODE_SPACE: [(Kinds, u64); 13] = [
-    (Kinds::NULL, NULL),
-    (Kinds::FALSE, pit_abi::Value::FALSE.0),
-    (Kinds::TRUE, pit_abi::Value::TRUE.0),
-    (Kinds::DISRUPTED, pit_abi::Value::DISRUPTED.0),
-    (Kinds::TEXT, pit_abi::Value::EMPTY_TEXT.0),
-    (Kinds::ARRAY, Tag::Array.bits()),
-    (Kinds::RECORD, Tag::Record.bits()),
-    (Kinds::FUNCTION, Tag::Function.bits()),
-    (Kinds::BLOB, Tag::Blob.bits()),
-    (Kinds::REGEX, Tag::Regex.bits()),
-    (Kinds::ACTOR, Tag::Actor.bits()),
-    (Kinds::CELL, Tag::Internal.bits()),
-    (Kinds::NUMBER, REFERENCE_END),
-];
-/// How many kinds at the start of the code space have one value each.
-const SINGLE_VALUED: usize = 4;
 
 pub(crate) struct Emitter<'func> {
     pub builder: FunctionBuilder<'func>,
@@ -253,47 +218,28 @@ impl<'func> Emitter<'func> {
     }
 
     pub fn has_tag(&mut self, word: Value, tag: Tag) -> Value {
-        let top = self.ins().ushr_imm_u(word, i64::from(TAG_SHIFT));
-        self.compare(IntCC::Equal, top, tag as u64)
+        self.passes(word, Test::for_tag(tag as u64))
     }
 
     /// Whether a word is of the wanted kinds, given that it is of the known ones.
     pub fn is(&mut self, word: Value, wanted: Kinds, known: Kinds) -> Value {
-        // References are negative, and what has no parts is positive.
-        let (negative, positive) = (Kinds::REFERENCE - Kinds::TEXT, Kinds::NULL | Kinds::LOGICAL | Kinds::DISRUPTED);
-        let signs =
-            [(negative, positive, IntCC::SignedLessThan), (positive, negative, IntCC::SignedGreaterThanOrEqual)];
-        for (these, others, condition) in signs {
-            if (wanted & known).within(these) && (known - wanted).within(others) {
-                return self.compare(condition, word, 0);
-            }
-        }
-        for (kinds, condition) in [(wanted & known, IntCC::Equal), (known - wanted, IntCC::NotEqual)] {
-            if let Some(&(_, only)) = CODE_SPACE[..SINGLE_VALUED].iter().find(|&&(kind, _)| kind == kinds) {
-                return self.compare(condition, word, only);
-            }
-        }
-        // One test covers each run of kinds that has no unwanted one in it.
-        let is_unwanted = |index: usize| CODE_SPACE[index % CODE_SPACE.len()].0.within(known - wanted);
-        let Some(start) = (0..CODE_SPACE.len()).find(|&index| is_unwanted(index)) else { return self.flag(true) };
-        let ring: SmallVec<[usize; 13]> =
-            (start..start + CODE_SPACE.len()).map(|index| index % CODE_SPACE.len()).collect();
+        let Some(tests) = kinds::tests_for(wanted, known) else { return self.flag(true) };
         let mut any = None;
-        for run in ring.split(|&index| is_unwanted(index)) {
-            let mut members = run.iter().filter(|&&index| CODE_SPACE[index].0.meets(wanted & known));
-            let Some(&first) = members.next() else { continue };
-            let (low, end) =
-                (CODE_SPACE[first].1, CODE_SPACE[(members.next_back().unwrap_or(&first) + 1) % CODE_SPACE.len()].1);
-            let is_in_run = if end.wrapping_sub(low) == 1 << TAG_SHIFT && low.trailing_zeros() >= TAG_SHIFT {
-                let top = self.ins().ushr_imm_u(word, i64::from(TAG_SHIFT));
-                self.compare(IntCC::Equal, top, low >> TAG_SHIFT)
-            } else {
-                let distance = self.add(word, low.wrapping_neg());
-                self.compare(IntCC::UnsignedLessThan, distance, end.wrapping_sub(low))
-            };
-            any = Some(any.map_or(is_in_run, |any| self.ins().bor(any, is_in_run)));
+        for test in tests {
+            let passes = self.passes(word, test);
+            any = Some(any.map_or(passes, |any| self.ins().bor(any, passes)));
         }
         any.unwrap_or_else(|| self.flag(false))
+    }
+
+    pub fn passes(&mut self, word: Value, Test { addend, shift, condition, bits }: Test) -> Value {
+        let sum = self.add(word, addend);
+        let tested = match shift {
+            Shift::None => sum,
+            Shift::ToTag => self.ins().ushr_imm_u(sum, i64::from(TAG_SHIFT)),
+            Shift::PastSign => self.ins().ishl_imm_u(sum, 1),
+        };
+        self.compare(condition, tested, bits)
     }
 
     pub fn flag(&mut self, truth: bool) -> Value {

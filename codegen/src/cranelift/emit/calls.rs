@@ -7,8 +7,7 @@ use pit_abi::object::WORD;
 use pit_optimize::ir::{Callee, Inst, Op, Routine, Value};
 
 use super::{Translator, Words, machine_type};
-use crate::code::Reference;
-use crate::words::Note;
+use crate::code::{Note, Reference};
 
 impl Translator<'_, '_> {
     /// Puts the values side by side in the frame, and gives their address.

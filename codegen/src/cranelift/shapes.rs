@@ -9,7 +9,7 @@ use pit_abi::object::WORD;
 use pit_abi::shape::{Entry, Shape};
 use pit_abi::value::Tag;
 
-use crate::words::{Emitter, NULL};
+use crate::cranelift::words::{Emitter, NULL};
 
 const fn in_entry(offset: usize) -> usize {
     size_of::<Shape>() + offset

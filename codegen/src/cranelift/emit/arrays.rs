@@ -14,7 +14,7 @@ use pit_abi::{Kinds, Native};
 use pit_optimize::ir::{Function, Miss, Op, Routine, Type, Value};
 
 use super::{Place, Translator, machine_type};
-use crate::words::NULL;
+use crate::cranelift::words::NULL;
 
 const EMPTY_TEXT: u64 = pit_abi::Value::EMPTY_TEXT.0;
 

@@ -23,13 +23,10 @@ use pit_optimize::ir::{Block, Exit, Function, Inst, Op, Routine, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::code::Reference;
-use crate::liveness::{self, Home, Liveness};
-use crate::stubs::Stub;
-use crate::words::{Emitter, Note, signature};
-
-/// A function that calls nothing skips the stack check, unless its frame could outgrow the room below the limit.
-const UNCHECKED_SIZE_LIMIT: usize = 2000;
+use crate::code::{Note, Reference, Stub};
+use crate::cranelift::words::{Emitter, signature};
+use crate::liveness::{self, Home, Liveness, Registers};
+use crate::needs_stack_check;
 
 /// The most addresses that a branch's successors go on using, rather than take them from their references again.
 const INHERITED_ADDRESS_LIMIT: usize = 4;
@@ -110,7 +107,7 @@ fn count_uses(function: &Function) -> SecondaryMap<Value, Uses> {
     uses
 }
 
-pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, is_thorough: bool) {
+pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, registers: Registers) {
     let entry = &function.blocks[Function::ENTRY];
     let types = entry.params.iter().map(|&param| machine_type(function.insts[param].ty));
     let params = emitter.begin(signature(CallConv::Tail, types, Some(machine_type(function.returns))));
@@ -119,7 +116,7 @@ pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, is_thorou
         function,
         uses: count_uses(function),
         view_needs: arrays::view_needs(function),
-        liveness: liveness::analyze(function, is_thorough),
+        liveness: liveness::analyze(function, registers),
         places: SecondaryMap::with_capacity(function.insts.len()),
         blocks: Vec::new(),
         loaded: FxHashMap::default(),
@@ -140,11 +137,9 @@ impl Translator<'_, '_> {
             self.calls.roots = Some(slot);
             self.roots = Some(self.ins().stack_addr(I64, slot, 0));
         }
-        let buffered = insts.clone().filter(|inst| matches!(inst.op, Op::Spread(..) | Op::Replay { .. }));
+        let buffered = insts.filter(|inst| matches!(inst.op, Op::Spread(..) | Op::Replay { .. }));
         self.buffer = buffered.map(|inst| inst.args.len()).max().map(|words| self.stack_slot(words));
-        if insts.len() > UNCHECKED_SIZE_LIMIT
-            || insts.clone().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)))
-        {
+        if needs_stack_check(self.function) {
             let (context, pointer) = (self.context(), self.ins().get_stack_pointer(I64));
             let limit = self.load(I64, context, offset_of!(Context, stack_limit));
             let (has_room, overflow, next) =

@@ -13,32 +13,8 @@ use pit_abi::value::{INTEGER_LIMIT, TAG_SHIFT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::Routine;
 
-use crate::code::Reference;
-use crate::words::{Emitter, NULL, Note, signature, transfer_offset};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Stub {
-    /// How the runtime starts a turn: `pit_abi::tables::Enter`.
-    Enter,
-    /// Calls a routine, preserves every register, and leaves the result in the context. Where a wrong guess about
-    /// integers leads to the routine, the stub first tries doubles itself.
-    Preserving(Routine),
-    /// Like `Preserving`, for an operator, but it gives null unless both operands are numbers.
-    Quiet(Routine),
-    /// What the preserving stubs share: it saves the registers around the routine whose address it is given.
-    SaveAll,
-}
-
-impl Stub {
-    pub fn name(self) -> String {
-        match self {
-            Self::Enter => "pit_enter".into(),
-            Self::Preserving(routine) => format!("pit_preserving_{}", routine.name()),
-            Self::Quiet(routine) => format!("pit_quiet_{}", routine.name()),
-            Self::SaveAll => "pit_save_all".into(),
-        }
-    }
-}
+use crate::code::{Note, Reference, Stub};
+use crate::cranelift::words::{Emitter, NULL, signature, transfer_offset};
 
 pub(crate) fn emit(emitter: &mut Emitter<'_>, stub: Stub) {
     match stub {

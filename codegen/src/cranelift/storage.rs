@@ -5,7 +5,7 @@ use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use pit_abi::object::{Elements, Storage};
 
-use crate::words::Emitter;
+use crate::cranelift::words::Emitter;
 
 impl Emitter<'_> {
     /// Where an element is, less the size of the storage's header.

@@ -4,13 +4,13 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use pit_abi::helpers::Helper;
-use pit_abi::value::{DOUBLE_BIAS, INTEGER_LIMIT};
+use pit_abi::value::INTEGER_LIMIT;
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::{Comparison, FloatOp, Inst, IntOp, Op, Routine, SymbolRef, Type, Value};
 
 use super::{Translator, machine_type};
-use crate::code::Reference;
-use crate::words::Note;
+use crate::code::{Note, Reference};
+use crate::kinds;
 
 impl Translator<'_, '_> {
     pub(super) fn scalar(&mut self, inst: &Inst) -> ir::Value {
@@ -36,16 +36,15 @@ impl Translator<'_, '_> {
             },
             Op::Float(op) => self.float(op, first, last),
             Op::Compare(comparison) => {
-                let (for_words, for_floats) = match comparison {
-                    Comparison::Equal => (IntCC::Equal, FloatCC::Equal),
-                    Comparison::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
-                    Comparison::LessEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
-                    Comparison::Below => (IntCC::UnsignedLessThan, FloatCC::LessThan),
+                let for_floats = match comparison {
+                    Comparison::Equal => FloatCC::Equal,
+                    Comparison::Less | Comparison::Below => FloatCC::LessThan,
+                    Comparison::LessEqual => FloatCC::LessThanOrEqual,
                 };
                 if is_float {
                     self.ins().fcmp(for_floats, first, last)
                 } else {
-                    self.ins().icmp(for_words, first, last)
+                    self.ins().icmp(kinds::condition(comparison), first, last)
                 }
             }
             Op::Select => {
@@ -151,22 +150,11 @@ impl Translator<'_, '_> {
     }
 
     fn truthy(&mut self, word: ir::Value, kinds: Kinds, has_only_integers: bool) -> ir::Value {
-        let falsy = Kinds::NULL | Kinds::FALSE;
         let mut tests = smallvec::SmallVec::<[ir::Value; 4]>::new();
-        if kinds.meets(falsy) {
-            tests.push(self.is(word, kinds - falsy, kinds));
+        if kinds.meets(kinds::ALWAYS_FALSY) {
+            tests.push(self.is(word, kinds - kinds::ALWAYS_FALSY, kinds));
         }
-        if kinds.meets(Kinds::TEXT) {
-            tests.push(self.compare(IntCC::NotEqual, word, pit_abi::Value::EMPTY_TEXT.0));
-        }
-        if kinds.meets(Kinds::NUMBER) {
-            tests.push(self.compare(IntCC::NotEqual, word, 0));
-            if !has_only_integers {
-                let bits = self.add(word, DOUBLE_BIAS.wrapping_neg());
-                let magnitude = self.ins().ishl_imm_u(bits, 1);
-                tests.push(self.compare(IntCC::NotEqual, magnitude, 0));
-            }
-        }
+        tests.extend(kinds::tests_for_substance(kinds, has_only_integers).map(|test| self.passes(word, test)));
         tests.into_iter().reduce(|all, test| self.ins().band(all, test)).expect("some value is falsy")
     }
 

@@ -8,7 +8,7 @@ use pit_abi::helpers::Helper;
 use pit_optimize::ir::{Routine, Value};
 
 use super::{Translator, Words};
-use crate::words::NULL;
+use crate::cranelift::words::NULL;
 
 impl Translator<'_, '_> {
     pub(super) fn look_up(&mut self, value: Value, hash: u32) -> ir::Value {

@@ -8,18 +8,14 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use pit_abi::Kinds;
 use pit_abi::context::{Context, variable_offset};
 use pit_abi::helpers::Helper;
-use pit_abi::object::{Header, WORD};
+use pit_abi::object::{Header, word_offset};
 use pit_abi::shape::Shape;
 use pit_abi::value::Tag;
 use pit_optimize::ir::{Inst, Op, Routine, SymbolRef, Type, Value};
 
 use super::{Translator, Words, machine_type};
 use crate::code::Reference;
-use crate::words::NULL;
-
-fn word_offset(index: u32) -> usize {
-    size_of::<Header>() + index as usize * WORD
-}
+use crate::cranelift::words::NULL;
 
 impl Translator<'_, '_> {
     /// The address of young memory, for an instruction that fills it before anything else can collect.

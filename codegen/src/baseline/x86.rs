@@ -1,0 +1,202 @@
+//! The quick build's instructions on x86-64.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use dynasmrt::x64::X64Relocation;
+use dynasmrt::{DynasmApi, DynasmLabelApi};
+use pit_image::RelocationKind;
+use pit_optimize::ir::IntOp;
+
+use super::machine::{Destination, Label, Machine, Operand, Register, Width};
+use crate::code::Reference;
+
+type Output = super::machine::Output<X64Relocation>;
+
+pub(super) struct X86;
+
+const RAX: Register = Register(0);
+const RDX: Register = Register(2);
+/// For operands that an instruction cannot hold.
+const SPARE: Register = Register(11);
+
+macro_rules! emit {
+    ($output:ident; $($line:tt)*) => { dynasmrt::dynasm!($output.code; .arch x64; $($line)*) };
+}
+
+/// An instruction on `[base + offset]`, in its shortest form.
+macro_rules! access {
+    ($output:ident, $base:expr, $offset:expr; $($before:tt)*) => { access!($output, $base, $offset, [$($before)*], []) };
+    ($output:ident, $base:expr, $offset:expr, [$($before:tt)*], [$($after:tt)*]) => {
+        match i8::try_from($offset) {
+            Ok(near) if $base == X86::FRAME => emit!($output; $($before)* [BYTE rbp + near] $($after)*),
+            Ok(near) => emit!($output; $($before)* [BYTE Rq($base.0) + near] $($after)*),
+            Err(_) => emit!($output; $($before)* [Rq($base.0) + $offset] $($after)*),
+        }
+    };
+}
+
+/// An instruction on a register and any operand, in its shortest form. The assembler has no short form of `cmp`.
+macro_rules! combine {
+    ($output:ident, $name:ident, $left:expr, $right:expr $(, or $byte:ident)?) => {
+        match $right {
+            $(Operand::Constant(bits) if let Ok(small) = i8::try_from(bits as i64) => {
+                emit!($output; $name Rq($left.0), $byte small)
+            })?
+            Operand::Constant(bits) if let Ok(medium) = i32::try_from(bits as i64) => {
+                emit!($output; $name Rq($left.0), DWORD medium)
+            }
+            other => {
+                let right = in_register($output, other);
+                emit!($output; $name Rq($left.0), Rq(right.0))
+            }
+        }
+    };
+}
+
+fn in_register(output: &mut Output, operand: Operand) -> Register {
+    match operand {
+        Operand::Register(register) => register,
+        Operand::Constant(_) => {
+            X86::copy(output, SPARE, operand);
+            SPARE
+        }
+    }
+}
+
+/// The field just emitted counts from its own end.
+fn refer(output: &mut Output, reference: Reference) {
+    output.refer(reference, RelocationKind::Relative32, -4);
+}
+
+impl Machine for X86 {
+    type Encoding = X64Relocation;
+
+    const ALIGNMENT: u32 = 1;
+    const ACTOR: Register = Register(15);
+    const FRAME: Register = Register(5);
+    const STACK: Register = Register(4);
+    const ROUTINE_ARGUMENTS: [Register; 6] = [Register(7), Register(6), RDX, Register(1), Register(8), Register(9)];
+    const RESULT: Register = RAX;
+    const FUNCTION_ARGUMENTS: [Register; 6] = Self::ROUTINE_ARGUMENTS;
+    const FUNCTION_RESULT: Register = RAX;
+    const SCRATCH: [Register; 3] = [Register(10), Register(9), Register(8)];
+
+    fn enter(output: &mut Output, size: u32) {
+        emit!(output; push rbp; mov rbp, rsp);
+        if size > 0 {
+            combine!(output, sub, Self::STACK, Operand::Constant(size.into()), or BYTE);
+        }
+    }
+
+    fn leave(output: &mut Output) {
+        emit!(output; leave);
+    }
+
+    fn ret(output: &mut Output) {
+        emit!(output; ret);
+    }
+
+    fn trap(output: &mut Output) {
+        emit!(output; ud2);
+    }
+
+    fn call(output: &mut Output, destination: Destination) {
+        match destination {
+            Destination::In(register) => emit!(output; call Rq(register.0)),
+            Destination::Named(reference) => {
+                emit!(output; call DWORD 0);
+                refer(output, reference);
+            }
+        }
+    }
+
+    fn tail_call(output: &mut Output, destination: Destination) {
+        match destination {
+            Destination::In(register) => emit!(output; jmp Rq(register.0)),
+            Destination::Named(reference) => {
+                emit!(output; jmp DWORD 0);
+                refer(output, reference);
+            }
+        }
+    }
+
+    fn jump(output: &mut Output, target: Label) {
+        emit!(output; jmp =>target);
+    }
+
+    fn branch(output: &mut Output, condition: IntCC, left: Register, right: Operand, target: Label) {
+        match right {
+            // This sets the flags as comparing with zero does.
+            Operand::Constant(0) => emit!(output; test Rq(left.0), Rq(left.0)),
+            _ => combine!(output, cmp, left, right),
+        }
+        match condition {
+            IntCC::Equal => emit!(output; je =>target),
+            IntCC::NotEqual => emit!(output; jne =>target),
+            IntCC::SignedLessThan => emit!(output; jl =>target),
+            IntCC::SignedLessThanOrEqual => emit!(output; jle =>target),
+            IntCC::SignedGreaterThan => emit!(output; jg =>target),
+            IntCC::SignedGreaterThanOrEqual => emit!(output; jge =>target),
+            IntCC::UnsignedLessThan => emit!(output; jb =>target),
+            IntCC::UnsignedLessThanOrEqual => emit!(output; jbe =>target),
+            IntCC::UnsignedGreaterThan => emit!(output; ja =>target),
+            IntCC::UnsignedGreaterThanOrEqual => emit!(output; jae =>target),
+        }
+    }
+
+    fn copy(output: &mut Output, to: Register, from: Operand) {
+        match from {
+            Operand::Register(from) if from == to => {}
+            Operand::Register(from) => emit!(output; mov Rq(to.0), Rq(from.0)),
+            Operand::Constant(bits) => match i32::try_from(bits as i64) {
+                Ok(natural @ 0..) => emit!(output; mov Rd(to.0), natural),
+                _ => emit!(output; mov Rq(to.0), QWORD bits as i64),
+            },
+        }
+    }
+
+    fn address_of(output: &mut Output, to: Register, reference: Reference) {
+        emit!(output; lea Rq(to.0), [rip + 0]);
+        refer(output, reference);
+    }
+
+    fn load(output: &mut Output, width: Width, to: Register, base: Register, offset: i32) {
+        match width {
+            Width::Byte => access!(output, base, offset; movzx Rd(to.0), BYTE),
+            Width::Half => access!(output, base, offset; movzx Rd(to.0), WORD),
+            Width::Word => access!(output, base, offset; mov Rq(to.0),),
+        }
+    }
+
+    fn store(output: &mut Output, from: Register, base: Register, offset: i32) {
+        access!(output, base, offset, [mov], [, Rq(from.0)]);
+    }
+
+    fn integer(output: &mut Output, op: IntOp, to: Register, left: Register, right: Operand) {
+        if matches!(op, IntOp::Divide | IntOp::Remainder) {
+            Self::copy(output, SPARE, right);
+            Self::copy(output, RAX, left.into());
+            emit!(output; xor edx, edx; div Rq(SPARE.0));
+            return Self::copy(output, to, if op == IntOp::Divide { RAX } else { RDX }.into());
+        }
+        Self::copy(output, to, left.into());
+        match (op, right) {
+            (IntOp::Add, _) => combine!(output, add, to, right, or BYTE),
+            (IntOp::Subtract, _) => combine!(output, sub, to, right, or BYTE),
+            (IntOp::And, _) => combine!(output, and, to, right, or BYTE),
+            (IntOp::Or, _) => combine!(output, or, to, right, or BYTE),
+            (IntOp::Xor, _) => combine!(output, xor, to, right, or BYTE),
+            (IntOp::ShiftLeft, Operand::Constant(count)) => emit!(output; shl Rq(to.0), count as i8),
+            (IntOp::ShiftRight, Operand::Constant(count)) => emit!(output; shr Rq(to.0), count as i8),
+            (IntOp::ShiftRightSigned, Operand::Constant(count)) => emit!(output; sar Rq(to.0), count as i8),
+            _ => {
+                let Register(right) = in_register(output, right);
+                match op {
+                    IntOp::Multiply => emit!(output; imul Rq(to.0), Rq(right)),
+                    IntOp::Min => emit!(output; cmp Rq(to.0), Rq(right); cmovg Rq(to.0), Rq(right)),
+                    IntOp::Max => emit!(output; cmp Rq(to.0), Rq(right); cmovl Rq(to.0), Rq(right)),
+                    _ => unreachable!("only a release build has this {op:?}"),
+                }
+            }
+        }
+    }
+}

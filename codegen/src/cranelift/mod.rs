@@ -1,0 +1,113 @@
+//! Generates a release build's code, and every build's stubs, through Cranelift.
+//!
+//! Rare paths call [`Stub`]s that preserve every register, so a loop keeps its values in registers around them.
+
+mod emit;
+mod extract;
+mod shapes;
+mod storage;
+mod stubs;
+mod words;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenError, Context};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use pit_abi::tables::FRAME_LIMIT;
+use pit_image::{Arch, Target};
+use pit_optimize::ir::Function;
+
+use crate::liveness::Registers;
+use crate::{Code, Stub, TooLarge};
+use words::Emitter;
+
+/// Past this many instructions, the thorough register allocator takes time out of proportion to the function.
+const THOROUGH_LIMIT: usize = 20_000;
+
+pub(crate) struct Cranelift {
+    single_pass: OwnedTargetIsa,
+    thorough: OwnedTargetIsa,
+}
+
+/// Buffers that one thread reuses from function to function.
+pub struct Scratch {
+    context: Context,
+    builder: FunctionBuilderContext,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { context: Context::new(), builder: FunctionBuilderContext::new() }
+    }
+}
+
+impl Cranelift {
+    pub fn new(target: Target, verify: bool) -> Self {
+        Self {
+            single_pass: target_isa(target, "single_pass", verify),
+            thorough: target_isa(target, "backtracking", verify),
+        }
+    }
+
+    pub fn compile(
+        &self,
+        function: &Function,
+        tracks_instructions: bool,
+        scratch: &mut Scratch,
+    ) -> Result<Code<'static>, TooLarge> {
+        let (isa, registers) = match function.insts.len() <= THOROUGH_LIMIT {
+            true => (&self.thorough, Registers::Thorough),
+            false => (&self.single_pass, Registers::SinglePass),
+        };
+        assemble(isa, scratch, |emitter| {
+            emitter.calls.tracks_instructions = tracks_instructions;
+            emit::function(emitter, function, registers);
+        })
+    }
+
+    pub fn stub(&self, stub: Stub, scratch: &mut Scratch) -> Code<'static> {
+        assemble(&self.thorough, scratch, |emitter| stubs::emit(emitter, stub)).expect("a stub is small")
+    }
+}
+
+fn assemble(
+    isa: &OwnedTargetIsa,
+    scratch: &mut Scratch,
+    emit: impl FnOnce(&mut Emitter<'_>),
+) -> Result<Code<'static>, TooLarge> {
+    scratch.context.clear();
+    let mut emitter = Emitter::new(FunctionBuilder::new(&mut scratch.context.func, &mut scratch.builder), &**isa);
+    emit(&mut emitter);
+    let calls = emitter.finish(isa.frontend_config());
+    match scratch.context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner) {
+        Ok(code) if code.buffer.frame_layout().is_some_and(|frame| frame.frame_to_fp_offset as usize > FRAME_LIMIT) => {
+            Err(TooLarge)
+        }
+        Ok(_) => Ok(extract::code(&scratch.context, &calls)),
+        Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => Err(TooLarge),
+        Err(error) => panic!("Cranelift refused our code: {error:?}\n{}", scratch.context.func),
+    }
+}
+
+fn target_isa(target: Target, allocator: &str, verify: bool) -> OwnedTargetIsa {
+    let mut shared = settings::builder();
+    let choices = [
+        // Cranelift's own optimizer has little left to find, and it sinks back into loops what ours has hoisted.
+        ("opt_level", "none"),
+        ("regalloc_algorithm", allocator),
+        ("enable_verifier", if verify { "true" } else { "false" }),
+        ("enable_pinned_reg", "true"),
+        // The collector and the unwinder walk them.
+        ("preserve_frame_pointers", "true"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+        ("unwind_info", "false"),
+    ];
+    choices.into_iter().for_each(|(name, value)| shared.set(name, value).expect("Cranelift has this setting"));
+    let mut builder = isa::lookup_by_name(&target.to_string()).expect("Cranelift is built with our targets");
+    if target.arch == Arch::X86_64 {
+        builder.enable("x86-64-v2").expect("Cranelift has this preset");
+    }
+    builder.finish(settings::Flags::new(shared)).expect("the settings agree")
+}
