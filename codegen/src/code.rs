@@ -8,7 +8,7 @@ use pit_abi::Native;
 use pit_abi::helpers::Helper;
 use pit_abi::object::WORD;
 use pit_abi::tables::NO_LANDING;
-use pit_image::RelocationKind;
+use pit_image::{Bytes, RelocationKind};
 use pit_optimize::ir::{FrameId, Routine, SymbolRef, Value};
 use smallvec::SmallVec;
 
@@ -160,9 +160,9 @@ impl Site {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct Code<'bytes> {
-    pub bytes: Cow<'bytes, [u8]>,
+    pub bytes: Bytes<'bytes>,
     pub alignment: u32,
     /// The bytes of stack that a call of it takes.
     pub frame_size: u32,
@@ -175,6 +175,8 @@ pub struct Code<'bytes> {
 }
 
 impl<'bytes> Code<'bytes> {
+    pub const PARTS: usize = 5;
+
     /// Describes the call that returns to an offset. Calls must come in order.
     pub(crate) fn add_call(&mut self, offset: u32, note: &Note, roots: Roots, landing: Option<Landing>) {
         let [distance, frame_size] =
@@ -203,32 +205,38 @@ impl<'bytes> Code<'bytes> {
         &self.maps[site.map[0] as usize..site.map[1] as usize]
     }
 
-    pub fn write(&self, output: &mut Vec<u8>) {
-        let parts: [&[u8]; 5] = [
-            bytemuck::cast_slice(&self.instructions),
-            bytemuck::cast_slice(&self.relocations),
-            bytemuck::cast_slice(&self.sites),
-            bytemuck::cast_slice(&self.maps),
-            &self.bytes,
-        ];
-        output.extend([self.alignment, self.frame_size].map(u32::to_le_bytes).as_flattened());
-        for part in parts {
-            output.extend((part.len() as u32).to_le_bytes());
-            output.extend(part);
-        }
+    /// What goes before the `parts` when it is stored.
+    pub fn head(&self) -> Vec<u8> {
+        let lengths = self.parts().map(|part| part.len() as u32);
+        [self.alignment, self.frame_size].into_iter().chain(lengths).flat_map(u32::to_le_bytes).collect()
     }
 
-    /// Borrows what `write` wrote at an aligned address. It checks only the framing: the bytes must be undamaged.
+    pub fn parts(&self) -> [&[u8]; Code::PARTS] {
+        use bytemuck::cast_slice;
+        [
+            cast_slice(&self.instructions),
+            cast_slice(&self.relocations),
+            cast_slice(&self.sites),
+            cast_slice(&self.maps),
+            &self.bytes,
+        ]
+    }
+
+    /// Borrows a head and its parts from an aligned address. It checks only the framing: the bytes must be undamaged.
     pub fn read(bytes: &'bytes [u8]) -> Option<Self> {
-        fn part<'bytes, Row: Pod>(bytes: &mut &'bytes [u8]) -> Option<Cow<'bytes, [Row]>> {
-            let length = u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?);
-            bytemuck::try_cast_slice(bytes.split_off(..length as usize)?).ok().map(Cow::Borrowed)
+        fn part<'bytes, Row: Pod>(bytes: &mut &'bytes [u8], length: u32) -> Option<&'bytes [Row]> {
+            bytemuck::try_cast_slice(bytes.split_off(..length as usize)?).ok()
         }
-        let (sizes, mut rest) = bytes.split_first_chunk::<8>()?;
-        let [alignment, frame_size] = bytemuck::cast(*sizes);
-        let instructions = part(&mut rest)?;
-        let (relocations, sites, maps, bytes) =
-            (part(&mut rest)?, part(&mut rest)?, part(&mut rest)?, part(&mut rest)?);
-        Some(Self { bytes, alignment, frame_size, relocations, sites, maps, instructions })
+        let (head, mut rest) = bytes.split_first_chunk::<{ (2 + Code::PARTS) * size_of::<u32>() }>()?;
+        let [alignment, frame_size, instructions, relocations, sites, maps, bytes]: [u32; _] = bytemuck::cast(*head);
+        Some(Self {
+            alignment,
+            frame_size,
+            instructions: part(&mut rest, instructions)?.into(),
+            relocations: part(&mut rest, relocations)?.into(),
+            sites: part(&mut rest, sites)?.into(),
+            maps: part(&mut rest, maps)?.into(),
+            bytes: part::<u8>(&mut rest, bytes)?.into(),
+        })
     }
 }

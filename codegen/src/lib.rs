@@ -14,7 +14,6 @@ use pit_optimize::ir::{Function, Op};
 
 pub use code::{Code, Reference, Relocation, Site, Stub};
 use cranelift::Cranelift;
-pub use cranelift::Scratch;
 
 /// The most instructions in a function. A line of source makes about five.
 const SIZE_LIMIT: usize = 3_000_000;
@@ -41,18 +40,18 @@ impl Backend {
         Self { cranelift: Cranelift::new(target, verify), arch: target.arch, optimize, tracks_instructions: false }
     }
 
-    pub fn compile(&self, function: &Function, scratch: &mut Scratch) -> Result<Code<'static>, TooLarge> {
+    pub fn compile(&self, function: &Function) -> Result<Code<'static>, TooLarge> {
         if function.insts.len() > SIZE_LIMIT {
             Err(TooLarge)
         } else if self.optimize {
-            self.cranelift.compile(function, self.tracks_instructions, scratch)
+            self.cranelift.compile(function, self.tracks_instructions)
         } else {
             baseline::compile(self.arch, function, self.tracks_instructions)
         }
     }
 
-    pub fn stub(&self, stub: Stub, scratch: &mut Scratch) -> Code<'static> {
-        self.cranelift.stub(stub, scratch)
+    pub fn stub(&self, stub: Stub) -> Code<'static> {
+        self.cranelift.stub(stub)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::Bytes;
+
 /// Names an atom within one [`Image`](crate::Image).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AtomId(pub(crate) u32);
@@ -59,7 +61,7 @@ pub struct Atom<'a> {
     pub(crate) section: Section,
     pub(crate) alignment: u32,
     pub(crate) size: u64,
-    pub(crate) bytes: Cow<'a, [u8]>,
+    pub(crate) bytes: Bytes<'a>,
     pub(crate) relocations: Vec<Relocation>,
 }
 
@@ -68,12 +70,7 @@ impl<'a> Atom<'a> {
     pub const MAX_ALIGNMENT: u32 = 4096;
 
     /// An atom with contents. `alignment` is in bytes, and a power of two.
-    pub fn new(
-        name: impl Into<Cow<'a, str>>,
-        section: Section,
-        alignment: u32,
-        bytes: impl Into<Cow<'a, [u8]>>,
-    ) -> Self {
+    pub fn new(name: impl Into<Cow<'a, str>>, section: Section, alignment: u32, bytes: impl Into<Bytes<'a>>) -> Self {
         assert!(section != Section::ZeroFill, "zero-fill atoms are made by `Atom::zeroed`");
         let bytes = bytes.into();
         Self { section, size: bytes.len() as u64, bytes, ..Self::zeroed(name, alignment, 0) }
@@ -82,7 +79,7 @@ impl<'a> Atom<'a> {
     /// A writable atom of `size` zeros.
     pub fn zeroed(name: impl Into<Cow<'a, str>>, alignment: u32, size: u64) -> Self {
         assert!(alignment.is_power_of_two() && alignment <= Self::MAX_ALIGNMENT, "bad alignment {alignment}");
-        let bytes = Cow::Borrowed(&[][..]);
+        let bytes = Bytes::default();
         Self { name: name.into(), section: Section::ZeroFill, alignment, size, bytes, relocations: Vec::new() }
     }
 

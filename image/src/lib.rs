@@ -8,6 +8,7 @@
 
 mod archive;
 mod atom;
+mod bytes;
 mod encoder;
 mod error;
 mod image;
@@ -19,6 +20,7 @@ mod strip;
 mod target;
 
 pub use atom::{Atom, AtomId, Origin, Relocation, RelocationKind, Section};
+pub use bytes::Bytes;
 pub use encoder::{Encoder, Output};
 pub use error::Error;
 pub use image::Image;

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
-use pit_codegen::{Code, Reference, Scratch, Stub};
+use pit_codegen::{Code, Reference, Stub};
 use pit_facts::{ContextId, Facts, LayoutId, Role, SiteId};
 use pit_image::{Arch, Atom, AtomId, Image, Relocation, RelocationKind, Section, Target};
 use pit_optimize::ir::{Routine, Symbol};
@@ -121,12 +121,11 @@ fn gather<'bytes>(
     assembler.image.define(program_atom, program.into_atom(PROGRAM_SYMBOL.into()));
     assembler.image.export(PROGRAM_SYMBOL, program_atom);
 
-    let mut scratch = Scratch::default();
     let mut stubs = Vec::new();
     while let Some((owner, atom)) = assembler.pending.pop() {
         match owner {
             Owner::Stub(stub) => {
-                let code = compiled.backend.stub(stub, &mut scratch);
+                let code = compiled.backend.stub(stub);
                 assembler.define_code(atom, stub.name(), &code, None)?;
                 code_atoms.push(atom);
                 stubs.push(code);

@@ -1,17 +1,34 @@
-//! Machine code for every function: from the cache where its optimized form is unchanged, and otherwise from Cranelift.
+//! Machine code for every function: from the cache where its optimized form is unchanged, and otherwise generated.
 //!
 //! The key is the optimized IR itself, so it covers every body, fact and layout that went into the code, and nothing
-//! else.
+//! else. A function is compiled as soon as it is optimized, while its IR is still in the processor's cache.
 
-use pit_codegen::{Backend, Code, Scratch};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use pit_codegen::{Backend, Code, TooLarge};
 use pit_facts::{Digest, Facts};
 use pit_spine::Spine;
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::earlier::Earlier;
 use crate::outline::Outline;
-use crate::{Error, Options, Progress, Purpose};
+use crate::{Error, Options, POISONED, Purpose};
+
+/// Threads share it.
+pub(crate) struct Compiler<'link, 'bytes> {
+    backend: Backend,
+    earlier: &'link Earlier<'bytes>,
+    work: Mutex<Work>,
+}
+
+#[derive(Default)]
+struct Work {
+    begun: FxHashSet<Digest>,
+    done: FxHashMap<Digest, Result<Code<'static>, TooLarge>>,
+    /// The sum over all threads.
+    time: Duration,
+}
 
 pub(crate) struct Compiled<'bytes> {
     pub backend: Backend,
@@ -27,32 +44,45 @@ impl<'bytes> Compiled<'bytes> {
     }
 }
 
-pub(crate) fn compile<'bytes>(
-    spine: &Spine<'_>,
-    facts: &Facts,
-    functions: &[Outline],
-    options: &Options,
-    earlier: &Earlier<'bytes>,
-    progress: &dyn Progress,
-) -> Result<Compiled<'bytes>, Error> {
-    let mut backend = Backend::new(options.target, options.release, options.verify);
-    backend.tracks_instructions = options.purpose != Purpose::Run;
-    let mut distinct: FxHashMap<Digest, &Outline> =
-        functions.iter().rev().map(|function| (function.digest, function)).collect();
-    let mut codes = FxHashMap::with_capacity_and_hasher(distinct.len(), FxBuildHasher);
-    distinct
-        .retain(|&digest, _| earlier.get(digest).and_then(Code::read).map(|code| codes.insert(digest, code)).is_none());
-    let fresh = functions.iter().filter(|function| distinct.contains_key(&function.digest)).count();
+impl<'link, 'bytes> Compiler<'link, 'bytes> {
+    pub fn new(options: &Options, earlier: &'link Earlier<'bytes>) -> Self {
+        let mut backend = Backend::new(options.target, options.release, options.verify);
+        backend.tracks_instructions = options.purpose != Purpose::Run;
+        Self { backend, earlier, work: Mutex::default() }
+    }
 
-    let mut new: Vec<&Outline> = distinct.into_values().collect();
-    // Largest first, so that no thread is left with a long one at the end.
-    new.sort_by_cached_key(|function| (std::cmp::Reverse(function.ir().insts.len()), function.digest));
-    progress.expect(new.len());
-    let compile = |scratch: &mut Scratch, function: &&Outline| {
-        progress.advance();
-        let too_large = |_| Error::too_large(spine, facts.contexts[function.context].function);
-        Ok((function.digest, backend.compile(function.ir(), scratch).map_err(too_large)?))
-    };
-    codes.extend(new.iter().par_bridge().map_init(Scratch::default, compile).collect::<Result<Vec<_>, Error>>()?);
-    Ok(Compiled { backend, codes, fresh })
+    /// Does nothing if the last link, or another function of this one, has the same code.
+    pub fn compile(&self, function: &Outline) {
+        if self.earlier.code(function.digest).is_some()
+            || !self.work.lock().expect(POISONED).begun.insert(function.digest)
+        {
+            return;
+        }
+        let start = Instant::now();
+        let code = self.backend.compile(function.ir());
+        let mut work = self.work.lock().expect(POISONED);
+        work.done.insert(function.digest, code);
+        work.time += start.elapsed();
+    }
+
+    /// How long a thread has spent on compiling, on average.
+    pub fn time(&self) -> Duration {
+        self.work.lock().expect(POISONED).time / rayon::current_num_threads() as u32
+    }
+
+    /// Each function has been compiled, or recalled along with its code.
+    pub fn finish(self, spine: &Spine<'_>, facts: &Facts, functions: &[Outline]) -> Result<Compiled<'bytes>, Error> {
+        let Work { begun, mut done, .. } = self.work.into_inner().expect(POISONED);
+        let mut codes = FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
+        for &Outline { digest, context, .. } in functions {
+            if let Some(code) = done.remove(&digest) {
+                codes.insert(digest, code.map_err(|_| Error::too_large(spine, facts.contexts[context].function))?);
+            }
+            codes
+                .entry(digest)
+                .or_insert_with(|| self.earlier.code(digest).expect("it was not compiled for this reason"));
+        }
+        let fresh = functions.iter().filter(|function| begun.contains(&function.digest)).count();
+        Ok(Compiled { backend: self.backend, codes, fresh })
+    }
 }

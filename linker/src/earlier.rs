@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use pit_codegen::Code;
 use pit_facts::Digest;
 use rustc_hash::FxHashMap;
 
@@ -31,8 +32,8 @@ impl<'bytes> Earlier<'bytes> {
         Some(Self { items })
     }
 
-    pub fn has(&self, digest: Digest) -> bool {
-        self.items.contains_key(&digest)
+    pub fn code(&self, digest: Digest) -> Option<Code<'bytes>> {
+        Code::read(self.get(digest)?)
     }
 
     /// The bytes that were stored, and up to three zeros.
@@ -43,31 +44,46 @@ impl<'bytes> Earlier<'bytes> {
 
 /// Leaves this link's work for the next, unless all of it is there already.
 pub(crate) fn keep(store: &Entry, earlier: &Earlier<'_>, memos: &[Option<PackedMemo<'_>>], compiled: &Compiled<'_>) {
+    let memos = memos.iter().flatten().map(|(digest, memo)| (*digest, Contents::Memo(memo)));
+    let codes = compiled.codes.iter().map(|(&digest, code)| (digest, Contents::Code(code)));
     let (mut parts, mut fresh) = (Vec::new(), Vec::new());
-    for (digest, memo) in memos.iter().flatten() {
-        match memo {
-            Cow::Borrowed(_) => parts.push(earlier.items[digest]),
-            Cow::Owned(memo) => pack(&mut fresh, *digest, |packed| packed.extend_from_slice(memo)),
-        }
-    }
-    for (&digest, code) in &compiled.codes {
-        match earlier.items.get(&digest) {
-            Some(item) => parts.push(item),
-            None => pack(&mut fresh, digest, |packed| code.write(packed)),
+    for (digest, contents) in memos.chain(codes) {
+        match (earlier.items.get(&digest), &contents) {
+            // The same brief has a new memo when what its callees do has changed.
+            (None, _) | (_, Contents::Memo(Cow::Owned(_))) => fresh.push(Item::new(digest, contents)),
+            (Some(&item), _) => parts.push(item),
         }
     }
     if !fresh.is_empty() {
-        parts.push(&fresh);
+        parts.extend(fresh.iter().flat_map(Item::parts));
         _ = store.write_parts(&parts);
     }
 }
 
-fn pack(packed: &mut Vec<u8>, digest: Digest, write: impl FnOnce(&mut Vec<u8>)) {
-    packed.extend(digest.to_le_bytes());
-    packed.extend(0u32.to_le_bytes());
-    let start = packed.len();
-    write(packed);
-    let length = (packed.len() - start) as u32;
-    packed[start - size_of::<u32>()..start].copy_from_slice(&length.to_le_bytes());
-    packed.resize(packed.len().next_multiple_of(ALIGNMENT), 0);
+enum Contents<'link> {
+    Memo(&'link Cow<'link, [u8]>),
+    Code(&'link Code<'link>),
+}
+
+/// A new item, which borrows the bulk of its bytes.
+struct Item<'link> {
+    head: Vec<u8>,
+    body: [&'link [u8]; Code::PARTS],
+    padding: usize,
+}
+
+impl<'link> Item<'link> {
+    fn new(digest: Digest, contents: Contents<'link>) -> Self {
+        let (prefix, body) = match contents {
+            Contents::Memo(memo) => (Vec::new(), [&memo[..], &[], &[], &[], &[]]),
+            Contents::Code(code) => (code.head(), code.parts()),
+        };
+        let length = prefix.len() + body.iter().map(|part| part.len()).sum::<usize>();
+        let head = [&digest.to_le_bytes()[..], &(length as u32).to_le_bytes(), &prefix].concat();
+        Self { head, body, padding: length.next_multiple_of(ALIGNMENT) - length }
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        [&self.head[..]].into_iter().chain(self.body).chain([&[0; ALIGNMENT][..self.padding]])
+    }
 }

@@ -28,6 +28,7 @@ use pit_spine::{FunctionId, Spine};
 use pit_unit_format::Program;
 use rustc_hash::FxHashMap;
 
+use compile::Compiler;
 use earlier::Earlier;
 
 pub use assemble::Owner;
@@ -38,10 +39,12 @@ pub use report::Report;
 /// The most operations in a function. It is there to refuse at once what the code generator would refuse much later.
 const OPERATION_LIMIT: u32 = 1_500_000;
 
+const POISONED: &str = "a panic has already ended the link";
+
 /// Hears how a link is going.
 pub trait Progress: Sync {
     fn begin(&self, _phase: &'static str) {}
-    /// The phase will call `advance` this many times.
+    /// The phase will call `advance` at most this many times.
     fn expect(&self, _steps: usize) {}
     fn advance(&self) {}
 }
@@ -105,14 +108,16 @@ pub fn link<'unit>(
     let (facts, earlier) =
         clock.time("facts", || beside(|| pit_facts::analyze(&spine, options.for_analysis()), recall));
     let earlier = earlier.unwrap_or_default();
+    let compiler = Compiler::new(options, &earlier);
     let ((functions, shared), memos) = clock.time("optimize", || {
         let keeps_memos = code_store.is_some() && options.purpose == Purpose::Run && options.fuel.is_none();
-        let (functions, memos) =
-            optimize::optimize(&spine, &facts, &options.for_optimizer(), keeps_memos.then_some(&earlier));
+        let (options, earlier) = (&options.for_optimizer(), keeps_memos.then_some(&earlier));
+        let job = optimize::Job { spine: &spine, facts: &facts, options, earlier, compiler: &compiler, progress };
+        let (functions, memos) = optimize::optimize(job);
         (share::share(functions, &facts), memos)
     });
-    let compiled =
-        clock.time("codegen", || compile::compile(&spine, &facts, &functions, options, &earlier, progress))?;
+    clock.split_off("codegen", compiler.time());
+    let compiled = compiler.finish(&spine, &facts, &functions)?;
     let inputs =
         assemble::Inputs { spine: &spine, facts: &facts, functions: &functions, shared: &shared, compiled: &compiled };
     let write_image = || {
@@ -159,6 +164,13 @@ impl Clock<'_> {
         let outcome = run();
         self.timings.push((phase, start.elapsed()));
         outcome
+    }
+
+    /// Gives a part of the last phase's time to one that was interleaved with it.
+    fn split_off(&mut self, phase: &'static str, time: Duration) {
+        let (_, whole) = self.timings.last_mut().expect("a phase has run");
+        *whole = whole.saturating_sub(time);
+        self.timings.push((phase, time));
     }
 }
 

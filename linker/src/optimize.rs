@@ -7,15 +7,20 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cranelift_entity::EntityRef;
-use pit_facts::{Brief, Briefer, ContextId, Digest, Facts};
+use pit_facts::{Brief, Briefer, ContextId, Digest, Facts, Role};
 use pit_optimize::ir::{Function, Symbol};
 use pit_optimize::{Footprint, Options, Summaries, Summary};
 use pit_spine::Spine;
 use rayon::prelude::*;
 
+use crate::compile::Compiler;
 use crate::earlier::Earlier;
 use crate::memo::{Memo, Names};
 use crate::outline::Outline;
+use crate::{POISONED, Progress};
+
+/// The instructions in a batch of functions.
+const BATCH_SIZE: usize = 8000;
 
 /// The code that a symbol is, or that it points to.
 pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> Option<ContextId> {
@@ -40,27 +45,36 @@ enum Source<'bytes> {
     Prepared(Box<Function>, Option<Box<Brief>>),
     /// It is finished, provided that its callees still do as they did.
     Recalled { outline: Outline, callees: Vec<Summary>, memo: (Digest, &'bytes [u8]) },
+    /// What its callees do does not matter.
+    Finished(Finished<'bytes>),
+}
+
+type Finished<'bytes> = (Outline, Option<PackedMemo<'bytes>>);
+
+pub(crate) struct Job<'link, 'bytes> {
+    pub spine: &'link Spine<'link>,
+    pub facts: &'link Facts,
+    pub options: &'link Options,
+    /// With this, each function comes with a memo for the next link, and without its IR.
+    pub earlier: Option<&'link Earlier<'bytes>>,
+    pub compiler: &'link Compiler<'link, 'bytes>,
+    pub progress: &'link dyn Progress,
 }
 
 struct Optimizer<'link, 'bytes> {
-    spine: &'link Spine<'link>,
-    facts: &'link Facts,
-    options: &'link Options,
-    memory: Option<(Briefer<'link>, &'link Earlier<'bytes>)>,
+    job: Job<'link, 'bytes>,
+    briefer: Option<Briefer<'link>>,
     is_found: Vec<AtomicBool>,
     drafts: Mutex<Vec<Draft<'bytes>>>,
 }
 
-/// The functions come in the order of the source. With `earlier`, each comes with a memo for the next link.
-pub(crate) fn optimize<'bytes>(
-    spine: &Spine<'_>,
-    facts: &Facts,
-    options: &Options,
-    earlier: Option<&Earlier<'bytes>>,
-) -> (Vec<Outline>, Vec<Option<PackedMemo<'bytes>>>) {
+/// The functions come in the order of the source, and each has been given to the compiler.
+pub(crate) fn optimize<'bytes>(job: Job<'_, 'bytes>) -> (Vec<Outline>, Vec<Option<PackedMemo<'bytes>>>) {
+    let Job { spine, facts, options, progress, .. } = job;
     let is_found = facts.contexts.keys().map(|_| AtomicBool::new(false)).collect();
-    let memory = earlier.map(|earlier| (Briefer::new(spine, facts), earlier));
-    let optimizer = Optimizer { spine, facts, options, memory, is_found, drafts: Mutex::default() };
+    let briefer = job.earlier.map(|_| Briefer::new(spine, facts));
+    let optimizer = Optimizer { job, briefer, is_found, drafts: Mutex::default() };
+    progress.expect(facts.contexts.values().filter(|context| !matches!(context.role, Role::Inlined(_))).count());
     let mut pending = optimizer.newly_found(&[Symbol::StaticFunction(facts.root)]);
     // Fuel counts alike only in one order.
     if options.fuel.is_some() {
@@ -70,11 +84,49 @@ pub(crate) fn optimize<'bytes>(
     } else {
         rayon::scope(|scope| optimizer.spawn(scope, pending));
     }
-    let mut drafts = std::mem::take(&mut *optimizer.drafts.lock().expect("a panic has already ended the link"));
-    drafts.sort_by_cached_key(|draft| (facts.contexts[draft.footprint.context].function, draft.footprint.context));
+    let mut drafts = std::mem::take(&mut *optimizer.drafts.lock().expect(POISONED));
     let summaries = Summaries::new(drafts.iter().map(|draft| &draft.footprint));
-    let batch = if options.fuel.is_some() { usize::MAX } else { 1 };
-    drafts.into_par_iter().with_min_len(batch).map(|draft| optimizer.finish(draft, &summaries)).unzip()
+    let place = |context: ContextId| (facts.contexts[context].function, context);
+    let finish = |batch: Vec<Draft<'bytes>>| {
+        let mut finished: Vec<_> = batch.into_iter().map(|draft| optimizer.finish(draft, &summaries)).collect();
+        finished.iter_mut().for_each(|(outline, _)| optimizer.compile(outline));
+        finished
+    };
+    drafts.sort_by_cached_key(|draft| place(draft.footprint.context));
+    if options.fuel.is_some() {
+        return finish(drafts).into_iter().unzip();
+    }
+    progress.begin("codegen");
+    progress.expect(drafts.len());
+    let mut finished: Vec<_> = batches(drafts).par_bridge().flat_map_iter(finish).collect();
+    finished.sort_by_cached_key(|(outline, _)| place(outline.context));
+    finished.into_iter().unzip()
+}
+
+/// The optimizer and the code generator do not fit the processor's caches together, so each takes a batch in turn.
+/// The largest functions go first, and batches shrink towards the end, so that no thread is left with much to do.
+fn batches(mut drafts: Vec<Draft<'_>>) -> impl Iterator<Item = Vec<Draft<'_>>> {
+    drafts.sort_by_cached_key(Draft::size);
+    let mut left: usize = drafts.iter().map(Draft::size).sum();
+    std::iter::from_fn(move || {
+        let (wanted, mut batch) = (BATCH_SIZE.min(left / (4 * rayon::current_num_threads())), Vec::new());
+        let goal = left - wanted;
+        while let Some(draft) = drafts.pop_if(|_| batch.is_empty() || left > goal) {
+            left -= draft.size();
+            batch.push(draft);
+        }
+        Some(batch).filter(|batch| !batch.is_empty())
+    })
+}
+
+impl Draft<'_> {
+    /// About how much work is left.
+    fn size(&self) -> usize {
+        match &self.source {
+            Source::Prepared(function, _) => function.insts.len(),
+            Source::Recalled { .. } | Source::Finished(_) => 1,
+        }
+    }
 }
 
 impl<'bytes> Optimizer<'_, 'bytes> {
@@ -83,11 +135,11 @@ impl<'bytes> Optimizer<'_, 'bytes> {
     }
 
     fn brief(&self, context: ContextId) -> Option<Brief> {
-        self.memory.as_ref().map(|(briefer, _)| briefer.brief(context))
+        self.briefer.as_ref().map(|briefer| briefer.brief(context))
     }
 
     fn prepare(&self, context: ContextId) -> Box<Function> {
-        Box::new(pit_optimize::prepare(self.spine, self.facts, self.options, context))
+        Box::new(pit_optimize::prepare(self.job.spine, self.job.facts, self.job.options, context))
     }
 
     /// Gives the contexts that nothing had reached before this one.
@@ -95,17 +147,32 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         let brief = self.brief(context);
         let (draft, leads) = brief.as_ref().and_then(|brief| self.recall(context, brief)).unwrap_or_else(|| {
             let function = self.prepare(context);
-            let (footprint, leads) = (Footprint::of(&function), leads(&function));
-            (Draft { footprint, source: Source::Prepared(function, brief.map(Box::new)) }, leads)
+            let leads = leads(&function);
+            (self.draft_of(function, brief), leads)
         });
-        self.drafts.lock().expect("a panic has already ended the link").push(draft);
+        self.drafts.lock().expect(POISONED).push(draft);
+        self.job.progress.advance();
         self.newly_found(&leads)
     }
 
+    /// The quick build goes on to the end, so that it never holds the whole program's IR.
+    fn draft_of(&self, function: Box<Function>, brief: Option<Brief>) -> Draft<'bytes> {
+        if self.job.options.optimize {
+            return Draft {
+                footprint: Footprint::of(&function),
+                source: Source::Prepared(function, brief.map(Box::new)),
+            };
+        }
+        let footprint = Footprint::empty(function.context);
+        let mut finished = self.complete(function, brief, &footprint, &Summaries::default());
+        self.compile(&mut finished.0);
+        Draft { footprint, source: Source::Finished(finished) }
+    }
+
     fn recall(&self, context: ContextId, brief: &Brief) -> Option<(Draft<'bytes>, Vec<Symbol>)> {
-        let (earlier, names) = (self.memory.as_ref()?.1, Names { spine: self.spine, brief });
+        let (earlier, names) = (self.job.earlier?, Names { spine: self.job.spine, brief });
         let bytes = earlier.get(brief.digest)?;
-        let memo = postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.has(memo.digest))?;
+        let memo = postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.code(memo.digest).is_some())?;
         let source = Source::Recalled {
             outline: memo.outline(names, context),
             callees: memo.summaries(),
@@ -115,16 +182,14 @@ impl<'bytes> Optimizer<'_, 'bytes> {
     }
 
     fn newly_found(&self, symbols: &[Symbol]) -> Vec<ContextId> {
-        let contexts = symbols.iter().filter_map(|symbol| code_behind(self.facts, symbol));
+        let contexts = symbols.iter().filter_map(|symbol| code_behind(self.job.facts, symbol));
         contexts.filter(|context| !self.is_found[context.index()].swap(true, Ordering::Relaxed)).collect()
     }
 
-    fn finish(
-        &self,
-        Draft { footprint, source }: Draft<'bytes>,
-        summaries: &Summaries,
-    ) -> (Outline, Option<PackedMemo<'bytes>>) {
-        let (mut function, brief) = match source {
+    fn finish(&self, Draft { footprint, source }: Draft<'bytes>, summaries: &Summaries) -> Finished<'bytes> {
+        self.job.progress.advance();
+        let (function, brief) = match source {
+            Source::Finished(finished) => return finished,
             Source::Prepared(function, brief) => (function, brief.map(|brief| *brief)),
             Source::Recalled { outline, callees, memo }
                 if summaries.of_callees(&footprint).eq(callees.iter().copied()) =>
@@ -133,14 +198,32 @@ impl<'bytes> Optimizer<'_, 'bytes> {
             }
             Source::Recalled { .. } => (self.prepare(footprint.context), self.brief(footprint.context)),
         };
+        self.complete(function, brief, &footprint, summaries)
+    }
+
+    fn complete(
+        &self,
+        mut function: Box<Function>,
+        brief: Option<Brief>,
+        footprint: &Footprint,
+        summaries: &Summaries,
+    ) -> Finished<'bytes> {
         let remembered = brief.map(|brief| (brief, leads(&function)));
-        pit_optimize::finish(&mut function, summaries, self.options);
+        pit_optimize::finish(&mut function, summaries, self.job.options);
         let outline = Outline::new(function);
         let memo = remembered.map(|(brief, leads)| {
-            let memo = Memo::new(Names { spine: self.spine, brief: &brief }, &leads, &footprint, summaries, &outline);
+            let memo =
+                Memo::new(Names { spine: self.job.spine, brief: &brief }, &leads, footprint, summaries, &outline);
             (brief.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
         });
         (outline, memo)
+    }
+
+    fn compile(&self, outline: &mut Outline) {
+        if outline.ir.is_some() {
+            self.job.compiler.compile(outline);
+        }
+        outline.ir.take_if(|_| self.job.earlier.is_some());
     }
 }
 

@@ -12,7 +12,7 @@ pub struct Outline {
     pub(crate) is_leaf: bool,
     /// Of all that shapes its machine code.
     pub(crate) digest: Digest,
-    /// Absent if an earlier link made the function.
+    /// Absent if the link keeps memos.
     pub(crate) ir: Option<Box<Function>>,
 }
 

@@ -108,6 +108,9 @@ pub fn prepare(spine: &Spine<'_>, facts: &Facts, options: &Options, context: Con
 }
 
 pub fn finish(function: &mut Function, summaries: &Summaries, options: &Options) {
+    if !options.optimize {
+        return;
+    }
     let tidy = |function: &mut Function| {
         options.run("simplify", function, passes::simplify);
         options.run("prune", function, passes::prune);
@@ -117,39 +120,36 @@ pub fn finish(function: &mut Function, summaries: &Summaries, options: &Options)
             options.run("prune", function, passes::prune);
         }
     };
-    let mut has_copies = false;
-    if options.optimize {
-        let mut has_changed = options.run("effects", function, |function, options| summaries.apply(function, options));
-        if options.run("thread", function, passes::thread) {
-            options.run("prune", function, passes::prune);
-            has_changed = true;
-        }
-        if options.run("select", function, passes::select) || has_changed {
-            tidy(function);
-        }
-        if options.run("straighten", function, passes::straighten) | options.run("join", function, passes::join) {
-            options.run("prune", function, passes::prune);
-        }
-        prove(function);
-        has_copies = options.run("version", function, passes::version);
-        if has_copies {
-            options.run("prune", function, passes::prune);
-            tidy(function);
-            prove(function);
-        }
-        // A copy's second test follows its first to the bottom, so that its floats are checked along with the body's.
-        for is_second in [false, true].into_iter().take(1 + usize::from(has_copies)) {
-            if !options.run("rotate", function, |function, options| passes::rotate(function, options, is_second)) {
-                break;
-            }
-            options.run("prune", function, passes::prune);
-            // Only a test that makes checks has anything to gain.
-            if function.placed().any(|value| matches!(function.insts[value].op, Op::Guard(_) | Op::Finite { .. })) {
-                tidy(function);
-            }
-        }
-        options.run("cheapen", function, passes::cheapen);
+    let mut has_changed = options.run("effects", function, |function, options| summaries.apply(function, options));
+    if options.run("thread", function, passes::thread) {
+        options.run("prune", function, passes::prune);
+        has_changed = true;
     }
+    if options.run("select", function, passes::select) || has_changed {
+        tidy(function);
+    }
+    if options.run("straighten", function, passes::straighten) | options.run("join", function, passes::join) {
+        options.run("prune", function, passes::prune);
+    }
+    prove(function);
+    let has_copies = options.run("version", function, passes::version);
+    if has_copies {
+        options.run("prune", function, passes::prune);
+        tidy(function);
+        prove(function);
+    }
+    // A copy's second test follows its first to the bottom, so that its floats are checked along with the body's.
+    for is_second in [false, true].into_iter().take(1 + usize::from(has_copies)) {
+        if !options.run("rotate", function, |function, options| passes::rotate(function, options, is_second)) {
+            break;
+        }
+        options.run("prune", function, passes::prune);
+        // Only a test that makes checks has anything to gain.
+        if function.placed().any(|value| matches!(function.insts[value].op, Op::Guard(_) | Op::Finite { .. })) {
+            tidy(function);
+        }
+    }
+    options.run("cheapen", function, passes::cheapen);
     options.run("chain", function, passes::chain);
     if has_copies {
         options.run("connect", function, passes::connect);

@@ -28,6 +28,7 @@ pub struct Footprint {
     pub callees: Vec<ContextId>,
 }
 
+#[derive(Default)]
 pub struct Summaries(SecondaryMap<ContextId, Summary>);
 
 fn direct_callee(function: &Function, inst: &Inst) -> Option<ContextId> {
@@ -40,8 +41,12 @@ fn direct_callee(function: &Function, inst: &Inst) -> Option<ContextId> {
 }
 
 impl Footprint {
+    pub fn empty(context: ContextId) -> Self {
+        Self { context, own: Summary::default(), callees: Vec::new() }
+    }
+
     pub fn of(function: &Function) -> Self {
-        let mut footprint = Self { context: function.context, own: Summary::default(), callees: Vec::new() };
+        let mut footprint = Self::empty(function.context);
         for inst in function.placed().map(|value| &function.insts[value]) {
             match direct_callee(function, inst) {
                 Some(callee) => footprint.callees.push(callee),

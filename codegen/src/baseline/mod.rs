@@ -88,7 +88,12 @@ impl<'function, M: Machine> Generator<'function, M> {
             emit(&mut self);
         }
         match self.output.code.finalize() {
-            Ok(bytes) => Ok(Code { bytes: bytes.into(), relocations: self.output.relocations.into(), ..self.code }),
+            // The copies have no room to spare, and the allocator reuses the buffers for the next function.
+            Ok(bytes) => Ok(Code {
+                bytes: bytes.clone().into(),
+                relocations: self.output.relocations.clone().into(),
+                ..self.code
+            }),
             Err(DynasmError::ImpossibleRelocation(_)) => Err(TooLarge),
             Err(error) => panic!("the assembler refused our code: {error}\n{}", self.function),
         }

@@ -9,6 +9,8 @@ mod storage;
 mod stubs;
 mod words;
 
+use std::cell::RefCell;
+
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
@@ -30,16 +32,9 @@ pub(crate) struct Cranelift {
     thorough: OwnedTargetIsa,
 }
 
-/// Buffers that one thread reuses from function to function.
-pub struct Scratch {
-    context: Context,
-    builder: FunctionBuilderContext,
-}
-
-impl Default for Scratch {
-    fn default() -> Self {
-        Self { context: Context::new(), builder: FunctionBuilderContext::new() }
-    }
+thread_local! {
+    /// Buffers that a thread reuses from function to function.
+    static SCRATCH: RefCell<(Context, FunctionBuilderContext)> = RefCell::new((Context::new(), FunctionBuilderContext::new()));
 }
 
 impl Cranelift {
@@ -50,44 +45,37 @@ impl Cranelift {
         }
     }
 
-    pub fn compile(
-        &self,
-        function: &Function,
-        tracks_instructions: bool,
-        scratch: &mut Scratch,
-    ) -> Result<Code<'static>, TooLarge> {
+    pub fn compile(&self, function: &Function, tracks_instructions: bool) -> Result<Code<'static>, TooLarge> {
         let (isa, registers) = match function.insts.len() <= THOROUGH_LIMIT {
             true => (&self.thorough, Registers::Thorough),
             false => (&self.single_pass, Registers::SinglePass),
         };
-        assemble(isa, scratch, |emitter| {
+        assemble(isa, |emitter| {
             emitter.calls.tracks_instructions = tracks_instructions;
             emit::function(emitter, function, registers);
         })
     }
 
-    pub fn stub(&self, stub: Stub, scratch: &mut Scratch) -> Code<'static> {
-        assemble(&self.thorough, scratch, |emitter| stubs::emit(emitter, stub)).expect("a stub is small")
+    pub fn stub(&self, stub: Stub) -> Code<'static> {
+        assemble(&self.thorough, |emitter| stubs::emit(emitter, stub)).expect("a stub is small")
     }
 }
 
-fn assemble(
-    isa: &OwnedTargetIsa,
-    scratch: &mut Scratch,
-    emit: impl FnOnce(&mut Emitter<'_>),
-) -> Result<Code<'static>, TooLarge> {
-    scratch.context.clear();
-    let mut emitter = Emitter::new(FunctionBuilder::new(&mut scratch.context.func, &mut scratch.builder), &**isa);
-    emit(&mut emitter);
-    let calls = emitter.finish(isa.frontend_config());
-    match scratch.context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner) {
-        Ok(code) if code.buffer.frame_layout().is_some_and(|frame| frame.frame_to_fp_offset as usize > FRAME_LIMIT) => {
-            Err(TooLarge)
+fn assemble(isa: &OwnedTargetIsa, emit: impl FnOnce(&mut Emitter<'_>)) -> Result<Code<'static>, TooLarge> {
+    SCRATCH.with_borrow_mut(|(context, builder)| {
+        context.clear();
+        let mut emitter = Emitter::new(FunctionBuilder::new(&mut context.func, builder), &**isa);
+        emit(&mut emitter);
+        let calls = emitter.finish(isa.frontend_config());
+        match context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner) {
+            Ok(code) if code.buffer.frame_layout().is_some_and(|it| it.frame_to_fp_offset as usize > FRAME_LIMIT) => {
+                Err(TooLarge)
+            }
+            Ok(_) => Ok(extract::code(context, &calls)),
+            Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => Err(TooLarge),
+            Err(error) => panic!("Cranelift refused our code: {error:?}\n{}", context.func),
         }
-        Ok(_) => Ok(extract::code(&scratch.context, &calls)),
-        Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => Err(TooLarge),
-        Err(error) => panic!("Cranelift refused our code: {error:?}\n{}", scratch.context.func),
-    }
+    })
 }
 
 fn target_isa(target: Target, allocator: &str, verify: bool) -> OwnedTargetIsa {
