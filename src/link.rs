@@ -15,7 +15,7 @@ use pit_graph::Graph;
 use pit_image::{Os, Target};
 use pit_linker::publish::{publish, publish_data};
 use pit_linker::store::Entry;
-use pit_linker::{Link, Options, Pass, Progress, Purpose};
+use pit_linker::{Link, Options, Pass, Progress, Purpose, beside};
 use pit_packages::Budget;
 use pit_unit_format::Program;
 
@@ -102,7 +102,7 @@ pub fn link(args: &LinkArgs, loading: &pit_graph::Options, terminal: &Terminal) 
     if args.all {
         return link_all(args, loading, terminal);
     }
-    let graph = pit_graph::load(&args.path, loading).map_err(|errors| terminal.reject(&errors))?;
+    let graph = pit_graph::load_unsaved(&args.path, loading).map_err(|errors| terminal.reject(&errors))?;
     terminal.diagnostics(&graph.warnings());
     let output = args.output.clone().map_or_else(|| default_output(&graph, Path::new("")), Ok)?;
     link_graph(args, graph, output, start, terminal)
@@ -147,17 +147,19 @@ fn link_graph(
     let cached = job.image_entry.as_ref().filter(|_| !needs_link).and_then(Entry::read);
     let lookout = Lookout::new(&graph, job.verdict_entry.as_ref(), terminal);
     if let Some(image) = cached {
+        graph.save_units();
         terminal.diagnostics(&lookout.unaided());
         publish(&output, image)?;
     } else {
         let program = graph.program();
-        let mut warnings = None;
-        let link = rayon::in_place_scope(|scope| {
-            if !job.options.release {
-                scope.spawn(|_| warnings = Some(lookout.unaided()));
-            }
-            job.link(&program)
-        })?;
+        let (link, warnings) = beside(
+            || job.link(&program),
+            || {
+                graph.save_units();
+                (!job.options.release).then(|| lookout.unaided())
+            },
+        );
+        let link = link?;
         terminal.diagnostics(&warnings.unwrap_or_else(|| lookout.with_facts_of(&link)));
         enforce_budgets(Subject { graph: &graph, link: &link, options: &job.options }, &budgets)?;
         let publishing = Instant::now();

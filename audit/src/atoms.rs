@@ -77,7 +77,7 @@ impl<'link> Atoms<'link> {
         let indexes: FxHashMap<AtomId, usize> = link.image.atoms().map(|atom| atom.id).zip(0..).collect();
         let functions: FxHashMap<ContextId, usize> = link.functions.iter().map(|it| it.context).zip(0..).collect();
         let node = |atom: PlacedAtom<'link>| {
-            let owner = link.owners.get(&atom.id);
+            let owner = link.owners.get(atom.id);
             let context = if let Some(&Owner::Symbol(Symbol::Code(context))) = owner { Some(context) } else { None };
             let (kind, detail) = match (context, owner) {
                 (Some(id), _) if link.facts.contexts[id].role == Role::Clone => (Kind::Clone, subject.signature(id)),
@@ -104,7 +104,7 @@ impl<'link> Atoms<'link> {
             }
         };
         let root = Owner::Symbol(Symbol::StaticFunction(link.facts.root));
-        let program = link.image.atoms().position(|atom| link.owners.get(&atom.id) == Some(&root));
+        let program = link.image.atoms().position(|atom| link.owners.get(atom.id) == Some(&root));
         Self {
             program: program.expect("the program has a root"),
             nodes: link.image.atoms().map(node).collect(),
@@ -144,7 +144,7 @@ pub fn function_label(subject: Subject<'_>, function: FunctionId) -> Label {
 fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
     let facts = &subject.link.facts;
     let runtime = |part: &str| Label { module: part.to_owned(), ..runtime_label(atom.name) };
-    Some(match subject.link.owners.get(&atom.id) {
+    Some(match subject.link.owners.get(atom.id) {
         Some(&Owner::Symbol(Symbol::Code(context))) => function_label(subject, facts.contexts[context].function),
         Some(&Owner::Symbol(Symbol::FunctionShape(site) | Symbol::StaticFunction(site))) => {
             function_label(subject, facts.site(site).function())

@@ -1,16 +1,16 @@
 //! Which operations a context reaches, and what holds of their operands there.
 
-use pit_facts::{Context, Fact, Scope};
+use pit_facts::{Context, Fact, Facts};
 use pit_spine::Body;
 use pit_unit_format::Opcode;
 
 /// Visits each operation that the analysis reached, as the optimizer's lowering does.
-pub fn walk(body: Body<'_>, context: &Context, mut visit: impl FnMut(u32, &[Fact])) {
+pub fn walk(facts: &Facts, body: Body<'_>, context: &Context, mut visit: impl FnMut(u32, &[Fact])) {
     let (code, values) = (body.code, &context.values[..]);
     if values.is_empty() {
         return;
     }
-    let (mut scope, mut operands) = (Scope::new(body), Vec::new());
+    let (mut scope, mut operands) = (facts.scope(body), Vec::new());
     let mut is_reached = vec![false; code.blocks.len()];
     is_reached[0] = true;
     'blocks: for block in 0..code.blocks.len() as u32 {

@@ -1,6 +1,7 @@
 //! Which context a call goes to. This is where inlining and cloning are decided.
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use pit_abi::Kinds;
 use pit_spine::{FunctionId, ModuleId, Origin};
 use pit_unit_format::Opcode;
@@ -41,7 +42,15 @@ const CASE_LIMIT: usize = 4;
 const CLONE_LIMIT: u32 = 8;
 
 /// What tells a function's clones apart: for each argument its kinds, its numbers' form, and one of its sites.
-pub(crate) type Signature = SmallVec<[(Kinds, NumberForm, Option<SiteId>); 4]>;
+type Signature = SmallVec<[(Kinds, NumberForm, PackedOption<SiteId>); 4]>;
+
+/// One of a function's clones.
+#[derive(Clone)]
+pub(crate) struct Specimen {
+    closure: SiteId,
+    signature: Signature,
+    context: ContextId,
+}
 
 impl Solver<'_> {
     /// The site of a function that is the same object every time: a file's top level, or a function of the prelude.
@@ -80,15 +89,12 @@ impl Solver<'_> {
         let can_specialize = self.options.whole_program && matches!(opcode, Opcode::Call | Opcode::Callback);
         let has_cases = can_specialize && !is_unknown && self.are_cases(walk, &targets);
         let mut cases = SmallVec::new();
-        walk.links[pc as usize] = NO_LINK;
+        let earlier = linked(std::mem::replace(&mut walk.links[pc as usize], NO_LINK));
         for target in targets {
             let length = self.spine.summary(self.heap.sites[target].function()).length.into();
             let given = if opcode == Opcode::Callback { &arguments[..arguments.len().min(length)] } else { &arguments };
             let context = if can_specialize && is_exact || has_cases {
-                let key = (walk.context, pc, target);
-                let inlined = self.inlined.get(&key).copied().or_else(|| self.inline(walk, pc, target));
-                self.inlined.extend(inlined.map(|context| (key, context)));
-                inlined.unwrap_or_else(|| self.clone_for(target, given))
+                self.specialize(walk, pc, target, given, earlier)
             } else {
                 self.entry(target)
             };
@@ -106,10 +112,31 @@ impl Solver<'_> {
         let all_cases = &mut self.contexts[walk.context].cases;
         if has_cases {
             all_cases.insert(pc, cases);
-        } else {
+        } else if !all_cases.is_empty() {
             all_cases.remove(&pc);
         }
         result
+    }
+
+    /// The inlined copy or the clone for a call of a known target. The last walk may have had an `earlier` one.
+    fn specialize(
+        &mut self,
+        walk: &Walk<'_>,
+        pc: u32,
+        target: SiteId,
+        given: &[Fact],
+        earlier: Option<ContextId>,
+    ) -> ContextId {
+        // Whether to inline is settled for good, since budgets only shrink.
+        match earlier.map(|id| (id, &self.contexts[id])).filter(|(_, context)| context.closure == target) {
+            Some((id, Context { role: Role::Inlined(_), .. })) => return id,
+            Some(_) => return self.clone_for(target, given),
+            None => {}
+        }
+        let key = (walk.context, pc, target);
+        let inlined = self.inlined.get(&key).copied().or_else(|| self.inline(walk, pc, target));
+        self.inlined.extend(inlined.map(|context| (key, context)));
+        inlined.unwrap_or_else(|| self.clone_for(target, given))
     }
 
     /// Whether a call should test for each of its targets. A shape tells only closures of different functions apart.
@@ -268,20 +295,18 @@ impl Solver<'_> {
         let describe = |argument: &Fact| {
             let sites = [SiteKind::Function, SiteKind::Array].map(|kind| self.heap.members(*argument, kind).next());
             let logical = if argument.may_be(Kinds::LOGICAL) { Kinds::LOGICAL } else { Kinds::NONE };
-            ((argument.kinds | logical) - Kinds::NULL, argument.form, sites[0].or(sites[1]))
+            ((argument.kinds | logical) - Kinds::NULL, argument.form, sites[0].or(sites[1]).into())
         };
-        let signature = arguments.iter().take(summary.parameters as usize).map(describe).collect();
-        let key = (closure, signature);
-        if let Some(&context) = self.clones.get(&key) {
-            return context;
+        let signature: Signature = arguments.iter().take(summary.parameters as usize).map(describe).collect();
+        let clones = &self.clones[function.index()];
+        if let Some(clone) = clones.iter().find(|clone| clone.closure == closure && clone.signature == signature) {
+            return clone.context;
         }
-        let count = self.clone_counts.entry(function).or_default();
-        if *count >= CLONE_LIMIT || *count * summary.size >= CLONE_BUDGET {
+        if clones.len() as u32 >= CLONE_LIMIT || clones.len() as u32 * summary.size >= CLONE_BUDGET {
             return self.entry(closure);
         }
-        *count += 1;
         let context = self.new_context(function, closure, Role::Clone);
-        self.clones.insert(key, context);
+        self.clones[function.index()].push(Specimen { closure, signature, context });
         context
     }
 

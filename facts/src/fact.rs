@@ -47,6 +47,13 @@ pub struct Fact {
 pub(crate) const TRACKED: Kinds = Kinds::ARRAY.or(Kinds::RECORD).or(Kinds::FUNCTION).or(Kinds::CELL);
 const UNKNOWN_SHIFT: u32 = Kinds::ARRAY.0.trailing_zeros();
 
+/// Baseline x86 calls the C library to round, which this avoids. Every double from 2^52 up is whole.
+#[inline]
+fn is_whole(number: f64) -> bool {
+    const ROUNDER: f64 = (1u64 << 52) as f64;
+    number.abs() >= ROUNDER || number.abs() + ROUNDER - ROUNDER == number.abs()
+}
+
 impl Fact {
     /// No value at all: what a computation gives if it never finishes.
     pub const NONE: Self = Self::of(Kinds::NONE);
@@ -74,9 +81,7 @@ impl Fact {
 
     pub fn number(number: f64) -> Self {
         if number.is_finite() {
-            // Baseline x86 calls the C library to truncate, so the cast goes first.
-            let is_whole = number as i64 as f64 == number || number == number.trunc();
-            let form = if is_whole { NumberForm::Whole } else { NumberForm::Fraction };
+            let form = if is_whole(number) { NumberForm::Whole } else { NumberForm::Fraction };
             Self { form, low: number + 0.0, high: number + 0.0, ..Self::of(Kinds::NUMBER) }
         } else {
             Self::NULL
@@ -155,6 +160,7 @@ impl Fact {
     }
 
     /// The part that is of these kinds.
+    #[inline]
     pub fn only(self, kinds: Kinds) -> Self {
         let most = Self::of(self.kinds & kinds);
         let numbers = if most.may_be(Kinds::NUMBER) { self } else { most };
@@ -167,8 +173,11 @@ impl Fact {
     }
 
     /// The part whose numbers are within these bounds.
+    #[inline]
     pub fn bounded(self, low: f64, high: f64) -> Self {
-        let (low, high) = if self.form == NumberForm::Whole { (low.ceil(), high.floor()) } else { (low, high) };
+        let is_loose = |bound| self.form == NumberForm::Whole && !is_whole(bound);
+        let (low, high) =
+            (if is_loose(low) { low.ceil() } else { low }, if is_loose(high) { high.floor() } else { high });
         // Adding zero turns a negative zero into the ordinary one.
         let (low, high) = (self.low.max(low) + 0.0, self.high.min(high) + 0.0);
         if low <= high { Self { low, high, ..self } } else { self.without(Kinds::NUMBER) }

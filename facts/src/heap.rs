@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use pit_abi::Kinds;
 use pit_abi::object::Elements;
 use pit_spine::{Origin, Spine, TextId, VariableId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::context::ContextId;
@@ -39,8 +39,6 @@ pub(crate) enum Mark {
 pub(crate) struct Heap {
     pub sites: PrimaryMap<SiteId, Site>,
     pub sets: SiteSets,
-    /// The set that holds just each site.
-    singletons: Vec<SiteSet>,
     /// Module variables come first.
     places: PrimaryMap<PlaceId, Place>,
     subscriptions: FxHashSet<(PlaceId, ContextId)>,
@@ -64,10 +62,9 @@ impl Heap {
             // Room that is never used costs nothing, and growing would copy everything.
             sites: PrimaryMap::with_capacity(spine.operation_count() / 8),
             sets: SiteSets::new(),
-            singletons: Vec::new(),
             places: PrimaryMap::with_capacity(spine.operation_count() / 2),
             subscriptions: FxHashSet::default(),
-            fields: FxHashMap::default(),
+            fields: FxHashMap::with_capacity_and_hasher(spine.operation_count() / 16, FxBuildHasher),
             unknown_stores: FxHashMap::default(),
             meetings: FxHashSet::default(),
             reader: ContextId::new(0),
@@ -114,23 +111,27 @@ impl Heap {
             class: None,
             salt: 0,
         });
-        self.singletons.push(self.sets.intern(smallvec![site], kind.kinds()));
+        self.sets.add_singleton(site, kind);
         site
     }
 
     /// An object from this site.
     pub fn object(&self, site: SiteId) -> Fact {
-        Fact::objects(self.sites[site].kind.kinds(), self.singletons[site.index()])
+        let set = self.sets.singleton(site);
+        Fact::objects(self.sets.kinds(set), set)
     }
 
     pub fn members(&self, fact: Fact, kind: SiteKind) -> impl Iterator<Item = SiteId> + Clone {
         let set = if fact.may_be(kind.kinds()) { fact.sites } else { SiteSet::EMPTY };
-        self.sets.members(set).iter().copied().filter(move |&site| self.sites[site].kind == kind)
+        let is_pure = self.sets.kinds(set) == kind.kinds();
+        self.sets.members(set).iter().copied().filter(move |&site| is_pure || self.sites[site].kind == kind)
     }
 
     /// The members, for a loop that changes the heap.
     pub fn owned_members(&self, fact: Fact, kind: SiteKind) -> Members {
-        self.members(fact, kind).collect()
+        let mut members = Members::new();
+        self.members(fact, kind).for_each(|site| members.push(site));
+        members
     }
 
     #[inline]

@@ -21,7 +21,7 @@ mod transfer;
 
 use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
-use pit_spine::{Spine, TextId};
+use pit_spine::{Body, Spine, TextId};
 
 pub use brief::{Brief, Briefer, Numbering};
 pub use context::{Context, ContextId, Role};
@@ -52,15 +52,22 @@ pub struct Facts {
     /// The root actor's program, as a function.
     pub root: SiteId,
     heap: heap::Heap,
+    constants: scope::Constants,
 }
 
 pub fn analyze(spine: &Spine<'_>, options: Options) -> Facts {
-    let (contexts, mut heap, root) = solver::solve(spine, options);
+    let constants = scope::Constants::new(spine);
+    let (contexts, mut heap, root) = solver::solve(spine, &constants, options);
     let layouts = layout::plan(spine, &mut heap, options);
-    Facts { contexts, layouts, root, heap }
+    Facts { contexts, layouts, root, heap, constants }
 }
 
 impl Facts {
+    /// For a walk over one of a function's contexts.
+    pub fn scope<'spine>(&'spine self, body: Body<'spine>) -> Scope<'spine> {
+        Scope::new(body, &self.constants)
+    }
+
     pub fn site(&self, site: SiteId) -> &Site {
         &self.heap.sites[site]
     }

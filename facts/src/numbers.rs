@@ -50,6 +50,8 @@ pub(crate) fn binary(opcode: Opcode, left: Fact, right: Fact) -> Fact {
         Opcode::Modulo => modulo(form, left, right).or_kinds(by_zero),
         Opcode::Power if right.low == 2.0 && right.high == 2.0 => square(left),
         Opcode::Power => Fact::numbers(form.max(NumberForm::Loose), f64::NEG_INFINITY, f64::INFINITY),
+        Opcode::Add => Fact::numbers(form, left.low + right.low, left.high + right.high),
+        Opcode::Subtract => Fact::numbers(form, left.low - right.high, left.high - right.low),
         _ => over_corners(form, right),
     }
 }

@@ -1,6 +1,6 @@
 //! Why the analysis gave up on something, for reports. Nothing here shapes an image.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use pit_spine::FunctionId;
 use rustc_hash::FxHashMap;
 
@@ -42,7 +42,7 @@ pub(crate) struct Reasons {
     /// The operation that is to blame for whatever escapes now.
     pub blame: Point,
     escapes: FxHashMap<SiteId, Point>,
-    refusals: FxHashMap<(ContextId, FunctionId), Refusal>,
+    refusals: SecondaryMap<ContextId, Vec<(FunctionId, Refusal)>>,
 }
 
 impl Reasons {
@@ -61,7 +61,7 @@ impl Reasons {
     }
 
     pub fn refuse(&mut self, caller: ContextId, callee: FunctionId, refusal: Refusal) {
-        self.refusals.insert((caller, callee), refusal);
+        self.refusals[caller].push((callee, refusal));
     }
 }
 
@@ -72,7 +72,7 @@ impl Facts {
     }
 
     pub fn refusal(&self, caller: ContextId, callee: FunctionId) -> Option<Refusal> {
-        self.heap.reasons.refusals.get(&(caller, callee)).copied()
+        self.heap.reasons.refusals[caller].iter().rfind(|&&(refused, _)| refused == callee).map(|&(_, refusal)| refusal)
     }
 
     /// The operations that lead to a point through inlined calls, from the point itself out to its host.

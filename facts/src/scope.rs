@@ -3,7 +3,7 @@
 //! The analysis and the optimizer both walk with a scope, so they agree on what holds at every use.
 
 use pit_abi::Kinds;
-use pit_spine::Body;
+use pit_spine::{Body, Spine};
 use pit_unit_format::{Op, Opcode, Operand, Source};
 use rustc_hash::FxHashMap;
 
@@ -22,10 +22,26 @@ struct Narrowing {
     below: Option<Operand>,
 }
 
+/// The fact of every constant of every unit, since a walk asks for each many times.
+pub(crate) struct Constants(Vec<Fact>);
+
+impl Constants {
+    pub fn new(spine: &Spine<'_>) -> Self {
+        let units = spine.modules().map(|module| &spine.module(module).unit);
+        Self(
+            units
+                .flat_map(|unit| (0..unit.constant_count()).map(|index| Fact::constant(unit.constant(index))))
+                .collect(),
+        )
+    }
+}
+
 /// Blocks must be entered in order, though a walk may skip some, or go back to the header of a loop that it is in.
 /// Each method takes the facts that hold where the values are defined.
 pub struct Scope<'spine> {
     body: Body<'spine>,
+    /// The facts of the unit's constants.
+    constants: &'spine [Fact],
     log: Vec<Narrowing>,
     /// For each value, one more than the index of its narrowing, or 0.
     latest: Vec<u32>,
@@ -36,7 +52,7 @@ pub struct Scope<'spine> {
 }
 
 impl<'spine> Scope<'spine> {
-    pub fn new(body: Body<'spine>) -> Self {
+    pub(crate) fn new(body: Body<'spine>, constants: &'spine Constants) -> Self {
         let mut seen = FxHashMap::default();
         let first = |(pc, &op): (u32, &Op)| {
             if body.is_repeatable(op) { *seen.entry((op.opcode, op.immediate)).or_insert(pc) } else { pc }
@@ -44,6 +60,7 @@ impl<'spine> Scope<'spine> {
         let firsts = (0..).zip(body.code.ops).map(first).collect();
         Self {
             body,
+            constants: &constants.0[body.first_constant()..],
             log: Vec::with_capacity(USUAL_NARROWINGS),
             latest: vec![0; body.code.ops.len()],
             firsts,
@@ -51,12 +68,11 @@ impl<'spine> Scope<'spine> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fact(&self, facts: &[Fact], operand: Operand) -> Fact {
         match operand.source() {
-            Source::Constant(_) if self.body.text(operand).is_some() => Fact::of(Kinds::TEXT),
-            Source::Constant(index) => Fact::constant(self.body.module.unit.constant(index)),
-            Source::Result(pc) => self.narrowing(pc).map_or(facts[pc as usize], |narrowing| narrowing.fact),
+            Source::Constant(index) => self.constants[index as usize],
+            Source::Result(pc) => *self.narrowing(pc).map_or(&facts[pc as usize], |narrowing| &narrowing.fact),
         }
     }
 
@@ -100,8 +116,11 @@ impl<'spine> Scope<'spine> {
         let opcode = self.body.code.ops[pc as usize].opcode();
         let (kinds, count) = match opcode {
             Add | Less | LessEqual | Greater | GreaterEqual => {
-                let shared = self.fact(facts, operands[0]).kinds & self.fact(facts, operands[1]).kinds;
-                (shared & (Kinds::NUMBER | Kinds::TEXT), 2)
+                let (left, right) = (self.fact(facts, operands[0]).kinds, self.fact(facts, operands[1]).kinds);
+                if left | right == Kinds::NUMBER {
+                    return;
+                }
+                (left & right & (Kinds::NUMBER | Kinds::TEXT), 2)
             }
             Subtract | Multiply | Divide | Modulo | Power | Negate | Plus => (Kinds::NUMBER, operands.len()),
             Join | JoinSpaced => (Kinds::NUMBER | Kinds::TEXT, 2),
@@ -113,7 +132,9 @@ impl<'spine> Scope<'spine> {
             _ => return,
         };
         for &operand in &operands[..count] {
-            self.narrow(facts, operand, |fact| fact.only(kinds));
+            if !self.fact(facts, operand).is(kinds) {
+                self.narrow(facts, operand, |fact| fact.only(kinds));
+            }
         }
         if opcode == Subtract
             && let Some(container) = self.below(operands[0])

@@ -5,7 +5,7 @@ use pit_abi::Kinds;
 use pit_abi::object::Elements;
 use pit_spine::{FunctionId, Origin, TextId};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::context::ContextId;
 use crate::heap::PlaceId;
@@ -121,6 +121,8 @@ pub(crate) type Members = SmallVec<[SiteId; 4]>;
 pub(crate) struct SiteSets {
     /// Each set's sorted members, and their kinds.
     sets: Vec<(Members, Kinds)>,
+    /// The set that holds just each site. These are most of the sets, and stay out of `ids`.
+    singletons: Vec<SiteSet>,
     ids: FxHashMap<Members, SiteSet>,
     unions: FxHashMap<(SiteSet, SiteSet), SiteSet>,
 }
@@ -128,7 +130,12 @@ pub(crate) struct SiteSets {
 impl SiteSets {
     pub fn new() -> Self {
         let sets = vec![(Members::new(), Kinds::NONE); 2];
-        Self { sets, ids: FxHashMap::from_iter([(Members::new(), SiteSet::EMPTY)]), unions: FxHashMap::default() }
+        Self {
+            sets,
+            singletons: Vec::new(),
+            ids: FxHashMap::from_iter([(Members::new(), SiteSet::EMPTY)]),
+            unions: FxHashMap::default(),
+        }
     }
 
     pub fn members(&self, set: SiteSet) -> &Members {
@@ -139,7 +146,20 @@ impl SiteSets {
         self.sets[set.0 as usize].1
     }
 
+    /// Sites must come in order.
+    pub fn add_singleton(&mut self, site: SiteId, kind: SiteKind) {
+        self.singletons.push(SiteSet(self.sets.len() as u32));
+        self.sets.push((smallvec![site], kind.kinds()));
+    }
+
+    pub fn singleton(&self, site: SiteId) -> SiteSet {
+        self.singletons[site.index()]
+    }
+
     pub fn intern(&mut self, members: Members, kinds: Kinds) -> SiteSet {
+        if let [site] = members[..] {
+            return self.singleton(site);
+        }
         *self.ids.entry(members).or_insert_with_key(|members| {
             self.sets.push((members.clone(), kinds));
             SiteSet(self.sets.len() as u32 - 1)

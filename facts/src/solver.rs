@@ -5,17 +5,17 @@ use std::collections::VecDeque;
 use cranelift_entity::PrimaryMap;
 use pit_spine::{Body, FunctionId, Origin, Spine, TextId};
 use pit_unit_format::{Block, Opcode, Operand};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Options;
-use crate::calls::Signature;
+use crate::calls::Specimen;
 use crate::context::{Context, ContextId, NO_LINK, Role};
 use crate::fact::{Fact, TRACKED};
 use crate::heap::{Heap, Mark, PlaceId};
 use crate::numbers::{self, Steps};
 use crate::reasons::Point;
-use crate::scope::Scope;
+use crate::scope::{Constants, Scope};
 use crate::sites::SiteId;
 
 /// A callee is solved at once, so that its caller can go on, unless this many are already in progress.
@@ -33,13 +33,14 @@ const GROWTH_LIMIT: usize = 10;
 
 pub(crate) struct Solver<'spine> {
     pub spine: &'spine Spine<'spine>,
+    constants: &'spine Constants,
     pub options: Options,
     pub heap: Heap,
     pub contexts: PrimaryMap<ContextId, Context>,
-    pub clones: FxHashMap<(SiteId, Signature), ContextId>,
+    /// By function.
+    pub clones: Vec<SmallVec<[Specimen; 1]>>,
     /// The context for each call and each target that it inlines.
     pub inlined: FxHashMap<(ContextId, u32, SiteId), ContextId>,
-    pub clone_counts: FxHashMap<FunctionId, u32>,
     /// How many more operations may be inlined in the whole program.
     pub inline_allowance: usize,
     /// The sites of record literals, by their function and their keys. All contexts share them.
@@ -65,13 +66,15 @@ pub(crate) struct Walk<'spine> {
 }
 
 impl Walk<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn fact(&self, operand: Operand) -> Fact {
         self.scope.fact(&self.values, operand)
     }
 
     pub fn facts(&self, operands: &[Operand]) -> SmallVec<[Fact; 4]> {
-        operands.iter().map(|&operand| self.fact(operand)).collect()
+        let mut facts = SmallVec::new();
+        operands.iter().for_each(|&operand| facts.push(self.fact(operand)));
+        facts
     }
 
     pub fn loop_depth(&self) -> u32 {
@@ -79,17 +82,21 @@ impl Walk<'_> {
     }
 }
 
-pub(crate) fn solve(spine: &Spine<'_>, options: Options) -> (PrimaryMap<ContextId, Context>, Heap, SiteId) {
+pub(crate) fn solve(
+    spine: &Spine<'_>,
+    constants: &Constants,
+    options: Options,
+) -> (PrimaryMap<ContextId, Context>, Heap, SiteId) {
     let mut heap = Heap::new(spine);
     let mut solver = Solver {
         spine,
+        constants,
         options,
         underling_arguments: heap.new_places(1),
         heap,
         contexts: PrimaryMap::with_capacity(2 * spine.functions().len()),
-        clones: FxHashMap::with_capacity_and_hasher(spine.functions().len(), FxBuildHasher),
+        clones: vec![SmallVec::new(); spine.functions().len()],
         inlined: FxHashMap::default(),
-        clone_counts: FxHashMap::default(),
         inline_allowance: GROWTH_LIMIT * spine.operation_count(),
         literal_sites: FxHashMap::default(),
         intrinsic_sites: FxHashMap::default(),
@@ -145,7 +152,8 @@ impl Solver<'_> {
         links.resize(body.code.ops.len(), NO_LINK);
         context.walks += 1;
         let gives_up = context.walks > WALK_LIMIT && values.len() > LARGE_CONTEXT;
-        let mut walk = Walk { context: id, body, scope: Scope::new(body), values, links, block: 0, gives_up };
+        let mut walk =
+            Walk { context: id, body, scope: Scope::new(body, self.constants), values, links, block: 0, gives_up };
 
         let caller = std::mem::replace(&mut self.heap.reader, id);
         self.nesting += 1;

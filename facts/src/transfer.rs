@@ -26,8 +26,7 @@ impl Solver<'_> {
     /// The result of an operation that is not a terminator: nothing, if it cannot finish.
     pub fn transfer(&mut self, walk: &mut Walk<'_>, pc: u32) -> Fact {
         use Opcode::*;
-        let (body, op) = (walk.body, walk.body.code.ops[pc as usize]);
-        let operands = body.code.operands(pc);
+        let (op, operands) = (walk.body.code.ops[pc as usize], walk.body.code.operands(pc));
         let operand = |index: usize| operands.get(index).map_or(Fact::NONE, |&operand| walk.fact(operand));
         let (first, second) = (operand(0), operand(1));
         let both = |kinds| first.may_be(kinds) && second.may_be(kinds);
@@ -42,27 +41,27 @@ impl Solver<'_> {
             Current => self.heap.object(self.contexts[walk.context].closure),
             Builtin | Program => {
                 let function = match opcode {
-                    Builtin => self.spine.builtin(body.module.unit.text(op.immediate)),
-                    _ => self.spine.top(body.import(op.immediate)),
+                    Builtin => self.spine.builtin(walk.body.module.unit.text(op.immediate)),
+                    _ => self.spine.top(walk.body.import(op.immediate)),
                 };
                 let site = self.static_function(function);
                 walk.links[pc as usize] = site.as_u32();
                 self.heap.object(site)
             }
             Import => {
-                let result = self.import(walk, pc, body.import(op.immediate));
+                let result = self.import(walk, pc, walk.body.import(op.immediate));
                 self.heap.mark(result, Mark::Stone);
                 result.without(Kinds::NULL)
             }
             Regex => Fact::of(Kinds::REGEX),
 
             GetVariable if !self.options.whole_program => Fact::ANY,
-            GetVariable => self.heap.read(Heap::variable(body.variable(op.immediate))).or(early),
+            GetVariable => self.heap.read(Heap::variable(walk.body.variable(op.immediate))).or(early),
             SetVariable => {
                 if !self.options.whole_program {
                     self.heap.mark(first, Mark::Escapes);
                 }
-                self.heap.write(Heap::variable(body.variable(op.immediate)), first, Some(Steps::Medium));
+                self.heap.write(Heap::variable(walk.body.variable(op.immediate)), first, Some(Steps::Medium));
                 DONE
             }
             NewCell => {
@@ -147,12 +146,12 @@ impl Solver<'_> {
                 let value = operand(2);
                 let record = when(second.may_be(Kinds::TEXT), first.only(Kinds::RECORD));
                 let array = when(second.may_be(Kinds::NUMBER), first.only(Kinds::ARRAY));
-                self.heap.store_field(record, body.text(operands[1]), value);
+                self.heap.store_field(record, walk.body.text(operands[1]), value);
                 self.heap.store_element(array, value);
                 when(!record.is_none() || !array.is_none(), DONE)
             }
             Delete => {
-                self.heap.store_field(first, body.text(operands[1]), Fact::NULL);
+                self.heap.store_field(first, walk.body.text(operands[1]), Fact::NULL);
                 when(first.may_be(Kinds::RECORD), DONE)
             }
             Push => {
@@ -165,7 +164,7 @@ impl Solver<'_> {
             }
 
             Call | Callback | Apply => self.call(walk, pc),
-            Attempt => self.attempt(walk, pc, body.function(op.immediate)),
+            Attempt => self.attempt(walk, pc, walk.body.function(op.immediate)),
             Native => self.native(walk, pc, pit_abi::Native::ALL[op.immediate as usize]),
         }
     }

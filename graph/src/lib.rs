@@ -10,7 +10,7 @@ mod programs;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use pit_cache::Cache;
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
@@ -52,6 +52,8 @@ pub struct Graph {
     root: u32,
     root_file: PathBuf,
     packages: Arc<Packages>,
+    /// Present until the units are saved.
+    unsaved: Mutex<Option<Pack>>,
 }
 
 /// The outcome of a load, with the files that it depended on, which are known even if it failed.
@@ -66,8 +68,18 @@ pub fn load(path: &Path, options: &Options) -> Result<Graph, Diagnostics> {
     load_traced(path, options).graph
 }
 
+/// [`load`], for a caller that has a better time to [save the units](Graph::save_units).
+pub fn load_unsaved(path: &Path, options: &Options) -> Result<Graph, Diagnostics> {
+    trace(path, options).graph
+}
+
 /// [`load`], for a caller that will watch for changes.
 pub fn load_traced(path: &Path, options: &Options) -> Traced {
+    let Traced { graph, inputs } = trace(path, options);
+    Traced { graph: graph.inspect(Graph::save_units), inputs }
+}
+
+fn trace(path: &Path, options: &Options) -> Traced {
     let mut inputs = Vec::new();
     let graph = find_program(path).and_then(|file| {
         inputs.push(file.clone());
@@ -94,6 +106,7 @@ pub fn load_synthetic(
     options: &Options,
 ) -> Result<Graph, Diagnostics> {
     load_source(real(directory)?.join(file_name), Some(source.as_bytes()), options, &mut Vec::new())
+        .inspect(Graph::save_units)
 }
 
 /// The errors and warnings of a `.ce` or `.cm` file, or of every source under a directory, and of all that they reach.
@@ -166,11 +179,14 @@ fn load_root(
 ) -> Result<Graph, Diagnostics> {
     let pack = Pack::open(options.cache.as_ref(), &root_file);
     let (files, root) = crawl::crawl(&packages, &pack, vec![root, Origin::PRELUDE], text);
-    pack.save(&files);
     inputs.extend(files.iter().filter_map(|file| file.origin.input()));
     inputs.extend(packages.all().iter().filter_map(|package| package.manifest.clone()));
     let errors = errors(&files);
-    if errors.is_empty() { Ok(Graph { files, root, root_file, packages }) } else { Err(errors) }
+    if !errors.is_empty() {
+        pack.save(&files);
+        return Err(errors);
+    }
+    Ok(Graph { files, root, root_file, packages, unsaved: Mutex::new(Some(pack)) })
 }
 
 fn errors(files: &[File]) -> Diagnostics {
@@ -191,6 +207,13 @@ fn warnings<'graph>(files: impl IntoIterator<Item = &'graph File>) -> Diagnostic
 }
 
 impl Graph {
+    /// Puts the units in the cache, unless that has been done.
+    pub fn save_units(&self) {
+        if let Some(pack) = self.unsaved.lock().expect("no task panicked").take() {
+            pack.save(&self.files);
+        }
+    }
+
     pub fn program(&self) -> Program<'_> {
         let modules = self.files.iter().map(|file| Module {
             unit: file.unit.as_ref().expect("a graph has no errors").view(),

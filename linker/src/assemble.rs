@@ -1,8 +1,10 @@
 //! Turns the program's code and data into atoms, joins them to the runtime, and strips what nothing reaches.
 
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::mem::offset_of;
 
+use cranelift_entity::SecondaryMap;
 use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Reference, Stub};
@@ -27,6 +29,22 @@ pub enum Owner {
     Tables,
 }
 
+/// By atom.
+#[derive(Default)]
+pub struct Owners(Vec<Option<Owner>>);
+
+impl Owners {
+    /// The runtime's atoms have none.
+    pub fn get(&self, atom: AtomId) -> Option<&Owner> {
+        self.0.get(atom.index())?.as_ref()
+    }
+
+    fn insert(&mut self, atom: AtomId, owner: Owner) {
+        self.0.resize(self.0.len().max(atom.index() + 1), None);
+        self.0[atom.index()] = Some(owner);
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'link, 'bytes> {
     pub spine: &'link Spine<'link>,
@@ -39,7 +57,11 @@ pub(crate) struct Inputs<'link, 'bytes> {
 pub(crate) struct Assembler<'link, 'bytes> {
     pub inputs: Inputs<'link, 'bytes>,
     image: Image<'bytes>,
-    atoms: FxHashMap<Owner, AtomId>,
+    owners: Owners,
+    /// The atoms of functions' code, of their shapes and of static closures, which are most of them; and of the rest.
+    code: SecondaryMap<ContextId, Option<AtomId>>,
+    of_sites: SecondaryMap<SiteId, [Option<AtomId>; 2]>,
+    others: FxHashMap<Owner, AtomId>,
     routines: FxHashMap<Routine, AtomId>,
     function_shapes: FxHashMap<(FunctionId, LayoutId, Option<ContextId>), SiteId>,
     /// The texts that code looks for in shapes, by hash.
@@ -53,7 +75,7 @@ pub(crate) fn assemble<'bytes>(
     target: Target,
     runtime: &'static [u8],
     is_profiled: bool,
-) -> Result<(Image<'bytes>, FxHashMap<AtomId, Owner>), Error> {
+) -> Result<(Image<'bytes>, Owners), Error> {
     let describe = || {
         let mut tables = Tables::new(inputs.spine);
         inputs.functions.iter().for_each(|function| tables.add(inputs.compiled.code(function), Some(function)));
@@ -70,7 +92,7 @@ pub(crate) fn assemble<'bytes>(
 /// A stripped image that lacks only its tables.
 struct Gathered<'bytes> {
     image: Image<'bytes>,
-    owners: FxHashMap<AtomId, Owner>,
+    owners: Owners,
     /// The atoms of the functions, and then of the stubs.
     code_atoms: Vec<AtomId>,
     stubs: Vec<Code<'static>>,
@@ -85,9 +107,9 @@ fn gather<'bytes>(
 ) -> Result<Gathered<'bytes>, Error> {
     let Inputs { spine, facts, functions, compiled, .. } = inputs;
     let image = Image::new(target, runtime)?;
-    let (atoms, routines, function_shapes, keys, pending) = Default::default();
-    let mut assembler = Assembler { inputs, image, atoms, routines, function_shapes, keys, pending };
-    assembler.atoms.reserve(3 * functions.len());
+    let (owners, code, of_sites, others, routines, function_shapes, keys, pending) = Default::default();
+    let mut assembler =
+        Assembler { inputs, image, owners, code, of_sites, others, routines, function_shapes, keys, pending };
     let mut code_atoms = Vec::new();
     for function in functions {
         let (atom, body) =
@@ -138,13 +160,10 @@ fn gather<'bytes>(
         }
     }
 
-    let Assembler { mut image, atoms, .. } = assembler;
+    let Assembler { mut image, mut owners, .. } = assembler;
     image.strip()?;
-    let owners = atoms
-        .into_iter()
-        .map(|(owner, atom)| (atom, owner))
-        .chain([program_atom, tables_atom].map(|atom| (atom, Owner::Tables)));
-    Ok(Gathered { image, owners: owners.collect(), code_atoms, stubs, tables_atom })
+    [program_atom, tables_atom].into_iter().for_each(|atom| owners.insert(atom, Owner::Tables));
+    Ok(Gathered { image, owners, code_atoms, stubs, tables_atom })
 }
 
 /// A function with a handler takes two frames for each call, and a file's top level cannot recur.
@@ -182,20 +201,28 @@ impl<'bytes> Assembler<'_, 'bytes> {
     }
 
     fn atom(&mut self, owner: Owner) -> AtomId {
-        *self.atoms.entry(owner).or_insert_with_key(|owner| {
+        let mut reserve = |owner: &Owner| {
             let atom = self.image.reserve();
+            self.owners.insert(atom, owner.clone());
             if !matches!(owner, Owner::Symbol(Symbol::Code(_))) {
                 self.pending.push((owner.clone(), atom));
             }
             atom
-        })
+        };
+        let known = match owner {
+            Owner::Symbol(Symbol::Code(context)) => &mut self.code[context],
+            Owner::Symbol(Symbol::FunctionShape(site)) => &mut self.of_sites[site][0],
+            Owner::Symbol(Symbol::StaticFunction(site)) => &mut self.of_sites[site][1],
+            _ => return *self.others.entry(owner).or_insert_with_key(reserve),
+        };
+        *known.get_or_insert_with(|| reserve(&owner))
     }
 
     fn routine(&mut self, routine: Routine) -> Result<AtomId, Error> {
-        if !self.routines.contains_key(&routine) {
-            self.routines.insert(routine, self.image.symbol(&format!("pit_{}", routine.name()))?);
-        }
-        Ok(self.routines[&routine])
+        Ok(match self.routines.entry(routine) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(place) => *place.insert(self.image.symbol(&format!("pit_{}", routine.name()))?),
+        })
     }
 
     fn define_code(
@@ -205,20 +232,16 @@ impl<'bytes> Assembler<'_, 'bytes> {
         code: &Code<'bytes>,
         function: Option<&Outline>,
     ) -> Result<(), Error> {
-        let relocate = |relocation: &pit_codegen::Relocation| {
+        let mut relocations = Vec::with_capacity(code.relocations.len());
+        for relocation in code.relocations.iter() {
             let target = match relocation.reference() {
                 Reference::Symbol(symbol) => self.symbol(&function.expect("a stub has no symbols").symbols[symbol]),
                 Reference::Routine(routine) => self.routine(routine)?,
                 Reference::Stub(stub) => self.atom(Owner::Stub(stub)),
             };
-            Ok(Relocation {
-                offset: relocation.offset,
-                kind: relocation.kind(),
-                target,
-                addend: relocation.addend.into(),
-            })
-        };
-        let relocations = code.relocations.iter().map(relocate).collect::<Result<_, Error>>()?;
+            let (offset, kind, addend) = (relocation.offset, relocation.kind(), relocation.addend.into());
+            relocations.push(Relocation { offset, kind, target, addend });
+        }
         // x86 fetches in aligned blocks, and Cranelift asks for less than suits them.
         let alignment = code.alignment.max(if self.image.target().arch == Arch::X86_64 { 32 } else { 4 });
         self.image

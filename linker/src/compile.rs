@@ -80,7 +80,7 @@ impl<'link, 'bytes> Compiler<'link, 'bytes> {
             }
             codes
                 .entry(digest)
-                .or_insert_with(|| self.earlier.code(digest).expect("it was not compiled for this reason"));
+                .or_insert_with(|| self.earlier.code(digest).expect("it was not compiled for this reason").clone());
         }
         let fresh = functions.iter().filter(|function| begun.contains(&function.digest)).count();
         Ok(Compiled { backend: self.backend, codes, fresh })

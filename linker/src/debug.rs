@@ -9,12 +9,12 @@ use gimli::write::{
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 use pit_codegen::Code;
 use pit_facts::{ContextId, Point};
-use pit_image::{AtomId, Layout, Section};
+use pit_image::{Layout, Section};
 use pit_optimize::ir::{Function, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::Owner;
 use crate::assemble::Inputs;
+use crate::{Owner, Owners};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 
@@ -35,7 +35,7 @@ pub(crate) fn runs(function: &Function, code: &Code<'_>) -> impl Iterator<Item =
 /// Each section's name and contents. `files` has each module's source.
 pub(crate) fn sections(
     inputs: Inputs<'_, '_>,
-    owners: &FxHashMap<AtomId, Owner>,
+    owners: &Owners,
     files: &[PathBuf],
     layout: &Layout<'_>,
 ) -> Vec<(&'static str, Vec<u8>)> {
@@ -53,7 +53,7 @@ pub(crate) fn sections(
         inputs.functions.iter().map(|function| function.context).zip(0..).collect();
     let mut end = 0;
     for placed in layout.functions(Section::Code) {
-        if let Some(Owner::Symbol(Symbol::Code(context))) = owners.get(&placed.id) {
+        if let Some(Owner::Symbol(Symbol::Code(context))) = owners.get(placed.id) {
             writer.function(indexes[context], placed.address);
             end = placed.address + placed.size;
         }

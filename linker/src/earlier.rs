@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use bytemuck::{Pod, Zeroable};
 use pit_codegen::Code;
 use pit_facts::Digest;
 use rustc_hash::FxHashMap;
@@ -12,46 +13,65 @@ use crate::compile::Compiled;
 use crate::optimize::PackedMemo;
 use crate::store::Entry;
 
-/// An item is a digest, a length and that many bytes, padded so that code can be read where it lies.
-const ALIGNMENT: usize = 4;
-const HEAD: usize = size_of::<Digest>() + size_of::<u32>();
+/// An item is a head and the bytes that it counts, padded so that code can be read where it lies.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Head {
+    digest: [u8; size_of::<Digest>()],
+    is_code: u32,
+    length: u32,
+}
 
+const ALIGNMENT: usize = align_of::<Head>();
+
+/// Each item is whole, with its head and its padding.
 #[derive(Default)]
 pub(crate) struct Earlier<'bytes> {
-    /// Each with its head and its padding.
-    items: FxHashMap<Digest, &'bytes [u8]>,
+    memos: FxHashMap<Digest, &'bytes [u8]>,
+    codes: FxHashMap<Digest, usize>,
+    /// Apart from the table, which is then small enough to stay in the processor's cache.
+    code_items: Vec<(Code<'bytes>, &'bytes [u8])>,
 }
 
 impl<'bytes> Earlier<'bytes> {
     pub fn unpack(mut packed: &'bytes [u8]) -> Option<Self> {
-        let mut items = FxHashMap::default();
-        while let Some((&digest, rest)) = packed.split_first_chunk() {
-            let length = u32::from_le_bytes(*rest.first_chunk()?) as usize;
-            items.insert(Digest::from_le_bytes(digest), packed.split_off(..HEAD + length.next_multiple_of(ALIGNMENT))?);
+        let mut earlier = Self::default();
+        while let Some(head) = packed.get(..size_of::<Head>()) {
+            let Head { digest, is_code, length } = bytemuck::pod_read_unaligned(head);
+            let item = packed.split_off(..size_of::<Head>() + (length as usize).next_multiple_of(ALIGNMENT))?;
+            if is_code == 0 {
+                earlier.memos.insert(Digest::from_le_bytes(digest), item);
+            } else {
+                earlier.codes.insert(Digest::from_le_bytes(digest), earlier.code_items.len());
+                earlier.code_items.push((Code::read(&item[size_of::<Head>()..])?, item));
+            }
         }
-        Some(Self { items })
+        Some(earlier)
     }
 
-    pub fn code(&self, digest: Digest) -> Option<Code<'bytes>> {
-        Code::read(self.get(digest)?)
+    pub fn code(&self, digest: Digest) -> Option<&Code<'bytes>> {
+        self.codes.get(&digest).map(|&index| &self.code_items[index].0)
     }
 
     /// The bytes that were stored, and up to three zeros.
-    pub fn get(&self, digest: Digest) -> Option<&'bytes [u8]> {
-        self.items.get(&digest).map(|item| &item[HEAD..])
+    pub fn memo(&self, digest: Digest) -> Option<&'bytes [u8]> {
+        self.memos.get(&digest).map(|item| &item[size_of::<Head>()..])
     }
 }
 
 /// Leaves this link's work for the next, unless all of it is there already.
 pub(crate) fn keep(store: &Entry, earlier: &Earlier<'_>, memos: &[Option<PackedMemo<'_>>], compiled: &Compiled<'_>) {
-    let memos = memos.iter().flatten().map(|(digest, memo)| (*digest, Contents::Memo(memo)));
-    let codes = compiled.codes.iter().map(|(&digest, code)| (digest, Contents::Code(code)));
     let (mut parts, mut fresh) = (Vec::new(), Vec::new());
-    for (digest, contents) in memos.chain(codes) {
-        match (earlier.items.get(&digest), &contents) {
-            // The same brief has a new memo when what its callees do has changed.
-            (None, _) | (_, Contents::Memo(Cow::Owned(_))) => fresh.push(Item::new(digest, contents)),
-            (Some(&item), _) => parts.push(item),
+    for (digest, memo) in memos.iter().flatten() {
+        match memo {
+            Cow::Borrowed(_) => parts.push(earlier.memos[digest]),
+            Cow::Owned(memo) => fresh.push(Item::new(*digest, false, &[], [memo, &[], &[], &[], &[]])),
+        }
+    }
+    for (digest, code) in &compiled.codes {
+        match earlier.codes.get(digest) {
+            Some(&index) => parts.push(earlier.code_items[index].1),
+            None => fresh.push(Item::new(*digest, true, &code.head(), code.parts())),
         }
     }
     if !fresh.is_empty() {
@@ -60,30 +80,25 @@ pub(crate) fn keep(store: &Entry, earlier: &Earlier<'_>, memos: &[Option<PackedM
     }
 }
 
-enum Contents<'link> {
-    Memo(&'link Cow<'link, [u8]>),
-    Code(&'link Code<'link>),
-}
-
 /// A new item, which borrows the bulk of its bytes.
 struct Item<'link> {
-    head: Vec<u8>,
-    body: [&'link [u8]; Code::PARTS],
+    start: Vec<u8>,
+    rest: [&'link [u8]; Code::PARTS],
     padding: usize,
 }
 
 impl<'link> Item<'link> {
-    fn new(digest: Digest, contents: Contents<'link>) -> Self {
-        let (prefix, body) = match contents {
-            Contents::Memo(memo) => (Vec::new(), [&memo[..], &[], &[], &[], &[]]),
-            Contents::Code(code) => (code.head(), code.parts()),
-        };
-        let length = prefix.len() + body.iter().map(|part| part.len()).sum::<usize>();
-        let head = [&digest.to_le_bytes()[..], &(length as u32).to_le_bytes(), &prefix].concat();
-        Self { head, body, padding: length.next_multiple_of(ALIGNMENT) - length }
+    fn new(digest: Digest, is_code: bool, first: &[u8], rest: [&'link [u8]; Code::PARTS]) -> Self {
+        let length = first.len() + rest.iter().map(|part| part.len()).sum::<usize>();
+        let head = Head { digest: digest.to_le_bytes(), is_code: is_code.into(), length: length as u32 };
+        Self {
+            start: [bytemuck::bytes_of(&head), first].concat(),
+            rest,
+            padding: length.next_multiple_of(ALIGNMENT) - length,
+        }
     }
 
     fn parts(&self) -> impl Iterator<Item = &[u8]> {
-        [&self.head[..]].into_iter().chain(self.body).chain([&[0; ALIGNMENT][..self.padding]])
+        [&self.start[..]].into_iter().chain(self.rest).chain([&[0; ALIGNMENT][..self.padding]])
     }
 }

@@ -23,7 +23,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use pit_facts::{ContextId, Facts, Point};
-use pit_image::{AtomId, Linked, Os};
+use pit_image::{Linked, Os};
 use pit_spine::{FunctionId, Spine};
 use pit_unit_format::Program;
 use rustc_hash::FxHashMap;
@@ -31,7 +31,7 @@ use rustc_hash::FxHashMap;
 use compile::Compiler;
 use earlier::Earlier;
 
-pub use assemble::Owner;
+pub use assemble::{Owner, Owners};
 pub use options::{Options, Pass, Purpose};
 pub use outline::Outline;
 pub use report::Report;
@@ -61,7 +61,7 @@ pub struct Link<'unit> {
     pub shared: FxHashMap<ContextId, ContextId>,
     pub image: Linked<'unit>,
     /// What each atom that the program brought is there for.
-    pub owners: FxHashMap<AtomId, Owner>,
+    pub owners: Owners,
     pub report: Report,
     pub timings: Vec<(&'static str, Duration)>,
     compiled: compile::Compiled<'unit>,
@@ -140,7 +140,7 @@ pub fn link<'unit>(
 }
 
 /// Runs a serial phase on this thread, whose stack is the largest, while another thread does a chore.
-fn beside<Main, Chore: Send>(main: impl FnOnce() -> Main, chore: impl FnOnce() -> Chore + Send) -> (Main, Chore) {
+pub fn beside<Main, Chore: Send>(main: impl FnOnce() -> Main, chore: impl FnOnce() -> Chore + Send) -> (Main, Chore) {
     if rayon::current_num_threads() == 1 {
         return (main(), chore());
     }

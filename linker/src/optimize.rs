@@ -171,7 +171,7 @@ impl<'bytes> Optimizer<'_, 'bytes> {
 
     fn recall(&self, context: ContextId, brief: &Brief) -> Option<(Draft<'bytes>, Vec<Symbol>)> {
         let (earlier, names) = (self.job.earlier?, Names { spine: self.job.spine, brief });
-        let bytes = earlier.get(brief.digest)?;
+        let bytes = earlier.memo(brief.digest)?;
         let memo = postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.code(memo.digest).is_some())?;
         let source = Source::Recalled {
             outline: memo.outline(names, context),

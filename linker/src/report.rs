@@ -1,12 +1,11 @@
 //! The figures of a link.
 
 use pit_facts::{Facts, Role};
-use pit_image::{AtomId, Linked, Section};
+use pit_image::{Linked, Section};
 use pit_spine::Spine;
-use rustc_hash::FxHashMap;
 
 use crate::compile::Compiled;
-use crate::{Outline, Owner};
+use crate::{Outline, Owners};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize)]
 pub struct Report {
@@ -35,9 +34,10 @@ impl Report {
         functions: &[Outline],
         compiled: &Compiled<'_>,
         image: &Linked<'_>,
-        owners: &FxHashMap<AtomId, Owner>,
+        owners: &Owners,
     ) -> Self {
-        let generated = owners.keys().filter_map(|&atom| image.atom(atom)).filter(|atom| atom.section == Section::Code);
+        let generated =
+            image.atoms().take_while(|atom| atom.section == Section::Code).filter(|atom| owners.get(atom.id).is_some());
         let calls = |count: fn(&Outline) -> u32| functions.iter().map(|function| count(function) as usize).sum();
         Self {
             units: spine.modules().len(),

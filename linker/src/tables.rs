@@ -8,7 +8,7 @@ use pit_abi::tables::{self, NO_FRAME};
 use pit_codegen::Code;
 use pit_image::{Atom, AtomId, RelocationKind};
 use pit_optimize::ir::FrameId;
-use pit_spine::{FunctionId, Spine};
+use pit_spine::{Body, FunctionId, Spine};
 use rustc_hash::FxHashMap;
 
 use crate::Outline;
@@ -16,6 +16,8 @@ use crate::data::Data;
 
 pub(crate) struct Tables<'link> {
     spine: &'link Spine<'link>,
+    /// The function of the last frame, which the next is likely to be in too.
+    body: Option<Body<'link>>,
     /// Where the sites of each piece of code are.
     code: Vec<Range<usize>>,
     /// These hold the fields of `tables::Site` and `tables::Frame`, in order.
@@ -30,19 +32,21 @@ pub(crate) struct Tables<'link> {
 impl<'link> Tables<'link> {
     pub fn new(spine: &'link Spine<'link>) -> Self {
         let (code, sites, frames, maps, map_starts, names, name_starts) = Default::default();
-        Self { spine, code, sites, frames, maps, map_starts, names, name_starts }
+        Self { spine, body: None, code, sites, frames, maps, map_starts, names, name_starts }
     }
 
     /// Code must come in the order of its addresses.
     pub fn add(&mut self, code: &'link Code<'_>, function: Option<&Outline>) {
-        let mut frame_rows = SecondaryMap::new();
-        for &site in code.sites.iter() {
-            let map = *self.map_starts.entry(code.map(site)).or_insert_with_key(|map| {
+        let mut frame_rows = SecondaryMap::with_capacity(function.map_or(0, |function| function.frames.len()));
+        for sites in code.sites.chunk_by(|&left, &right| std::ptr::eq(code.map(left), code.map(right))) {
+            let map = *self.map_starts.entry(code.map(sites[0])).or_insert_with_key(|map| {
                 self.maps.extend_from_slice(map);
                 (self.maps.len() - map.len()) as u32
             });
-            let frame = function.map_or(NO_FRAME, |function| self.frame(function, site.frame(), &mut frame_rows));
-            self.sites.push([site.offset, map, frame]);
+            for site in sites {
+                let frame = function.map_or(NO_FRAME, |function| self.frame(function, site.frame(), &mut frame_rows));
+                self.sites.push([site.offset, map, frame]);
+            }
         }
         self.code.push(self.sites.len() - code.sites.len()..self.sites.len());
     }
@@ -54,7 +58,9 @@ impl<'link> Tables<'link> {
             return row;
         }
         let origin = function.frames[id].origin;
-        let (caller, body) = (self.frame(function, function.frames[id].caller, rows), self.spine.body(origin.function));
+        let caller = self.frame(function, function.frames[id].caller, rows);
+        self.body.take_if(|body| body.id != origin.function);
+        let body = *self.body.get_or_insert_with(|| self.spine.body(origin.function));
         if body.is_builtin() {
             return caller;
         }

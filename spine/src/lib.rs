@@ -273,6 +273,11 @@ impl<'spine> Body<'spine> {
         self.code.has_flag(FunctionRecord::VARIADIC)
     }
 
+    /// Where its unit's constants start, if those of all units are numbered in order.
+    pub fn first_constant(&self) -> usize {
+        self.bases.constant as usize
+    }
+
     pub fn function(&self, immediate: u32) -> FunctionId {
         FunctionId(self.bases.function + immediate)
     }

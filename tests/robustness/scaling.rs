@@ -2,9 +2,12 @@
 //!
 //! The sizes are a tenth of the full ones unless `PIT_TEST_ALL=1`.
 
+use pit_harness::{Runner, Skipped, unless_skipped};
+use pit_image::Target;
+
 use crate::shapes::{self, Generated};
 use crate::support::finish;
-use crate::workspace::{BUILDS, Workspace, finish_after};
+use crate::workspace::{BUILDS, IMAGE, Workspace, finish_after};
 
 /// Several times what the largest needs in the dev profile, and far below what a quadratic cost would.
 const SECONDS: usize = 120;
@@ -87,4 +90,27 @@ fn a_function_past_the_limit_is_refused_before_it_is_compiled() {
     let refusal = finish_after("ulimit -t 30", &workspace.linker("--release"));
     assert_eq!(refusal.status, Some(1));
     assert!(refusal.stderr.contains("`<top>` in main.ce is too large to compile"), "{}", refusal.stderr);
+}
+
+/// An arm64 instruction holds only a short distance: 1 MiB for a branch, and 256 bytes below a register for a load.
+#[test]
+fn long_branches_and_large_frames_work_on_arm64() {
+    let target: Target = "aarch64-unknown-linux-gnu".parse().unwrap();
+    let runtime =
+        pit_linker::archives::runtime(target).map_err(|_| Skipped::Missing(format!("the runtime for {target}")));
+    let Some(runner) = unless_skipped(runtime.and_then(|_| Runner::for_target(target))) else { return };
+    let programs = [
+        shapes::ifs_in_loop(12_000),
+        shapes::live_objects_in_function(10_000),
+        shapes::module_variables(1000),
+        shapes::handled_variables(1000),
+    ];
+    for Generated { files, output } in programs {
+        let workspace = Workspace::new(&[]);
+        files.iter().for_each(|(name, source)| workspace.write(name, source));
+        for build in BUILDS {
+            workspace.link(&format!("{build} --target {target}"));
+            assert_eq!(finish(&mut runner.command(&workspace.path(IMAGE))).quiet_success(), output, "{build}");
+        }
+    }
 }

@@ -36,7 +36,7 @@ impl Flow {
             link.functions.iter().map(|function| function.context).chain(link.shared.keys().copied()).collect();
         let mut seen: FxHashSet<ContextId> = pending.iter().copied().collect();
         while let Some(context) = pending.pop() {
-            walk(subject.body(context), &facts.contexts[context], |pc, operands| {
+            walk(facts, subject.body(context), &facts.contexts[context], |pc, operands| {
                 let point = Point { context, pc };
                 for channel in channels(subject, point, operands) {
                     if let Channel::Calls(callee) = channel

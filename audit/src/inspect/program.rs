@@ -154,7 +154,7 @@ fn describe(subject: Subject<'_>, id: ContextId) -> Context {
 fn operations(subject: Subject<'_>, id: ContextId) -> Vec<Operation> {
     let (body, context) = (subject.body(id), &subject.link.facts.contexts[id]);
     let mut operations = Vec::new();
-    walk(body, context, |pc, _| {
+    walk(&subject.link.facts, body, context, |pc, _| {
         let block = body.code.blocks.partition_point(|block| block.end <= pc) as u32;
         if pc == body.code.pcs(block).start {
             operations.push(Operation { text: format!("b{block}:"), fact: None });

@@ -88,7 +88,7 @@ impl<'link> Resolver<'link> {
 
     fn program(&self, relative: u64) -> Option<String> {
         let node = self.atoms.at(self.base.wrapping_add(relative))?;
-        let owner = self.subject.link.owners.get(&node.atom.id)?;
+        let owner = self.subject.link.owners.get(node.atom.id)?;
         matches!(owner, Owner::Symbol(Symbol::StaticFunction(_))).then(|| node.label.module.clone())
     }
 

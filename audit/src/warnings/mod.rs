@@ -86,7 +86,8 @@ impl Inspector<'_> {
         let mut findings = Vec::new();
         for body in values.bodies() {
             let contexts = self.contexts[body.id.as_u32() as usize].iter().map(|&id| &self.facts.contexts[id]);
-            let mut found: FxHashMap<u32, Diagnostic> = panics::find(body, contexts, program).into_iter().collect();
+            let mut found: FxHashMap<u32, Diagnostic> =
+                panics::find(self.facts, body, contexts, program).into_iter().collect();
             for (pc, op) in (0..).zip(body.code.ops) {
                 let warning = match op.opcode() {
                     Opcode::Get | Opcode::Method => self.missing_export(&values, body, pc),

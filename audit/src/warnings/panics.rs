@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pit_abi::Kinds;
 use pit_diagnostics::{Code, Diagnostic};
-use pit_facts::{Context, Fact};
+use pit_facts::{Context, Fact, Facts};
 use pit_spine::Body;
 use pit_unit_format::Opcode;
 
@@ -12,6 +12,7 @@ use crate::walk::{symbol, walk};
 
 /// The pcs of those in one function, given all its contexts.
 pub fn find<'facts>(
+    facts: &Facts,
     body: Body<'_>,
     contexts: impl Iterator<Item = &'facts Context> + Clone,
     program: &str,
@@ -26,7 +27,7 @@ pub fn find<'facts>(
     }
     let mut seen = BTreeMap::<u32, [Kinds; 2]>::new();
     for context in contexts.clone() {
-        walk(body, context, |pc, operands: &[Fact]| {
+        walk(facts, body, context, |pc, operands: &[Fact]| {
             if context.values[pc as usize].is_none() {
                 let kinds = seen.entry(pc).or_default();
                 kinds.iter_mut().zip(operands).for_each(|(kinds, operand)| *kinds |= operand.kinds);

@@ -2,7 +2,6 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_entity::SecondaryMap;
-use pit_abi::object::Header;
 use pit_abi::value::TAG_SHIFT;
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::{Exit, Function, Inst, IntOp, Op, Routine, Value};
@@ -88,10 +87,6 @@ impl<M: Machine> Generator<'_, M> {
                     .map(|test| Test { condition: test.condition.complement(), ..test });
                 let tests: SmallVec<[Test; 4]> = falsy.flatten().into_iter().flatten().chain(empty).collect();
                 self.jump_if_any(word, &tests, !truth, target);
-            }
-            Op::IsStone => {
-                self.address_in(word, word);
-                self.jump_if_marked(word, Header::STONE, truth, target);
             }
             Op::HasShape(shape) => {
                 self.address_in(word, word);

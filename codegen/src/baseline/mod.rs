@@ -142,7 +142,7 @@ impl<'function, M: Machine> Generator<'function, M> {
                 let right = self.operand(M::SCRATCH[0], args[1]);
                 self.integer(op, M::RESULT, M::RESULT, right);
             }
-            Op::Compare(_) | Op::Not | Op::Both | Op::Is(..) | Op::Truthy(..) | Op::IsStone | Op::HasShape(_) => {
+            Op::Compare(_) | Op::Not | Op::Both | Op::Is(..) | Op::Truthy(..) | Op::HasShape(_) => {
                 self.logical(|this, target| this.evaluate(value, false, target));
             }
             Op::FromFlag => self.logical(|this, target| this.jump_if(args[0], false, target)),
@@ -150,7 +150,7 @@ impl<'function, M: Machine> Generator<'function, M> {
             Op::Guard(native) => self.guard(value, native),
 
             Op::New { shape, tag, .. } => self.new_object(value, shape, tag),
-            Op::Load { index, guarded } => self.load_word(args[0], index, guarded),
+            Op::Load { index, guarded: false } => self.load_word(args[0], index),
             Op::Store { index } => self.store_word(args[0], index, args[1]),
             Op::GetVariable(index) => self.load(M::RESULT, M::ACTOR, variable_offset(index) as usize),
             Op::SetVariable(index) => {

@@ -3,7 +3,6 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use pit_abi::Kinds;
 use pit_abi::context::Context;
 use pit_abi::helpers::Helper;
 use pit_abi::object::{Header, word_offset};
@@ -25,12 +24,12 @@ impl<M: Machine> Generator<'_, M> {
         self.address_in(to, to);
     }
 
-    /// Goes to the target if it has this truth that the header at an address has any of the bits.
-    pub(super) fn jump_if_marked(&mut self, address: Register, bits: u64, truth: bool, target: Label) {
-        let (marks, shift) = (M::SCRATCH[0], u64::from(Header::FORM_SHIFT));
-        self.load_part(Width::Half, marks, address, (shift / u64::from(u8::BITS)) as usize);
-        self.integer(IntOp::And, marks, marks, bits >> shift);
-        self.branch(if truth { IntCC::NotEqual } else { IntCC::Equal }, marks, 0, target);
+    /// Goes to the target if the header at an address has this bit.
+    pub(super) fn jump_if_marked(&mut self, address: Register, bit: u64, target: Label) {
+        let (marks, byte_index) = (M::SCRATCH[0], bit.trailing_zeros() / u8::BITS);
+        self.load_part(Width::Byte, marks, address, byte_index as usize);
+        self.integer(IntOp::And, marks, marks, bit >> (byte_index * u8::BITS));
+        self.branch(IntCC::NotEqual, marks, 0, target);
     }
 
     pub(super) fn new_object(&mut self, value: Value, shape: SymbolRef, tag: Tag) {
@@ -53,17 +52,10 @@ impl<M: Machine> Generator<'_, M> {
         self.integer(IntOp::Add, M::RESULT, address, tag.bits());
     }
 
-    pub(super) fn load_word(&mut self, object: Value, index: u32, guarded: bool) {
-        let word = M::SCRATCH[1];
-        self.fetch(word, object);
-        self.with_end(|this, end| {
-            if guarded {
-                this.copy(M::RESULT, pit_abi::Value::NULL.0);
-                this.jump_if_kind(word, Kinds::RECORD, this.function.insts[object].kinds, false, end);
-            }
-            this.address_in(word, word);
-            this.load(M::RESULT, word, word_offset(index));
-        });
+    pub(super) fn load_word(&mut self, object: Value, index: u32) {
+        self.fetch(M::RESULT, object);
+        self.address_in(M::RESULT, M::RESULT);
+        self.load(M::RESULT, M::RESULT, word_offset(index));
     }
 
     pub(super) fn store_word(&mut self, object: Value, index: u32, value: Value) {
@@ -80,7 +72,7 @@ impl<M: Machine> Generator<'_, M> {
         };
         self.with_end(|this, end| {
             this.branch(IntCC::SignedGreaterThanOrEqual, word, REFERENCE_END, end);
-            this.with_slow_path(barrier, |this, slow| this.jump_if_marked(address, Header::WATCHED, true, slow));
+            this.with_slow_path(barrier, |this, slow| this.jump_if_marked(address, Header::WATCHED, slow));
         });
     }
 }

@@ -11,6 +11,7 @@ use pit_abi::shape::{Entry, Shape};
 use pit_abi::value::{INTEGER_LIMIT, REFERENCE_END};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::{Function, IntOp, Op, Routine, Type, Value};
+use smallvec::SmallVec;
 
 use super::Generator;
 use super::machine::{Label, Machine, Operand, Register, Width};
@@ -123,7 +124,7 @@ impl<M: Machine> Generator<'_, M> {
     fn require_operands(&mut self, args: &[Value], width: u32, result: Option<Register>, slow: Label) {
         let (operands, union) = (M::ROUTINE_ARGUMENTS[1..].iter().copied().zip(args), M::SCRATCH[0]);
         let is_in_doubt = |&(_, &arg): &(Register, &Value)| self.bits(arg).is_none_or(|bits| bits >> width != 0);
-        let words: smallvec::SmallVec<[Register; 3]> =
+        let words: SmallVec<[Register; 3]> =
             operands.filter(is_in_doubt).map(|(register, _)| register).chain(result).collect();
         let Some(all) = words.into_iter().reduce(|all, word| {
             self.integer(IntOp::Or, union, all, word);
@@ -145,11 +146,11 @@ impl<M: Machine> Generator<'_, M> {
 
     /// Goes to `slow` if the object is stone, or if the collector must hear of storing the third argument in it.
     fn require_plain_store(&mut self, address: Register, value: Value, slow: Label) {
-        self.jump_if_marked(address, Header::STONE, true, slow);
+        self.jump_if_marked(address, Header::STONE, slow);
         if self.function.insts[value].ty == Type::Reference {
             self.with_end(|this, end| {
                 this.branch(IntCC::SignedGreaterThanOrEqual, M::ROUTINE_ARGUMENTS[3], REFERENCE_END, end);
-                this.jump_if_marked(address, Header::WATCHED, true, slow);
+                this.jump_if_marked(address, Header::WATCHED, slow);
             });
         }
     }

@@ -122,7 +122,7 @@ impl<'program> Lowering<'program> {
         let context = &self.facts.contexts[id];
         let body = self.spine.body(context.function);
         let results = vec![None; body.code.ops.len()];
-        let mut activation = Activation { context, body, scope: Scope::new(body), closure, arguments, results };
+        let mut activation = Activation { context, body, scope: self.facts.scope(body), closure, arguments, results };
         let mut incoming: Vec<Vec<Edge>> = body.code.blocks.iter().map(|_| Vec::new()).collect();
         let mut headers = FxHashMap::default();
         let mut returns = Vec::new();
