@@ -114,3 +114,16 @@ fn long_branches_and_large_frames_work_on_arm64() {
         }
     }
 }
+
+/// With so many values live, the collector scans the frame's words for all of them at every call.
+#[test]
+fn a_crowded_frame_holds_nothing_stale_from_an_earlier_call() {
+    let Generated { files, output } = shapes::live_objects_in_function(1000);
+    let again = "var turn = 0\nfor (; turn < 3; turn++) print(f(length(args)), length(array(300, i => [text(i)])))\n";
+    let workspace = Workspace::new(&[("main.ce", &(files[0].1.clone() + again))]);
+    for build in BUILDS {
+        workspace.link(build);
+        let printed = finish(workspace.image().env("PIT_GC_STRESS", "7")).quiet_success().to_owned();
+        assert_eq!(printed, output.clone() + &output.replace('\n', " 300\n").repeat(3), "{build}");
+    }
+}
