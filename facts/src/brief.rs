@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use cranelift_entity::EntityRef;
 use indexmap::IndexSet;
-use pit_spine::{FunctionId, Spine, Summary};
+use pit_spine::{FunctionId, Spine, Summary, VariableId};
 use pit_unit_format::Opcode;
 use rustc_hash::FxBuildHasher;
 
@@ -26,6 +26,8 @@ pub type Numbering<Id> = IndexSet<Id, FxBuildHasher>;
 #[derive(Default)]
 pub struct Brief {
     pub digest: Digest,
+    /// Also covers where the module variables are, which matters only if the finished function still names one.
+    pub placed_digest: Digest,
     pub contexts: Numbering<ContextId>,
     pub functions: Numbering<FunctionId>,
     pub sites: Numbering<SiteId>,
@@ -36,7 +38,6 @@ pub struct Brief {
 pub struct Briefer<'link> {
     spine: &'link Spine<'link>,
     facts: &'link Facts,
-    modules: Vec<Digest>,
     sites: Vec<OnceLock<Digest>>,
     /// The keys that each record has a field for.
     fields: Vec<Vec<pit_spine::TextId>>,
@@ -48,18 +49,12 @@ struct Writer<'link> {
     brief: Brief,
     sets: Numbering<SiteSet>,
     classes: Numbering<SiteId>,
+    variables: Numbering<u32>,
     gatherer: Gatherer,
 }
 
 impl<'link> Briefer<'link> {
     pub fn new(spine: &'link Spine<'link>, facts: &'link Facts) -> Self {
-        // Code names variables by their dense ids.
-        let module = |id| {
-            let module = spine.module(id);
-            let results: Vec<_> =
-                module.imports.iter().map(|&import| spine.result_variable(EntityRef::new(import as usize))).collect();
-            Gatherer::digest_of((module.unit.hash(), spine.result_variable(id), results))
-        };
         let mut fields = vec![Vec::new(); facts.heap.sites.len()];
         facts.heap.field_keys().for_each(|(site, key)| fields[site.index()].push(key));
         let stores =
@@ -67,7 +62,6 @@ impl<'link> Briefer<'link> {
         Self {
             spine,
             facts,
-            modules: spine.modules().map(module).collect(),
             sites: facts.heap.sites.keys().map(|_| OnceLock::new()).collect(),
             fields,
             unknown_stores: in_any_order(stores.map(Gatherer::digest_of)),
@@ -75,10 +69,11 @@ impl<'link> Briefer<'link> {
     }
 
     pub fn brief(&self, context: ContextId) -> Brief {
-        let ((mut brief, mut sets), classes): ((Brief, Numbering<_>), _) = Default::default();
+        let ((mut brief, mut sets), classes, variables): ((Brief, Numbering<_>), _, _) = Default::default();
         brief.sites.reserve(USUAL_SITES);
         sets.reserve(USUAL_SITES);
-        let mut writer = Writer { briefer: self, brief, sets, classes, gatherer: Gatherer::with_capacity(1 << 12) };
+        let mut writer =
+            Writer { briefer: self, brief, sets, classes, variables, gatherer: Gatherer::with_capacity(1 << 12) };
         writer.brief.contexts.insert(context);
         writer.brief.sites.insert(self.facts.root);
         for index in 0.. {
@@ -89,7 +84,8 @@ impl<'link> Briefer<'link> {
             let Some(&next) = writer.brief.sites.get_index(index) else { break };
             writer.site(next);
         }
-        Brief { digest: writer.gatherer.digest(), ..writer.brief }
+        let digest = writer.gatherer.digest();
+        Brief { digest, placed_digest: Gatherer::digest_of((digest, writer.variables.as_slice())), ..writer.brief }
     }
 
     /// What a caller can know of a function.
@@ -183,6 +179,11 @@ impl Writer<'_> {
         }
     }
 
+    fn variable(&mut self, variable: VariableId) {
+        let word = self.briefer.facts.variables.word(variable);
+        self.gatherer.add(word.map(|word| number(&mut self.variables, word)));
+    }
+
     fn context(&mut self, id: ContextId, is_own: bool) {
         let Briefer { spine, facts, .. } = *self.briefer;
         let Context {
@@ -213,12 +214,17 @@ impl Writer<'_> {
         if !is_own && !matches!(role, Role::Inlined(_)) {
             return;
         }
-        let (body, module) = (spine.body(function), spine.summary(function).module);
+        let body = spine.body(function);
         let function = number(&mut self.brief.functions, function);
-        self.gatherer.add((function, self.briefer.modules[module.index()], body.index, is_cold, values.len()));
+        self.gatherer.add((function, body.module.unit.hash(), body.index, is_cold, values.len()));
         for (pc, ((op, &fact), &link)) in (0..).zip(body.code.ops.iter().zip(values).zip(links)) {
             use Opcode::*;
             self.fact(fact);
+            match op.opcode() {
+                GetVariable | SetVariable => self.variable(body.variable(op.immediate)),
+                Import => self.variable(spine.result_variable(body.import(op.immediate))),
+                _ => {}
+            }
             if matches!(op.opcode(), Import | Call | TailCall | Callback | Apply | Attempt | Length | Method) {
                 let cases = facts.contexts[id].cases(pc);
                 self.gatherer.add((linked(link).map(|callee| number(&mut self.brief.contexts, callee)), cases.len()));

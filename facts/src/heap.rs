@@ -1,6 +1,6 @@
 //! The abstract heap: a fact for every place that outlives a call, and who must look again when one grows.
 
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use pit_abi::Kinds;
 use pit_abi::object::Elements;
 use pit_spine::{Origin, Spine, TextId, VariableId};
@@ -41,6 +41,8 @@ pub(crate) struct Heap {
     pub sets: SiteSets,
     /// Module variables come first.
     places: PrimaryMap<PlaceId, Place>,
+    /// For each module variable that is read, the kinds that some read gives besides what it holds.
+    variable_reads: SecondaryMap<VariableId, Option<Kinds>>,
     subscriptions: FxHashSet<(PlaceId, ContextId)>,
     fields: FxHashMap<(SiteId, TextId), Field>,
     /// What is stored in unknown records, by key; `None` stands for computed keys.
@@ -63,6 +65,7 @@ impl Heap {
             sites: PrimaryMap::with_capacity(spine.operation_count() / 8),
             sets: SiteSets::new(),
             places: PrimaryMap::with_capacity(spine.operation_count() / 2),
+            variable_reads: SecondaryMap::with_capacity(spine.variable_count() as usize),
             subscriptions: FxHashSet::default(),
             fields: FxHashMap::with_capacity_and_hasher(spine.operation_count() / 16, FxBuildHasher),
             unknown_stores: FxHashMap::default(),
@@ -87,6 +90,17 @@ impl Heap {
 
     pub fn variable(variable: VariableId) -> PlaceId {
         PlaceId::new(variable.index())
+    }
+
+    /// What a module variable holds, or else a value of the `other` kinds.
+    pub fn read_variable(&mut self, variable: VariableId, other: Kinds) -> Fact {
+        *self.variable_reads[variable].get_or_insert(Kinds::NONE) |= other;
+        self.read(Self::variable(variable)).or_kinds(other)
+    }
+
+    /// All that the reads of a module variable give.
+    pub fn reads_of(&self, variable: VariableId) -> Fact {
+        self.variable_reads[variable].map_or(Fact::NONE, |other| self.fact(Self::variable(variable)).or_kinds(other))
     }
 
     pub fn new_site(&mut self, kind: SiteKind, origin: Origin, place_count: u32) -> SiteId {

@@ -18,6 +18,7 @@ mod scope;
 mod sites;
 mod solver;
 mod transfer;
+mod variables;
 
 use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
@@ -31,6 +32,7 @@ pub use layout::{Layout, LayoutId, Slot};
 pub use reasons::{Point, Refusal};
 pub use scope::Scope;
 pub use sites::{Site, SiteId, SiteKind};
+pub use variables::Variables;
 
 /// How much the analysis may use.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -43,12 +45,15 @@ pub struct Options {
     pub clone: bool,
     /// Hold numbers and logicals in narrow or raw form in arrays, records, closures and cells.
     pub unbox: bool,
+    /// Store even the module variables that are constant, so that their facts can be checked.
+    pub keep_variables: bool,
 }
 
 /// All that is known of a program.
 pub struct Facts {
     pub contexts: PrimaryMap<ContextId, Context>,
     pub layouts: PrimaryMap<LayoutId, Layout>,
+    pub variables: Variables,
     /// The root actor's program, as a function.
     pub root: SiteId,
     heap: heap::Heap,
@@ -59,7 +64,9 @@ pub fn analyze(spine: &Spine<'_>, options: Options) -> Facts {
     let constants = scope::Constants::new(spine);
     let (contexts, mut heap, root) = solver::solve(spine, &constants, options);
     let layouts = layout::plan(spine, &mut heap, options);
-    Facts { contexts, layouts, root, heap, constants }
+    let mut facts = Facts { contexts, layouts, variables: Variables::default(), root, heap, constants };
+    facts.variables = Variables::plan(spine, &facts, options.keep_variables);
+    facts
 }
 
 impl Facts {
@@ -89,6 +96,17 @@ impl Facts {
     pub fn only_site(&self, fact: Fact, kind: SiteKind) -> Option<SiteId> {
         let mut sites = self.sites(fact, kind)?;
         sites.next().filter(|_| sites.next().is_none())
+    }
+
+    /// The static function that a value is, if it can be nothing else.
+    pub fn static_site(&self, fact: Fact) -> Option<SiteId> {
+        let site = (fact.kinds == Kinds::FUNCTION).then(|| self.only_site(fact, SiteKind::Function))??;
+        self.site(site).is_static.then_some(site)
+    }
+
+    /// Whether a fact allows one value, which code can name.
+    pub fn is_constant(&self, fact: Fact) -> bool {
+        fact.value().is_some() || self.static_site(fact).is_some()
     }
 
     pub fn layout(&self, site: SiteId) -> &Layout {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use cranelift_entity::PrimaryMap;
+use pit_abi::Kinds;
 use pit_spine::{Body, FunctionId, Origin, Spine, TextId};
 use pit_unit_format::{Block, Opcode, Operand};
 use rustc_hash::FxHashMap;
@@ -197,13 +198,8 @@ impl Solver<'_> {
             for pc in pcs.start..terminator {
                 self.heap.reasons.blame = Point { context: walk.context, pc };
                 walk.values[pc as usize] = self.transfer(walk, pc);
-                if walk.gives_up
-                    && matches!(
-                        code.ops[pc as usize].opcode(),
-                        Opcode::Get | Opcode::GetVariable | Opcode::GetCell | Opcode::Call
-                    )
-                {
-                    walk.values[pc as usize] = self.anything(walk.values[pc as usize]);
+                if walk.gives_up {
+                    self.give_up(walk, pc);
                 }
                 if walk.values[pc as usize].is_none() {
                     continue 'blocks;
@@ -237,6 +233,17 @@ impl Solver<'_> {
             }
         }
         result
+    }
+
+    /// Takes what an operation reads from elsewhere to be anything.
+    fn give_up(&mut self, walk: &mut Walk<'_>, pc: u32) {
+        let op = walk.body.code.ops[pc as usize];
+        match op.opcode() {
+            Opcode::GetVariable => _ = self.heap.read_variable(walk.body.variable(op.immediate), Kinds::ANY),
+            Opcode::Get | Opcode::GetCell | Opcode::Call => {}
+            _ => return,
+        }
+        walk.values[pc as usize] = self.anything(walk.values[pc as usize]);
     }
 
     /// Stops keeping track of a value.

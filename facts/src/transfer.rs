@@ -56,7 +56,7 @@ impl Solver<'_> {
             Regex => Fact::of(Kinds::REGEX),
 
             GetVariable if !self.options.whole_program => Fact::ANY,
-            GetVariable => self.heap.read(Heap::variable(walk.body.variable(op.immediate))).or(early),
+            GetVariable => self.heap.read_variable(walk.body.variable(op.immediate), early.kinds),
             SetVariable => {
                 if !self.options.whole_program {
                     self.heap.mark(first, Mark::Escapes);

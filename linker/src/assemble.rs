@@ -129,7 +129,7 @@ fn gather<'bytes>(
     let enter = if is_profiled { assembler.image.symbol(SAMPLED_ENTER_SYMBOL)? } else { enter };
     program.point(offset_of!(Program, enter), enter, 0);
     program.point(offset_of!(Program, root), assembler.symbol(&Symbol::StaticFunction(facts.root)), 0);
-    program.put(offset_of!(Program, variables), u64::from(spine.variable_count()));
+    program.put(offset_of!(Program, variables), u64::from(facts.variables.count));
     program.put(offset_of!(Program, largest_frame), largest_frame(inputs));
     program.point(offset_of!(Program, tables), tables_atom, 0);
     let keys = std::mem::take(&mut assembler.keys);

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use cranelift_entity::EntityRef;
 use pit_facts::{Brief, Briefer, ContextId, Digest, Facts, Role};
-use pit_optimize::ir::{Function, Symbol};
+use pit_optimize::ir::{Function, Op, Symbol};
 use pit_optimize::{Footprint, Options, Summaries, Summary};
 use pit_spine::Spine;
 use rayon::prelude::*;
@@ -31,7 +31,7 @@ pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> Option<ContextId> {
     }
 }
 
-/// A memo's bytes, under the digest of its brief.
+/// A memo's bytes, under a digest of its brief.
 pub(crate) type PackedMemo<'bytes> = (Digest, Cow<'bytes, [u8]>);
 
 /// A function as far as it can be taken without knowing what its callees do.
@@ -171,13 +171,11 @@ impl<'bytes> Optimizer<'_, 'bytes> {
 
     fn recall(&self, context: ContextId, brief: &Brief) -> Option<(Draft<'bytes>, Vec<Symbol>)> {
         let (earlier, names) = (self.job.earlier?, Names { spine: self.job.spine, brief });
-        let bytes = earlier.memo(brief.digest)?;
+        let (key, bytes) =
+            [brief.digest, brief.placed_digest].into_iter().find_map(|key| Some((key, earlier.memo(key)?)))?;
         let memo = postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.code(memo.digest).is_some())?;
-        let source = Source::Recalled {
-            outline: memo.outline(names, context),
-            callees: memo.summaries(),
-            memo: (brief.digest, bytes),
-        };
+        let source =
+            Source::Recalled { outline: memo.outline(names, context), callees: memo.summaries(), memo: (key, bytes) };
         Some((Draft { footprint: memo.footprint(names, context), source }, memo.leads(names)))
     }
 
@@ -214,7 +212,12 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         let memo = remembered.map(|(brief, leads)| {
             let memo =
                 Memo::new(Names { spine: self.job.spine, brief: &brief }, &leads, footprint, summaries, &outline);
-            (brief.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
+            let names_variable =
+                outline.ir().insts.values().any(|it| matches!(it.op, Op::GetVariable(_) | Op::SetVariable(_)));
+            (
+                if names_variable { brief.placed_digest } else { brief.digest },
+                postcard::to_allocvec(&memo).expect("a memo is plain data").into(),
+            )
         });
         (outline, memo)
     }

@@ -70,7 +70,13 @@ impl Options {
     pub(crate) fn for_analysis(&self) -> pit_facts::Options {
         let [inline, clone, unbox] =
             [Pass::Inline, Pass::Clone, Pass::Unbox].map(|pass| self.release && !self.disabled.contains(&pass));
-        pit_facts::Options { whole_program: self.release, inline, clone, unbox }
+        pit_facts::Options {
+            whole_program: self.release,
+            inline,
+            clone,
+            unbox,
+            keep_variables: !self.release || self.check_facts,
+        }
     }
 
     pub(crate) fn for_optimizer(&self) -> pit_optimize::Options {

@@ -139,16 +139,43 @@ fn editing_one_function_compiles_few() {
     }
 }
 
+#[test]
+fn adding_a_function_or_a_constant_moves_no_variable() {
+    let Some(scale) = Workspace::of_scale(40) else { return };
+    scale.link("--release");
+    scale.replace("m0.cm", "\ndef run = ", "\ndef STEP = 7\nfunction step(x) { return x + STEP }\ndef run = ");
+    scale.replace("m0.cm", "  // edit me", " + step(0)  // edit me");
+    let compiled = scale.report("--release")("functions_compiled");
+    assert!((1..=12).contains(&compiled), "{compiled}");
+}
+
+#[test]
+fn files_with_the_same_text_keep_their_own_variables() {
+    let counter = "var count = length(args)\nreturn {next: step => count += step}";
+    let main = "def a = use('a')\ndef b = use('b')\nprint(array([a, b, a], it => it.next(1)))";
+    let workspace = Workspace::new(&[("main.ce", main), ("a.cm", counter), ("b.cm", counter)]);
+    for build in BUILDS {
+        for added in ["// A comment.", "var early = length(args); print(early, '')"] {
+            workspace.write("main.ce", main);
+            workspace.link(build);
+            workspace.write("main.ce", format!("{added}\n{main}"));
+            assert!(Some(workspace.link(build)) == workspace.clean_link(build), "{build}");
+            assert!(finish(&mut workspace.image()).quiet_success().ends_with("[1,1,2]\n"), "{build}");
+        }
+    }
+}
+
 /// Changes a number, a line or the order of lines in one source. The result need not compile.
 fn edit(source: &str, random: &mut Rng) -> String {
     let mut lines: Vec<String> = source.lines().map(String::from).collect();
     let at = random.usize(..lines.len());
-    match random.u8(..8) {
+    match random.u8(..9) {
         0 => _ = lines.remove(at),
         1 => lines.insert(at, lines[at].clone()),
         2 => lines.swap(at, at.saturating_sub(1)),
         3 => lines.insert(at, "// A comment.".into()),
         4 => lines.insert(0, format!("function added{}() {{ return {{fresh: 'text'}} }}", random.u32(..))),
+        5 => lines.insert(0, format!("var added{0} = length(args); print(() => added{0})", random.u32(..))),
         _ => {
             // Numbers of another range or type change facts, and so code, far from the edit.
             let is_number = |&(at, _): &(usize, _)| source[at + 1..].starts_with(|next: char| next.is_ascii_digit());

@@ -35,7 +35,8 @@ impl Finding {
 pub fn analyze(graph: &Graph) -> Vec<Finding> {
     let program = graph.program();
     let spine = Spine::new(&program);
-    let options = pit_facts::Options { whole_program: true, inline: false, clone: true, unbox: false };
+    let options =
+        pit_facts::Options { whole_program: true, inline: false, clone: true, unbox: false, keep_variables: true };
     find(graph, &spine, &pit_facts::analyze(&spine, options))
 }
 

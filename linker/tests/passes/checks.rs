@@ -96,3 +96,14 @@ fn a_variable_that_every_iteration_stores_is_read_before_the_loop() {
     };
     assert_eq!([reads("state = state * 7 % 101"), reads("t = state; if (i % 3 == 0) state = i")], [0, 1]);
 }
+
+#[test]
+fn a_variable_is_stored_only_if_some_read_of_it_is_not_constant() {
+    let stores = |source: &str| {
+        let functions = case(&format!("{source}\nfunction f(n) {{ return [n, v] }}"), "n").release().functions;
+        functions.iter().flat_map(|(_, it)| it.insts.values()).filter(|it| matches!(it.op, SetVariable(_))).count()
+    };
+    let least = stores("def v = 7");
+    assert_eq!(["def v = m => m", "def v = 0.5, unread = [x]"].map(stores), [least; 2]);
+    assert_eq!(["def v = n + 1", "if (n > 5) print(f(1))\ndef v = 7"].map(stores), [least + 1; 2]);
+}

@@ -206,7 +206,7 @@ pub enum Op {
     IsStone,
     /// `(function)`: its `length`.
     Arity,
-    /// The module variable of this index.
+    /// The module variable in this word below the actor.
     GetVariable(u32),
     SetVariable(u32),
 

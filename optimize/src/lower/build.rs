@@ -1,11 +1,10 @@
 //! Making instructions and blocks, and moving values between types.
 
-use cranelift_entity::EntityRef;
 use pit_abi::helpers::Helper;
 use pit_abi::natives::Effects;
 use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, NumberForm, Point, SiteId, SiteKind};
+use pit_facts::{Fact, NumberForm, Point, SiteId};
 use pit_spine::{TextId, VariableId};
 
 use super::{AsFloat, Edge, Known, Knowns, Lowering};
@@ -70,17 +69,8 @@ impl Lowering<'_> {
                 Some(self.function.float(fact.low))
             }
             Some(value) => Some(self.function.word(value.0)),
-            None => self.static_site(fact).map(|site| self.static_function(site)),
+            None => self.facts.static_site(fact).map(|site| self.static_function(site)),
         }
-    }
-
-    pub fn is_constant(&self, fact: Fact) -> bool {
-        fact.value().is_some() || self.static_site(fact).is_some()
-    }
-
-    fn static_site(&self, fact: Fact) -> Option<SiteId> {
-        let site = (fact.kinds == Kinds::FUNCTION).then(|| self.facts.only_site(fact, SiteKind::Function))??;
-        self.facts.site(site).is_static.then_some(site)
     }
 
     pub fn static_function(&mut self, site: SiteId) -> Value {
@@ -280,19 +270,21 @@ impl Lowering<'_> {
         self.effect(Op::Spread(helper, last), word_type(result), &args, helper.effects())
     }
 
-    pub fn get_variable(&mut self, variable: VariableId, region: Region, fact: Fact) -> Value {
-        let op = Op::GetVariable(variable.index() as u32);
-        self.emit(Inst { reads: region, kinds: fact.kinds, ..Inst::new(op, word_type(fact), &[]) })
+    /// Gives `None` if the read is never reached.
+    pub fn get_variable(&mut self, variable: VariableId, region: Region, fact: Fact) -> Option<Value> {
+        let Some(index) = self.facts.variables.word(variable) else {
+            return (!fact.is_none()).then(|| self.constant(fact).expect("a variable that is not stored is constant"));
+        };
+        let inst = Inst::new(Op::GetVariable(index), word_type(fact), &[]);
+        Some(self.emit(Inst { reads: region, kinds: fact.kinds, ..inst }))
     }
 
     pub fn set_variable(&mut self, variable: VariableId, region: Region, value: Known) -> Value {
-        let (op, word) = (Op::SetVariable(variable.index() as u32), self.word(value));
-        self.emit(Inst {
-            reads: region,
-            writes: region.into(),
-            effects: Effects::WRITES,
-            ..Inst::new(op, Type::Unit, &[word])
-        })
+        let Some(index) = self.facts.variables.word(variable) else {
+            return self.function.word(pit_abi::Value::NULL.0);
+        };
+        let inst = Inst::new(Op::SetVariable(index), Type::Unit, &[self.word(value)]);
+        self.emit(Inst { reads: region, writes: region.into(), effects: Effects::WRITES, ..inst })
     }
 
     pub fn finish(&mut self, exit: Exit) {

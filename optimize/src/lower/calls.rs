@@ -161,7 +161,7 @@ impl<'program> Lowering<'program> {
             Role::Clone | Role::Guarded(_) => {
                 let mut args = Values::from_iter(closure);
                 for (argument, &fact) in padded.zip(&context.parameters) {
-                    if !self.is_constant(fact) {
+                    if !self.facts.is_constant(fact) {
                         args.push(self.convert(argument, self.options.natural_type(fact)));
                     }
                 }
@@ -267,7 +267,7 @@ impl<'program> Lowering<'program> {
     pub fn import(&mut self, body: ContextId, module: ModuleId, result: Fact) -> Option<Value> {
         let (variable, region) = (self.spine.result_variable(module), Region::variable(0));
         let fact = result.or(Fact::NULL);
-        let kept = Known { value: self.get_variable(variable, region, fact), fact };
+        let kept = Known { value: self.get_variable(variable, region, fact)?, fact };
         let is_first = self.is(kept, Kinds::NULL);
         self.choose(is_first, result, |this, is_first| {
             if !is_first {

@@ -221,7 +221,7 @@ impl<'program> Lowering<'program> {
             Builtin | Program => self.static_function(context.site(pc)),
             Import => self.import(context.callee(pc)?, body.import(op.immediate), result)?,
             Regex => self.native(pit_abi::Native::Regex, &operands, result),
-            GetVariable => self.get_variable(body.variable(op.immediate), Region::variable(op.immediate), result),
+            GetVariable => self.get_variable(body.variable(op.immediate), Region::variable(op.immediate), result)?,
             SetVariable => self.set_variable(body.variable(op.immediate), Region::variable(op.immediate), operands[0]),
 
             NewCell => self.new_object(context.site(pc), &[], Tag::Internal),
