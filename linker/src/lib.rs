@@ -39,6 +39,9 @@ pub use report::Report;
 /// The most operations in a function. It is there to refuse at once what the code generator would refuse much later.
 const OPERATION_LIMIT: u32 = 1_500_000;
 
+/// Somewhat less than the bytes that a cold link takes for each operation, once the analysis is over.
+const HEAP_PER_OPERATION: usize = 220;
+
 const POISONED: &str = "a panic has already ended the link";
 
 /// Hears how a link is going.
@@ -104,10 +107,15 @@ pub fn link<'unit>(
     if let Some(function) = spine.functions().find(|&function| spine.summary(function).size > OPERATION_LIMIT) {
         return Err(Error::too_large(&spine, function));
     }
-    let recall = || Earlier::unpack(code_store?.read()?);
+    let prepare = || {
+        let earlier = code_store.and_then(store::Entry::read).and_then(Earlier::unpack);
+        if earlier.is_none() && rayon::current_num_threads() > 1 {
+            warm_heap(spine.operation_count() * HEAP_PER_OPERATION);
+        }
+        earlier.unwrap_or_default()
+    };
     let (facts, earlier) =
-        clock.time("facts", || beside(|| pit_facts::analyze(&spine, options.for_analysis()), recall));
-    let earlier = earlier.unwrap_or_default();
+        clock.time("facts", || beside(|| pit_facts::analyze(&spine, options.for_analysis()), prepare));
     let compiler = Compiler::new(options, &earlier);
     let ((functions, shared), memos) = clock.time("optimize", || {
         let keeps_memos = code_store.is_some() && options.purpose == Purpose::Run && options.fuel.is_none();
@@ -150,6 +158,12 @@ pub fn beside<Main, Chore: Send>(main: impl FnOnce() -> Main, chore: impl FnOnce
         main()
     });
     (outcome, done.expect("a scope waits for its tasks"))
+}
+
+/// Takes the page faults of later phases now, on a thread that would otherwise wait. The allocator keeps the pages.
+fn warm_heap(bytes: usize) {
+    const CHUNK: usize = 1 << 20;
+    drop(std::hint::black_box(Vec::from_iter((0..bytes / CHUNK).map(|_| vec![1u8; CHUNK]))));
 }
 
 struct Clock<'progress> {
