@@ -33,11 +33,18 @@ pub enum Mode {
     GcStress,
     /// The image from `pit link --release --target`
     Cross,
+    /// `pit run` under `PIT_GC_STRESS`
+    QuickGcStress,
+    /// The image from `pit link --target`
+    QuickCross,
 }
 
 impl Mode {
     /// The modes that need nothing but `pit`.
-    pub const HOST: [Mode; 5] = [Mode::Vm, Mode::Quick, Mode::Release, Mode::CheckFacts, Mode::GcStress];
+    pub const HOST: [Mode; 6] =
+        [Mode::Vm, Mode::Quick, Mode::Release, Mode::CheckFacts, Mode::GcStress, Mode::QuickGcStress];
+    /// The modes that need a target.
+    pub const CROSS: [Mode; 2] = [Mode::Cross, Mode::QuickCross];
 }
 
 impl fmt::Display for Mode {
@@ -52,7 +59,7 @@ pub struct Tools {
     pub pit: PathBuf,
     /// Called as `ORACLE run FILE`.
     pub oracle: Option<PathBuf>,
-    /// The target of [`Mode::Cross`].
+    /// The target of [`Mode::CROSS`].
     pub target: Option<String>,
     /// The words that go before a cross-linked image to run it. It does not run in the current directory.
     pub runner: Vec<String>,
@@ -109,11 +116,16 @@ impl<'a> Engine<'a> {
         match mode {
             Mode::Vm => self.run_source(&tools.pit, &["--vm"]),
             Mode::Quick => self.run_source(&tools.pit, &[]),
+            Mode::QuickGcStress => {
+                let mut command = self.command(&tools.pit)?;
+                command.args(["run", Program::ROOT]).env("PIT_GC_STRESS", self.stress_interval.to_string());
+                process::run(&mut command, tools.time_limit)
+            }
             Mode::CheckFacts => self.run_source(&tools.pit, &["--release", "--check-facts"]),
             Mode::Oracle => self.run_source(tools.oracle.as_ref().ok_or_else(|| missing("--oracle"))?, &[]),
             Mode::Release | Mode::GcStress => {
                 let image = self.path("release");
-                let link = self.release_link.take().map_or_else(|| self.link(&image, &[]), Ok)?;
+                let link = self.release_link.take().map_or_else(|| self.link(&image, &["--release"]), Ok)?;
                 self.release_link = Some(link.clone());
                 let mut command = self.command(&image)?;
                 if mode == Mode::GcStress {
@@ -121,10 +133,10 @@ impl<'a> Engine<'a> {
                 }
                 self.run_linked(link, &mut command)
             }
-            Mode::Cross => {
+            Mode::Cross | Mode::QuickCross => {
                 let image = self.path("cross");
-                let link =
-                    self.link(&image, &["--target", tools.target.as_ref().ok_or_else(|| missing("--target"))?])?;
+                let flags = ["--release", "--target", tools.target.as_ref().ok_or_else(|| missing("--target"))?];
+                let link = self.link(&image, if mode == Mode::Cross { &flags } else { &flags[1..] })?;
                 let words: Vec<&OsStr> = tools.runner.iter().map(OsStr::new).chain([image.as_os_str()]).collect();
                 self.run_linked(link, self.command(words[0].as_ref())?.args(&words[1..]))
             }
@@ -137,7 +149,7 @@ impl<'a> Engine<'a> {
 
     fn link(&self, image: &Path, flags: &[&str]) -> io::Result<Outcome> {
         let mut command = self.command(&self.tools.pit)?;
-        command.args(["link", Program::ROOT, "--release"]).args(flags).arg("-o").arg(image);
+        command.args(["link", Program::ROOT]).args(flags).arg("-o").arg(image);
         process::run(&mut command, self.tools.time_limit)
     }
 

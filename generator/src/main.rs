@@ -77,7 +77,7 @@ impl Setup {
     fn into_parts(self) -> (Tools, Vec<Mode>) {
         let mut modes = self.modes;
         modes.extend(self.oracle.is_some().then_some(Mode::Oracle));
-        modes.extend(self.target.is_some().then_some(Mode::Cross));
+        modes.extend(self.target.iter().flat_map(|_| Mode::CROSS));
         modes.sort();
         modes.dedup();
         let defaults = Tools::new(&self.pit);

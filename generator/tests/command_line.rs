@@ -42,7 +42,7 @@ fn agreeing_modes_pass_with_one_release_link_each() {
     let run = fuzz("", "run --count 3 --jobs 2");
     assert_eq!((run.status, run.stdout.lines().last()), (Some(0), Some("3 passed, 0 failed")));
     let calls = fs::read_to_string(run.directory.path().join("calls")).unwrap();
-    assert_eq!(["run 1", "link 1", "image 1"].map(|call| calls.matches(call).count()), [9, 3, 6]);
+    assert_eq!(["run 1", "link 1", "image 1"].map(|call| calls.matches(call).count()), [12, 3, 6]);
 }
 
 #[test]
