@@ -212,22 +212,25 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         let memo = remembered.map(|(brief, leads)| {
             let memo =
                 Memo::new(Names { spine: self.job.spine, brief: &brief }, &leads, footprint, summaries, &outline);
-            let names_variable =
-                outline.ir().insts.values().any(|it| matches!(it.op, Op::GetVariable(_) | Op::SetVariable(_)));
-            (
-                if names_variable { brief.placed_digest } else { brief.digest },
-                postcard::to_allocvec(&memo).expect("a memo is plain data").into(),
-            )
+            let key = if names_variable(outline.ir()) { brief.placed_digest } else { brief.digest };
+            (key, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
         });
         (outline, memo)
     }
 
+    /// A function that was recalled has no IR, and its code is in the cache.
     fn compile(&self, outline: &mut Outline) {
         if outline.ir.is_some() {
             self.job.compiler.compile(outline);
         }
-        outline.ir.take_if(|_| self.job.earlier.is_some());
+        if self.job.earlier.is_some() {
+            outline.ir = None;
+        }
     }
+}
+
+fn names_variable(function: &Function) -> bool {
+    function.insts.values().any(|inst| matches!(inst.op, Op::GetVariable(_) | Op::SetVariable(_)))
 }
 
 /// The symbols that may lead to code.

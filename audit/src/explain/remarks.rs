@@ -316,7 +316,7 @@ impl Observer<'_> {
         let block = body.code.blocks[body.code.blocks.partition_point(|block| block.end <= point.pc)];
         let containers = Kinds::ARRAY | Kinds::RECORD;
         Some(match operands {
-            _ if !self.subject.options.release => ("a quick build knows little", None),
+            _ if !self.subject.options.release => ("a quick build does only the commonest cases in line", None),
             _ if context.is_cold && block.loop_depth == 0 => return None,
             _ if !is_access(opcode) => ("its operands' types are not known", self.operand_cause(point)),
             [container, ..] if container.unknown().meets(containers) => {

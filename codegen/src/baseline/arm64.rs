@@ -26,10 +26,10 @@ macro_rules! emit {
 macro_rules! access {
     ($output:ident, $near:ident | $indexed:ident, $size:ident($register:expr), $base:expr, $offset:expr) => {
         if (-256..256).contains(&$offset) {
-            emit!($output; $near $size($register.0), [XSP($base.0), $offset]);
+            emit!($output; $near $size($register), [XSP($base), $offset]);
         } else {
             let index = in_register($output, Operand::Constant(i64::from($offset) as u64));
-            emit!($output; $indexed $size($register.0), [XSP($base.0), X(index.0)]);
+            emit!($output; $indexed $size($register), [XSP($base), X(index)]);
         }
     };
 }
@@ -45,7 +45,7 @@ fn in_register(output: &mut Output, operand: Operand) -> Register {
 }
 
 /// Starts from all zeros or all ones, and sets each 16 bits that differ.
-fn constant(output: &mut Output, Register(to): Register, bits: u64) {
+fn constant(output: &mut Output, to: Register, bits: u64) {
     let part = |shift: u32| u32::from((bits >> shift) as u16);
     let background = if part(32) == 0xFFFF { 0xFFFF } else { 0 };
     let mut shifts = [0, 16, 32, 48].into_iter().filter(|&shift| part(shift) != background);
@@ -72,7 +72,7 @@ fn branch_on_flags(output: &mut Output, condition: IntCC, target: Label) {
 }
 
 /// Gives whether one instruction could hold the constant.
-fn integer_with(output: &mut Output, op: IntOp, Register(to): Register, Register(left): Register, bits: u64) -> bool {
+fn integer_with(output: &mut Output, op: IntOp, to: Register, left: Register, bits: u64) -> bool {
     match op {
         IntOp::Add if bits < IMMEDIATE_LIMIT => emit!(output; add XSP(to), XSP(left), bits as u32),
         IntOp::Subtract if bits < IMMEDIATE_LIMIT => emit!(output; sub XSP(to), XSP(left), bits as u32),
@@ -103,7 +103,7 @@ impl Machine for Arm64 {
     fn enter(output: &mut Output, size: u32) {
         emit!(output; stp x29, x30, [sp, -16]!; mov x29, sp);
         if size > 0 && !integer_with(output, IntOp::Subtract, Self::STACK, Self::STACK, size.into()) {
-            let Register(size) = in_register(output, Operand::Constant(size.into()));
+            let size = in_register(output, Operand::Constant(size.into()));
             emit!(output; sub sp, sp, X(size));
         }
     }
@@ -122,7 +122,7 @@ impl Machine for Arm64 {
 
     fn call(output: &mut Output, destination: Destination) {
         match destination {
-            Destination::In(register) => emit!(output; blr X(register.0)),
+            Destination::In(register) => emit!(output; blr X(register)),
             Destination::Named(reference) => {
                 emit!(output; bl 0);
                 output.refer(reference, RelocationKind::Arm64Call26, 0);
@@ -132,7 +132,7 @@ impl Machine for Arm64 {
 
     fn tail_call(output: &mut Output, destination: Destination) {
         match destination {
-            Destination::In(register) => emit!(output; br X(register.0)),
+            Destination::In(register) => emit!(output; br X(register)),
             Destination::Named(reference) => {
                 emit!(output; b 0);
                 output.refer(reference, RelocationKind::Arm64Call26, 0);
@@ -146,10 +146,10 @@ impl Machine for Arm64 {
 
     fn branch(output: &mut Output, condition: IntCC, left: Register, right: Operand, target: Label) {
         match right {
-            Operand::Constant(bits @ ..IMMEDIATE_LIMIT) => emit!(output; cmp XSP(left.0), bits as u32),
+            Operand::Constant(bits @ ..IMMEDIATE_LIMIT) => emit!(output; cmp XSP(left), bits as u32),
             _ => {
                 let right = in_register(output, right);
-                emit!(output; cmp X(left.0), X(right.0));
+                emit!(output; cmp X(left), X(right));
             }
         }
         if output.is_long {
@@ -165,16 +165,16 @@ impl Machine for Arm64 {
     fn copy(output: &mut Output, to: Register, from: Operand) {
         match from {
             Operand::Register(from) if from == to => {}
-            Operand::Register(Self::STACK) => emit!(output; mov XSP(to.0), sp),
-            Operand::Register(from) => emit!(output; mov X(to.0), X(from.0)),
+            Operand::Register(Self::STACK) => emit!(output; mov XSP(to), sp),
+            Operand::Register(from) => emit!(output; mov X(to), X(from)),
             Operand::Constant(bits) => constant(output, to, bits),
         }
     }
 
     fn address_of(output: &mut Output, to: Register, reference: Reference) {
-        emit!(output; adrp X(to.0), 0);
+        emit!(output; adrp X(to), 0);
         output.refer(reference, RelocationKind::Arm64Page21, 0);
-        emit!(output; add XSP(to.0), XSP(to.0), 0);
+        emit!(output; add XSP(to), XSP(to), 0);
         output.refer(reference, RelocationKind::Arm64Low12, 0);
     }
 
@@ -194,7 +194,7 @@ impl Machine for Arm64 {
         if matches!(right, Operand::Constant(bits) if integer_with(output, op, to, left, bits)) {
             return;
         }
-        let [to, left, right, quotient] = [to, left, in_register(output, right), SPARE[1]].map(|register| register.0);
+        let [to, left, right, quotient] = [to, left, in_register(output, right), SPARE[1]];
         match op {
             IntOp::Add => emit!(output; add X(to), X(left), X(right)),
             IntOp::Subtract => emit!(output; sub X(to), X(left), X(right)),

@@ -13,6 +13,12 @@ pub(super) type Label = dynasmrt::DynamicLabel;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Register(pub u8);
 
+impl From<Register> for u8 {
+    fn from(register: Register) -> Self {
+        register.0
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Operand {
     Register(Register),

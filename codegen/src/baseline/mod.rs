@@ -28,11 +28,13 @@ use machine::{Label, Machine, Operand, Output, Register, Width};
 /// About how many bytes an instruction takes, to start the buffer with.
 const TYPICAL_SIZE: usize = 48;
 
+type Emit<'function, M> = Box<dyn FnOnce(&mut Generator<'function, M>) + 'function>;
+
 /// Code that seldom runs, which waits to follow the function's last block.
 struct Aside<'function, M: Machine> {
     label: Label,
     instruction: Option<Value>,
-    emit: Box<dyn FnOnce(&mut Generator<'function, M>) + 'function>,
+    emit: Emit<'function, M>,
 }
 
 struct Generator<'function, M: Machine> {

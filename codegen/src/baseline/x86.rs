@@ -28,8 +28,8 @@ macro_rules! access {
     ($output:ident, $base:expr, $offset:expr, [$($before:tt)*], [$($after:tt)*]) => {
         match i8::try_from($offset) {
             Ok(near) if $base == X86::FRAME => emit!($output; $($before)* [BYTE rbp + near] $($after)*),
-            Ok(near) => emit!($output; $($before)* [BYTE Rq($base.0) + near] $($after)*),
-            Err(_) => emit!($output; $($before)* [Rq($base.0) + $offset] $($after)*),
+            Ok(near) => emit!($output; $($before)* [BYTE Rq($base) + near] $($after)*),
+            Err(_) => emit!($output; $($before)* [Rq($base) + $offset] $($after)*),
         }
     };
 }
@@ -39,14 +39,14 @@ macro_rules! combine {
     ($output:ident, $name:ident, $left:expr, $right:expr $(, or $byte:ident)?) => {
         match $right {
             $(Operand::Constant(bits) if let Ok(small) = i8::try_from(bits as i64) => {
-                emit!($output; $name Rq($left.0), $byte small)
+                emit!($output; $name Rq($left), $byte small)
             })?
             Operand::Constant(bits) if let Ok(medium) = i32::try_from(bits as i64) => {
-                emit!($output; $name Rq($left.0), DWORD medium)
+                emit!($output; $name Rq($left), DWORD medium)
             }
             other => {
                 let right = in_register($output, other);
-                emit!($output; $name Rq($left.0), Rq(right.0))
+                emit!($output; $name Rq($left), Rq(right))
             }
         }
     };
@@ -101,7 +101,7 @@ impl Machine for X86 {
 
     fn call(output: &mut Output, destination: Destination) {
         match destination {
-            Destination::In(register) => emit!(output; call Rq(register.0)),
+            Destination::In(register) => emit!(output; call Rq(register)),
             Destination::Named(reference) => {
                 emit!(output; call DWORD 0);
                 refer(output, reference);
@@ -111,7 +111,7 @@ impl Machine for X86 {
 
     fn tail_call(output: &mut Output, destination: Destination) {
         match destination {
-            Destination::In(register) => emit!(output; jmp Rq(register.0)),
+            Destination::In(register) => emit!(output; jmp Rq(register)),
             Destination::Named(reference) => {
                 emit!(output; jmp DWORD 0);
                 refer(output, reference);
@@ -126,7 +126,7 @@ impl Machine for X86 {
     fn branch(output: &mut Output, condition: IntCC, left: Register, right: Operand, target: Label) {
         match right {
             // This sets the flags as comparing with zero does.
-            Operand::Constant(0) => emit!(output; test Rq(left.0), Rq(left.0)),
+            Operand::Constant(0) => emit!(output; test Rq(left), Rq(left)),
             _ => combine!(output, cmp, left, right),
         }
         match condition {
@@ -146,36 +146,36 @@ impl Machine for X86 {
     fn copy(output: &mut Output, to: Register, from: Operand) {
         match from {
             Operand::Register(from) if from == to => {}
-            Operand::Register(from) => emit!(output; mov Rq(to.0), Rq(from.0)),
+            Operand::Register(from) => emit!(output; mov Rq(to), Rq(from)),
             Operand::Constant(bits) => match i32::try_from(bits as i64) {
-                Ok(natural @ 0..) => emit!(output; mov Rd(to.0), natural),
-                _ => emit!(output; mov Rq(to.0), QWORD bits as i64),
+                Ok(natural @ 0..) => emit!(output; mov Rd(to), natural),
+                _ => emit!(output; mov Rq(to), QWORD bits as i64),
             },
         }
     }
 
     fn address_of(output: &mut Output, to: Register, reference: Reference) {
-        emit!(output; lea Rq(to.0), [rip + 0]);
+        emit!(output; lea Rq(to), [rip + 0]);
         refer(output, reference);
     }
 
     fn load(output: &mut Output, width: Width, to: Register, base: Register, offset: i32) {
         match width {
-            Width::Byte => access!(output, base, offset; movzx Rd(to.0), BYTE),
-            Width::Half => access!(output, base, offset; movzx Rd(to.0), WORD),
-            Width::Word => access!(output, base, offset; mov Rq(to.0),),
+            Width::Byte => access!(output, base, offset; movzx Rd(to), BYTE),
+            Width::Half => access!(output, base, offset; movzx Rd(to), WORD),
+            Width::Word => access!(output, base, offset; mov Rq(to),),
         }
     }
 
     fn store(output: &mut Output, from: Register, base: Register, offset: i32) {
-        access!(output, base, offset, [mov], [, Rq(from.0)]);
+        access!(output, base, offset, [mov], [, Rq(from)]);
     }
 
     fn integer(output: &mut Output, op: IntOp, to: Register, left: Register, right: Operand) {
         if matches!(op, IntOp::Divide | IntOp::Remainder) {
             Self::copy(output, SPARE, right);
             Self::copy(output, RAX, left.into());
-            emit!(output; xor edx, edx; div Rq(SPARE.0));
+            emit!(output; xor edx, edx; div Rq(SPARE));
             return Self::copy(output, to, if op == IntOp::Divide { RAX } else { RDX }.into());
         }
         Self::copy(output, to, left.into());
@@ -185,15 +185,15 @@ impl Machine for X86 {
             (IntOp::And, _) => combine!(output, and, to, right, or BYTE),
             (IntOp::Or, _) => combine!(output, or, to, right, or BYTE),
             (IntOp::Xor, _) => combine!(output, xor, to, right, or BYTE),
-            (IntOp::ShiftLeft, Operand::Constant(count)) => emit!(output; shl Rq(to.0), count as i8),
-            (IntOp::ShiftRight, Operand::Constant(count)) => emit!(output; shr Rq(to.0), count as i8),
-            (IntOp::ShiftRightSigned, Operand::Constant(count)) => emit!(output; sar Rq(to.0), count as i8),
+            (IntOp::ShiftLeft, Operand::Constant(count)) => emit!(output; shl Rq(to), count as i8),
+            (IntOp::ShiftRight, Operand::Constant(count)) => emit!(output; shr Rq(to), count as i8),
+            (IntOp::ShiftRightSigned, Operand::Constant(count)) => emit!(output; sar Rq(to), count as i8),
             _ => {
-                let Register(right) = in_register(output, right);
+                let right = in_register(output, right);
                 match op {
-                    IntOp::Multiply => emit!(output; imul Rq(to.0), Rq(right)),
-                    IntOp::Min => emit!(output; cmp Rq(to.0), Rq(right); cmovg Rq(to.0), Rq(right)),
-                    IntOp::Max => emit!(output; cmp Rq(to.0), Rq(right); cmovl Rq(to.0), Rq(right)),
+                    IntOp::Multiply => emit!(output; imul Rq(to), Rq(right)),
+                    IntOp::Min => emit!(output; cmp Rq(to), Rq(right); cmovg Rq(to), Rq(right)),
+                    IntOp::Max => emit!(output; cmp Rq(to), Rq(right); cmovl Rq(to), Rq(right)),
                     _ => unreachable!("only a release build has this {op:?}"),
                 }
             }
