@@ -10,7 +10,7 @@ use memmap2::Mmap;
 use pit_cache::{Cache, Key};
 use pit_unit_format::OwnedUnit;
 
-use crate::crawl::File;
+use crate::crawl::{File, Origin};
 
 const KIND: &str = "units";
 
@@ -58,14 +58,14 @@ impl Pack {
     /// The unit, if it is here and whole, and whether compiling it gave warnings.
     pub fn get(&self, key: &Key) -> Option<(OwnedUnit, bool)> {
         let row = self.rows[self.rows.binary_search_by_key(&key, |row| &row.key).ok()?];
-        let unit = OwnedUnit::from_map(self.map.clone()?, row.start as usize..row.end as usize).ok()?;
+        let unit = OwnedUnit::from_cache(self.map.clone()?, row.start as usize..row.end as usize).ok()?;
         (unit.view().hash() == row.hash).then_some((unit, row.has_warnings != 0))
     }
 
-    /// Writes the pack again if any unit had to be compiled. It holds only those of source files.
+    /// Writes the pack again if any unit had to be compiled. It leaves out prebuilt units.
     pub fn save(&self, files: &[File]) {
         let Some((cache, name)) = &self.home else { return };
-        let cacheable = files.iter().filter(|file| file.origin.source().is_some());
+        let cacheable = files.iter().filter(|file| !matches!(file.origin, Origin::Prebuilt(_)));
         let mut units: Vec<_> = cacheable.filter_map(|file| Some((file, file.unit.as_ref()?))).collect();
         if units.iter().all(|(file, _)| file.was_cached) {
             return;

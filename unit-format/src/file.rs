@@ -72,7 +72,7 @@ impl<'unit> Unit<'unit> {
         if unit.builtin { Err(OpenError::Builtin) } else { Ok(unit) }
     }
 
-    /// [`Unit::open`] for bytes that this process made, which may therefore be a built-in unit.
+    /// [`Unit::open`] for bytes that `pit` made for itself, which may therefore be a built-in unit.
     pub(crate) fn open_trusted(bytes: &'unit [u8]) -> Result<Self, OpenError> {
         if !bytes.starts_with(&MAGIC) {
             return Err(OpenError::NotAUnit);

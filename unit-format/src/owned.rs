@@ -24,9 +24,10 @@ impl OwnedUnit {
         Self::new(Arc::new(words), |words| &bytemuck::cast_slice(words)[..bytes.len()], Unit::open)
     }
 
-    /// Checks the part of a mapped file at `range`, which must start at a multiple of eight. Refuses a built-in unit.
-    pub fn from_map(map: Arc<Mmap>, range: Range<usize>) -> Result<Self, OpenError> {
-        Self::new(map, |map| map.get(range).unwrap_or_default(), Unit::open)
+    /// Checks the part of a mapped file at `range`, which must start at a multiple of eight. It may be a built-in unit,
+    /// so this is only for the cache, which is trusted with whole executables too.
+    pub fn from_cache(map: Arc<Mmap>, range: Range<usize>) -> Result<Self, OpenError> {
+        Self::new(map, |map| map.get(range).unwrap_or_default(), Unit::open_trusted)
     }
 
     pub(crate) fn from_built(words: Vec<u64>) -> Result<Self, OpenError> {

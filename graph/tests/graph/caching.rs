@@ -14,6 +14,9 @@ const FILES: [(&str, &str); 3] = [
     ("b.cm", "var idle = 1\nreturn 2"),
 ];
 
+/// With the prelude.
+const UNITS: usize = FILES.len() + 1;
+
 fn load_cached(project: &Project) -> Graph {
     let options = Options { cache: Some(Cache::new(project.root.join("cache"), DEFAULT_LIMIT)), ..Options::uncached() };
     pit_graph::load(&project.root, &options).unwrap()
@@ -28,7 +31,7 @@ fn contents(graph: &Graph) -> (Vec<Vec<u8>>, Diagnostics, [u8; 32]) {
 fn only_what_changed_is_compiled_whatever_its_size_and_time() {
     let project = Project::new(&FILES);
     let (cold, warm) = (load_cached(&project), load_cached(&project));
-    assert_eq!((cold.cached_units(), warm.cached_units()), (0, 3));
+    assert_eq!((cold.cached_units(), warm.cached_units()), (0, UNITS));
     assert!(!warm.warnings().is_empty() && contents(&warm) == contents(&cold));
 
     let edited = project.root.join("a.cm");
@@ -36,7 +39,7 @@ fn only_what_changed_is_compiled_whatever_its_size_and_time() {
     project.write("a.cm", "return 3");
     File::open(edited).unwrap().set_modified(time).unwrap();
     let after = load_cached(&project);
-    assert_eq!(after.cached_units(), 2);
+    assert_eq!(after.cached_units(), UNITS - 1);
     assert!(after.fingerprint() != cold.fingerprint() && contents(&after) == contents(&project.load()));
 }
 
@@ -56,7 +59,7 @@ fn damage_costs_a_rebuild_and_is_mended() {
         }
         fs::write(&pack, bytes).unwrap();
         let graph = load_cached(&project);
-        assert!(graph.cached_units() < 3 && contents(&graph) == contents(&clean), "seed {seed}");
+        assert!(graph.cached_units() < UNITS && contents(&graph) == contents(&clean), "seed {seed}");
         assert_eq!(fs::read(&pack).unwrap(), whole);
     }
 }
