@@ -37,3 +37,11 @@ unsafe impl GlobalAlloc for Allocator {
         granted(unsafe { MiMalloc.realloc(memory, layout, size) }.cast())
     }
 }
+
+/// To do without huge pages, mimalloc forbids them to this process and to any that it starts. A program's heap asks for
+/// them, so this must come before a program runs.
+pub fn allow_huge_pages() {
+    // It only saves time.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(false);
+}

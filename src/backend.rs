@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use pit_graph::Graph;
 
+use crate::allocator::allow_huge_pages;
 use crate::failure::Failure;
 use crate::link::{self, BuildArgs};
 use crate::terminal::Terminal;
@@ -26,6 +27,7 @@ impl Backend {
         }
         let program = Box::leak(Box::new(graph)).program();
         terminal.detail("Interpreting", format_args!("{} units", program.modules.len()));
+        allow_huge_pages();
         std::process::exit(pit_vm::run(program, words.iter().map(|word| word.as_bytes())))
     }
 }

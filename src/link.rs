@@ -19,6 +19,7 @@ use pit_linker::{Link, Options, Pass, Progress, Purpose, beside};
 use pit_packages::Budget;
 use pit_unit_format::Program;
 
+use crate::allocator::allow_huge_pages;
 use crate::commands::audit::{budgets_for, enforce_budgets, warnings::Lookout};
 use crate::failure::Failure;
 use crate::terminal::Terminal;
@@ -195,7 +196,10 @@ pub fn execute(build: &BuildArgs, graph: &Graph, words: &[OsString], terminal: &
             "there is no home directory to keep the program in: set PIT_SHOP, or use --vm".into(),
         ));
     };
-    let start = || std::process::Command::new(entry.path()).arg0(graph.root_file()).args(words).exec();
+    let start = || {
+        allow_huge_pages();
+        std::process::Command::new(entry.path()).arg0(graph.root_file()).args(words).exec()
+    };
     if entry.read().is_some() {
         // An image that has just been evicted, or has lost its mode, is made again like a missing one.
         _ = start();

@@ -22,6 +22,21 @@ fn words_after_the_path_belong_to_the_program() {
     }
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_may_have_huge_pages_though_pit_does_without() {
+    let project = Project::new(&[("main.ce", "def file = use('file')\nprint(file.read_text('/proc/self/status'))")]);
+    let setting = |status: &str| status.lines().find(|line| line.starts_with("THP_enabled")).map(String::from);
+    let own = setting(&std::fs::read_to_string("/proc/self/status").unwrap());
+    for flag in BACK_ENDS {
+        let status = project.pit(&format!("run {flag}")).quiet_success();
+        assert!(
+            setting(&status) == own || setting(&status).is_some_and(|line| line.ends_with('1')),
+            "{flag}: {status}"
+        );
+    }
+}
+
 /// These are the command lines that the kernel makes of the two `#!` lines.
 #[test]
 fn a_script_runs_under_any_name() {

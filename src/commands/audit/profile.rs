@@ -12,6 +12,7 @@ use pit_linker::publish::publish;
 use pit_linker::{Options, Purpose};
 
 use super::{FormArgs, save, show, with_subject};
+use crate::allocator::allow_huge_pages;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
@@ -67,6 +68,7 @@ fn run(subject: Subject<'_>, words: &[OsString], is_stdout_taken: bool) -> Resul
     if is_stdout_taken {
         command.stdout(std::io::stderr());
     }
+    allow_huge_pages();
     let mut child = command.spawn().map_err(|cause| Failure::at("run", &image, cause))?;
     // Ctrl-C is how a program that never ends is stopped, and its profile is still wanted.
     // SAFETY: ignoring a signal installs no code.
