@@ -26,6 +26,12 @@ impl Header {
     /// The object is in read-only memory and refers to nothing in a heap.
     pub const STATIC: u64 = 1 << 57;
 
+    /// The offset of the byte that holds one of the flags, and the flag within that byte.
+    pub const fn byte_of(flag: u64) -> (usize, u64) {
+        let index = flag.trailing_zeros() / u8::BITS;
+        (index as usize, flag >> (index * u8::BITS))
+    }
+
     pub const fn new(form: Form, payload: u64) -> Self {
         Self((form as u64) << Self::FORM_SHIFT | payload)
     }

@@ -56,6 +56,11 @@ pub struct Entry {
     pub offset: u16,
 }
 
+/// Where a field of the first entry is, from the start of the shape.
+pub const fn in_entry(offset: usize) -> usize {
+    size_of::<Shape>() + offset
+}
+
 impl Entry {
     pub const fn empty(slots: usize, flags: u8) -> Self {
         let has_one_word_for_others = (flags & (Shape::OPEN | Shape::INHERITS)).count_ones() == 1;

@@ -21,7 +21,8 @@
 use crate::Kinds;
 
 /// Integers are those from `-INTEGER_LIMIT` up to but not including `INTEGER_LIMIT`.
-pub const INTEGER_LIMIT: i64 = 1 << 50;
+pub const INTEGER_LIMIT: i64 = 1 << INTEGER_BITS;
+pub const INTEGER_BITS: u32 = 50;
 pub const DOUBLE_BIAS: u64 = 1 << 51;
 pub const TAG_SHIFT: u32 = 48;
 pub const ADDRESS_MASK: u64 = (1 << TAG_SHIFT) - 1;

@@ -12,6 +12,9 @@ use pit_image::{Bytes, RelocationKind};
 use pit_optimize::ir::{FrameId, Routine, SymbolRef, Value};
 use smallvec::SmallVec;
 
+/// The bytes above a frame pointer: the caller's, and the return address.
+pub(crate) const LINKAGE: u32 = 2 * WORD as u32;
+
 /// A small function between generated code and the runtime, of which an image holds one copy.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Stub {
@@ -123,6 +126,11 @@ impl Note {
     pub fn new(frame: Option<FrameId>) -> Self {
         Self { frame, frame_count: 1, roots: SmallVec::new() }
     }
+
+    /// Nothing if the call shows in no trace, and the frame has no roots during it.
+    pub fn if_needed(self, lasting_roots: u32) -> Option<Self> {
+        (self.frame.is_some() || !self.roots.is_empty() || lasting_roots > 0).then_some(self)
+    }
 }
 
 /// The words of a frame that keep values across calls.
@@ -163,6 +171,7 @@ impl Site {
 #[derive(Clone, Default, Debug)]
 pub struct Code<'bytes> {
     pub bytes: Bytes<'bytes>,
+    /// What its constants need. The linker sees to what the processor does.
     pub alignment: u32,
     /// The bytes of stack that a call of it takes.
     pub frame_size: u32,

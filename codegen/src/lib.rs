@@ -8,6 +8,7 @@ mod code;
 mod cranelift;
 mod kinds;
 mod liveness;
+mod uses;
 
 use pit_image::{Arch, Target};
 use pit_optimize::ir::{Function, Op};

@@ -1,7 +1,7 @@
 //! Machine code for every function: from the cache where its optimized form is unchanged, and otherwise generated.
 //!
 //! The key is the optimized IR itself, so it covers every body, fact and layout that went into the code, and nothing
-//! else. A function is compiled as soon as it is optimized, while its IR is still in the processor's cache.
+//! else.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};

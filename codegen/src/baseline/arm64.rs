@@ -88,7 +88,6 @@ fn integer_with(output: &mut Output, op: IntOp, to: Register, left: Register, bi
 impl Machine for Arm64 {
     type Encoding = Aarch64Relocation;
 
-    const ALIGNMENT: u32 = 4;
     const ACTOR: Register = Register(21);
     const FRAME: Register = Register(29);
     const STACK: Register = Register(31);

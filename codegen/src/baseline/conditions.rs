@@ -11,6 +11,7 @@ use super::Generator;
 use super::machine::{Label, Machine, Register};
 use crate::code::{Note, Reference};
 use crate::kinds::{self, Shift, Test};
+use crate::uses::count_uses;
 
 /// The most flags that one branch computes, which bounds the recursion.
 const DEFERRED_LIMIT: usize = 16;
@@ -26,9 +27,7 @@ fn conditions(inst: &Inst) -> &[Value] {
 
 /// The flags whose one use is to be branched on. Only other such flags come between, so their arguments are still there.
 pub(super) fn deferred(function: &Function) -> SecondaryMap<Value, bool> {
-    let mut uses = SecondaryMap::<Value, u32>::with_capacity(function.insts.len());
-    let args = function.insts.values().flat_map(|inst| &inst.args);
-    args.chain(function.blocks.values().flat_map(|block| block.exit.args())).for_each(|&arg| uses[arg] += 1);
+    let uses = count_uses(function);
     let mut is_deferred = SecondaryMap::with_capacity(function.insts.len());
     let mut wanted = SmallVec::<[Value; DEFERRED_LIMIT + 2]>::new();
     for block in function.blocks.values() {
@@ -37,7 +36,7 @@ pub(super) fn deferred(function: &Function) -> SecondaryMap<Value, bool> {
             wanted.push(flag);
         }
         for &value in block.insts.iter().rev() {
-            is_deferred[value] = uses[value] == 1 && wanted.len() <= DEFERRED_LIMIT && wanted.contains(&value);
+            is_deferred[value] = uses[value].all == 1 && wanted.len() <= DEFERRED_LIMIT && wanted.contains(&value);
             if !is_deferred[value] {
                 wanted.clear();
             }
@@ -82,10 +81,12 @@ impl<M: Machine> Generator<'_, M> {
             }
             Op::Is(wanted, known) => self.jump_if_kind(word, wanted, known, truth, target),
             Op::Truthy(known, has_only_integers) => {
-                let falsy = known.meets(kinds::ALWAYS_FALSY).then(|| kinds::tests_for(kinds::ALWAYS_FALSY, known));
+                let falsy = known
+                    .meets(kinds::ALWAYS_FALSY)
+                    .then(|| kinds::tests_for(kinds::ALWAYS_FALSY, known).expect("some value is truthy"));
                 let empty = kinds::tests_for_substance(known, has_only_integers)
                     .map(|test| Test { condition: test.condition.complement(), ..test });
-                let tests: SmallVec<[Test; 4]> = falsy.flatten().into_iter().flatten().chain(empty).collect();
+                let tests: SmallVec<[Test; 4]> = falsy.into_iter().flatten().chain(empty).collect();
                 self.jump_if_any(word, &tests, !truth, target);
             }
             Op::HasShape(shape) => {

@@ -14,12 +14,10 @@ use pit_unit_format::moves;
 
 use super::Generator;
 use super::machine::{Machine, Operand, Register};
-use crate::code::{Note, Reference, Roots};
+use crate::code::{LINKAGE, Note, Reference, Roots};
 use crate::liveness::{self, Home, Liveness, Registers};
 use crate::needs_stack_check;
 
-/// The bytes of the caller's frame pointer and the return address.
-pub(super) const LINKAGE: u32 = 2 * WORD as u32;
 pub(super) const REGISTER_ARGUMENTS: usize = 6;
 const STACK_ALIGNMENT: usize = 16;
 
@@ -65,8 +63,7 @@ impl Frame {
     /// What the runtime must know of an instruction's call, if anything.
     pub fn note(&self, function: &Function, value: Value) -> Option<Note> {
         let roots = self.liveness.across[value].iter().filter_map(|&live| self.slot(live)).collect();
-        let note = Note { roots, ..Note::new(function.insts[value].frame.expand()) };
-        (note.frame.is_some() || !note.roots.is_empty() || self.roots.lasting > 0).then_some(note)
+        Note { roots, ..Note::new(function.insts[value].frame.expand()) }.if_needed(self.roots.lasting)
     }
 }
 

@@ -82,7 +82,6 @@ impl<Encoding: dynasmrt::relocations::Relocation> Output<Encoding> {
 pub(super) trait Machine {
     type Encoding: dynasmrt::relocations::Relocation;
 
-    const ALIGNMENT: u32;
     const ACTOR: Register;
     const FRAME: Register;
     const STACK: Register;

@@ -21,6 +21,7 @@ use pit_abi::tables::FRAME_LIMIT;
 use pit_image::Arch;
 use pit_optimize::ir::{Block, Exit, Function, Inst, IntOp, Op, Routine, Value};
 
+use crate::code::LINKAGE;
 use crate::{Code, TooLarge};
 use frame::Frame;
 use machine::{Label, Machine, Operand, Output, Register, Width};
@@ -74,7 +75,7 @@ impl<'function, M: Machine> Generator<'function, M> {
             is_deferred: conditions::deferred(function),
             blocks: function.blocks.keys().map(|_| output.label()).collect(),
             output,
-            code: Code { alignment: M::ALIGNMENT, frame_size: frame.size + frame::LINKAGE, ..Code::default() },
+            code: Code { frame_size: frame.size + LINKAGE, ..Code::default() },
             tracks_instructions,
             instruction: None,
             asides: Vec::new(),

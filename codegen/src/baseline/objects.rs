@@ -26,10 +26,18 @@ impl<M: Machine> Generator<'_, M> {
 
     /// Goes to the target if the header at an address has this bit.
     pub(super) fn jump_if_marked(&mut self, address: Register, bit: u64, target: Label) {
-        let (marks, byte_index) = (M::SCRATCH[0], bit.trailing_zeros() / u8::BITS);
-        self.load_part(Width::Byte, marks, address, byte_index as usize);
-        self.integer(IntOp::And, marks, marks, bit >> (byte_index * u8::BITS));
+        let (marks, (offset, mask)) = (M::SCRATCH[0], Header::byte_of(bit));
+        self.load_part(Width::Byte, marks, address, offset);
+        self.integer(IntOp::And, marks, marks, mask);
         self.branch(IntCC::NotEqual, marks, 0, target);
+    }
+
+    /// Goes to the target if the collector must hear of storing the word in the object at an address.
+    pub(super) fn jump_if_barrier(&mut self, address: Register, word: Register, target: Label) {
+        self.with_end(|this, end| {
+            this.branch(IntCC::SignedGreaterThanOrEqual, word, REFERENCE_END, end);
+            this.jump_if_marked(address, Header::WATCHED, target);
+        });
     }
 
     pub(super) fn new_object(&mut self, value: Value, shape: SymbolRef, tag: Tag) {
@@ -70,9 +78,6 @@ impl<M: Machine> Generator<'_, M> {
             this.copy(position, u64::from(index));
             this.call_routine(Routine::Helper(Helper::Barrier), None);
         };
-        self.with_end(|this, end| {
-            this.branch(IntCC::SignedGreaterThanOrEqual, word, REFERENCE_END, end);
-            this.with_slow_path(barrier, |this, slow| this.jump_if_marked(address, Header::WATCHED, slow));
-        });
+        self.with_slow_path(barrier, |this, slow| this.jump_if_barrier(address, word, slow));
     }
 }

@@ -5,10 +5,9 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
-use pit_abi::helpers::Helper;
 use pit_abi::object::{Array, Header, Storage, WORD};
-use pit_abi::shape::{Entry, Shape};
-use pit_abi::value::{INTEGER_LIMIT, REFERENCE_END};
+use pit_abi::shape::{Entry, Shape, in_entry};
+use pit_abi::value::INTEGER_BITS;
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::{Function, IntOp, Op, Routine, Type, Value};
 use smallvec::SmallVec;
@@ -16,7 +15,6 @@ use smallvec::SmallVec;
 use super::Generator;
 use super::machine::{Label, Machine, Operand, Register, Width};
 
-const INTEGER_BITS: u32 = INTEGER_LIMIT.trailing_zeros();
 const NULL: u64 = pit_abi::Value::NULL.0;
 
 #[derive(Clone, Copy)]
@@ -41,8 +39,7 @@ impl Shortcut {
     pub fn find(function: &Function, routine: Routine, args: &[Value]) -> Option<Self> {
         let native = match routine {
             Routine::Native(native) => native,
-            Routine::Helper(Helper::AddNumbers) => Native::Add,
-            Routine::Helper(_) => return None,
+            Routine::Helper(_) => routine.operator()?,
         };
         let may_be = |index: usize, kinds| function.insts[args[index]].kinds.meets(kinds);
         let may_be_natural =
@@ -148,10 +145,7 @@ impl<M: Machine> Generator<'_, M> {
     fn require_plain_store(&mut self, address: Register, value: Value, slow: Label) {
         self.jump_if_marked(address, Header::STONE, slow);
         if self.function.insts[value].ty == Type::Reference {
-            self.with_end(|this, end| {
-                this.branch(IntCC::SignedGreaterThanOrEqual, M::ROUTINE_ARGUMENTS[3], REFERENCE_END, end);
-                this.jump_if_marked(address, Header::WATCHED, slow);
-            });
+            self.jump_if_barrier(address, M::ROUTINE_ARGUMENTS[3], slow);
         }
     }
 
@@ -201,9 +195,9 @@ impl<M: Machine> Generator<'_, M> {
         self.integer(IntOp::And, spare, spare, hash);
         self.integer(IntOp::ShiftLeft, spare, spare, u64::from(size_of::<Entry>().ilog2()));
         self.integer(IntOp::Add, entry, entry, spare);
-        self.load(spare, entry, size_of::<Shape>() + offset_of!(Entry, key));
+        self.load(spare, entry, in_entry(offset_of!(Entry, key)));
         self.branch(IntCC::NotEqual, spare, key, slow);
-        self.load_part(Width::Half, spare, entry, size_of::<Shape>() + offset_of!(Entry, offset));
+        self.load_part(Width::Half, spare, entry, in_entry(offset_of!(Entry, offset)));
         self.integer(IntOp::Add, spare, spare, record);
         self.access(spare, 0, is_store);
         if !is_store {

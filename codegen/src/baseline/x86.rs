@@ -70,7 +70,6 @@ fn refer(output: &mut Output, reference: Reference) {
 impl Machine for X86 {
     type Encoding = X64Relocation;
 
-    const ALIGNMENT: u32 = 1;
     const ACTOR: Register = Register(15);
     const FRAME: Register = Register(5);
     const STACK: Register = Register(4);

@@ -3,11 +3,10 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::{Context, Final, FinalizedMachExceptionHandler, FinalizedRelocTarget, MachSrcLoc};
-use pit_abi::object::WORD;
 use pit_image::RelocationKind;
 
 use super::words::Calls;
-use crate::code::{Code, Landing, Reference, Relocation, Roots};
+use crate::code::{Code, LINKAGE, Landing, Reference, Relocation, Roots};
 
 pub(super) fn code(context: &Context, calls: &Calls) -> Code<'static> {
     let buffer = &context.compiled_code().expect("the function was compiled").buffer;
@@ -29,7 +28,7 @@ pub(super) fn code(context: &Context, calls: &Calls) -> Code<'static> {
     let mut code = Code { bytes, alignment, relocations: relocations.collect(), ..Code::default() };
 
     let layout = buffer.frame_layout().expect("every function has a frame");
-    code.frame_size = layout.frame_to_fp_offset + 2 * WORD as u32;
+    code.frame_size = layout.frame_to_fp_offset + LINKAGE;
     let depth = calls.roots.map_or(0, |slot| layout.frame_to_fp_offset - layout.stackslots[slot].offset);
     let mut locations = buffer.get_srclocs_sorted().iter().peekable();
     for site in buffer.call_sites() {

@@ -6,14 +6,10 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use pit_abi::object::WORD;
-use pit_abi::shape::{Entry, Shape};
+use pit_abi::shape::{Entry, Shape, in_entry};
 use pit_abi::value::Tag;
 
 use crate::cranelift::words::{Emitter, NULL};
-
-const fn in_entry(offset: usize) -> usize {
-    size_of::<Shape>() + offset
-}
 
 impl Emitter<'_> {
     /// The shape of the object at an address.

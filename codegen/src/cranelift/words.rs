@@ -12,6 +12,7 @@ use cranelift_codegen::isa::{CallConv, TargetFrontendConfig, TargetIsa};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use pit_abi::Kinds;
 use pit_abi::context::Context;
+use pit_abi::object::Header;
 use pit_abi::shape::Shape;
 use pit_abi::value::{ADDRESS_MASK, DOUBLE_BIAS, INTEGER_LIMIT, REFERENCE_END, TAG_SHIFT, Tag};
 use pit_optimize::ir::Routine;
@@ -203,9 +204,9 @@ impl<'func> Emitter<'func> {
 
     /// Not zero if the object's header has this bit.
     pub fn header_bit(&mut self, address: Value, bit: u64) -> Value {
-        let byte_index = bit.trailing_zeros() / u8::BITS;
-        let byte = self.load_byte(address, byte_index as usize);
-        self.ins().band_imm_s(byte, (bit >> (byte_index * u8::BITS)) as i64)
+        let (offset, mask) = Header::byte_of(bit);
+        let byte = self.load_byte(address, offset);
+        self.ins().band_imm_s(byte, mask as i64)
     }
 
     pub fn is_integer(&mut self, word: Value) -> Value {

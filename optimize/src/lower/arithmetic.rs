@@ -3,7 +3,7 @@
 
 use pit_abi::helpers::Helper;
 use pit_abi::natives::Effects;
-use pit_abi::value::{DOUBLE_BIAS, INTEGER_LIMIT, REFERENCE_END, TAG_SHIFT, Tag};
+use pit_abi::value::{DOUBLE_BIAS, INTEGER_BITS, INTEGER_LIMIT, REFERENCE_END, TAG_SHIFT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm};
 use pit_unit_format::Opcode;
@@ -11,7 +11,6 @@ use pit_unit_format::Opcode;
 use super::{AsFloat, Known, Lowering};
 use crate::ir::{Comparison, FloatOp, Inst, IntOp, Op, Routine, Type, Value};
 
-pub(super) const INTEGER_BITS: u32 = INTEGER_LIMIT.trailing_zeros();
 const NUMBER_OR_NULL: Kinds = Kinds::NUMBER.or(Kinds::NULL);
 
 fn native_for(opcode: Opcode) -> Native {

@@ -1,11 +1,11 @@
 //! The natives that are worth computing in line.
 
-use pit_abi::value::TAG_SHIFT;
+use pit_abi::value::{INTEGER_BITS, TAG_SHIFT};
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm};
 use pit_unit_format::Opcode;
 
-use super::arithmetic::{INTEGER_BITS, natural};
+use super::arithmetic::natural;
 use super::{Known, Knowns, Lowering};
 use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
 

@@ -27,6 +27,7 @@ use crate::code::{Note, Reference, Stub};
 use crate::cranelift::words::{Emitter, signature};
 use crate::liveness::{self, Home, Liveness, Registers};
 use crate::needs_stack_check;
+use crate::uses::{Uses, count_uses};
 
 /// The most addresses that a branch's successors go on using, rather than take them from their references again.
 const INHERITED_ADDRESS_LIMIT: usize = 4;
@@ -84,27 +85,6 @@ fn machine_type(ty: Type) -> ir::Type {
         Type::Float => F64,
         _ => I64,
     }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    all: u32,
-    on_slow_paths: u32,
-}
-
-fn count_uses(function: &Function) -> SecondaryMap<Value, Uses> {
-    let mut uses = SecondaryMap::<Value, Uses>::with_capacity(function.insts.len());
-    for inst in function.insts.values() {
-        inst.args.iter().for_each(|&arg| uses[arg].all += 1);
-        let slow_args = match inst.op {
-            Op::Guard(_) => &inst.args[1..],
-            Op::Fallback(_) => &inst.args[2..],
-            _ => &[],
-        };
-        slow_args.iter().for_each(|&arg| uses[arg].on_slow_paths += 1);
-    }
-    function.blocks.values().flat_map(|block| block.exit.args()).for_each(|&arg| uses[arg].all += 1);
-    uses
 }
 
 pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, registers: Registers) {
@@ -426,8 +406,7 @@ impl Translator<'_, '_> {
 
     /// Emits an instruction's one call. If that may collect, what is live goes to the frame, and comes back moved.
     fn safepoint<Outcome>(&mut self, value: Value, call: impl FnOnce(&mut Self, Option<Note>) -> Outcome) -> Outcome {
-        let (live, has_lasting_roots) =
-            (std::mem::take(&mut self.liveness.across[value]), self.liveness.lasting_roots > 0);
+        let live = std::mem::take(&mut self.liveness.across[value]);
         let mut note = Note::new(self.function.insts[value].frame.expand());
         for &value in &live {
             match self.liveness.homes[value] {
@@ -440,8 +419,7 @@ impl Translator<'_, '_> {
                 }
             }
         }
-        let outcome =
-            call(self, Some(note).filter(|note| note.frame.is_some() || !note.roots.is_empty() || has_lasting_roots));
+        let outcome = call(self, note.if_needed(self.liveness.lasting_roots));
         if self.function.insts[value].may_collect() {
             self.forget_references();
         }
