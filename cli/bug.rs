@@ -50,7 +50,7 @@ mod tests {
         let output = child.arg("a_panic_on_any_thread").env(IS_CHILD, "1").output().unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(STATUS));
-        for part in ["a bug in pit", env!("CARGO_PKG_VERSION"), "src/bug.rs:", "a planted fault"] {
+        for part in ["a bug in pit", env!("CARGO_PKG_VERSION"), "cli/bug.rs:", "a planted fault"] {
             assert!(stderr.contains(part), "no {part:?} in:\n{stderr}");
         }
     }

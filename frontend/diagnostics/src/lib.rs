@@ -240,7 +240,7 @@ mod tests {
 
     #[test]
     fn the_docs_list_every_code() {
-        let page = include_str!("../../docs/diagnostics.md");
+        let page = include_str!("../../../docs/diagnostics.md");
         assert_eq!(Code::ALL.iter().find(|code| !page.contains(&format!("\n| `{}` |", code.name()))), None);
     }
 

@@ -6,11 +6,11 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     let inputs = [
-        "../frontend/src",
-        "../unit-format/src",
-        "../abi/src/number.rs",
-        "../abi/src/kinds.rs",
-        "../abi/src/pattern.rs",
+        "../../frontend/src",
+        "../../unit-format/src",
+        "../../runtime/abi/src/number.rs",
+        "../../runtime/abi/src/kinds.rs",
+        "../../runtime/abi/src/pattern.rs",
     ];
     inputs.iter().for_each(|input| println!("cargo::rerun-if-changed={input}"));
     let (mut waiting, mut hasher) = (inputs.map(PathBuf::from).to_vec(), DefaultHasher::new());
