@@ -9,67 +9,72 @@ use std::ops::Range;
 pub use source::{Location, SourceFile};
 
 macro_rules! codes {
-    ($($variant:ident $name:literal),* $(,)?) => {
+    (errors { $($error:ident $error_name:literal,)* } warnings { $($warning:ident $warning_name:literal,)* }) => {
         /// The kind of a diagnostic. Its wording may change between versions, but its code does not.
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-        pub enum Code { $($variant),* }
+        pub enum Code { $($error,)* $($warning,)* }
 
         impl Code {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            pub const ALL: &[Self] = &[$(Self::$error,)* $(Self::$warning,)*];
 
             pub const fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
+                match self { $(Self::$error => $error_name,)* $(Self::$warning => $warning_name,)* }
+            }
+
+            pub const fn is_error(self) -> bool {
+                matches!(self, $(Self::$error)|*)
             }
         }
     };
 }
 
 codes! {
-    Syntax "syntax",
-    BannedWord "banned-word",
-    BitwiseOperator "bitwise-operator",
-    DeclPosition "decl-position",
-    DeclUninitialised "decl-uninitialised",
-    DeclEndowment "decl-endowment",
-    Redeclare "redeclare",
-    DuplicateParam "duplicate-param",
-    TooManyParams "too-many-params",
-    AssignConst "assign-const",
-    AssignUnbound "assign-unbound",
-    BadTarget "bad-target",
-    Unbound "unbound",
-    ForwardReference "forward-reference",
-    Shape "shape",
-    LoopControl "loop-control",
-    Label "label",
-    GoNotCall "go-not-call",
-    GoWithHandler "go-with-handler",
-    GoWithClosure "go-with-closure",
-    GoTopLevel "go-top-level",
-    UseForm "use-form",
-    LogForm "log-form",
-    StartForm "start-form",
-    NotFound "not-found",
-    Private "private",
-    ImportCycle "import-cycle",
-    Manifest "manifest",
-    Unsupported "unsupported",
-    Limit "limit",
-    Unreadable "unreadable",
-    Prebuilt "prebuilt",
-    Namesake "namesake",
-    Unused "unused",
-    NoMember "no-member",
-    NoExport "no-export",
-    AlwaysPanics "always-panics",
-    StoneWrite "stone-write",
+    errors {
+        Syntax "syntax",
+        BannedWord "banned-word",
+        BitwiseOperator "bitwise-operator",
+        DeclPosition "decl-position",
+        DeclUninitialised "decl-uninitialised",
+        DeclEndowment "decl-endowment",
+        Redeclare "redeclare",
+        DuplicateParam "duplicate-param",
+        TooManyParams "too-many-params",
+        AssignConst "assign-const",
+        AssignUnbound "assign-unbound",
+        BadTarget "bad-target",
+        Unbound "unbound",
+        ForwardReference "forward-reference",
+        Shape "shape",
+        LoopControl "loop-control",
+        Label "label",
+        GoNotCall "go-not-call",
+        GoWithHandler "go-with-handler",
+        GoWithClosure "go-with-closure",
+        GoTopLevel "go-top-level",
+        UseForm "use-form",
+        LogForm "log-form",
+        StartForm "start-form",
+        NotFound "not-found",
+        Private "private",
+        ImportCycle "import-cycle",
+        Manifest "manifest",
+        Unsupported "unsupported",
+        Limit "limit",
+        Unreadable "unreadable",
+        Prebuilt "prebuilt",
+        Namesake "namesake",
+    }
+    warnings {
+        UnknownKey "unknown-key",
+        Unused "unused",
+        NoMember "no-member",
+        NoExport "no-export",
+        AlwaysPanics "always-panics",
+        StoneWrite "stone-write",
+    }
 }
 
 impl Code {
-    pub const fn is_error(self) -> bool {
-        !matches!(self, Self::Unused | Self::NoMember | Self::NoExport | Self::AlwaysPanics | Self::StoneWrite)
-    }
-
     pub const fn severity(self) -> &'static str {
         if self.is_error() { "error" } else { "warning" }
     }
