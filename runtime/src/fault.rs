@@ -1,5 +1,6 @@
 //! Panics as data, and the wording of their messages.
 
+use pit_abi::tables::MEMBER_MARK;
 use pit_abi::{Kinds, Value};
 
 use crate::output::{self, Stream};
@@ -15,8 +16,6 @@ pub enum Fault {
     Text(Value),
     /// `NAME: invalid argument`.
     InvalidArgument(&'static str),
-    /// `NAME: failed: SUBJECT`, where the subject is a path or a descriptor.
-    Failed(&'static str, Value),
     CannotCall(Value),
     /// An operator was given these values on its left and right.
     Operands(Operator, Value, Value),
@@ -93,19 +92,19 @@ impl Fault {
     /// Writes the `panic:` line. The names are those of the left and right operands, or empty where one has none.
     #[cold]
     pub fn report(self, names: [&str; 2]) {
+        // A built-in function that has been inlined panics with the names of the call that reached it.
+        let member = names[0].strip_prefix(MEMBER_MARK);
+        let names = if member.is_some() { [""; 2] } else { names };
         let mut line = Builder::new();
         push_all(&mut line, &["panic: "]);
         match self {
             Self::Message(message) => push_all(&mut line, &[message]),
             Self::Text(message) => line.push_display(message),
             Self::InvalidArgument(name) => push_all(&mut line, &[name, ": invalid argument"]),
-            Self::Failed(name, subject) => {
-                push_all(&mut line, &[name, ": failed: "]);
-                line.push_display(subject);
-            }
             Self::CannotCall(callee) => {
                 push_all(&mut line, &["cannot call "]);
                 push_operand(&mut line, "", callee);
+                member.inspect(|member| push_all(&mut line, &[" (the member '", member, "')"]));
             }
             Self::Unfit(unfit, _) => push_all(&mut line, &[unfit.wording()[0]]),
             Self::OutOfRange { .. } => push_all(&mut line, &["array index out of range"]),
@@ -135,7 +134,7 @@ impl Fault {
             Self::Unfit(unfit, value) => [Some((unfit.wording()[1], value)), None],
             Self::OutOfRange { index, length } => [Some(("index", index)), Some(("length", Value(length as u64)))],
             Self::CannotSet { target, key } => [Some(("target", target)), Some(("key", key))],
-            Self::Message(_) | Self::Text(_) | Self::InvalidArgument(_) | Self::Failed(..) | Self::Resumed => [None; 2],
+            Self::Message(_) | Self::Text(_) | Self::InvalidArgument(_) | Self::Resumed => [None; 2],
         }
     }
 }

@@ -52,14 +52,16 @@ impl Actor {
         let lines = self.kept_trace.as_deref_mut().unwrap_or(&mut unkept);
         if cause != Some(Fault::Resumed) || lines.chars().is_empty() {
             lines.clear();
-            push_all(lines, &["error: unhandled disruption\n"]);
             frames.take(TRACE_LIMIT).for_each(|frame| push_frame(lines, frame));
             if let Some(fault) = cause {
                 push_note(lines, &fault.culprits());
             }
         }
         if !is_caught {
-            output::write_chars(Stream::Error, lines.chars());
+            let mut report = Builder::new();
+            push_all(&mut report, &["error: unhandled disruption\n"]);
+            report.push_slowly(lines.chars());
+            output::write_chars(Stream::Error, report.chars());
         }
     }
 }

@@ -125,12 +125,14 @@ macro_rules! for_each_native {
             // the place of `disrupt`, so that the trace is still that of the original disruption.
             KeepTraces containers::keep_traces() -> Plain(NULL), [OBSERVES];
             ResumeDisruption containers::resume_disruption() -> Plain(NONE), [PANICS];
+            // The calls and notes of the last disruption since `keep_traces`.
+            KeptTrace containers::kept_trace() -> Plain(TEXT), [ALLOCATES, OBSERVES];
 
             // Output and actors.
-            // Each writes the elements of an array as one line.
+            // Writes the elements of an array as one line.
             Print printing::print(values) -> Plain(NULL), [OBSERVES];
-            LogError printing::log_error(values) -> Plain(NULL), [OBSERVES];
-            LogPanic printing::log_panic(values) -> Plain(NULL), [OBSERVES];
+            // The same to stderr, after a label and a colon.
+            Log printing::log(label, values) -> Plain(NULL), [OBSERVES];
             // Always the same stone array. In a program that cannot reach `start`, it holds only texts.
             Arguments actors::arguments() -> Unknown, [];
             OwnAddress actors::own_address() -> Plain(ACTOR), [ALLOCATES];

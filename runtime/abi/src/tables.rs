@@ -75,6 +75,8 @@ pub struct MapHead {
 pub const FRAME_LIMIT: usize = 6 << 20;
 /// No UTF-8 holds this byte.
 pub const NAME_END: u8 = 0xFF;
+/// A dot call has no names for its operands. In place of the first it has this mark and the member's name.
+pub const MEMBER_MARK: char = '.';
 pub const NO_LANDING: i32 = i32::MIN;
 pub const NO_FRAME: u32 = u32::MAX;
 

@@ -42,12 +42,15 @@ pub static CORE_MODULES: &[(&str, &str)] = &[
 
 /// The module that embedded blobs are made with. It gives a function from a Latin-1 text to a stone blob of its bytes.
 pub const BYTES_MODULE: &str = "embedded/bytes";
+/// The module that shows the driver of `pit test` the trace of a disruption that it has handled.
+const TRACES_MODULE: &str = "testing/traces";
 
 /// The canonical name and the source of the core module that a `use` path names, with or without its `.cm`.
 pub fn core_module(path: &str) -> Option<(&'static str, &'static str)> {
     let name = match path.strip_suffix(".cm").unwrap_or(path) {
         "math" => "math/radians",
         BYTES_MODULE => return Some((BYTES_MODULE, source!("core/embedded/bytes.cm"))),
+        TRACES_MODULE => return Some((TRACES_MODULE, source!("core/testing/traces.cm"))),
         name => name,
     };
     CORE_MODULES.iter().copied().find(|&(canonical, _)| canonical == name)

@@ -79,6 +79,13 @@ pub fn keep_traces(actor: &mut Actor) -> Outcome {
     Ok(Value::NULL)
 }
 
+pub fn kept_trace(actor: &mut Actor) -> Outcome {
+    let Some(lines) = actor.kept_trace.take() else { return Ok(Value::EMPTY_TEXT) };
+    let trace = lines.finish(actor);
+    actor.kept_trace = Some(lines);
+    Ok(trace)
+}
+
 #[inline]
 pub fn resume_disruption(_: &mut Actor) -> Outcome {
     Err(Fault::Resumed)

@@ -6,10 +6,8 @@ use crate::output::{self, Stream};
 use crate::text::{self, Builder};
 use crate::{Actor, Array, Outcome};
 
-/// Writes the display forms of an array's elements, one space apart, as a line.
-fn write_array(stream: Stream, prefix: &str, values: Value) -> Outcome {
-    let mut line = Builder::new();
-    line.push_str(prefix);
+/// Ends a line with the display forms of an array's elements, one space apart, and writes it.
+fn write_array(stream: Stream, mut line: Builder, values: Value) -> Outcome {
     for (index, value) in Array::of(values).into_iter().flat_map(Array::iter).enumerate() {
         if index > 0 {
             line.push_display(const { text::short(" ") });
@@ -22,13 +20,12 @@ fn write_array(stream: Stream, prefix: &str, values: Value) -> Outcome {
 }
 
 pub fn print(_: &mut Actor, values: Value) -> Outcome {
-    write_array(Stream::Output, "", values)
+    write_array(Stream::Output, Builder::new(), values)
 }
 
-pub fn log_error(_: &mut Actor, values: Value) -> Outcome {
-    write_array(Stream::Error, "error: ", values)
-}
-
-pub fn log_panic(_: &mut Actor, values: Value) -> Outcome {
-    write_array(Stream::Error, "panic: ", values)
+pub fn log(_: &mut Actor, label: Value, values: Value) -> Outcome {
+    let mut line = Builder::new();
+    line.push_display(label);
+    line.push_str(": ");
+    write_array(Stream::Error, line, values)
 }

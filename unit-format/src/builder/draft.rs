@@ -135,6 +135,15 @@ impl Draft {
         self.end(opcode, operands, Successors::default(), position);
     }
 
+    /// [`Self::exit`] by a tail call, whose operands have these [names](super::Builder::name).
+    pub fn tail_call(&mut self, operands: &[Operand], names: [u32; 2], position: Position) {
+        let index = self.ops.len();
+        self.exit(Opcode::TailCall, operands, position);
+        if let Some(op) = self.ops.get_mut(index) {
+            op.names = names;
+        }
+    }
+
     fn end(&mut self, opcode: Opcode, operands: &[Operand], successors: Successors, position: Position) {
         self.op(opcode, 0, operands, position);
         let Some(label) = self.current.take() else { return };
