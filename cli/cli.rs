@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use pit_graph::Options;
 use pit_image::Target;
@@ -86,7 +87,20 @@ impl Cli {
         if arguments.get(1).is_some_and(|first| is_script(first.as_ref())) {
             arguments.insert(1, "run".into());
         }
-        Self::parse_from(arguments)
+        Self::try_parse_from(arguments).and_then(Self::checked).unwrap_or_else(|answer| {
+            // Help that could not be written is a failure too.
+            let is_lost = answer.print().is_err() && !answer.use_stderr();
+            std::process::exit(if is_lost { 1 } else { answer.exit_code() })
+        })
+    }
+
+    fn checked(self) -> Result<Self, clap::Error> {
+        use Command::{Check, Compile, Link, Ninja};
+        if self.output.deny_warnings && !matches!(self.command, Check(_) | Link(_) | Compile(_) | Ninja(_)) {
+            let message = "only `check`, `link`, `compile` and `ninja` look for warnings, and take `--deny-warnings`";
+            return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
+        }
+        Ok(self)
     }
 
     /// How the command may load packages.

@@ -22,7 +22,9 @@ use pit_unit_format::Program;
 use crate::allocator::allow_huge_pages;
 use crate::commands::audit::{budgets_for, enforce_budgets, warnings::Lookout};
 use crate::failure::Failure;
-use crate::terminal::Terminal;
+use crate::output::is_same_file;
+pub use crate::output::refuse_to_replace_source;
+use crate::terminal::{Terminal, write_stderr};
 
 const REPORT_VERSION: u32 = 1;
 /// A link that is over by then shows no progress.
@@ -136,6 +138,9 @@ fn link_graph(
     for path in [&output].into_iter().chain(&args.report) {
         refuse_to_replace_source(&graph, path)?;
     }
+    if args.report.as_ref().is_some_and(|report| is_same_file(report, &output)) {
+        return Err(Failure::at("write", &output, "the report and the executable would be one file"));
+    }
     let name = output.file_name().unwrap_or_default().to_string_lossy();
     let mut options = args.build.options(args.target);
     if args.debug_info {
@@ -150,6 +155,7 @@ fn link_graph(
     if let Some(image) = cached {
         graph.save_units();
         terminal.diagnostics(&lookout.unaided());
+        terminal.refuse_warnings()?;
         publish(&output, image)?;
     } else {
         let program = graph.program();
@@ -162,6 +168,7 @@ fn link_graph(
         );
         let link = link?;
         terminal.diagnostics(&warnings.unwrap_or_else(|| lookout.with_facts_of(&link)));
+        terminal.refuse_warnings()?;
         enforce_budgets(Subject { graph: &graph, link: &link, options: &job.options }, &budgets)?;
         let publishing = Instant::now();
         if let Some(path) = &args.report {
@@ -172,7 +179,7 @@ fn link_graph(
         if args.timings {
             let phases = [("load", load_time)].into_iter().chain(link.timings.iter().copied());
             for (phase, time) in phases.chain([("publish", publishing.elapsed()), ("total", start.elapsed())]) {
-                eprintln!("{phase:>12} {:9.1} ms", time.as_secs_f64() * 1e3);
+                write_stderr(&format!("{phase:>12} {:9.1} ms\n", time.as_secs_f64() * 1e3));
             }
         }
         if !args.all {
@@ -268,15 +275,6 @@ fn default_output(graph: &Graph, directory: &Path) -> Result<PathBuf, Failure> {
         return Err(Failure::at("write", &output, "that is a directory; choose another place with -o"));
     }
     Ok(output)
-}
-
-pub fn refuse_to_replace_source(graph: &Graph, output: &Path) -> Result<(), Failure> {
-    let Ok(real) = output.canonicalize() else { return Ok(()) };
-    let is_source = real.extension().is_some_and(|extension| extension == "ce" || extension == "cm");
-    if is_source || graph.has_input(&real) {
-        return Err(Failure::at("write", output, "that would replace a source file; choose another name with -o"));
-    }
-    Ok(())
 }
 
 fn write_report(path: &Path, link: &Link<'_>, options: &Options) -> Result<(), Failure> {

@@ -8,6 +8,7 @@ mod commands;
 mod failure;
 mod link;
 mod ninja;
+mod output;
 mod packages;
 mod terminal;
 mod watch;
@@ -22,7 +23,7 @@ fn main() -> ExitCode {
     bug::install_hook();
     let cli = Cli::from_arguments(std::env::args_os().collect());
     let terminal = Terminal::new(&cli.output);
-    match dispatch(&cli, &terminal) {
+    match dispatch(&cli, &terminal).and_then(|()| terminal.refuse_warnings()) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Message(message)) => terminal.error(&message),
         Err(Failure::Silent) => {}
@@ -31,6 +32,8 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(cli: &Cli, terminal: &Terminal) -> Result<(), Failure> {
+    pit_system::survive_file_size_limit()?;
+    pit_cache::limit().map_err(Failure::Message)?;
     if let Some(jobs) = cli.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global()?;
     }

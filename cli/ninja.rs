@@ -13,6 +13,7 @@ use pit_image::Target;
 use pit_linker::publish::publish_data;
 use pit_packages::Source;
 
+use crate::commands::audit::warnings::Lookout;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
@@ -40,6 +41,12 @@ pub struct NinjaArgs {
 
 pub fn ninja(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result<(), Failure> {
     let graphs = pit_graph::load_all(&args.path, options).map_err(|errors| terminal.reject(&errors))?;
+    if terminal.denies_warnings() {
+        // The steps that follow cannot see them all, since none reads more than one source.
+        terminal.diagnostics(&pit_graph::warnings_of(&graphs));
+        graphs.iter().for_each(|graph| terminal.diagnostics(&Lookout::new(graph, None, terminal).unaided()));
+        terminal.refuse_warnings()?;
+    }
     let plan = Plan::new(&graphs)?;
     let directory = fs::create_dir_all(&args.output).and_then(|()| args.output.canonicalize());
     let directory = directory.map_err(|cause| Failure::at("make", &args.output, cause))?;
@@ -51,7 +58,7 @@ pub fn ninja(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result
         return Err(Failure::at("replace", &build_file, "pit did not write it; choose another directory with -o"));
     }
 
-    let text = variables(args, options)? + &plan.steps(&directory)?;
+    let text = variables(args, options, terminal)? + &plan.steps(&directory)?;
     for program in &plan.programs {
         write_if_changed(&directory.join(&program.list_file), &program.list)?;
     }
@@ -145,12 +152,13 @@ fn compiled_file(source: &Source) -> PathBuf {
 }
 
 /// The start of the build file, down to its rules.
-fn variables(args: &NinjaArgs, options: &Options) -> Result<String, Failure> {
+fn variables(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result<String, Failure> {
     let (pit, path) = (std::env::current_exe()?, args.path.canonicalize()?);
     let (pit_file, pit, path) = (escape(&pit)?, quote(&pit)?, quote(&path)?);
     let flag = |is_set, flag| if is_set { flag } else { "" };
     let (target, release) = (args.target.unwrap_or_else(Target::host), flag(args.release, " --release"));
     let (locked, offline) = (flag(options.fetching.locked, " --locked"), flag(options.fetching.offline, " --offline"));
+    let deny = flag(terminal.denies_warnings(), " --deny-warnings");
     Ok(format!(
         "{HEADING}
 bar = |
@@ -159,7 +167,7 @@ pit = {pit}
 flags = --quiet --target {target}{release}
 
 rule scan
-  command = $pit ninja $flags{locked}{offline} --output . {path}
+  command = $pit ninja $flags{locked}{offline}{deny} --output . {path}
   description = scan
   generator = 1
   restat = 1

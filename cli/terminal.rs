@@ -1,10 +1,12 @@
 //! How `pit` talks to its user. What a command was asked for goes to stdout, and all else to stderr.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use clap::{ColorChoice, ValueEnum};
 use pit_diagnostics::Diagnostics;
+use pit_system::Blocking;
 
 use crate::failure::Failure;
 
@@ -23,6 +25,9 @@ pub struct OutputArgs {
     /// How to write errors and warnings to stderr
     #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
     message_format: MessageFormat,
+    /// Fail if `check`, `link`, `compile` or `ninja` finds any warning
+    #[arg(long, global = true)]
+    pub deny_warnings: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -36,12 +41,15 @@ pub struct Terminal {
     verbose: bool,
     color: ColorChoice,
     is_json: bool,
+    denies_warnings: bool,
+    has_warned: AtomicBool,
 }
 
 impl Terminal {
     pub fn new(args: &OutputArgs) -> Self {
-        let OutputArgs { quiet, verbose, color, message_format } = *args;
-        Self { quiet, verbose, color, is_json: message_format == MessageFormat::Json }
+        let OutputArgs { quiet, verbose, color, message_format, deny_warnings } = *args;
+        let is_json = message_format == MessageFormat::Json;
+        Self { quiet, verbose, color, is_json, denies_warnings: deny_warnings, has_warned: false.into() }
     }
 
     pub fn is_quiet(&self) -> bool {
@@ -52,14 +60,25 @@ impl Terminal {
         self.is_json
     }
 
-    pub fn error(&self, message: &str) {
-        self.message("error", AnsiColor::Red, message);
+    pub fn denies_warnings(&self) -> bool {
+        self.denies_warnings
     }
 
-    pub fn warn(&self, message: &str) {
-        if !self.quiet {
-            self.message("warning", AnsiColor::Yellow, message);
+    /// Whether warnings are worth looking for. One that fails the command is shown even under `--quiet`.
+    pub fn wants_warnings(&self) -> bool {
+        !self.quiet || self.denies_warnings
+    }
+
+    /// Fails if there has been a warning and `--deny-warnings` was given. A command asks before it writes its output.
+    pub fn refuse_warnings(&self) -> Result<(), Failure> {
+        if self.denies_warnings && self.has_warned.load(Ordering::Relaxed) {
+            return Err(Failure::Message("there are warnings, which `--deny-warnings` forbids".into()));
         }
+        Ok(())
+    }
+
+    pub fn error(&self, message: &str) {
+        self.message("error", AnsiColor::Red, message);
     }
 
     /// Says what is happening, as a verb and the rest of a line. JSON messages have no such lines among them.
@@ -78,9 +97,10 @@ impl Terminal {
     }
 
     pub fn diagnostics(&self, diagnostics: &Diagnostics) {
-        if self.quiet && !diagnostics.has_errors() {
+        if !self.wants_warnings() && !diagnostics.has_errors() {
             return;
         }
+        self.has_warned.fetch_or(diagnostics.iter().any(|(_, it)| !it.code.is_error()), Ordering::Relaxed);
         let has_color = self.has_color(&io::stderr());
         write_stderr(&if self.is_json { diagnostics.to_json_lines() } else { diagnostics.render(has_color) });
     }
@@ -121,13 +141,13 @@ impl Terminal {
 }
 
 /// If stderr cannot be written, there is nowhere to say so.
-fn write_stderr(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
+pub fn write_stderr(text: &str) {
+    _ = Blocking(io::stderr().lock()).write_all(text.as_bytes());
 }
 
 /// Writes to stdout, and flushes it.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    let mut stdout = BufWriter::new(io::stdout().lock());
+    let mut stdout = BufWriter::new(Blocking(io::stdout().lock()));
     write(&mut stdout).and_then(|()| stdout.flush()).map_err(Failure::of_stdout)
 }
 

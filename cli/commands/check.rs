@@ -25,7 +25,7 @@ pub fn check(args: &CheckArgs, options: &Options, terminal: &Terminal) -> Result
         return Err(terminal.reject(&diagnostics));
     }
     terminal.diagnostics(&diagnostics);
-    if !terminal.is_quiet() {
+    if terminal.wants_warnings() {
         terminal.diagnostics(&warnings::of_sources(&args.path, options).map_err(|errors| terminal.reject(&errors))?);
     }
     terminal.detail("Checked", args.path.display());

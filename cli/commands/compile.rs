@@ -9,6 +9,7 @@ use pit_packages::Embedding;
 use pit_unit_format::OwnedUnit;
 
 use crate::failure::Failure;
+use crate::output::{is_same_file, names_source};
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -36,12 +37,13 @@ pub fn compile(args: &CompileArgs, terminal: &Terminal) -> Result<(), Failure> {
         compile_source(&args.file, &source, terminal)?
     };
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension("pitu"));
-    if args.embed.is_some() && output.canonicalize().ok() == args.file.canonicalize().ok() {
+    if args.embed.is_some() && is_same_file(&output, &args.file) {
         return Err(Failure::at("write", &output, "that is the file to embed"));
     }
-    if kind_of(&output).is_some() {
+    if names_source(&output) {
         return Err(Failure::at("write", &output, "that is the name of a source file"));
     }
+    terminal.refuse_warnings()?;
     pit_linker::publish::publish_data(&output, unit.bytes())?;
     terminal.detail("Wrote", format_args!("{} ({} bytes)", output.display(), unit.bytes().len()));
     Ok(())

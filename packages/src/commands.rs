@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pit_diagnostics::{Diagnostics, closest};
+use pit_system::{FileKind, write_file};
 use rustc_hash::FxHashSet;
 use toml_edit::{DocumentMut, Item, Value};
 
@@ -34,7 +35,7 @@ pub fn new(directory: &Path) -> Result<String, Diagnostics> {
     if let Some(taken) = paths.find(|path| path.symlink_metadata().is_ok()) {
         return Err(file_error(&taken, fault(None, "this file already exists").help("choose another directory")));
     }
-    fs::create_dir_all(directory).map_err(|error| unwritable(directory, &error))?;
+    fs::create_dir_all(directory.join("tests")).map_err(|error| unwritable(directory, &error))?;
     let root = directory.canonicalize().map_err(|error| unreadable(directory, &error))?;
     let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let manifest = format!("package = {}\nversion = \"0.1.0\"\n\n[dependencies]\n", Value::from(&name));
@@ -148,10 +149,8 @@ fn path_between(from: &Path, to: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-/// Writes through a symbolic link rather than over it.
 fn write(path: &Path, text: &str) -> Result<(), Diagnostics> {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    pit_cache::replace_file(&real, 0o666, &[text.as_bytes()]).map_err(|error| unwritable(path, &error))
+    write_file(path, FileKind::Source, &[text.as_bytes()]).map_err(|error| unwritable(path, &error))
 }
 
 fn edited(manifest: &Manifest, change: impl FnOnce(&mut DocumentMut)) -> String {

@@ -21,6 +21,9 @@ pub use resolve::{Embedding, Extension, Miss, Source};
 use self::listing::Listings;
 use self::loader::{Loader, Refresh};
 
+/// The names of the files that describe a package.
+pub const FILE_NAMES: [&str; 3] = [manifest::NAMES[0], manifest::NAMES[1], lock::NAME];
+
 /// How repositories may be fetched.
 #[derive(Clone)]
 pub struct Fetching {

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use pit_diagnostics::Diagnostics;
+use pit_system::{FileKind, write_file};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
 use crate::manifest::{self, TomlFile, fault};
 use crate::unwritable;
 
-const NAME: &str = "lock.toml";
+pub const NAME: &str = "lock.toml";
 const VERSION: i64 = 1;
 const HEADING: &str = "# Written by pit. Keep it in version control, and change it with `pit update`.\n";
 
@@ -76,8 +77,7 @@ impl Lock {
         let mut document = DocumentMut::new();
         document["version"] = value(VERSION);
         document["repository"] = Item::ArrayOfTables(ArrayOfTables::from_iter(tables));
-        let written =
-            pit_cache::replace_file(&self.path, 0o666, &[HEADING.as_bytes(), document.to_string().as_bytes()]);
+        let written = write_file(&self.path, FileKind::Source, &[HEADING.as_bytes(), document.to_string().as_bytes()]);
         self.pins = pins;
         written.map_err(|error| unwritable(&self.path, &error))
     }

@@ -4,6 +4,7 @@ mod commands;
 mod embedding;
 mod linking;
 mod ninja;
+mod outputs;
 mod packages;
 mod prebuilt;
 mod programs;

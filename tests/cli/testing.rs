@@ -79,7 +79,15 @@ fn a_filter_or_a_path_picks_tests() {
     let by_name = "ok   tests/deep/other.cm test_passes_too\nok   tests/mixed.cm test_passes\n2 passed, 0 failed\n";
     assert_eq!(report(&project, "-f passes", 0), by_name);
     assert_eq!(report(&project, "-q -f passes", 0), "2 passed, 0 failed\n");
-    assert!(project.pit("test --vm -f \"${nothing}\\").stderr.contains("no test ran"));
+}
+
+#[test]
+fn it_is_a_failure_if_no_test_ran() {
+    let misnamed = Project::new(&[("tests/a.cm", "return {tset_one() {}}"), ("main.ce", "print(1)")]);
+    for (project, flags) in [(&mixed(), "-f \"${nothing}\\"), (&Project::new(&[]), "-q"), (&misnamed, "--json")] {
+        let outcome = project.pit(&format!("test --vm {flags}"));
+        assert!(outcome.status == Some(1) && outcome.stderr.contains("no test ran"), "{outcome:?}");
+    }
 }
 
 #[test]

@@ -38,26 +38,18 @@ fn a_kill_at_any_moment_leaves_the_old_image_or_the_new() {
     assert!(Some(old) == ledger.clean_link("--release"));
 }
 
-/// A write past the limit on file size fails as on a full disk if `SIGXFSZ` is ignored. Otherwise the signal kills
-/// `pit` in the very middle of the write, where a random kill seldom lands.
+/// A write past the limit on file size fails as on a full disk, whether or not `SIGXFSZ` is ignored.
 #[test]
 fn a_write_that_is_cut_short_spoils_nothing() {
     let ledger = Workspace::of_ledger();
     let mut old = ledger.link("");
     let files = files_under(&ledger.path(""));
-    for (round, blocks) in [2, 40, 150].into_iter().enumerate() {
+    let limits = ["trap '' XFSZ", ":"].map(|trap| [2, 40, 150].map(|blocks| format!("{trap}; ulimit -f {blocks}")));
+    for (round, full) in limits.as_flattened().iter().enumerate() {
         edit_ledger(&ledger, round);
-        let full = format!("trap '' XFSZ; ulimit -f {blocks}");
-        finish_after(&full, &ledger.linker("")).refuses(1, &["cannot write app"]);
+        finish_after(full, &ledger.linker("")).refuses(1, &["cannot write app", "too large"]);
         assert_eq!(files_under(&ledger.path("")), files);
-        finish_after(&full, &ledger.command("run")).refuses(1, &["cannot write"]);
-        assert!(ledger.read(IMAGE) == old);
-        old = ledger.link("");
-        assert!(Some(&old) == ledger.clean_link("").as_ref());
-    }
-    for (round, blocks) in [2, 40, 150].into_iter().enumerate() {
-        edit_ledger(&ledger, round);
-        assert_ne!(finish_after(&format!("ulimit -f {blocks}"), &ledger.linker("")).status, Some(0));
+        finish_after(full, &ledger.command("run")).refuses(1, &["cannot write"]);
         assert!(ledger.read(IMAGE) == old);
         old = ledger.link("");
         assert!(Some(&old) == ledger.clean_link("").as_ref());

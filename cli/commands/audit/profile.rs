@@ -10,6 +10,7 @@ use pit_audit::Subject;
 use pit_image::Target;
 use pit_linker::publish::publish;
 use pit_linker::{Options, Purpose};
+use pit_system::{Child, ScratchDirectory};
 
 use super::{FormArgs, save, show, with_subject};
 use crate::allocator::allow_huge_pages;
@@ -58,7 +59,7 @@ pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Term
 
 /// Gives how the program ended, and its samples. If stdout is for JSON, the program's own goes to stderr.
 fn run(subject: Subject<'_>, words: &[OsString], is_stdout_taken: bool) -> Result<(ExitStatus, Vec<u8>), Failure> {
-    let directory = tempfile::tempdir()?;
+    let directory = ScratchDirectory::new_in(&std::env::temp_dir())?;
     let [image, samples] = ["program", "samples"].map(|name| directory.path().join(name));
     publish(&image, &subject.link.image.bytes)?;
     std::fs::File::create(&samples)?;
@@ -69,7 +70,7 @@ fn run(subject: Subject<'_>, words: &[OsString], is_stdout_taken: bool) -> Resul
         command.stdout(std::io::stderr());
     }
     allow_huge_pages();
-    let mut child = command.spawn().map_err(|cause| Failure::at("run", &image, cause))?;
+    let mut child = Child::spawn(&mut command).map_err(|cause| Failure::at("run", &image, cause))?;
     // Ctrl-C is how a program that never ends is stopped, and its profile is still wanted.
     // SAFETY: ignoring a signal installs no code.
     unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };

@@ -13,7 +13,7 @@ use pit_packages::{Extension, Packages, Source};
 use crate::terminal::Terminal;
 
 /// A link that needs no facts of the whole program finds them only for a program of at most this many operations, where
-/// that takes a few milliseconds.
+/// that takes a few milliseconds, unless a warning would fail it.
 const OPERATION_LIMIT: usize = 30_000;
 
 /// Looks for the warnings of one link.
@@ -22,11 +22,14 @@ pub struct Lookout<'job> {
     /// Where the cache notes that there are none, so that linking an unchanged program analyses nothing.
     verdict: Option<&'job Entry>,
     is_wanted: bool,
+    operation_limit: usize,
 }
 
 impl<'job> Lookout<'job> {
     pub fn new(graph: &'job Graph, verdict: Option<&'job Entry>, terminal: &Terminal) -> Self {
-        Self { graph, verdict, is_wanted: !terminal.is_quiet() && verdict.and_then(Entry::read).is_none() }
+        let is_wanted = terminal.wants_warnings() && verdict.and_then(Entry::read).is_none();
+        let operation_limit = if terminal.denies_warnings() { usize::MAX } else { OPERATION_LIMIT };
+        Self { graph, verdict, is_wanted, operation_limit }
     }
 
     /// The link must be a release build.
@@ -36,7 +39,7 @@ impl<'job> Lookout<'job> {
 
     pub fn unaided(&self) -> Diagnostics {
         let operations = || self.graph.program().modules.iter().map(|module| module.unit.op_count()).sum::<usize>();
-        self.conclude((self.is_wanted && operations() <= OPERATION_LIMIT).then(|| warnings::analyze(self.graph)))
+        self.conclude((self.is_wanted && operations() <= self.operation_limit).then(|| warnings::analyze(self.graph)))
     }
 
     fn conclude(&self, findings: Option<Vec<Finding>>) -> Diagnostics {

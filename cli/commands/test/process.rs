@@ -5,7 +5,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 use std::{fmt, thread};
 
-use wait_timeout::ChildExt;
+use pit_system::Child;
 
 /// The most that is kept of each stream, so that a test that prints for ever cannot fill memory.
 const OUTPUT_LIMIT: usize = 64 << 20;
@@ -42,18 +42,13 @@ impl fmt::Display for Ending {
 }
 
 pub fn run(command: &mut Command, time_limit: Duration) -> io::Result<Finished> {
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+    let mut child = Child::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let (stdout, stderr) = (child.take_stdout(), child.take_stderr());
     thread::scope(|scope| {
         let readers = [scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr))];
-        let ending = match child.wait_timeout(time_limit)? {
-            Some(status) => Ending::Exited(status),
-            None => {
-                child.kill()?;
-                child.wait()?;
-                Ending::OutOfTime(time_limit)
-            }
-        };
+        let status = child.wait_for(time_limit);
+        child.end();
+        let ending = status?.map_or(Ending::OutOfTime(time_limit), Ending::Exited);
         let [stdout, stderr] = readers.map(|reader| reader.join().expect("a panic ends the process"));
         let (stdout, stderr) = (stdout?, stderr?);
         let ending = if stdout.len().max(stderr.len()) > OUTPUT_LIMIT { Ending::TooMuchOutput } else { ending };

@@ -11,6 +11,7 @@ use crate::terminal::{self, Terminal};
 const JSON_VERSION: u32 = 1;
 /// How many of the last lines of each stream are shown for one test. JSON has them all.
 const SHOWN_LINES: usize = 200;
+const NO_TEST: &str = "no test ran; a test is a `.ce` file under tests/, or a `test_` function of a `.cm` file there";
 const PASSED: Style = AnsiColor::Green.on_default().bold();
 const FAILED: Style = AnsiColor::Red.on_default().bold();
 
@@ -80,19 +81,20 @@ impl<'terminal> Report<'terminal> {
         write_lines(stdout, "     ", &verdict.stderr)
     }
 
-    /// Writes the totals, and fails unless every test passed.
+    /// Writes the totals, and fails unless there were tests and every one passed.
     pub fn finish(self) -> Result<(), Failure> {
-        let Self { terminal, rows, passed, failed } = self;
-        if passed + failed == 0 {
-            terminal.warn("no test ran");
-        }
+        let Self { rows, passed, failed, .. } = self;
         match rows {
             Some(tests) => terminal::print_json(
                 &serde_json::json!({"version": JSON_VERSION, "passed": passed, "failed": failed, "tests": tests}),
             )?,
             None => terminal::print(|stdout| writeln!(stdout, "{passed} passed, {failed} failed"))?,
         }
-        if failed == 0 { Ok(()) } else { Err(Failure::Silent) }
+        match (passed, failed) {
+            (0, 0) => Err(Failure::Message(NO_TEST.into())),
+            (_, 0) => Ok(()),
+            _ => Err(Failure::Silent),
+        }
     }
 }
 

@@ -3,14 +3,14 @@
 //! An entry appears whole or not at all, and is replaced rather than changed, so any number of processes may share the
 //! cache and be killed at any moment. It keeps itself near a size limit by dropping what was used longest ago.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 pub use memmap2::Mmap;
+use pit_system::{FileKind, TEMPORARY_PREFIX, write_file};
 
 pub type Key = [u8; 32];
 
@@ -27,23 +27,12 @@ pub fn shop() -> Option<PathBuf> {
     chosen.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".pit")))
 }
 
-/// Gives a new file its room at once. Otherwise ext4 starts to write it out when it is renamed over another, and waits.
-pub fn allocate(file: &File, size: usize) {
-    // It only saves time, and a write reports any lack of room.
-    _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, size as u64);
-}
-
-/// Replaces the file at `path` in one step, making its directory if need be. `mode` is subject to the umask.
-pub fn replace_file(path: &Path, mode: u32, parts: &[&[u8]]) -> io::Result<()> {
-    let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    fs::create_dir_all(directory)?;
-    let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(directory)?;
-    allocate(file.as_file(), parts.iter().map(|part| part.len()).sum());
-    let mut writer = BufWriter::with_capacity(1 << 18, file);
-    parts.iter().try_for_each(|part| writer.write_all(part))?;
-    // Closed first, since Linux does not let another process run a file that is open for writing.
-    writer.into_inner()?.into_temp_path().persist(path)?;
-    Ok(())
+/// The size limit in bytes that `PIT_CACHE_MIB` gives, or the default.
+pub fn limit() -> Result<u64, String> {
+    let Some(written) = std::env::var_os("PIT_CACHE_MIB").filter(|it| !it.is_empty()) else { return Ok(DEFAULT_LIMIT) };
+    let mebibytes = written.to_str().and_then(|written| written.trim().parse::<u64>().ok());
+    let refuse = || format!("PIT_CACHE_MIB is {written:?}, and must be a whole number of mebibytes");
+    Ok(mebibytes.ok_or_else(refuse)?.saturating_mul(1 << 20))
 }
 
 #[derive(Clone, Debug)]
@@ -59,8 +48,7 @@ impl Cache {
 
     /// The cache in the [`shop`].
     pub fn in_shop() -> Option<Self> {
-        let mebibytes = std::env::var("PIT_CACHE_MIB").ok().and_then(|limit| limit.parse::<u64>().ok());
-        Some(Self::new(shop()?.join("cache"), mebibytes.map_or(DEFAULT_LIMIT, |limit| limit.saturating_mul(1 << 20))))
+        Some(Self::new(shop()?.join("cache"), limit().unwrap_or(DEFAULT_LIMIT)))
     }
 
     pub fn directory(&self) -> &Path {
@@ -106,16 +94,21 @@ impl Cache {
         if RandomState::new().hash_one(()) % (self.limit / SWEEPS_PER_LIMIT).max(1) < size {
             self.shrink_to(self.limit.saturating_sub(size), &path);
         }
-        replace_file(&path, 0o777, parts)
+        fs::create_dir_all(self.directory.join(kind))?;
+        write_file(&path, FileKind::CacheEntry, parts)
     }
 
     /// Removes every entry, and gives the number of bytes that they took.
     pub fn clean(&self) -> io::Result<u64> {
-        let size = self.size();
-        match fs::remove_dir_all(&self.directory) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => Ok(size),
+        let entries = self.entries();
+        let unless_gone = |error: io::Error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) };
+        if self.directory.is_symlink() {
+            // The link stays, and so does whatever else is where it leads.
+            entries.iter().try_for_each(|(_, _, path)| fs::remove_file(path).or_else(unless_gone))?;
+        } else {
+            fs::remove_dir_all(&self.directory).or_else(unless_gone)?;
         }
+        Ok(entries.iter().map(|&(_, size, _)| size).sum())
     }
 
     pub fn size(&self) -> u64 {
@@ -130,7 +123,11 @@ impl Cache {
             let metadata = entry.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len(), entry.path()))
         };
-        kinds.flat_map(|kind| list(&kind.path())).filter_map(describe).collect()
+        let is_ours = |entry: &fs::DirEntry| {
+            let name = entry.file_name().into_encoded_bytes();
+            name.starts_with(TEMPORARY_PREFIX.as_bytes()) || blake3::Hash::from_hex(name).is_ok()
+        };
+        kinds.flat_map(|kind| list(&kind.path())).filter(is_ours).filter_map(describe).collect()
     }
 
     /// Spares the entries of every kind that have the key of the `incoming` one, since they are used together.
@@ -163,6 +160,19 @@ mod tests {
         assert_eq!((&map[..], &cache.read("units", &[1; 32]).unwrap()[..]), (&b"first"[..], &b"second"[..]));
         assert_eq!([cache.clean().unwrap(), cache.clean().unwrap()], [6, 0]);
         assert_eq!(&map[..], b"first");
+    }
+
+    #[test]
+    fn a_cache_that_is_a_link_is_emptied_of_its_own_files() {
+        let shop = tempfile::tempdir().unwrap();
+        let [link, disk] = ["cache", "disk"].map(|name| shop.path().join(name));
+        fs::create_dir_all(disk.join("photos")).unwrap();
+        fs::write(disk.join("photos/cat.jpg"), "precious").unwrap();
+        std::os::unix::fs::symlink(&disk, &link).unwrap();
+        let cache = Cache::new(link.clone(), 1);
+        cache.write("units", &[1; 32], b"first").unwrap();
+        assert_eq!((cache.clean().unwrap(), cache.size()), (5, 0));
+        assert!(link.join("photos/cat.jpg").exists());
     }
 
     #[test]
