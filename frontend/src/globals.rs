@@ -112,8 +112,12 @@ pub const FUNCTINOS: [(&str, &str); 14] = [
     ("[]!", "_get"),
 ];
 
-/// Each log channel that is on, and its function in the prelude.
-pub const CHANNELS: [(&str, &str); 3] = [("console", "print"), ("error", "_log_error"), ("panic", "_log_panic")];
+/// Each log channel that is always on, and its function in the prelude.
+pub const CHANNELS: [(&str, &str); 4] =
+    [("console", "print"), ("warn", "_log_warn"), ("error", "_log_error"), ("panic", "_log_panic")];
+
+/// The function for any other channel that is turned on. It takes the channel's name first.
+pub const OTHER_CHANNEL: &str = "_log_channel";
 
 /// What a program's body hands the operand of its `return` to.
 pub const PROGRAM_RESULT: &str = "_program_result";
@@ -138,7 +142,7 @@ pub fn all() -> impl Iterator<Item = &'static Global> {
 pub fn prelude_names() -> impl Iterator<Item = &'static str> {
     let backed = all().filter(|global| !matches!(global.form, Form::Pi | Form::Use | Form::Log | Form::Unsupported));
     let unnamed = FUNCTINOS.into_iter().chain(CHANNELS).map(|(_, function)| function);
-    backed.map(|global| global.function).chain(unnamed).chain([PROGRAM_RESULT])
+    backed.map(|global| global.function).chain(unnamed).chain([OTHER_CHANNEL, PROGRAM_RESULT])
 }
 
 /// The opcode and immediate of a built-in unit's call of `__name`, if there is one for so many arguments.

@@ -62,10 +62,15 @@ pub struct Compiled {
 
 /// Gives the unit, or else the errors in the order of the source.
 pub fn compile(source: &[u8], kind: Kind) -> Result<Compiled, Vec<Diagnostic>> {
+    compile_with_channels(source, kind, &[])
+}
+
+/// [`compile`], with more log channels turned on.
+pub fn compile_with_channels(source: &[u8], kind: Kind, channels: &[String]) -> Result<Compiled, Vec<Diagnostic>> {
     analyze(source, kind, |Analysis { resolved, mut errors, warnings }| match resolved {
-        Some((tree, scopes)) if errors.is_empty() => {
-            lower::lower(&tree, &scopes, kind).map(|unit| Compiled { unit, warnings }).map_err(|error| vec![error])
-        }
+        Some((tree, scopes)) if errors.is_empty() => lower::lower(&tree, &scopes, kind, channels)
+            .map(|unit| Compiled { unit, warnings })
+            .map_err(|error| vec![error]),
         _ => {
             errors.sort_by_key(|error| error.span);
             errors.truncate(REPORT_LIMIT);

@@ -1,13 +1,14 @@
 //! Calls. The arguments are evaluated before the callee, so they wait on the stack above a slot for it.
 
+use pit_abi::tables::MEMBER_MARK;
 use pit_unit_format::builder::Constants;
 use pit_unit_format::{Opcode, Operand, Position};
 
 use super::Lowerer;
-use crate::globals::{self, CHANNELS, Form};
+use crate::globals::{self, CHANNELS, Form, OTHER_CHANNEL};
 use crate::pool::List;
 use crate::scopes::{ImportKind, Meaning};
-use crate::tree::{ExprId, ExprKind};
+use crate::tree::{ExprId, ExprKind, Symbol};
 
 impl Lowerer<'_> {
     /// Gives the height of the stack before them.
@@ -43,6 +44,20 @@ impl Lowerer<'_> {
         start
     }
 
+    /// The operand names of a call, by which its panic says which member is no function.
+    pub(super) fn names_of_call(&mut self, callee: ExprId) -> [u32; 2] {
+        match self.tree.kind(callee) {
+            ExprKind::Member(_, name) if !self.kind.is_builtin() => {
+                let member = &mut self.members[name.0 as usize];
+                if *member == 0 {
+                    *member = self.unit.name(&format!("{MEMBER_MARK}{}", self.tree.text(name)));
+                }
+                [*member, 0]
+            }
+            _ => [0; 2],
+        }
+    }
+
     pub(super) fn form_of(&self, expr: ExprId) -> Option<Form> {
         match self.scopes.meaning(self.tree, expr)? {
             Meaning::Global(global) => Some(global.form),
@@ -61,11 +76,7 @@ impl Lowerer<'_> {
         let position = self.position(call);
         if let ExprKind::Member(receiver, channel) = self.tree.kind(callee) {
             self.form_of(receiver).filter(|&form| form == Form::Log)?;
-            let channel = CHANNELS.iter().find(|(name, _)| *name == self.tree.text(channel));
-            if let Some((_, function)) = channel {
-                let start = self.push_arguments(arguments);
-                self.call_builtin(function, start, position);
-            }
+            self.log(channel, arguments, position);
             return Some(Constants::NULL);
         }
         match self.scopes.meaning(self.tree, callee)? {
@@ -83,6 +94,19 @@ impl Lowerer<'_> {
                 Some(self.call_builtin("$start", start, position))
             }
             _ => None,
+        }
+    }
+
+    /// A call on a channel that is off leaves nothing, not even its arguments.
+    fn log(&mut self, channel: Symbol, arguments: List<ExprId>, position: Position) {
+        let name = self.tree.text(channel);
+        if let Some((_, function)) = CHANNELS.iter().find(|(usual, _)| *usual == name) {
+            let start = self.push_arguments(arguments);
+            self.call_builtin(function, start, position);
+        } else if self.channels.iter().any(|chosen| chosen == name) {
+            let (start, label) = (self.push_arguments(arguments), self.text(channel));
+            self.stack.insert(start + 1, label);
+            self.call_builtin(OTHER_CHANNEL, start, position);
         }
     }
 
@@ -160,7 +184,8 @@ impl Lowerer<'_> {
         let first = self.begin_call(callee, arguments);
         let value = self.value(first);
         let start = self.finish_callee(callee, arguments, value);
-        self.code.exit(Opcode::TailCall, &self.stack[start..], self.tree.exprs[call].position);
+        let names = self.names_of_call(callee);
+        self.code.tail_call(&self.stack[start..], names, self.tree.exprs[call].position);
         self.stack.truncate(start);
     }
 }

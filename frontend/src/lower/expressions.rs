@@ -48,7 +48,9 @@ impl Lowerer<'_> {
             ExprKind::Pop(_) => self.code.op(Opcode::Pop, 0, &[left], position),
             ExprKind::Call(callee, arguments) => {
                 let start = self.finish_callee(callee, arguments, left);
-                self.op_of_stack(Opcode::Call, 0, start, position)
+                let (result, names) = (self.op_of_stack(Opcode::Call, 0, start, position), self.names_of_call(callee));
+                self.code.name_operands(names);
+                result
             }
             _ => {
                 let key = self.key(expr);

@@ -37,6 +37,8 @@ struct Lowerer<'tree> {
     tree: &'tree Tree,
     scopes: &'tree Scopes,
     kind: Kind,
+    /// The log channels that are on, besides those that always are.
+    channels: &'tree [String],
     unit: Builder,
     jobs: VecDeque<Job>,
     job_count: u32,
@@ -45,9 +47,10 @@ struct Lowerer<'tree> {
     places: Vec<Place>,
     constants: Vec<Option<Operand>>,
     variables: Vec<Option<u32>>,
-    /// For each symbol: its text constant, and its index among the unit's names.
+    /// For each symbol: its text constant, and its indexes among the unit's names, bare and as a member.
     texts: Vec<Option<Operand>>,
     names: Vec<u32>,
+    members: Vec<u32>,
 
     code: Draft,
     function: FunctionId,
@@ -63,12 +66,13 @@ struct Lowerer<'tree> {
     spine: Vec<ExprId>,
 }
 
-pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind) -> Result<OwnedUnit, Diagnostic> {
+pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, channels: &[String]) -> Result<OwnedUnit, Diagnostic> {
     let (bindings, symbols) = (scopes.bindings.len(), tree.symbols.count());
     let mut lowerer = Lowerer {
         tree,
         scopes,
         kind,
+        channels,
         unit: start_unit(tree, scopes, kind.is_builtin()),
         jobs: VecDeque::new(),
         job_count: 0,
@@ -78,6 +82,7 @@ pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind) -> Result<OwnedUnit, Diag
         variables: vec![None; bindings],
         texts: vec![None; symbols],
         names: vec![0; symbols],
+        members: vec![0; symbols],
         code: Draft::default(),
         function: Tree::TOP,
         is_exported: false,
