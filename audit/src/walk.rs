@@ -40,6 +40,10 @@ pub fn walk(facts: &Facts, body: Body<'_>, context: &Context, mut visit: impl Fn
     }
 }
 
+pub fn block_of(body: Body<'_>, pc: u32) -> u32 {
+    body.code.blocks.partition_point(|block| block.end <= pc) as u32
+}
+
 /// The union of two facts, which forgets where their objects come from.
 pub fn either(left: Fact, right: Fact) -> Fact {
     left.or(right.only(pit_abi::Kinds::NUMBER)).or_kinds(right.kinds - pit_abi::Kinds::NUMBER)

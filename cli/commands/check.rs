@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pit_graph::Options;
 
-use super::audit::warnings;
+use super::audit::survey;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
@@ -26,7 +26,7 @@ pub fn check(args: &CheckArgs, options: &Options, terminal: &Terminal) -> Result
     }
     terminal.diagnostics(&diagnostics);
     if terminal.wants_warnings() {
-        terminal.diagnostics(&warnings::of_sources(&args.path, options).map_err(|errors| terminal.reject(&errors))?);
+        terminal.diagnostics(&survey::warnings(&args.path, options).map_err(|errors| terminal.reject(&errors))?);
     }
     terminal.detail("Checked", args.path.display());
     Ok(())

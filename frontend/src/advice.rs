@@ -82,22 +82,67 @@ pub fn for_unbound(name: &str) -> Option<String> {
     Some(advice.to_owned())
 }
 
-/// For a method or a property of an array or a text, neither of which has any.
-pub fn for_member(member: &str) -> &'static str {
-    match member {
+/// For a member that JavaScript's arrays, texts, numbers or regexes have. Pit's have none.
+pub fn for_javascript_member(member: &str) -> Option<&'static str> {
+    Some(match member {
         "length" => "write `length(x)`",
         "push" => "write `a[] = v`",
         "pop" => "write `a[]`",
+        "shift" => "take `a[0]`, and keep `array(a, 1)`",
+        "unshift" => "write `array([v], a)`",
+        "splice" => "join the parts to keep: `array(array(a, 0, from), array(a, to))`",
         "map" => "write `array(a, f)`",
+        "flat" | "flatMap" => "write `reduce(a, (all, part) => array(all, part), [])`",
         "forEach" => "write `arrfor(a, f)`",
+        "filter" => "write `filter(a, f)`",
+        "reduce" => "write `reduce(a, f, initial)`",
+        "reduceRight" => "write `reduce(a, f, initial, true)`",
+        "some" => "write `some(a, f)`",
+        "every" => "write `every(a, f)`",
+        "find" => "write `a[find(a, f)]`",
+        "findIndex" => "write `find(a, f)`, which gives null if nothing fits",
+        "findLast" | "findLastIndex" | "lastIndexOf" => "write `find(a, v, true)`, which gives an index or null",
+        "sort" | "toSorted" => "write `sort(a)` or `sort(a, key)`, which gives a new array",
+        "reverse" | "toReversed" => "write `reverse(a)`, which gives a new array",
+        "fill" => "write `array(n, v)`",
         "join" => "write `text(a, separator)`",
         "split" => "write `array(t, separator)`",
-        "concat" => "write `array(a, b)`",
-        "slice" | "substring" => "write `array(a, from, to)` or `text(t, from, to)`",
-        "indexOf" | "includes" => "write `find(a, v)` or `search(t, target)`",
-        "toUpperCase" | "toLowerCase" => "write `upper(t)` or `lower(t)`",
-        _ => "the intrinsics take the value as an argument, as in `filter(a, f)` or `trim(t)`",
-    }
+        "concat" => "write `array(a, b)`, or `t + u`",
+        "slice" | "substring" | "substr" => "write `array(a, from, to)` or `text(t, from, to)`",
+        "indexOf" | "search" => "write `find(a, v)` or `search(t, target)`, which give an index or null",
+        "includes" | "test" => "write `find(a, v) != null` or `search(t, target) != null`",
+        "charAt" | "at" => "write `x[i]`",
+        "charCodeAt" | "codePointAt" => "write `codepoint(t[i])`",
+        "startsWith" => "write `starts_with(t, prefix)`",
+        "endsWith" => "write `ends_with(t, suffix)`",
+        "toUpperCase" => "write `upper(t)`",
+        "toLowerCase" => "write `lower(t)`",
+        "trim" | "trimStart" | "trimEnd" => "write `trim(t)`, which trims both ends",
+        "padStart" | "padEnd" => "add `repeat(\" \", max(0, width - length(t)))`",
+        "repeat" => "write `repeat(t, count)`",
+        "replace" | "replaceAll" => "write `replace(t, target, with)`, which replaces every match",
+        "match" | "exec" => "write `extract(t, regex)`",
+        "matchAll" => "write `regex.all(t, pattern)`, after `def regex = use(\"regex\")`",
+        "localeCompare" => "compare texts with `<`",
+        "toFixed" => "write `text(n, \"n2\")` for two decimals",
+        "toString" => "write `text(v)`, or a template",
+        _ => return None,
+    })
+}
+
+/// For a read of a member of `what`, such as "an array", which has none.
+pub fn no_member(what: &str, member: &str, span: Option<Span>) -> Diagnostic {
+    let help = for_javascript_member(member)
+        .unwrap_or("only a record has members; the intrinsics take the value as an argument, as in `trim(t)`");
+    Diagnostic::new(Code::NoMember, span, format!("{what} has no members, so `.{member}` is always null")).help(help)
+}
+
+/// For a `|` or `|=` whose left side is never null.
+pub fn never_null(left: Span) -> Diagnostic {
+    Diagnostic::new(Code::NeverNull, left, "this is never null, so the right side of its `|` is never used").help(
+        "`a | b` gives `b` only if `a` is null; write `fit.or(a, b)` for bits, `trunc(a)` to drop a fraction, \
+         or `a || b` to replace false, 0 and \"\" too",
+    )
 }
 
 /// An error later in the line of a spaced `//` is most likely a comment that was read as a division.

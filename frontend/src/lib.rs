@@ -3,10 +3,11 @@
 //! `lexer` makes tokens, `parser` a tree, `scopes` gives each name its meaning and checks the static rules, and `lower`
 //! emits mcode. Each phase recurses only on nesting, which is limited, and never on the length of a chain.
 
-mod advice;
+pub mod advice;
 mod globals;
 mod lexer;
 mod lower;
+mod nullness;
 mod parser;
 mod pool;
 mod scopes;
@@ -15,7 +16,7 @@ mod tree;
 use std::thread;
 
 use pit_diagnostics::{Code, Diagnostic, Span};
-use pit_unit_format::OwnedUnit;
+use pit_unit_format::{OwnedUnit, Position};
 
 pub use self::globals::prelude_names;
 use self::scopes::Scopes;
@@ -58,6 +59,9 @@ impl Kind {
 pub struct Compiled {
     pub unit: OwnedUnit,
     pub warnings: Vec<Diagnostic>,
+    /// The left sides of `|` that the source computes itself, and that only facts could show never to be null. Each
+    /// has the position of its test.
+    pub computed_defaults: Vec<(Position, Span)>,
 }
 
 /// Gives the unit, or else the errors in the order of the source.
@@ -68,9 +72,13 @@ pub fn compile(source: &[u8], kind: Kind) -> Result<Compiled, Vec<Diagnostic>> {
 /// [`compile`], with more log channels turned on.
 pub fn compile_with_channels(source: &[u8], kind: Kind, channels: &[String]) -> Result<Compiled, Vec<Diagnostic>> {
     analyze(source, kind, |Analysis { resolved, mut errors, warnings }| match resolved {
-        Some((tree, scopes)) if errors.is_empty() => lower::lower(&tree, &scopes, kind, channels)
-            .map(|unit| Compiled { unit, warnings })
-            .map_err(|error| vec![error]),
+        Some((tree, scopes)) if errors.is_empty() => {
+            let mut compiled = lower::lower(&tree, &scopes, kind, channels).map_err(|error| vec![error])?;
+            compiled.warnings.extend(warnings);
+            compiled.warnings.sort_by_key(|warning| warning.span);
+            compiled.warnings.truncate(REPORT_LIMIT);
+            Ok(compiled)
+        }
         _ => {
             errors.sort_by_key(|error| error.span);
             errors.truncate(REPORT_LIMIT);

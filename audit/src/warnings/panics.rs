@@ -1,47 +1,62 @@
 //! Operations whose operands can only make them panic.
 
-use std::collections::BTreeMap;
-
 use pit_abi::Kinds;
-use pit_diagnostics::{Code, Diagnostic};
-use pit_facts::{Context, Fact, Facts};
+use pit_abi::natives::Effects;
+use pit_diagnostics::Code;
 use pit_spine::Body;
 use pit_unit_format::Opcode;
 
-use crate::walk::{symbol, walk};
+use super::reach::Guard;
+use super::values::{Values, opcode};
+use super::{Finding, Inspector, Sighting, kinds_of, warning};
+use crate::walk::symbol;
 
-/// The pcs of those in one function, given all its contexts.
-pub fn find<'facts>(
-    facts: &Facts,
-    body: Body<'_>,
-    contexts: impl Iterator<Item = &'facts Context> + Clone,
-    program: &str,
-) -> Vec<(u32, Diagnostic)> {
-    // An operation that has finished anywhere is cleared, so most functions need no walk.
-    let is_suspect = |pc: usize| {
-        body.code.ops[pc].opcode().effects().has(pit_abi::natives::Effects::PANICS)
-            && contexts.clone().all(|context| context.values.get(pc).is_none_or(|value| value.is_none()))
+pub fn find<'link>(inspector: &Inspector<'link>, values: &Values<'link>, body: Body<'link>) -> Vec<Finding> {
+    let never_finishes = |pc| {
+        let opcode = opcode(body, pc);
+        opcode.effects().has(Effects::PANICS) && inspector.results(body, pc).is_empty()
     };
-    if !(0..body.code.ops.len()).any(is_suspect) {
-        return Vec::new();
-    }
-    let mut seen = BTreeMap::<u32, [Kinds; 2]>::new();
-    for context in contexts.clone() {
-        walk(facts, body, context, |pc, operands: &[Fact]| {
-            if context.values[pc as usize].is_none() {
-                let kinds = seen.entry(pc).or_default();
-                kinds.iter_mut().zip(operands).for_each(|(kinds, operand)| *kinds |= operand.kinds);
-            }
-        });
-    }
-    let warn = |(pc, kinds): (u32, _)| {
-        let fault = fault(body.code.ops[pc as usize].opcode(), kinds).filter(|_| is_suspect(pc as usize))?;
-        Some((
-            pc,
-            Diagnostic::new(Code::AlwaysPanics, None, format!("this panics whenever {program} reaches it: {fault}")),
-        ))
+    let finding = |(pc, sightings): (u32, Vec<Sighting>)| {
+        let (opcode, kinds) = (opcode(body, pc), [0, 1].map(|operand| kinds_of(&sightings, operand)));
+        let (fault_here, reach) = (fault(opcode, kinds)?, inspector.reach());
+        if sightings.iter().any(|sighting| reach.is_handled(sighting.context)) {
+            return None;
+        }
+        // What is left of the fault if the operands that pass this test were anything at all.
+        let fault_without = |is_excused: &dyn Fn(usize) -> bool| {
+            fault(opcode, [0, 1].map(|index| if is_excused(index) { Kinds::ANY } else { kinds[index] }))
+        };
+        let is_null = |index: usize| kinds[index].within(Kinds::NULL);
+        let is_given = |index| is_null(index) || !values.has_plain_kind(body, body.code.operands(pc)[index]);
+        let is_plain = fault_without(&is_given).is_some();
+        let allowed = if fault_without(&is_null).is_some() { Guard::Size } else { Guard::None };
+        if !is_plain && reach.guard(body, pc, &sightings) > allowed {
+            return None;
+        }
+        let message = match inspector.program().filter(|_| !is_plain) {
+            Some(program) => format!("this panics whenever {program} reaches it: {fault_here}"),
+            None => format!("this panics whenever it is reached: {fault_here}"),
+        };
+        let warning = warning(Code::AlwaysPanics, message).help_if_any(advice(opcode, kinds));
+        Some(Finding::new(values, body, pc, warning))
     };
-    seen.into_iter().filter_map(warn).collect()
+    inspector.sightings(body, never_finishes).into_iter().filter_map(finding).collect()
+}
+
+fn advice(opcode: Opcode, [first, second]: [Kinds; 2]) -> Option<&'static str> {
+    let (either, is_operator) = (first | second, symbol(opcode).is_some());
+    Some(match opcode {
+        _ if is_operator && (first == Kinds::NULL || second == Kinds::NULL) => {
+            "give the null a default with `value | 0`, or test for it first"
+        }
+        Opcode::Add if either.meets(Kinds::TEXT) => "make a text with a template or `&`, or a number with `number(t)`",
+        Opcode::Add if either.meets(Kinds::ARRAY) => "join arrays with `array(a, b)`, and append with `a[] = v`",
+        _ if is_operator && either.meets(Kinds::TEXT) => "read a number from a text with `number(t)`",
+        Opcode::Join | Opcode::JoinSpaced if either.meets(Kinds::LOGICAL) => "`&` joins texts; write `&&` for \"and\"",
+        Opcode::Join | Opcode::JoinSpaced => "a template takes a value of any type",
+        Opcode::Set if first == Kinds::RECORD => "a record's keys are texts: write `text(key)`",
+        _ => return None,
+    })
 }
 
 /// What is wrong, if no values of these kinds will do as the first two operands.

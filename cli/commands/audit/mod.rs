@@ -3,6 +3,7 @@
 mod explain;
 mod profile;
 mod size;
+pub mod survey;
 pub mod warnings;
 mod why;
 

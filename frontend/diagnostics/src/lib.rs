@@ -68,7 +68,10 @@ codes! {
         UnknownKey "unknown-key",
         Unused "unused",
         NoMember "no-member",
+        NoKey "no-key",
         NoExport "no-export",
+        IndexCondition "index-condition",
+        NeverNull "never-null",
         AlwaysPanics "always-panics",
         StoneWrite "stone-write",
     }

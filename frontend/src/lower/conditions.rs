@@ -3,11 +3,13 @@
 
 use pit_abi::Kinds;
 use pit_unit_format::builder::{Label, Variable};
-use pit_unit_format::{Opcode, Operand, Position};
+use pit_unit_format::{Constant, Opcode, Operand, Position};
 
 use super::{Lowerer, fold};
+use crate::nullness::Nullness;
 use crate::pool::List;
 use crate::tree::{ExprId, ExprKind, Link};
+use crate::{advice, report};
 
 impl Lowerer<'_> {
     pub(super) fn continue_in(&mut self, label: Label, position: Position) {
@@ -52,6 +54,7 @@ impl Lowerer<'_> {
                         Link::Or => self.test(operand, truthy, next),
                         Link::Default => {
                             let value = self.value(operand);
+                            self.review_default(operand, value, position);
                             self.decide(link, value, next, position);
                             self.branch(value, truthy, falsy, position);
                         }
@@ -84,6 +87,23 @@ impl Lowerer<'_> {
             Link::Comma => self.code.jump(next, position),
         }
         self.code.enter(decided);
+    }
+
+    /// Warns if `left`, which has this value and is about to be tested at `position`, needs no default.
+    pub(super) fn review_default(&mut self, left: ExprId, value: Operand, position: Position) {
+        if !self.code.is_reachable() {
+            return;
+        }
+        let span = self.tree.span(left);
+        match (self.judge.nullness(left), self.unit.constants.get(value)) {
+            (Nullness::Possible, _) | (_, Some(Constant::Null)) => {}
+            (Nullness::Never, _) | (_, Some(_)) => report(&mut self.warnings, || advice::never_null(span)),
+            // A chain's tests share its position, which therefore names only the first.
+            (Nullness::Computed, None) if self.position(left) == position => {
+                self.computed_defaults.push((position, span));
+            }
+            (Nullness::Computed, None) => {}
+        }
     }
 
     /// Lowers each arm of a ternary under its conditions. `arm` must end its block.
@@ -147,6 +167,9 @@ impl Lowerer<'_> {
                 operand = last;
             }
             let value = self.value(operand);
+            if link == Link::Default {
+                self.review_default(operand, value, position);
+            }
             self.choose_if_decisive(&mut choice, link, value, next);
         }
         let value = self.value(last);

@@ -7,7 +7,7 @@ use pit_unit_format::{Constant, Opcode, Operand, Position};
 use super::{Lowerer, fold};
 use crate::globals::Form;
 use crate::scopes::Meaning;
-use crate::tree::{Assignment, ExprId, ExprKind};
+use crate::tree::{Assignment, ExprId, ExprKind, Link};
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, mut expr: ExprId) -> Operand {
@@ -197,11 +197,14 @@ impl Lowerer<'_> {
     fn combine(
         &mut self,
         assignment: Assignment,
-        written @ [_, value]: [ExprId; 2],
+        written @ [target, value]: [ExprId; 2],
         position: Position,
         read: impl FnOnce(&mut Self) -> Operand,
     ) -> (Operand, Operand) {
         let old = if assignment == Assignment::Plain { Constants::NULL } else { read(self) };
+        if assignment == Assignment::Linked(Link::Default) {
+            self.review_default(target, old, position);
+        }
         let new = match assignment {
             Assignment::Plain => self.value(value),
             Assignment::Compound(opcode) | Assignment::Postfix(opcode) => self.binary(opcode, old, written, position),

@@ -12,16 +12,17 @@ mod variables;
 use std::collections::VecDeque;
 
 use pit_abi::Kinds;
-use pit_diagnostics::{Code, Diagnostic};
+use pit_diagnostics::{Code, Diagnostic, Span};
 use pit_unit_format::builder::{Builder, Constants, Draft, Label, Signature, TooLarge, Variable};
 use pit_unit_format::{FunctionRecord, Import, Opcode, Operand, OwnedUnit, Position};
 
 use self::statements::OpenLoop;
 use self::variables::Place;
-use crate::Kind;
+use crate::nullness::Judge;
 use crate::pool::{Arena, List};
 use crate::scopes::{BindingId, ImportKind, Scopes};
 use crate::tree::{ExprId, FunctionId, Item, Symbol, Tree};
+use crate::{Compiled, Kind};
 
 /// A function of the unit that has its index but not yet its code.
 struct Job {
@@ -51,6 +52,9 @@ struct Lowerer<'tree> {
     texts: Vec<Option<Operand>>,
     names: Vec<u32>,
     members: Vec<u32>,
+    judge: Judge<'tree>,
+    warnings: Vec<Diagnostic>,
+    computed_defaults: Vec<(Position, Span)>,
 
     code: Draft,
     function: FunctionId,
@@ -66,7 +70,7 @@ struct Lowerer<'tree> {
     spine: Vec<ExprId>,
 }
 
-pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, channels: &[String]) -> Result<OwnedUnit, Diagnostic> {
+pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, channels: &[String]) -> Result<Compiled, Diagnostic> {
     let (bindings, symbols) = (scopes.bindings.len(), tree.symbols.count());
     let mut lowerer = Lowerer {
         tree,
@@ -83,6 +87,9 @@ pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, channels: &[String]) -> R
         texts: vec![None; symbols],
         names: vec![0; symbols],
         members: vec![0; symbols],
+        judge: Judge::new(tree, scopes),
+        warnings: Vec::new(),
+        computed_defaults: Vec::new(),
         code: Draft::default(),
         function: Tree::TOP,
         is_exported: false,
@@ -101,7 +108,8 @@ pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, channels: &[String]) -> R
             Diagnostic::new(Code::Limit, None, message).help("split it into smaller functions")
         })?;
     }
-    Ok(finish_unit(lowerer.unit))
+    let Lowerer { unit, warnings, computed_defaults, .. } = lowerer;
+    Ok(Compiled { unit: finish_unit(unit), warnings, computed_defaults })
 }
 
 /// The imports, and a body that does nothing.

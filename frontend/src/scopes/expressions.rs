@@ -357,7 +357,6 @@ impl Resolver<'_> {
             _ => return,
         };
         let (key, span) = (self.tree.text(key), self.tree.span(expr));
-        let message = || format!("{kind} has no members, so `.{key}` is always null");
-        report(self.warnings, || Diagnostic::new(Code::NoMember, span, message()).help(advice::for_member(key)));
+        report(self.warnings, || advice::no_member(kind, key, Some(span)));
     }
 }

@@ -206,7 +206,6 @@ pub fn resolve(tree: &Tree, kind: Kind, errors: &mut Vec<Diagnostic>, warnings: 
         loops: Vec::new(),
     };
     resolver.function(Tree::TOP);
-    resolver.warnings.sort_by_key(|warning| warning.span);
     resolver.out
 }
 

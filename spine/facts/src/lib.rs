@@ -22,7 +22,8 @@ mod variables;
 
 use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
-use pit_spine::{Body, Spine, TextId};
+use pit_spine::{Body, Origin, Spine, TextId};
+use rustc_hash::FxHashSet;
 
 pub use brief::{Brief, Briefer, Numbering};
 pub use context::{Context, ContextId, Role};
@@ -61,8 +62,14 @@ pub struct Facts {
 }
 
 pub fn analyze(spine: &Spine<'_>, options: Options) -> Facts {
+    analyze_as_if_mended(spine, options, &FxHashSet::default())
+}
+
+/// The facts of another program: one in which the `mended` reads of members, which give null, give something. They
+/// let a search for mistakes see past the first, and no code may be generated from them.
+pub fn analyze_as_if_mended(spine: &Spine<'_>, options: Options, mended: &FxHashSet<Origin>) -> Facts {
     let constants = scope::Constants::new(spine);
-    let (contexts, mut heap, root) = solver::solve(spine, &constants, options);
+    let (contexts, mut heap, root) = solver::solve(spine, &constants, options, mended);
     let layouts = layout::plan(spine, &mut heap, options);
     let mut facts = Facts { contexts, layouts, variables: Variables::default(), root, heap, constants };
     facts.variables = Variables::plan(spine, &facts, options.keep_variables);
@@ -85,6 +92,11 @@ impl Facts {
         let is_known =
             !fact.unknown().meets(kind.kinds()) && !members.clone().any(|site| self.site(site).has_any_shape);
         is_known.then_some(members)
+    }
+
+    /// Those of a value's sites that are known. It may also be an object from anywhere.
+    pub fn known_sites(&self, fact: Fact, kind: SiteKind) -> impl Iterator<Item = SiteId> {
+        self.heap.members(fact, kind)
     }
 
     /// Whether a value may be a record whose keys come from data.
@@ -111,6 +123,11 @@ impl Facts {
 
     pub fn layout(&self, site: SiteId) -> &Layout {
         &self.layouts[self.site(site).layout]
+    }
+
+    /// The keys that a site's records are made with, or later given by name.
+    pub fn keys(&self, site: SiteId) -> &[TextId] {
+        &self.site(site).keys
     }
 
     /// What a record's own field may hold.

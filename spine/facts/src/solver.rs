@@ -6,7 +6,7 @@ use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
 use pit_spine::{Body, FunctionId, Origin, Spine, TextId};
 use pit_unit_format::{Block, Opcode, Operand};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Options;
@@ -35,6 +35,7 @@ const GROWTH_LIMIT: usize = 10;
 pub(crate) struct Solver<'spine> {
     pub spine: &'spine Spine<'spine>,
     constants: &'spine Constants,
+    mended: &'spine FxHashSet<Origin>,
     pub options: Options,
     pub heap: Heap,
     pub contexts: PrimaryMap<ContextId, Context>,
@@ -87,11 +88,13 @@ pub(crate) fn solve(
     spine: &Spine<'_>,
     constants: &Constants,
     options: Options,
+    mended: &FxHashSet<Origin>,
 ) -> (PrimaryMap<ContextId, Context>, Heap, SiteId) {
     let mut heap = Heap::new(spine);
     let mut solver = Solver {
         spine,
         constants,
+        mended,
         options,
         underling_arguments: heap.new_places(1),
         heap,
@@ -201,6 +204,9 @@ impl Solver<'_> {
                 if walk.gives_up {
                     self.give_up(walk, pc);
                 }
+                if !self.mended.is_empty() && self.mended.contains(&Origin { function: walk.body.id, pc }) {
+                    self.mend(walk, pc);
+                }
                 if walk.values[pc as usize].is_none() {
                     continue 'blocks;
                 }
@@ -244,6 +250,15 @@ impl Solver<'_> {
             _ => return,
         }
         walk.values[pc as usize] = self.anything(walk.values[pc as usize]);
+    }
+
+    /// Takes a read of a member to find anything but null, and a method to do anything with its receiver.
+    #[cold]
+    fn mend(&mut self, walk: &mut Walk<'_>, pc: u32) {
+        if walk.body.code.ops[pc as usize].opcode() == Opcode::Method {
+            self.heap.mark(walk.fact(walk.body.code.operands(pc)[0]), Mark::Escapes);
+        }
+        walk.values[pc as usize] = self.anything(walk.values[pc as usize]).without(Kinds::NULL);
     }
 
     /// Stops keeping track of a value.
