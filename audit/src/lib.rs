@@ -63,12 +63,15 @@ struct Heading {
 
 impl fmt::Display for Heading {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let build = if self.release { "release" } else { "quick" };
-        write!(formatter, "{}, {build} build for {}", self.program, self.target)
+        write!(formatter, "{}, {}", self.program, build_name(self.release, self.target))
     }
 }
 
-/// The user named something that the program does not have.
+fn build_name(release: bool, target: &str) -> String {
+    format!("{} build for {target}", if release { "release" } else { "quick" })
+}
+
+/// The user gave a name that stands for nothing in the program, or for unrelated things.
 #[derive(Debug)]
 pub struct NotFound(String);
 
@@ -76,6 +79,11 @@ impl NotFound {
     fn new<'name>(what: &str, name: &str, candidates: impl IntoIterator<Item = &'name str>) -> Self {
         let advice = pit_diagnostics::closest(name, candidates).map(|near| format!("; did you mean `{near}`?"));
         Self(printable(&format!("the program has no {what} named `{name}`{}", advice.unwrap_or_default())))
+    }
+
+    fn ambiguous(name: &str, meanings: impl IntoIterator<Item = String>) -> Self {
+        let meanings: Vec<String> = meanings.into_iter().map(|meaning| format!("`{meaning}`")).collect();
+        Self(printable(&format!("`{name}` is ambiguous: write {}", meanings.join(" or "))))
     }
 }
 

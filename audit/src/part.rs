@@ -1,9 +1,13 @@
 //! What a name that the user gives stands for.
 
-use crate::atoms::{Label, function_label};
+use std::collections::BTreeSet;
+
+use crate::atoms::{Kind, Label, function_label};
+use crate::size::{Level, Row};
+use crate::text::LINE_WIDTH;
 use crate::{NotFound, Subject, is_module_named};
 
-/// A package, a module or a function, or all that have one name.
+/// A package, a module, a function or one of a table's entries; or all in the source that have one name.
 #[derive(Clone, Copy)]
 pub struct Part<'name> {
     name: &'name str,
@@ -11,42 +15,65 @@ pub struct Part<'name> {
 }
 
 /// A name means only what has it in the first of these that has it at all, so that `pad` is not also Rust's.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Tier {
+    /// Only a name with a prefix is looked for here.
+    Package,
     Source,
     RuntimePart,
     RuntimeFunction,
+    /// As `pit size` prints it.
+    Entry(Level),
 }
 
 /// The parts of the runtime that many images lack, and that can be named even so.
 const OPTIONAL_PARTS: [&str; 3] = ["regex", "actors", "math"];
 
 impl<'name> Part<'name> {
-    /// `labels` are those of the image. What the source has and the image does not can be named too.
-    pub fn named<'label>(
-        subject: Subject<'_>,
-        name: &'name str,
-        labels: impl Iterator<Item = &'label Label> + Clone,
-    ) -> Result<Self, NotFound> {
+    /// What the source has and the image does not can be named too.
+    pub fn named(subject: Subject<'_>, name: &'name str, rows: &[Row]) -> Result<Self, NotFound> {
         let in_source: Vec<Label> = subject.link.spine.functions().map(|it| function_label(subject, it)).collect();
-        let in_runtime = name.strip_prefix("runtime:").unwrap_or(name);
-        let parts = [(name, Tier::Source), (in_runtime, Tier::RuntimePart), (in_runtime, Tier::RuntimeFunction)];
         let exists = |part: &Self| {
-            in_source.iter().any(|label| part.has(label))
-                || labels.clone().any(|label| part.has(label))
-                || matches!(part.tier, Tier::RuntimePart) && OPTIONAL_PARTS.contains(&part.name)
+            in_source.iter().any(|label| part.has_function(label))
+                || rows.iter().any(|row| part.has_row(row))
+                || part.tier == Tier::RuntimePart && OPTIONAL_PARTS.contains(&part.name)
         };
-        parts.map(|(name, tier)| Self { name, tier }).into_iter().find(exists).ok_or_else(|| {
-            let all: Vec<&Label> = in_source.iter().chain(labels.clone().map(|label| -> &Label { label })).collect();
-            let names = all.into_iter().flat_map(|label| [&*label.package, &label.module, &label.function]);
+        let [source, runtime_part] = [Tier::Source, Tier::RuntimePart].map(|tier| Self { name, tier });
+        if exists(&source) && exists(&runtime_part) {
+            let meanings: BTreeSet<String> = in_source.iter().filter_map(|label| source.spelled_out(label)).collect();
+            return Err(NotFound::ambiguous(name, [format!("runtime:{name}")].into_iter().chain(meanings)));
+        }
+        let in_runtime = name.strip_prefix("runtime:").unwrap_or(name);
+        let package = name.strip_prefix("package:").map(|package| (package, Tier::Package));
+        let plain = [(name, Tier::Source), (in_runtime, Tier::RuntimePart), (in_runtime, Tier::RuntimeFunction)];
+        let entries = [Level::Module, Level::Function, Level::Item].map(|level| (name, Tier::Entry(level)));
+        let mut parts = package.into_iter().chain(plain).chain(entries).map(|(name, tier)| Self { name, tier });
+        parts.find(exists).ok_or_else(|| {
+            let labels = in_source.iter().chain(rows.iter().map(|row| &row.label));
+            let names = labels.flat_map(|label| [&*label.package, &label.module, &label.function]);
             NotFound::new("function, module, package or part of the runtime", name, names)
         })
     }
 
-    pub fn has(self, label: &Label) -> bool {
+    /// Whether it has all of a function of the source, and so its inlined copies too.
+    pub fn has_function(self, label: &Label) -> bool {
+        !self.is_item() && self.has(label, Kind::Code, "")
+    }
+
+    pub fn has_row(self, row: &Row) -> bool {
+        self.has(&row.label, row.kind, &row.detail)
+    }
+
+    /// Whether it is one clone or datum.
+    pub fn is_item(self) -> bool {
+        self.tier == Tier::Entry(Level::Item)
+    }
+
+    pub fn has(self, label: &Label, kind: Kind, detail: &str) -> bool {
         let Label { package, module, function, line } = label;
         let is_package = package == self.name || package.trim_matches(['(', ')']) == self.name;
         match (self.tier, *line) {
+            (Tier::Package, Some(_)) => is_package,
             (Tier::Source, Some(line)) => {
                 is_package || is_module_named(module, self.name) || is_function_named(module, function, line, self.name)
             }
@@ -54,8 +81,21 @@ impl<'name> Part<'name> {
             (Tier::RuntimeFunction, None) => {
                 function.strip_suffix(self.name).is_some_and(|rest| matches!(rest, "" | "pit_") || rest.ends_with("::"))
             }
+            (Tier::Entry(level), _) => {
+                let printed = level.name_of(label, kind, detail);
+                printed == self.name || format!("{printed:.LINE_WIDTH$}").trim_end() == self.name.trim_end()
+            }
             _ => false,
         }
+    }
+
+    /// A name for what it means in this function of the source, which nothing in the runtime has.
+    fn spelled_out(self, label: &Label) -> Option<String> {
+        self.has_function(label).then(|| match label {
+            Label { package, .. } if package == self.name => format!("package:{package}"),
+            Label { module, .. } if is_module_named(module, self.name) => module.clone(),
+            Label { module, function, .. } => format!("{module}:{function}"),
+        })
     }
 }
 

@@ -7,10 +7,10 @@ use pit_facts::Point;
 use pit_spine::FunctionId;
 use serde::Serialize;
 
-use crate::atoms::{Atoms, Kind, Label, STUBS, function_label, source_at};
+use crate::atoms::{Atoms, Kind, Label, Node, STUBS, function_label, source_at};
 use crate::part::Part;
 use crate::text::grouped;
-use crate::{Heading, NotFound, Place, Subject};
+use crate::{Heading, NotFound, Place, Subject, size};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -19,7 +19,9 @@ pub struct Report {
     name: String,
     /// Its own, which leaves out any copies of it that are inlined in other functions.
     bytes: u64,
-    /// A chain from where the program starts. It is empty if the image does not have it.
+    /// Those of them that the runtime needs whatever the program does. The chain leads to the rest, if there are more.
+    bytes_in_every_program: u64,
+    /// A chain from where the program starts. It is empty if the image does not have it, or nothing refers to it.
     chain: Vec<Step>,
     /// The operations outside it that lead to it through no other Pit code.
     referrers: Vec<Referrer>,
@@ -47,17 +49,40 @@ const REFERRER_LIMIT: usize = 12;
 
 pub fn report(subject: Subject<'_>, name: &str) -> Result<Report, NotFound> {
     let atoms = Atoms::new(subject);
-    let part = Part::named(subject, name, atoms.nodes.iter().map(|node| &node.label))?;
-    let is_named = atoms.nodes.iter().map(|node| !node.is_anonymous && part.has(&node.label)).collect();
-    let functions = subject.link.spine.functions().map(|function| part.has(&function_label(subject, function)));
-    let inquiry = Inquiry { subject, atoms: &atoms, is_named, functions: functions.collect() };
+    let rows = size::rows(subject, &atoms);
+    let part = Part::named(subject, name, &rows)?;
+    let has = |node: &Node<'_>| part.has(&node.label, node.kind, &node.detail);
+    let is_basic = needed_by_runtime(&atoms);
+    let nodes = || atoms.nodes.iter().zip(is_basic.iter().copied());
+    let has_more = nodes().any(|(node, is_basic)| !is_basic && has(node));
+    let is_wanted = |node: &Node<'_>, is_basic: bool| has(node) && is_basic != has_more;
+    // A datum has only the label of what first needed it, which says more if that is wanted too.
+    let has_own_name = nodes().any(|(node, is_basic)| is_wanted(node, is_basic) && !node.is_anonymous);
+    let is_named = nodes().map(|(node, is_basic)| is_wanted(node, is_basic) && node.is_anonymous != has_own_name);
+    let functions = subject.link.spine.functions().map(|it| part.has_function(&function_label(subject, it)));
+    let inquiry = Inquiry { subject, atoms: &atoms, is_named: is_named.collect(), functions: functions.collect() };
+    let basic_nodes = nodes().filter(|&(node, is_basic)| is_basic && has(node));
     Ok(Report {
         heading: subject.heading("why"),
         name: name.to_owned(),
-        bytes: atoms.nodes.iter().filter(|node| part.has(&node.label)).map(|node| node.file_bytes()).sum(),
+        bytes: rows.iter().filter(|row| part.has_row(row)).map(|row| row.bytes).sum(),
+        bytes_in_every_program: basic_nodes.map(|(node, _)| node.file_bytes()).sum(),
         chain: inquiry.chain(),
         referrers: inquiry.referrers(),
     })
+}
+
+/// For each node, whether the runtime's `main` reaches it through nothing that was made for this program.
+fn needed_by_runtime(atoms: &Atoms<'_>) -> Vec<bool> {
+    let (mut is_needed, mut pending) = (vec![false; atoms.nodes.len()], Vec::from_iter(atoms.roots()));
+    while let Some(index) = pending.pop() {
+        let node = &atoms.nodes[index];
+        if matches!(node.kind, Kind::RuntimeCode | Kind::RuntimeData) && !std::mem::replace(&mut is_needed[index], true)
+        {
+            pending.extend(&node.references);
+        }
+    }
+    is_needed
 }
 
 struct Inquiry<'link> {
@@ -196,8 +221,15 @@ fn write_line(formatter: &mut fmt::Formatter<'_>, lead: &str, label: &Label, at:
 
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, bytes, chain, referrers, .. } = self;
+        let Self { name, bytes, bytes_in_every_program: basic, chain, referrers, .. } = self;
         match bytes {
+            1.. if chain.is_empty() => {
+                return writeln!(
+                    formatter,
+                    "`{name}` takes {} bytes, which describe the rest of the image",
+                    grouped(*bytes)
+                );
+            }
             _ if chain.is_empty() => {
                 return writeln!(
                     formatter,
@@ -210,9 +242,16 @@ impl fmt::Display for Report {
         for Step { how, label, at } in chain {
             write_line(formatter, &format!("{how} "), label, at.as_ref())?;
         }
-        if chain[0].label.line.is_none() {
-            writeln!(formatter, "\nThe runtime itself needs it, in any program.")?;
-        } else if referrers.len() > 1 {
+        match basic {
+            0 => {}
+            _ if basic == bytes => return writeln!(formatter, "\nThe runtime itself needs it, in any program."),
+            _ => writeln!(
+                formatter,
+                "\nEvery program has {} of those bytes, for the runtime's own use.",
+                grouped(*basic)
+            )?,
+        }
+        if referrers.len() > 1 {
             writeln!(formatter, "\nThese {} places all need it:", referrers.len())?;
             for Referrer { label, at } in referrers.iter().take(REFERRER_LIMIT) {
                 write_line(formatter, "", label, Some(at))?;

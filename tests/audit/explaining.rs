@@ -1,6 +1,8 @@
 //! `pit explain`.
 
-use crate::project::Project;
+use crate::list;
+use crate::project::{Project, json};
+use crate::support::{finish, pit, repository};
 
 /// Asserts that what is said of one line of a program has each of the parts, and none that starts with `!`.
 #[track_caller]
@@ -103,4 +105,75 @@ $clock(tick)
 #[test]
 fn source_cannot_drive_the_terminal() {
     explains("print(1) // \u{1b}[2J\n", 1, &["\\u{1b}[2J", "!\u{1b}"]);
+}
+
+#[test]
+fn a_function_that_is_called_through_a_table_is_called() {
+    let source = "function twice(n) { return n * 2 }
+function half(n) { return n / 2 }
+def table = {twice, half}
+var i = 0
+for (i = 0; i < 10; i++) print(table[args[0]](i))
+";
+    explains(source, 1, &["twice(number", "!never called"]);
+    explains(source, 2, &["half(number", "!never called"]);
+}
+
+#[test]
+fn a_null_is_blamed_on_what_gives_it() {
+    let source = "function sign_of(n) { if (n > 0) return 1 }
+var i = 0, sum = 0
+for (i = 0; i < 10; i++) {
+  sum += find(args, `${i}`) * 2
+  sum += sign_of(length(args)) * 2
+}
+print(sum)
+";
+    explains(source, 4, &["lost at main.ce:4:10: inside the built-in `find`, the result may be null"]);
+    explains(source, 5, &["lost at main.ce:1:1: `sign_of` may end without giving a value"]);
+}
+
+#[test]
+fn two_objects_on_one_line_are_told_apart() {
+    let source = "def kept = []\nvar i = 0\nfor (; i < 9; i++) kept[] = {x: {y: i}.y}\nprint(kept)\n";
+    explains(source, 3, &["allocates a record at column 29", "a record at column 33 is never allocated"]);
+}
+
+#[test]
+fn a_built_in_function_that_calls_the_runtime_says_so() {
+    let source = "def fit = use(\"fit\")
+var i = 0, bits = 0
+for (; i < 9; i++) {
+  bits += fit.mask(i)
+  bits += fit.and(i, 3)
+}
+print(bits)
+";
+    explains(source, 4, &["`mask`, which calls the runtime", "generic   a call of the runtime's `fit_mask`"]);
+    explains(source, 5, &["inlined   `and`", "!runtime"]);
+}
+
+#[test]
+fn a_name_that_two_files_have_is_refused() {
+    let main = "def _a = use(\"a/util\")\ndef _b = use(\"b/util\")\n";
+    let project = Project::new(&[("main.ce", main), ("a/util.cm", "return 1\n"), ("b/util.cm", "return 2\n")]);
+    project.pit("explain util.cm").refuses(1, &["ambiguous", "`a/util.cm` or `b/util.cm`"]);
+}
+
+#[test]
+fn in_the_benchmarks_a_check_names_only_what_its_line_has() {
+    for program in repository().join("benches/programs").read_dir().unwrap() {
+        let main = program.unwrap().path().join("main.ce");
+        if !main.is_file() {
+            continue;
+        }
+        let report = json(&finish(pit(&repository()).args(["explain", "--json"]).arg(&main)).quiet_success());
+        for line in list(&report["files"][0]["lines"]) {
+            let checks = list(&line["remarks"]).iter().filter(|remark| remark["kind"] == "checks");
+            for message in checks.filter_map(|check| check["message"].as_str()).filter(|it| !it.contains(", in `")) {
+                let operator = message.split('`').nth(1).unwrap_or_default();
+                assert!(line["text"].as_str().unwrap().contains(operator), "{}: {line:#}", main.display());
+            }
+        }
+    }
 }

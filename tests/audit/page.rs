@@ -6,8 +6,9 @@ use std::process::Command;
 use pit_harness::{find, unless_skipped};
 
 use crate::profiling::BUSY;
-use crate::project::Project;
+use crate::project::{Project, json};
 use crate::support::finish;
+use crate::{list, number};
 
 const MARKUP: &str = "</script><!--<img src=x onerror=\"document.title='taken'\">";
 
@@ -52,8 +53,8 @@ fn it_draws_and_zooms_and_text_stays_text() {
     let document = finish(&mut browser).stdout;
     let seen = document.split_once("<body>SEEN ").and_then(|(_, rest)| rest.split_once(" END")).expect(&document).0;
     let seen = seen.replace("&lt;", "<").replace("&gt;", ">");
-    let mut seen = crate::project::json(&seen);
-    assert!((98..=102).contains(&crate::number(&seen["filled"].take())));
+    let mut seen = json(&seen);
+    assert!((98..=102).contains(&number(&seen["filled"].take())));
     let expected = serde_json::json!({
         "filled": null, "zoomed": ["image", "(runtime)", "heap"], "restored": true, "widened": true, "hot": "2",
         "source": last_line, "remarks": true, "files": ["<img src=x>.cm", "main.ce"], "images": 0,
@@ -64,4 +65,24 @@ fn it_draws_and_zooms_and_text_stays_text() {
 #[test]
 fn it_never_replaces_a_source() {
     Project::new(&[("main.ce", "print(1)\n")]).pit("size --html main.ce").refuses(1, &["would replace a source file"]);
+}
+
+#[test]
+fn its_sizes_are_those_of_the_release_build() {
+    let project =
+        Project::new(&[("main.ce", "print(search(args[0], /a+/), {a: args}, \"a long text\", \"another one\")\n")]);
+    assert_eq!(project.pit("profile --html page.html main.ce").status, Some(0));
+    let page = String::from_utf8(project.read("page.html")).unwrap();
+    let data = page.split_once("application/json\">").and_then(|(_, rest)| rest.split_once("</script>")).unwrap().0;
+    let (shown, report) = (json(data)["size"].take(), project.report("size --release --by item --top 100000"));
+    assert_eq!(shown["file_bytes"], report["file_bytes"]);
+    let figures = |rows| {
+        let mut all: Vec<_> =
+            list(rows).iter().map(|it| [number(&it["bytes"]), number(&it["retained_bytes"])]).collect();
+        all.sort_unstable();
+        all
+    };
+    let boxes = figures(&shown["rows"]);
+    assert!(boxes.len() < list(&report["rows"]).len() && boxes.iter().all(|[bytes, retained]| bytes <= retained));
+    assert_eq!(boxes, figures(&report["tables"][0]["entries"]));
 }

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::project::Project;
+use crate::project::{Project, json};
+use crate::support::finish;
 use crate::{list, number, only, targets};
 
 fn project() -> Project {
@@ -73,6 +74,7 @@ fn a_comparison_shows_what_went() {
     let before = project.report("size --release");
     project.write("before.json", before.to_string());
     assert!(project.pit("size --release --baseline before.json").quiet_success().contains("\n+0 bytes since"));
+    assert!(project.pit("size --baseline before.json").quiet_success().contains(", which is a release build for "));
     project.write("main.ce", "print(1)\n");
     let after = project.report("size --release --baseline before.json");
     let comparison = &after["comparison"];
@@ -130,8 +132,58 @@ fn why_gives_the_chain_from_the_top_level() {
     assert!(inlined.contains("inlines twice (words/scan.cm) at words/scan.cm:6:"), "{inlined}");
     assert!(project.pit("why words").quiet_success().contains("at main.ce:1:12"));
     assert!(project.pit("why actors --release").quiet_success().contains("is not in the image"));
-    assert!(project.pit("why heap --release").quiet_success().contains("The runtime itself needs it"));
-    let called = project.report("why digits --release");
+    assert!(project.pit("why runtime:main --release").quiet_success().contains("The runtime itself needs it"));
+    let called = project.report("why scan:digits --release");
     assert_eq!(list(&called["chain"]).last().unwrap()["at"]["line"], 6, "{called:#}");
     project.pit("why digit").refuses(1, &["did you mean `digits`"]);
+}
+
+#[test]
+fn why_claims_for_every_program_only_what_the_least_one_has() {
+    let (project, least) = (project(), Project::new(&[("main.ce", "")]));
+    for part in ["rust", "heap", "routines"] {
+        let [report, in_least] = [&project, &least].map(|project| project.report(&format!("why {part} --release")));
+        let basic = number(&report["bytes_in_every_program"]);
+        assert!(basic < number(&report["bytes"]) && basic <= number(&in_least["bytes"]), "{part}: {basic}");
+        let said = project.pit(&format!("why {part} --release")).quiet_success();
+        assert!(said.contains("starts in <top>") && !said.contains("in any program"), "{said}");
+    }
+}
+
+#[test]
+fn a_name_that_the_source_and_the_runtime_share_is_refused() {
+    let main = "def regex = use(\"regex\")\ndef own = use(\"heap/own\")\nprint(search(own, regex.compile(args[0])))\n";
+    let project = Project::new(&[
+        ("cell.toml", "[dependencies]\nheap = \"./heap\"\n"),
+        ("main.ce", main),
+        ("heap/cell.toml", ""),
+        ("heap/own.cm", "return args[1] | \"\"\n"),
+    ]);
+    for command in ["why regex", "link -q --budget regex=1kB"] {
+        project.pit(command).refuses(1, &["`regex` is ambiguous", "`runtime:regex`", "`core/regex.cm`"]);
+    }
+    project.pit("why heap").refuses(1, &["`runtime:heap` or `package:heap`"]);
+    let bytes = |name| number(&project.report(&format!("why {name}"))["bytes"]);
+    assert!(bytes("runtime:regex") > 10_000 && bytes("core/regex.cm") < 10_000 && bytes("package:heap") < 1000);
+}
+
+#[test]
+fn each_name_that_size_prints_means_the_bytes_beside_it() {
+    let project = project();
+    let report = project.report("size --release --by package,module,function,item --top 100000");
+    let mut entries: Vec<&Value> = list(&report["tables"]).iter().flat_map(|table| list(&table["entries"])).collect();
+    // A name in several tables means the entry that holds the others.
+    let mut seen = std::collections::HashSet::new();
+    entries.retain(|entry| seen.insert(entry["name"].as_str()));
+    let mut size = project.command("size --release --json");
+    size.args(entries.iter().map(|entry| format!("--budget={}=99MB", entry["name"].as_str().unwrap())));
+    let budgets = json(&finish(&mut size).quiet_success())["budgets"].take();
+    assert_eq!(list(&budgets).len(), entries.len());
+    for (budget, entry) in list(&budgets).iter().zip(entries) {
+        assert_eq!(budget["bytes"], entry["bytes"], "{entry}");
+    }
+    for name in ["(runtime) regex", "(format) padding", "digits words/scan.cm:1"] {
+        let said = finish(project.command("why --release").arg(name)).quiet_success();
+        assert!(said.starts_with(&format!("`{name}` takes ")), "{said}");
+    }
 }

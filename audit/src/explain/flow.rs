@@ -6,7 +6,7 @@ use pit_unit_format::Opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Subject;
-use crate::walk::walk;
+use crate::walk::{block_of, walk};
 
 /// What connects the operations that give a value with those that later get it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,11 +74,13 @@ pub fn sites(subject: Subject<'_>, fact: Fact, kinds: &[SiteKind]) -> Vec<SiteId
 /// The contexts that a call may run, if all are known.
 pub fn callees(subject: Subject<'_>, point: Point, callee: Fact) -> Vec<ContextId> {
     let facts = &subject.link.facts;
-    match facts.contexts[point.context].callee(point.pc) {
-        Some(exact) => vec![exact],
-        None => {
+    let context = &facts.contexts[point.context];
+    match (context.callee(point.pc), context.cases(point.pc)) {
+        (Some(exact), _) => vec![exact],
+        (None, []) => {
             sites(subject, callee, &[SiteKind::Function]).iter().filter_map(|&site| facts.site(site).entry).collect()
         }
+        (None, cases) => cases.to_vec(),
     }
 }
 
@@ -93,10 +95,7 @@ fn channels(subject: Subject<'_>, point: Point, operands: &[Fact]) -> Vec<Channe
         TailCall => calls().chain([Channel::Returns(point.context)]).collect(),
         Attempt => context.callee(point.pc).map(Channel::Calls).into_iter().collect(),
         Return => vec![Channel::Returns(point.context)],
-        Jump => {
-            let block = body.code.blocks.partition_point(|block| block.end <= point.pc);
-            vec![Channel::Jumps(point.context, body.code.blocks[block].successors[0])]
-        }
+        Jump => vec![Channel::Jumps(point.context, body.code.successors(block_of(body, point.pc))[0])],
         SetVariable => vec![Channel::Variable(body.variable(op.immediate))],
         Closure | NewArray | NewRecord => vec![Channel::Site(context.site(point.pc))],
         Set | SetCell | Push => stores().into_iter().map(Channel::Site).collect(),

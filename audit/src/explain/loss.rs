@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, Point, Role, SiteId, SiteKind};
+use pit_spine::Body;
 use pit_unit_format::{Op, Opcode, Source};
 use rustc_hash::FxHashSet;
 
 use super::Cause;
 use super::flow::{Channel, Flow, callees, sites};
-use crate::Subject;
-use crate::walk::symbol;
+use crate::walk::{block_of, symbol};
+use crate::{Subject, start_of};
 
 /// How many operands one search looks at.
 const SEARCH_LIMIT: usize = 2000;
@@ -38,6 +39,8 @@ struct Derivation {
     reason: String,
     /// Where that reason lies, if not at the operation itself.
     place: Option<Point>,
+    /// The reason points at nothing in the source, so it reads the same when it lies in built-in code.
+    stands_alone: bool,
 }
 
 pub struct Tracer<'link> {
@@ -64,26 +67,27 @@ impl Tracer<'_> {
         let mut first_meeting = None;
         while let Some(((user, index), doubt, shown)) = pending.pop_front().filter(|_| seen.len() < SEARCH_LIMIT) {
             let shown = subject.users_point(user).unwrap_or(shown);
-            let cause =
-                |point, message| Cause { place: subject.place(subject.users_point(point).unwrap_or(shown)), message };
+            let cause = |point: Point, message, stands_alone: bool| {
+                let outer = subject.users_point(point).unwrap_or(shown);
+                let message =
+                    if stands_alone || outer == point { message } else { self.inside_built_in(outer, point, message) };
+                Cause { place: subject.place(outer), message }
+            };
             let Source::Result(pc) = subject.body(user.context).code.operands(user.pc)[index].source() else {
-                return Some(cause(
-                    user,
-                    format!("it may be the {} that is written here", self.flow.operands(user)[index].kinds),
-                ));
+                return Some(cause(user, self.constant((user, index)), false));
             };
             let point = Point { pc, ..user };
-            let Derivation { mut inputs, reason, place } = self.derivation(point, doubt);
+            let Derivation { mut inputs, reason, place, stands_alone } = self.derivation(point, doubt);
             let (place, is_meeting) = (place.unwrap_or(point), inputs.len() > 1);
             inputs.retain(|&((user, index), doubt)| {
                 self.flow.operands(user).get(index).is_some_and(|&it| self.holds(doubt, it))
             });
             if inputs.is_empty() {
-                return Some(cause(place, reason));
+                return Some(cause(place, reason, stands_alone));
             }
             // A loop hands the doubt round for ever, and then it began where values first met.
             if is_meeting && first_meeting.is_none() {
-                first_meeting = Some(cause(place, reason));
+                first_meeting = Some(cause(place, reason, stands_alone));
             }
             let shown = subject.users_point(point).unwrap_or(shown);
             pending.extend(
@@ -91,6 +95,40 @@ impl Tracer<'_> {
             );
         }
         first_meeting
+    }
+
+    /// A constant has no place of its own, so this speaks of the operation that takes it.
+    fn constant(&self, (user, index): Use) -> String {
+        let (body, kinds) = (self.subject.body(user.context), self.flow.operands(user)[index].kinds);
+        let value = if kinds.within(Kinds::NULL | Kinds::LOGICAL) { kinds.to_string() } else { format!("a {kinds}") };
+        match self.opcode(user) {
+            Opcode::Return if body.is_builtin() => format!("the result may be {value}"),
+            Opcode::Return if kinds == Kinds::NULL && body.position(user.pc) == start_of(body) => {
+                format!("`{}` may end without giving a value, which gives null", body.name())
+            }
+            Opcode::Return => format!("this gives {value}"),
+            Opcode::Jump => format!("on one of the paths that meet after this, it is {value}"),
+            Opcode::Call | Opcode::TailCall | Opcode::Callback | Opcode::Attempt => format!("this passes {value}"),
+            Opcode::Closure => format!("this function captures {value}"),
+            Opcode::SetVariable
+            | Opcode::SetCell
+            | Opcode::Set
+            | Opcode::Push
+            | Opcode::NewArray
+            | Opcode::NewRecord => {
+                format!("this stores {value}")
+            }
+            _ => format!("an operand of this is {value}"),
+        }
+    }
+
+    /// A reason that lies in built-in code, as it is told at the user's operation that leads there.
+    fn inside_built_in(&self, outer: Point, inner: Point, reason: String) -> String {
+        let is_call = matches!(self.opcode(outer), Opcode::Call | Opcode::TailCall);
+        let callee = self.subject.link.facts.contexts[outer.context].callee(outer.pc).filter(|_| is_call);
+        let called = callee.map(|callee| self.subject.body(callee)).filter(Body::is_builtin);
+        let name = called.unwrap_or_else(|| self.subject.body(inner.context)).name();
+        format!("inside the built-in `{name}`, {}", reason.replace("this `", "a `"))
     }
 
     fn derivation(&self, point: Point, doubt: Doubt) -> Derivation {
@@ -108,6 +146,7 @@ impl Tracer<'_> {
                 Doubt::Kinds(_) => format!("values of different types meet in {holder}"),
             },
             place: None,
+            stands_alone: false,
         };
         let fed = |channel, index| flow.feeders(channel).map(|feeder| (feeder, index)).collect();
         let through_unknown = |kinds: Kinds| {
@@ -126,7 +165,7 @@ impl Tracer<'_> {
                     .unwrap_or_else(|| from(calls.collect(), &holder, &format!("a call leaves out {holder}")))
             }
             Phi => {
-                let block = body.code.blocks.partition_point(|block| block.end <= point.pc) as u32;
+                let block = block_of(body, point.pc);
                 let position = point.pc - body.code.pcs(block).start;
                 from(fed(Channel::Jumps(point.context, block), position as usize), "a variable here", "")
             }
@@ -156,6 +195,7 @@ impl Tracer<'_> {
                 };
                 let mut stored = from(self.stored(point, &holders), "the container that this reads", null);
                 let filler = holders.iter().find_map(|&site| self.filler(site, doubt));
+                stored.stands_alone = filler.is_some();
                 stored.reason = filler.map_or(stored.reason, |native| {
                     format!("it may be an element of what the runtime's `{}` gives", native.name())
                 });
@@ -166,7 +206,7 @@ impl Tracer<'_> {
             }),
             Native => match pit_abi::Native::ALL[index] {
                 pit_abi::Native::Stone => from(vec![(point, 0)], "", ""),
-                native => own(format!(
+                native => standing_alone(format!(
                     "it comes from the runtime's `{}`, which gives {}",
                     native.name(),
                     context.values[point.pc as usize].kinds
@@ -242,10 +282,17 @@ impl Tracer<'_> {
             }
             _ => "meets objects from too many other places".to_owned(),
         };
-        Some(Derivation { place: Some(point), ..own(format!("{consequence}, since it or what holds it {how}")) })
+        Some(Derivation {
+            place: Some(point),
+            ..standing_alone(format!("{consequence}, since it or what holds it {how}"))
+        })
     }
 }
 
 fn own(reason: String) -> Derivation {
-    Derivation { inputs: Vec::new(), reason, place: None }
+    Derivation { inputs: Vec::new(), reason, place: None, stands_alone: false }
+}
+
+fn standing_alone(reason: String) -> Derivation {
+    Derivation { stands_alone: true, ..own(reason) }
 }

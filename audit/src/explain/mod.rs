@@ -87,12 +87,20 @@ impl From<Kind> for &'static str {
 /// The report on one file, or on one line of it. The file is named by a path, or as traces name it.
 pub fn report(subject: Subject<'_>, file: &Path, line: Option<u32>) -> Result<Report, NotFound> {
     let (spine, name, real) = (&subject.link.spine, file.to_string_lossy(), file.canonicalize().ok());
-    let mut sources = spine.modules().filter(|&module| !spine.module(module).unit.is_builtin());
-    let module = match real {
-        Some(real) => sources.find(|module| subject.graph.file(module.as_u32()) == Some(&real)),
-        None => sources.find(|&module| is_module_named(spine.module(module).path, &name)),
+    let is_meant = |&module: &ModuleId| match &real {
+        _ if spine.module(module).unit.is_builtin() => false,
+        Some(real) => subject.graph.file(module.as_u32()) == Some(real),
+        None => is_module_named(spine.module(module).path, &name),
     };
-    let module = module.ok_or_else(|| NotFound::new("file", &name, spine.modules().map(|it| spine.module(it).path)))?;
+    let (mut modules, path) = (Vec::from_iter(spine.modules().filter(is_meant)), |module| spine.module(module).path);
+    if let Some(&exact) = modules.iter().find(|&&module| path(module) == name) {
+        modules = vec![exact];
+    }
+    let module = match modules[..] {
+        [] => return Err(NotFound::new("file", &name, spine.modules().map(path))),
+        [module] => module,
+        _ => return Err(NotFound::ambiguous(&name, modules.into_iter().map(|module| path(module).to_owned()))),
+    };
     let mut report = Report::of(subject, |other| other == module);
     if let Some(line) = line {
         let lines = &mut report.files[0].lines;

@@ -13,11 +13,12 @@ use rustc_hash::FxHashSet;
 use super::flow::{Channel, Flow, sites};
 use super::loss::{Doubt, Tracer};
 use super::{Cause, Kind, Remark};
-use crate::walk::{either, symbol};
+use crate::walk::{block_of, either, symbol};
 use crate::{Subject, start_of};
 
 /// How many of a dynamic call's possible callees are named.
 const CALLEE_LIMIT: usize = 4;
+const NEVER_ALLOCATED: &str = " is never allocated";
 
 type Said = (Kind, String, Option<Cause>);
 
@@ -34,7 +35,7 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
         remarks.insert((module(origin), Remark { line, column, kind, message, cause }));
     };
 
-    let mut allocating = FxHashSet::default();
+    let (mut allocating, mut calling_runtime) = (FxHashSet::default(), FxHashSet::default());
     for inst in link
         .functions
         .iter()
@@ -44,6 +45,9 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
         let Some((point, shown)) = inst.source.and_then(|point| Some((point, subject.users_point(point)?))) else {
             continue;
         };
+        if matches!(inst.op, Op::Routine(_) | Op::Spread(..)) && point != shown && observer.finishes(point) {
+            calling_runtime.insert(origin(shown));
+        }
         if is_wanted(module(origin(shown)))
             && let Some((kind, mut message, cause)) = observer.instruction(inst, point)
         {
@@ -69,14 +73,16 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
         }
         let made = match observer.opcode(point) {
             Opcode::Call | Opcode::TailCall => {
-                say(origin(point), None, observer.call(point));
+                if let Some(said) = observer.call(point, calling_runtime.contains(&origin(point))) {
+                    say(origin(point), None, said);
+                }
                 None
             }
             Opcode::Closure if link.facts.site(context.site(point.pc)).is_static => None,
             opcode => object(opcode),
         };
         if let Some(made) = made.filter(|_| !allocating.contains(&origin(point))) {
-            say(origin(point), None, (Kind::Optimized, format!("{made} is never allocated"), None));
+            say(origin(point), None, (Kind::Optimized, format!("{made}{NEVER_ALLOCATED}"), None));
         }
         let is_store = observer.opcode(point) == Opcode::SetVariable;
         let fact = if is_store { flow.operands(point)[0] } else { context.values[point.pc as usize] };
@@ -98,7 +104,25 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
             );
         }
     }
-    remarks
+    with_columns_where_needed(remarks)
+}
+
+/// Where a line has two objects of a kind, and only one is allocated, each remark says which it means.
+fn with_columns_where_needed(remarks: BTreeSet<(ModuleId, Remark)>) -> BTreeSet<(ModuleId, Remark)> {
+    let subject = |(module, remark): &(ModuleId, Remark)| {
+        let object = remark.message.split(',').next().unwrap_or_default().trim_end_matches(NEVER_ALLOCATED);
+        (*module, remark.line, object.to_owned())
+    };
+    let of_kind = |kind| remarks.iter().filter(|(_, it)| it.kind == kind).map(subject).collect::<BTreeSet<_>>();
+    let in_doubt = &of_kind(Kind::Allocation) & &of_kind(Kind::Optimized);
+    let clarify = |mut entry: (ModuleId, Remark)| {
+        let key = subject(&entry);
+        if matches!(entry.1.kind, Kind::Allocation | Kind::Optimized) && in_doubt.contains(&key) {
+            entry.1.message.insert_str(key.2.len(), &format!(" at column {}", entry.1.column));
+        }
+        entry
+    };
+    remarks.into_iter().map(clarify).collect()
 }
 
 /// What the source calls an operation's value, if its type is of interest.
@@ -141,6 +165,11 @@ fn object(opcode: Opcode) -> Option<&'static str> {
     })
 }
 
+fn is_computation(opcode: Opcode) -> bool {
+    use Opcode::*;
+    symbol(opcode).is_some() || matches!(opcode, Floor | Abs | Min | Max | Equal | Native)
+}
+
 fn is_access(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Get | Opcode::Method | Opcode::Set | Opcode::Delete | Opcode::Push | Opcode::Pop)
 }
@@ -155,6 +184,10 @@ impl Observer<'_> {
         self.subject.body(point.context).code.ops[point.pc as usize].opcode()
     }
 
+    fn finishes(&self, point: Point) -> bool {
+        !self.subject.link.facts.contexts[point.context].values[point.pc as usize].is_none()
+    }
+
     fn function(&self, point: Point) -> Said {
         let (subject, facts) = (self.subject, &self.subject.link.facts);
         let how = match facts.contexts[point.context].role {
@@ -166,7 +199,8 @@ impl Observer<'_> {
         (Kind::Function, format!("{name}{signature} -> {}, {how}", facts.result(point.context)), None)
     }
 
-    fn call(&self, point: Point) -> Said {
+    /// `calls_runtime` says whether the built-in code that is inlined there does.
+    fn call(&self, point: Point, calls_runtime: bool) -> Option<Said> {
         let (subject, facts) = (self.subject, &self.subject.link.facts);
         let Some(id) = facts.contexts[point.context].callee(point.pc) else { return self.dynamic_call(point) };
         let (callee, name) = (&facts.contexts[id], subject.body(id).name());
@@ -180,21 +214,20 @@ impl Observer<'_> {
             Some(Refusal::Recursive) => "; not inlined: it is recursive".to_owned(),
             None => String::new(),
         };
-        match callee.role {
+        Some(match callee.role {
+            Role::Inlined(_) if calls_runtime => (Kind::Inlined, format!("`{name}`, which calls the runtime"), None),
             Role::Inlined(_) => (Kind::Inlined, format!("`{name}`"), None),
             Role::Clone => (Kind::Cloned, format!("`{name}` for {}{reason}", subject.signature(id)), None),
             Role::Entry | Role::Guarded(_) => (Kind::Exact, format!("`{name}`{reason}"), None),
-        }
+        })
     }
 
-    fn dynamic_call(&self, point: Point) -> Said {
+    /// Nothing for a copy in which the callee is no function: the analysis may reach such a copy though no run does.
+    fn dynamic_call(&self, point: Point) -> Option<Said> {
         let (subject, callee) = (self.subject, self.tracer.flow.operands(point)[0]);
         if callee.unknown().meets(Kinds::FUNCTION) {
-            return (
-                Kind::Dynamic,
-                "the callee is not known".into(),
-                self.cause(point, Doubt::Unknown(Kinds::FUNCTION), 0..1),
-            );
+            let cause = self.cause(point, Doubt::Unknown(Kinds::FUNCTION), 0..1);
+            return Some((Kind::Dynamic, "the callee is not known".into(), cause));
         }
         let targets = sites(subject, callee, &[SiteKind::Function]);
         let name = |&site: &_| {
@@ -204,10 +237,10 @@ impl Observer<'_> {
         let mut names: Vec<String> = targets.iter().take(CALLEE_LIMIT).map(name).collect();
         names.extend((targets.len() > CALLEE_LIMIT).then(|| "...".to_owned()));
         let message = match targets.len() {
-            0 => return (Kind::Check, format!("the callee is {}, so this panics", callee.kinds), None),
+            0 => return None,
             count => format!("one of {count} functions: {}", names.join(", ")),
         };
-        (Kind::Dynamic, message, self.cause(point, Doubt::SeveralFunctions, 0..1))
+        Some((Kind::Dynamic, message, self.cause(point, Doubt::SeveralFunctions, 0..1)))
     }
 
     /// Why the first of these operands that is in doubt is so. A quick build knows nothing, and needs no reason.
@@ -226,8 +259,12 @@ impl Observer<'_> {
 
     /// The same for an operator, which wants numbers unless it can only have texts.
     fn operand_cause(&self, point: Point) -> Option<Cause> {
-        let has_numbers = self.tracer.flow.operands(point).iter().all(|operand| operand.may_be(Kinds::NUMBER));
-        self.type_cause(point, if has_numbers { Kinds::NUMBER } else { Kinds::TEXT }, 0..2)
+        let may_have = |kinds| self.tracer.flow.operands(point).iter().all(|operand| operand.may_be(kinds));
+        self.type_cause(
+            point,
+            if may_have(Kinds::TEXT) && !may_have(Kinds::NUMBER) { Kinds::TEXT } else { Kinds::NUMBER },
+            0..2,
+        )
     }
 
     /// A store under a computed key in the records that an operation reads, which is what gives them a hash table.
@@ -246,7 +283,7 @@ impl Observer<'_> {
         let opcode = self.opcode(point);
         let check = |what: &str, cause| Some((Kind::Check, what.to_owned(), cause));
         let name = if let Op::Fallback(routine) = inst.op { routine.name() } else { opcode.name() };
-        let operator = symbol(opcode).unwrap_or(name);
+        let operator = symbol(opcode).unwrap_or(if opcode == Opcode::Equal { "==" } else { name });
         let numbers = || self.operand_cause(point);
         let all_numbers = self.tracer.flow.operands(point).iter().all(|operand| operand.is(Kinds::NUMBER));
         match inst.op {
@@ -276,6 +313,10 @@ impl Observer<'_> {
                     .is_some_and(|it| it.is(Kinds::ARRAY) || it.is(Kinds::RECORD));
                 check("the container's type", cause).filter(|_| !is_sure)
             }
+            // Whatever takes a whole number that is held as a float converts it so.
+            Op::Fallback(Routine::Native(Native::Floor)) => check("that a whole number is not too large", None),
+            // Work that was put off until its result was used has the place of that use.
+            Op::Fallback { .. } if !is_computation(opcode) => check("the types in a computation that ends here", None),
             Op::Fallback { .. } if all_numbers => check(&format!("that `{operator}` can take its fast path"), None),
             Op::Fallback { .. } if opcode == Opcode::Equal => check("the types of the operands of `==`", None),
             Op::Fallback { .. } => check(&format!("the types of the operands of `{operator}`"), numbers()),
@@ -295,6 +336,10 @@ impl Observer<'_> {
         let opcode = self.opcode(point);
         let operands = self.tracer.flow.operands(point);
         let is_text = operands.iter().any(|operand| operand.is(Kinds::TEXT));
+        if opcode == Opcode::Native && !routine.effects().has(Effects::ALLOCATES) {
+            let message = format!("a call of the runtime's `{}`", routine.name());
+            return (self.finishes(point) && !self.runs_once(point)).then_some((Kind::Generic, message, None));
+        }
         if !is_access(opcode) && (symbol(opcode).is_none() || is_text) {
             let made = object(opcode).unwrap_or(match inst.kinds - Kinds::NULL {
                 Kinds::TEXT => "a text",
@@ -308,16 +353,20 @@ impl Observer<'_> {
         Some((Kind::Generic, format!("`{}` goes through the runtime: {reason}", routine.name()), cause))
     }
 
+    fn runs_once(&self, point: Point) -> bool {
+        let body = self.subject.body(point.context);
+        let block = body.code.blocks[block_of(body, point.pc) as usize];
+        self.subject.link.facts.contexts[point.context].is_cold && block.loop_depth == 0
+    }
+
     /// Nothing if the operation runs too seldom for it to matter.
     fn why_generic(&self, point: Point) -> Option<(&'static str, Option<Cause>)> {
         let (opcode, operands) = (self.opcode(point), self.tracer.flow.operands(point));
-        let context = &self.subject.link.facts.contexts[point.context];
         let body = self.subject.body(point.context);
-        let block = body.code.blocks[body.code.blocks.partition_point(|block| block.end <= point.pc)];
         let containers = Kinds::ARRAY | Kinds::RECORD;
         Some(match operands {
             _ if !self.subject.options.release => ("a quick build does only the commonest cases in line", None),
-            _ if context.is_cold && block.loop_depth == 0 => return None,
+            _ if self.runs_once(point) => return None,
             _ if !is_access(opcode) => ("its operands' types are not known", self.operand_cause(point)),
             [container, ..] if container.unknown().meets(containers) => {
                 ("the container could be from anywhere", self.cause(point, Doubt::Unknown(containers), 0..1))

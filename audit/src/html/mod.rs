@@ -11,9 +11,7 @@ struct Reports<'profile> {
 
 /// The reports are data in the page, and its script makes only text of them. The policy forbids any request.
 pub fn page(subject: Subject<'_>, profile: Option<&profile::Report>) -> String {
-    let request = size::Request { levels: &[], top: 0, baseline: None, budgets: &[] };
-    let size = size::report(subject, &request).expect("only a budget can name something missing");
-    let reports = Reports { size, explain: explain::whole(subject), profile };
+    let reports = Reports { size: size::merged_report(subject), explain: explain::whole(subject), profile };
     // Only a `<` could end the script's element, and JSON has none outside its strings.
     let reports = serde_json::to_string(&reports).expect("every key is a text").replace('<', "\\u003c");
     format!(

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pit_abi::profile::{SAMPLED_ENTER_SYMBOL, Sample};
+use pit_abi::profile::{FRAME_LIMIT, SAMPLED_ENTER_SYMBOL, Sample};
 use pit_facts::Point;
 use pit_linker::Owner;
 use pit_optimize::ir::Symbol;
@@ -95,6 +95,9 @@ impl<'link> Resolver<'link> {
     fn frames(&mut self, addresses: &[u64], is_allocation: bool) -> Vec<Frame> {
         let mut frames = Vec::new();
         let native = |name: &str, kind| Frame { name: name.to_owned(), kind, source: None };
+        if addresses.len() >= FRAME_LIMIT {
+            frames.push(native("(outer calls left out)", FrameKind::Runtime));
+        }
         for (depth, address) in addresses.iter().map(|relative| self.base.wrapping_add(*relative)).enumerate().rev() {
             let Some(node) = self.atoms.at(address) else {
                 frames.push(native("(C library)", FrameKind::Runtime));

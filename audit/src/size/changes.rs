@@ -7,13 +7,15 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Level, Row};
-use crate::VERSION;
 use crate::text::{LINE_WIDTH, grouped, signed, table};
+use crate::{Heading, VERSION, build_name};
 
 /// A report that was saved as JSON.
 #[derive(Deserialize)]
 pub struct Baseline {
     version: u32,
+    target: Option<String>,
+    release: Option<bool>,
     rows: Vec<Row>,
 }
 
@@ -21,6 +23,8 @@ pub struct Baseline {
 pub(super) struct Comparison {
     bytes_before: u64,
     bytes_after: u64,
+    /// The baseline's kind of build and its target, if they are not those of this report.
+    other_build: Option<String>,
     /// The largest changes come first.
     modules: Vec<Change>,
     functions: Vec<Change>,
@@ -49,7 +53,7 @@ impl Baseline {
         Ok(baseline)
     }
 
-    pub(super) fn compare(&self, rows: &[Row], top: usize) -> Comparison {
+    pub(super) fn compare(&self, heading: &Heading, rows: &[Row], top: usize) -> Comparison {
         let changes = |name_of: fn(&Row) -> String| {
             let mut sizes = BTreeMap::<String, [u64; 2]>::new();
             for (side, rows) in [&self.rows[..], rows].into_iter().enumerate() {
@@ -63,14 +67,17 @@ impl Baseline {
             changes.truncate(top);
             changes
         };
+        let build = self.release.zip(self.target.as_deref());
+        let other_build = build.filter(|&build| build != (heading.release, heading.target));
         Comparison {
+            other_build: other_build.map(|(release, target)| build_name(release, target)),
             bytes_before: total(&self.rows),
             bytes_after: total(rows),
-            modules: changes(|row| Level::Module.name_of(row)),
+            modules: changes(|row| Level::Module.name_of_row(row)),
             // Any edit moves lines, so they are no part of a function's name here.
             functions: changes(|row| match row.label.line {
                 Some(_) => format!("{} {}", row.label.function, row.label.module),
-                None => Level::Function.name_of(row),
+                None => Level::Function.name_of_row(row),
             }),
         }
     }
@@ -84,7 +91,8 @@ impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let difference = |before: u64, after: u64| signed(after as i64 - before as i64);
         let (before, after) = (self.bytes_before, self.bytes_after);
-        writeln!(formatter, "{} bytes since the baseline of {}", difference(before, after), grouped(before))?;
+        let other = self.other_build.as_ref().map(|build| format!(", which is a {build}")).unwrap_or_default();
+        writeln!(formatter, "{} bytes since the baseline of {}{other}", difference(before, after), grouped(before))?;
         for (title, changes) in [("module", &self.modules), ("function", &self.functions)] {
             let row = |&Change { ref name, bytes_before: before, bytes_after: after }| {
                 [difference(before, after), grouped(before), grouped(after), format!("{name:.LINE_WIDTH$}")]

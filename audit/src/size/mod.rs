@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::changes::Baseline;
 use self::changes::Comparison;
+use self::retained::Keepers;
 use crate::atoms::{Atoms, FORMAT, Kind, Label};
 use crate::part::Part;
 use crate::text::{LINE_WIDTH, grouped, percent, table};
@@ -52,12 +53,12 @@ pub struct Report {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Row {
+pub(crate) struct Row {
     #[serde(flatten)]
-    label: Label,
-    kind: Kind,
-    detail: String,
-    bytes: u64,
+    pub label: Label,
+    pub kind: Kind,
+    pub detail: String,
+    pub bytes: u64,
     /// With all that nothing else keeps in the image.
     retained_bytes: u64,
     #[serde(skip)]
@@ -90,18 +91,38 @@ pub struct Spending {
 
 pub fn report(subject: Subject<'_>, request: &Request<'_>) -> Result<Report, NotFound> {
     let atoms = Atoms::new(subject);
-    let rows = rows(subject, &atoms);
+    let (rows, keepers) = (rows(subject, &atoms), Keepers::new(&atoms));
     Ok(Report {
         heading: subject.heading("size"),
         file_bytes: subject.link.image.bytes.len() as u64,
-        tables: request.levels.iter().map(|&level| tabulate(&atoms, &rows, level, request.top)).collect(),
+        tables: request.levels.iter().map(|&level| tabulate(&keepers, &rows, level, request.top)).collect(),
         budgets: request.budgets.iter().map(|budget| spend(subject, &rows, budget)).collect::<Result<_, _>>()?,
-        comparison: request.baseline.map(|baseline| baseline.compare(&rows, request.top)),
+        comparison: request.baseline.map(|baseline| baseline.compare(&subject.heading("size"), &rows, request.top)),
         rows,
     })
 }
 
-fn rows(subject: Subject<'_>, atoms: &Atoms<'_>) -> Vec<Row> {
+/// A report with no tables, and one row in place of all those that nothing tells apart.
+pub(crate) fn merged_report(subject: Subject<'_>) -> Report {
+    let atoms = Atoms::new(subject);
+    let (rows, keepers) = (rows(subject, &atoms), Keepers::new(&atoms));
+    let mut groups = BTreeMap::<_, Vec<&Row>>::new();
+    rows.iter().for_each(|row| groups.entry((&row.label, row.kind, &row.detail)).or_default().push(row));
+    let merge = |((label, kind, detail), members): ((&Label, Kind, &String), Vec<&Row>)| Row {
+        label: label.clone(),
+        kind,
+        detail: detail.clone(),
+        bytes: members.iter().map(|row| row.bytes).sum(),
+        retained_bytes: retained_by(&keepers, &members),
+        node: None,
+    };
+    let mut rows: Vec<Row> = groups.into_iter().map(merge).collect();
+    rows.sort_by_key(|row| Reverse(row.bytes));
+    let (heading, file_bytes) = (subject.heading("size"), subject.link.image.bytes.len() as u64);
+    Report { heading, file_bytes, tables: Vec::new(), budgets: Vec::new(), comparison: None, rows }
+}
+
+pub(crate) fn rows(subject: Subject<'_>, atoms: &Atoms<'_>) -> Vec<Row> {
     let retained = retained::of_each(atoms);
     let mut rows = Vec::new();
     let mut structures = BTreeMap::<&str, u64>::new();
@@ -141,38 +162,37 @@ impl Level {
         }
     }
 
-    fn name_of(self, row: &Row) -> String {
-        let Label { package, module, function, line } = &row.label;
+    fn name_of_row(self, row: &Row) -> String {
+        self.name_of(&row.label, row.kind, &row.detail)
+    }
+
+    pub(crate) fn name_of(self, label: &Label, kind: Kind, detail: &str) -> String {
+        let Label { package, module, function, line } = label;
         match (self, line) {
             (Self::Package, _) => package.clone(),
             (Self::Module, Some(_)) => module.clone(),
             (Self::Module, None) => format!("{package} {module}"),
             (Self::Function, Some(line)) => format!("{function} {module}:{line}"),
             (Self::Function, None) => format!("{package} {function}"),
-            (Self::Item, _) if row.kind == Kind::Clone => {
-                format!("{} clone {}", Self::Function.name_of(row), row.detail)
+            (Self::Item, _) => {
+                let clone = if kind == Kind::Clone { "clone " } else { "" };
+                format!("{} {clone}{detail}", Self::Function.name_of(label, kind, detail)).trim_end().to_owned()
             }
-            (Self::Item, _) => format!("{} {}", Self::Function.name_of(row), row.detail).trim_end().to_owned(),
         }
     }
 }
 
-fn tabulate(atoms: &Atoms<'_>, rows: &[Row], level: Level, top: usize) -> Table {
+fn tabulate(keepers: &Keepers<'_>, rows: &[Row], level: Level, top: usize) -> Table {
     let mut groups = BTreeMap::<String, Vec<&Row>>::new();
-    rows.iter().for_each(|row| groups.entry(level.name_of(row)).or_default().push(row));
+    rows.iter().for_each(|row| groups.entry(level.name_of_row(row)).or_default().push(row));
     let size = |members: &[&Row]| members.iter().map(|row| row.bytes).sum::<u64>();
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_cached_key(|(_, members)| Reverse(size(members)));
     let others = groups.split_off(top.min(groups.len()));
-    let entry = |(name, members): (String, Vec<&Row>)| {
-        let retained_bytes = if let [row] = members[..] {
-            row.retained_bytes
-        } else {
-            let structures: u64 = members.iter().filter(|row| row.node.is_none()).map(|row| row.bytes).sum();
-            let nodes: Vec<usize> = members.iter().filter_map(|row| row.node).collect();
-            structures + retained::of_group(atoms, &nodes)
-        };
-        Entry { name, bytes: size(&members), retained_bytes }
+    let entry = |(name, members): (String, Vec<&Row>)| Entry {
+        name,
+        bytes: size(&members),
+        retained_bytes: retained_by(keepers, &members),
     };
     Table {
         by: level.title(),
@@ -182,10 +202,17 @@ fn tabulate(atoms: &Atoms<'_>, rows: &[Row], level: Level, top: usize) -> Table 
     }
 }
 
+fn retained_by(keepers: &Keepers<'_>, members: &[&Row]) -> u64 {
+    if let [row] = members {
+        return row.retained_bytes;
+    }
+    let structures: u64 = members.iter().filter(|row| row.node.is_none()).map(|row| row.bytes).sum();
+    structures + keepers.retained_by(members.iter().filter_map(|row| row.node).collect())
+}
+
 fn spend(subject: Subject<'_>, rows: &[Row], Budget { part, bytes: limit }: &Budget) -> Result<Spending, NotFound> {
-    let labels = rows.iter().map(|row| &row.label);
-    let named = (part != Budget::TOTAL).then(|| Part::named(subject, part, labels)).transpose()?;
-    let counted = rows.iter().filter(|row| named.is_none_or(|named| named.has(&row.label)));
+    let named = (part != Budget::TOTAL).then(|| Part::named(subject, part, rows)).transpose()?;
+    let counted = rows.iter().filter(|row| named.is_none_or(|named| named.has_row(row)));
     Ok(Spending { part: part.clone(), limit: *limit, bytes: counted.map(|row| row.bytes).sum() })
 }
 

@@ -1,22 +1,55 @@
 //! What would leave the image if something did.
 
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
 use crate::atoms::Atoms;
 
-/// The bytes of the chosen nodes, and of all that only they keep.
-pub fn of_group(atoms: &Atoms<'_>, members: &[usize]) -> u64 {
-    let mut is_seen = vec![false; atoms.nodes.len()];
-    members.iter().for_each(|&member| is_seen[member] = true);
-    let mut pending: Vec<usize> = atoms.roots().filter(|&root| !std::mem::replace(&mut is_seen[root], true)).collect();
-    let mut bytes: u64 = atoms.nodes.iter().map(|node| node.file_bytes()).sum();
-    while let Some(index) = pending.pop() {
-        let node = &atoms.nodes[index];
-        bytes -= node.file_bytes();
-        pending.extend(node.references.iter().filter(|&&target| !std::mem::replace(&mut is_seen[target], true)));
-    }
-    bytes
+/// Who refers to each node, and a tree of shortest ways from the roots. Only what lies below a group in that tree can
+/// leave with it, so a small group costs little to ask about.
+pub struct Keepers<'atoms> {
+    atoms: &'atoms Atoms<'atoms>,
+    referrers: Vec<Vec<usize>>,
+    children: Vec<Vec<usize>>,
 }
 
-/// [`of_group`] for every node alone, which is the size of its tree of dominated nodes.
+impl<'atoms> Keepers<'atoms> {
+    pub fn new(atoms: &'atoms Atoms<'atoms>) -> Self {
+        let (mut referrers, mut children) = (vec![Vec::new(); atoms.nodes.len()], vec![Vec::new(); atoms.nodes.len()]);
+        let mut is_seen = vec![false; atoms.nodes.len()];
+        let mut pending: VecDeque<usize> =
+            atoms.roots().filter(|&root| !std::mem::replace(&mut is_seen[root], true)).collect();
+        while let Some(index) = pending.pop_front() {
+            for &target in &atoms.nodes[index].references {
+                referrers[target].push(index);
+                if !std::mem::replace(&mut is_seen[target], true) {
+                    children[index].push(target);
+                    pending.push_back(target);
+                }
+            }
+        }
+        Self { atoms, referrers, children }
+    }
+
+    /// The bytes of the chosen nodes, and of all that only they keep.
+    pub fn retained_by(&self, members: FxHashSet<usize>) -> u64 {
+        let (mut leaving, mut pending) = (members.clone(), Vec::from_iter(members.iter().copied()));
+        while let Some(index) = pending.pop() {
+            pending.extend(self.children[index].iter().filter(|&&child| leaving.insert(child)));
+        }
+        let is_kept = |node: &usize| self.referrers[*node].iter().any(|referrer| !leaving.contains(referrer));
+        let mut kept: Vec<usize> = leaving.iter().copied().filter(is_kept).collect();
+        while let Some(index) = kept.pop() {
+            if !members.contains(&index) && leaving.remove(&index) {
+                kept.extend(&self.atoms.nodes[index].references);
+            }
+        }
+        leaving.into_iter().map(|index| self.atoms.nodes[index].file_bytes()).sum()
+    }
+}
+
+/// [`Keepers::retained_by`] for every node alone, which is the size of its tree of dominated nodes.
 pub fn of_each(atoms: &Atoms<'_>) -> Vec<u64> {
     let roots: Vec<usize> = atoms.roots().collect();
     let successors: Vec<&[usize]> = atoms.nodes.iter().map(|node| &node.references[..]).chain([&roots[..]]).collect();

@@ -7,6 +7,7 @@
 //! for a shape of data that this program never makes. So each warning also needs a sign that the writer meant something
 //! else: the mistake is plain whoever calls, or it is a misspelling or a habit of JavaScript's, or it is sure to be run.
 
+mod comments;
 mod defaults;
 mod groups;
 mod indexes;
@@ -163,6 +164,7 @@ impl<'link> Inspector<'link> {
         for body in values.bodies() {
             findings.extend(members::find(self, values, body));
             findings.extend(indexes::find(values, body));
+            findings.extend(comments::find(self, values, body));
             findings.extend(stone::find(self, values, body));
             findings.extend(panics::find(self, values, body));
         }

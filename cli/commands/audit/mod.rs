@@ -72,11 +72,20 @@ pub fn with_subject(
     report: impl FnOnce(Subject<'_>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let graph = pit_graph::load(path, loading).map_err(|errors| terminal.reject(&errors))?;
+    with_link(&graph, options, terminal, report)
+}
+
+fn with_link(
+    graph: &Graph,
+    options: &Options,
+    terminal: &Terminal,
+    report: impl FnOnce(Subject<'_>) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     let program = graph.program();
     let name = graph.name().to_string_lossy().into_owned();
-    let job = Job::new(&graph, &name, options.clone(), terminal);
+    let job = Job::new(graph, &name, options.clone(), terminal);
     let link = job.link(&program)?;
-    report(Subject { graph: &graph, link: &link, options })
+    report(Subject { graph, link: &link, options })
 }
 
 pub fn show(report: &(impl Display + Serialize), json: bool) -> Result<(), Failure> {

@@ -12,7 +12,7 @@ use pit_linker::publish::publish;
 use pit_linker::{Options, Purpose};
 use pit_system::{Child, ScratchDirectory};
 
-use super::{FormArgs, save, show, with_subject};
+use super::{FormArgs, save, show, with_link, with_subject};
 use crate::allocator::allow_huge_pages;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
@@ -51,7 +51,11 @@ pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Term
         let report = pit_audit::profile::report(subject, &samples, args.top);
         save(subject.graph, args.folded.as_deref(), || report.folded())?;
         save(subject.graph, args.folded_allocation.as_deref(), || report.folded_allocation())?;
-        args.form.write_page(subject, Some(&report))?;
+        if args.form.html.is_some() {
+            // The page shows the size of the release build, which has no sampler.
+            let release = Options { purpose: Purpose::Audit, ..options.clone() };
+            with_link(subject.graph, &release, terminal, |subject| args.form.write_page(subject, Some(&report)))?;
+        }
         show(&report, args.form.json)?;
         if status.success() { Ok(()) } else { Err(Failure::Message(format!("the program ended with {status}"))) }
     })

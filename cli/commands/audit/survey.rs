@@ -33,7 +33,9 @@ pub fn warnings(path: &Path, options: &Options) -> Result<Diagnostics, Diagnosti
         }
     }
     modules.retain(|module| !survey.files.contains(&module.file));
-    if let Some(graph) = package.stand_in(&modules) {
+    // One file that no path can name must not hide the others.
+    let one_by_one = || modules.chunks(1).filter_map(|module| package.stand_in(module)).collect();
+    for graph in package.stand_in(&modules).map_or_else(one_by_one, |graph| vec![graph]) {
         survey.add(&graph, warnings::analyze(&graph));
     }
     Ok(survey.warnings)

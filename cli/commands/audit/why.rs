@@ -9,7 +9,7 @@ use crate::terminal::Terminal;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pit why regex --release        A part of the runtime, as `pit size` names it
-  pit why json tools/report.ce   A module, in another program than main.ce
+  pit why path tools/report.ce   A module, in another program than main.ce
   pit why parser:fail            A function of one file")]
 pub struct WhyArgs {
     /// A function, FILE:FUNCTION, a module, a package or a part of the runtime

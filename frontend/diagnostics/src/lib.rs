@@ -72,6 +72,7 @@ codes! {
         NoExport "no-export",
         IndexCondition "index-condition",
         NeverNull "never-null",
+        NotAComment "not-a-comment",
         AlwaysPanics "always-panics",
         StoneWrite "stone-write",
     }
