@@ -45,6 +45,10 @@ pub struct Cli {
     /// Fail rather than use the network
     #[arg(long, global = true, help_heading = "Global options")]
     offline: bool,
+    /// Build with these log channels on, so that `log.CHANNEL(...)` writes to stderr
+    #[arg(long, global = true, value_name = "CHANNEL,...", value_delimiter = ',', help_heading = "Global options")]
+    #[arg(value_parser = channel)]
+    log: Vec<String>,
     #[command(flatten)]
     pub output: OutputArgs,
 }
@@ -108,8 +112,14 @@ impl Cli {
         let terminal = Terminal::new(&self.output);
         let announce = Arc::new(move |url: &str| terminal.status("Fetching", url));
         let fetching = Fetching { locked: self.locked, offline: self.offline, announce, ..Fetching::default() };
-        Options { fetching, ..Options::default() }
+        Options { fetching, channels: self.log.clone(), ..Options::default() }
     }
+}
+
+fn channel(name: &str) -> Result<String, &'static str> {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$?!".contains(&byte));
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || "_$".contains(first));
+    (is_plain && starts_well).then(|| name.to_owned()).ok_or("it must be a name, such as `debug`")
 }
 
 /// Whether the first argument is a program rather than a command. A `#!` line passes a path with any name.

@@ -46,6 +46,8 @@ pub fn ninja(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result
         terminal.diagnostics(&pit_graph::warnings_of(&graphs));
         graphs.iter().for_each(|graph| terminal.diagnostics(&Lookout::new(graph, None, terminal).unaided()));
         terminal.refuse_warnings()?;
+    } else {
+        terminal.diagnostics(&graphs[0].packages().warnings());
     }
     let plan = Plan::new(&graphs)?;
     let directory = fs::create_dir_all(&args.output).and_then(|()| args.output.canonicalize());
@@ -159,6 +161,10 @@ fn variables(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result
     let (target, release) = (args.target.unwrap_or_else(Target::host), flag(args.release, " --release"));
     let (locked, offline) = (flag(options.fetching.locked, " --locked"), flag(options.fetching.offline, " --offline"));
     let deny = flag(terminal.denies_warnings(), " --deny-warnings");
+    let log = match options.channels.join(",") {
+        channels if channels.is_empty() => channels,
+        channels => format!(" --log {}", quote(channels.as_ref())?),
+    };
     Ok(format!(
         "{HEADING}
 bar = |
@@ -167,13 +173,13 @@ pit = {pit}
 flags = --quiet --target {target}{release}
 
 rule scan
-  command = $pit ninja $flags{locked}{offline}{deny} --output . {path}
+  command = $pit ninja $flags{locked}{offline}{deny}{log} --output . {path}
   description = scan
   generator = 1
   restat = 1
 
 rule compile
-  command = $pit compile $quiet $embed --output $out $in
+  command = $pit compile{log} $quiet $embed --output $out $in
   description = compile $in
 
 rule link

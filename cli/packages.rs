@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pit_diagnostics::Diagnostics;
 use pit_packages::Fetching;
-use pit_packages::commands::{self, Change};
+use pit_packages::commands::{self, Added, Change};
 
 use crate::failure::Failure;
 use crate::terminal::{self, Terminal};
@@ -60,9 +60,16 @@ pub enum PackageCommand {
 pub fn execute(command: &PackageCommand, fetching: &Fetching, terminal: &Terminal) -> Result<(), Failure> {
     let (here, reject) = (Path::new("."), |errors: Diagnostics| terminal.reject(&errors));
     match command {
+        PackageCommand::New { .. } => {}
+        PackageCommand::Tree { path } => terminal.diagnostics(&commands::warnings(path)),
+        _ => terminal.diagnostics(&commands::warnings(here)),
+    }
+    match command {
         PackageCommand::New { path } => terminal.status("Created", commands::new(path).map_err(reject)?),
         PackageCommand::Add { locator, alias } => {
-            terminal.status("Added", commands::add(here, locator, alias.as_deref(), fetching).map_err(reject)?);
+            let Added { alias, replaced } = commands::add(here, locator, alias.as_deref(), fetching).map_err(reject)?;
+            let replaced = replaced.map(|locator| format!(", in place of {locator}")).unwrap_or_default();
+            terminal.status("Added", alias + &replaced);
         }
         PackageCommand::Remove { alias } => {
             commands::remove(here, alias, fetching).map_err(reject)?;

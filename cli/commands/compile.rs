@@ -28,13 +28,13 @@ pub struct CompileArgs {
     output: Option<PathBuf>,
 }
 
-pub fn compile(args: &CompileArgs, terminal: &Terminal) -> Result<(), Failure> {
+pub fn compile(args: &CompileArgs, channels: &[String], terminal: &Terminal) -> Result<(), Failure> {
     let unit = if let Some(embedding) = args.embed {
         let source = pit_graph::embedding_module(&args.file, embedding).map_err(|errors| terminal.reject(&errors))?;
-        compile_source(&args.file.with_added_extension("cm"), &source, terminal)?
+        compile_source(&args.file.with_added_extension("cm"), &source, channels, terminal)?
     } else {
         let source = fs::read(&args.file).map_err(|cause| Failure::at("read", &args.file, cause))?;
-        compile_source(&args.file, &source, terminal)?
+        compile_source(&args.file, &source, channels, terminal)?
     };
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension("pitu"));
     if args.embed.is_some() && is_same_file(&output, &args.file) {
@@ -63,10 +63,16 @@ pub(super) fn kind_of(path: &Path) -> Option<Kind> {
 }
 
 /// Compiles the contents of the file at `path`, and shows its diagnostics.
-pub(super) fn compile_source(path: &Path, source: &[u8], terminal: &Terminal) -> Result<OwnedUnit, Failure> {
+pub(super) fn compile_source(
+    path: &Path,
+    source: &[u8],
+    channels: &[String],
+    terminal: &Terminal,
+) -> Result<OwnedUnit, Failure> {
     let kind = kind_of(path).ok_or_else(|| Failure::at("compile", path, "its name must end in .cm or .ce"))?;
     let located = |diagnostics| Diagnostics::of_file(path.display().to_string(), source, diagnostics);
-    let compiled = pit_frontend::compile(source, kind).map_err(|errors| terminal.reject(&located(errors)))?;
+    let compiled = pit_frontend::compile_with_channels(source, kind, channels)
+        .map_err(|errors| terminal.reject(&located(errors)))?;
     terminal.diagnostics(&located(compiled.warnings));
     Ok(compiled.unit)
 }

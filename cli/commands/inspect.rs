@@ -53,7 +53,7 @@ pub fn inspect(args: &InspectArgs, loading: &pit_graph::Options, terminal: &Term
         return show(&image::report(&bytes).map_err(|cause| Failure::at("inspect", path, cause))?, args.json);
     }
     let (unit, source) = if kind_of(path).is_some() {
-        (compile_source(path, &bytes, terminal)?, Some(bytes))
+        (compile_source(path, &bytes, &loading.channels, terminal)?, Some(bytes))
     } else {
         let unit = OwnedUnit::from_bytes(&bytes).map_err(|cause| Failure::at("inspect", path, cause))?;
         let source = find_source(path, &unit);

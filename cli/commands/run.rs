@@ -1,15 +1,14 @@
 //! `pit run`.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use pit_graph::{Options, Traced};
+use pit_graph::Options;
 
 use crate::backend::Backend;
-use crate::cli;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
-use crate::watch::Snapshot;
+use crate::watch;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,43 +32,8 @@ pub fn run(args: &RunArgs, options: &Options, terminal: &Terminal) -> Result<(),
         None => (Path::new("."), &[][..]),
     };
     if args.watch {
-        return watch(path, options, terminal);
+        return watch::run(path, options, terminal);
     }
     let graph = pit_graph::load(path, options).map_err(|errors| terminal.reject(&errors))?;
     args.backend.execute(graph, words, terminal)
-}
-
-/// Runs the program as a child, which is ended and started anew at each change.
-fn watch(path: &Path, options: &Options, terminal: &Terminal) -> Result<(), Failure> {
-    let mut command = cli::again(|arguments| {
-        arguments.remove(arguments.iter().position(|word| word == "--watch").expect("the flag was parsed"));
-    })?;
-    loop {
-        let inputs = inputs(path, options);
-        let look = || Snapshot::of(inputs.iter().cloned());
-        let before = look();
-        let mut child = command.spawn()?;
-        let mut is_running = true;
-        before.wait_for_change(|| {
-            if is_running && let Ok(Some(status)) = child.try_wait() {
-                terminal.status("Waiting", format_args!("for a change; the program ended with {status}"));
-                is_running = false;
-            }
-            look()
-        });
-        child.kill()?;
-        child.wait()?;
-        terminal.status("Restarting", path.display());
-    }
-}
-
-/// The files that the program is made of. If it does not load, the cure may be a new file beside one of them.
-fn inputs(path: &Path, options: &Options) -> Vec<PathBuf> {
-    let Traced { graph, mut inputs } = pit_graph::load_traced(path, options);
-    if graph.is_err() {
-        inputs.push(path.to_owned());
-        let directories: Vec<_> = inputs.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
-        inputs.extend(directories);
-    }
-    inputs
 }

@@ -5,14 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pit_diagnostics::{Diagnostics, closest};
-use pit_system::{FileKind, write_file};
 use rustc_hash::FxHashSet;
 use toml_edit::{DocumentMut, Item, Value};
 
-use crate::loader::{Loader, Refresh};
+pub use crate::editor::Change;
+use crate::editor::{Editor, changes, read_manifest, write};
+use crate::loader::Refresh;
 use crate::locator::Locator;
-use crate::lock::Pins;
-use crate::manifest::{self, Manifest, fault};
+use crate::manifest::{self, Manifest, Requirement, fault};
 use crate::{Fetching, Packages, file_error, find_root, unreadable, unwritable};
 
 const MAIN: &str = "def greeting = use(\"greeting\")\n\nprint(greeting.to(args[0] | \"world\"))\n";
@@ -20,12 +20,12 @@ const GREETING: &str = "return {\n  to: name => `Hello, ${name}!`\n}\n";
 const TEST: &str = "def greeting = use(\"greeting\")\n\nreturn {\n  test_names_the_guest() {\n    \
     if (greeting.to(\"Ann\") != \"Hello, Ann!\") return \"wrong greeting\"\n  }\n}\n";
 
-/// A change to the lock file. Either commit is absent if the repository was added or dropped.
+/// A dependency that has been added.
 #[derive(PartialEq, Eq, Debug)]
-pub struct Change {
-    pub locator: String,
-    pub from: Option<String>,
-    pub to: Option<String>,
+pub struct Added {
+    pub alias: String,
+    /// The locator that the alias had, if that was another.
+    pub replaced: Option<String>,
 }
 
 /// Makes a package with a program, a module and a test. It overwrites nothing. Gives the package's name.
@@ -46,22 +46,25 @@ pub fn new(directory: &Path) -> Result<String, Diagnostics> {
     Ok(name)
 }
 
-/// Adds a dependency, or gives an alias a new locator. A path is taken from `directory`. Gives the alias, which by
-/// default is the last part of the locator.
-pub fn add(directory: &Path, locator: &str, alias: Option<&str>, fetching: &Fetching) -> Result<String, Diagnostics> {
-    let (root, manifest) = read_manifest(directory)?;
+/// Adds a dependency, or gives an alias a new locator. A path is taken from `directory`. By default the
+/// alias is the last part of the locator.
+pub fn add(directory: &Path, locator: &str, alias: Option<&str>, fetching: &Fetching) -> Result<Added, Diagnostics> {
+    let editor = Editor::open(directory, fetching)?;
+    let manifest = &editor.manifest;
     let refuse = |message| manifest.file.report(vec![fault(None, message)]);
     let (written, name) = match Locator::parse(locator).map_err(refuse)? {
         Locator::Repository(repository) => (locator.to_owned(), repository.name()),
         Locator::Path(path) => {
             let target = directory.join(&path).canonicalize().map_err(|error| unreadable(&path, &error))?;
-            let written = if path.is_absolute() { locator.to_owned() } else { path_between(&root, &target) };
+            let written = if path.is_absolute() { path } else { path_between(&editor.root, &target) };
+            let not_text = |path| refuse(format!("a manifest cannot hold the path {path:?}, which is not UTF-8"));
+            let written = written.into_os_string().into_string().map_err(not_text)?;
             (written, target.file_name().unwrap_or_default().to_string_lossy().into_owned())
         }
     };
     let alias = alias.map_or(name, str::to_owned);
     manifest::check_alias(&alias).map_err(refuse)?;
-    let text = edited(&manifest, |document| {
+    let text = edited(manifest, |document| {
         let slot = &mut document.entry("dependencies").or_insert(toml_edit::table())[&alias];
         let mut value = Value::from(&written);
         if let Some(old) = slot.as_value() {
@@ -69,13 +72,16 @@ pub fn add(directory: &Path, locator: &str, alias: Option<&str>, fetching: &Fetc
         }
         *slot = Item::Value(value);
     });
-    commit(&root, &manifest, fetching, Refresh::Locators(vec![written]), &text).map(|()| alias)
+    let earlier = manifest.requirements.iter().find(|earlier| earlier.alias == alias && earlier.written != written);
+    editor.save(&text, Some(editor.resolve(Some(&text), Refresh::Locators(vec![written]))?))?;
+    Ok(Added { alias, replaced: earlier.map(|earlier| earlier.written.clone()) })
 }
 
 /// Removes a dependency. The comment on its line goes with it, and those above it stay.
 pub fn remove(directory: &Path, alias: &str, fetching: &Fetching) -> Result<(), Diagnostics> {
-    let (root, manifest) = read_manifest(directory)?;
-    let requirement = &manifest.requirements[index_of(&manifest, alias)?];
+    let editor = Editor::open(directory, fetching)?;
+    let manifest = &editor.manifest;
+    let requirement = requirement_of(manifest, alias)?;
     let source = manifest.file.document.raw();
     let table = &manifest.file.document["dependencies"];
     let text = match requirement.span.clone().filter(|_| table.is_table()) {
@@ -84,28 +90,32 @@ pub fn remove(directory: &Path, alias: &str, fetching: &Fetching) -> Result<(), 
             let end = source[span.end..].find('\n').map_or(source.len(), |length| span.end + length + 1);
             [&source[..start], &source[end..]].concat()
         }
-        None => edited(&manifest, |document| {
+        None => edited(manifest, |document| {
             document["dependencies"].as_table_like_mut().map(|table| table.remove(alias));
         }),
     };
-    match commit(&root, &manifest, fetching, Refresh::Nothing, &text) {
+    match editor.resolve(Some(&text), Refresh::Nothing) {
         // Another dependency may be broken, and be the next to go. A pin that is left over does no harm.
-        Err(_) if !fetching.locked => write(&manifest.file.path, &text),
-        outcome => outcome,
+        Err(_) if !fetching.locked => editor.save(&text, None),
+        resolved => editor.save(&text, Some(resolved?)),
     }
 }
 
 /// Moves the pins of these dependencies, or with none named, of every repository, to what their locators now name.
 pub fn update(directory: &Path, aliases: &[String], fetching: &Fetching) -> Result<Vec<Change>, Diagnostics> {
-    let (root, manifest) = read_manifest(directory)?;
-    let locator = |alias: &String| Ok(manifest.requirements[index_of(&manifest, alias)?].written.clone());
+    let editor = Editor::open(directory, fetching)?;
+    let locator = |alias: &String| Ok(requirement_of(&editor.manifest, alias)?.written.clone());
     let locators = aliases.iter().map(locator).collect::<Result<Vec<_>, Diagnostics>>()?;
-    relock(&root, fetching, if aliases.is_empty() { Refresh::Everything } else { Refresh::Locators(locators) })
+    let refresh = if aliases.is_empty() { Refresh::Everything } else { Refresh::Locators(locators) };
+    let mut loader = editor.resolve(None, refresh)?;
+    let changes = changes(&loader.lock.pins, &loader.pins);
+    loader.lock.save(loader.pins).map(|()| changes)
 }
 
 /// The package and its dependencies, one to a line. `(*)` marks one whose own are shown further up.
 pub fn tree(directory: &Path, fetching: &Fetching) -> Result<String, Diagnostics> {
-    let packages = Packages::open(&read_manifest(directory)?.0, fetching)?;
+    read_manifest(&find_root(directory)?)?;
+    let packages = Packages::open(directory, fetching)?;
     let (mut text, mut seen) = (String::new(), FxHashSet::default());
     let mut waiting = vec![(packages.root.clone(), String::new(), String::new(), String::new())];
     while let Some((package, lead, locator, indent)) = waiting.pop() {
@@ -125,32 +135,28 @@ pub fn tree(directory: &Path, fetching: &Fetching) -> Result<String, Diagnostics
     Ok(text)
 }
 
-fn read_manifest(directory: &Path) -> Result<(PathBuf, Manifest), Diagnostics> {
-    let root = find_root(directory)?;
-    let absent =
-        || file_error(&root, fault(None, "there is no cell.toml here or above").help("make a package with `pit new`"));
-    let manifest = Manifest::read(&manifest::find(&root).ok_or_else(absent)?)?;
-    Ok((root, manifest))
+/// Those of the manifest of the package that `directory` is in.
+pub fn warnings(directory: &Path) -> Diagnostics {
+    find_root(directory).and_then(|root| read_manifest(&root)).map(|manifest| manifest.warnings).unwrap_or_default()
 }
 
-fn index_of(manifest: &Manifest, alias: &str) -> Result<usize, Diagnostics> {
-    let aliases = || manifest.requirements.iter().map(|requirement| requirement.alias.as_str());
-    aliases().position(|known| known == alias).ok_or_else(|| {
-        let help = closest(alias, aliases()).map(|near| format!("did you mean `{near}`?"));
+fn requirement_of<'manifest>(
+    manifest: &'manifest Manifest,
+    alias: &str,
+) -> Result<&'manifest Requirement, Diagnostics> {
+    manifest.requirements.iter().find(|requirement| requirement.alias == alias).ok_or_else(|| {
+        let aliases = manifest.requirements.iter().map(|requirement| requirement.alias.as_str());
+        let help = closest(alias, aliases).map(|near| format!("did you mean `{near}`?"));
         manifest.file.report(vec![fault(None, format!("there is no dependency `{alias}`")).help_if_any(help)])
     })
 }
 
-fn path_between(from: &Path, to: &Path) -> String {
+fn path_between(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().count() - shared;
     let mut path: PathBuf = if up == 0 { ".".into() } else { std::iter::repeat_n("..", up).collect() };
     path.extend(to.components().skip(shared));
-    path.to_string_lossy().into_owned()
-}
-
-fn write(path: &Path, text: &str) -> Result<(), Diagnostics> {
-    write_file(path, FileKind::Source, &[text.as_bytes()]).map_err(|error| unwritable(path, &error))
+    path
 }
 
 fn edited(manifest: &Manifest, change: impl FnOnce(&mut DocumentMut)) -> String {
@@ -158,36 +164,4 @@ fn edited(manifest: &Manifest, change: impl FnOnce(&mut DocumentMut)) -> String 
     change(&mut document);
     let text = document.to_string();
     if manifest.file.document.raw().contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
-}
-
-/// Gives the manifest this text and brings the lock file into line, or if that fails, puts the old text back.
-fn commit(
-    root: &Path,
-    manifest: &Manifest,
-    fetching: &Fetching,
-    refresh: Refresh,
-    text: &str,
-) -> Result<(), Diagnostics> {
-    write(&manifest.file.path, text)?;
-    relock(root, fetching, refresh)
-        .map(drop)
-        .or_else(|errors| write(&manifest.file.path, manifest.file.document.raw()).and(Err(errors)))
-}
-
-/// Makes the lock file hold just what the manifests call for.
-fn relock(root: &Path, fetching: &Fetching, refresh: Refresh) -> Result<Vec<Change>, Diagnostics> {
-    let mut loader = Loader::new(root, fetching, refresh)?;
-    loader.load(root, None)?;
-    let (old, new) = (&loader.lock.pins, &loader.pins);
-    let locators = old.keys().chain(new.keys().filter(|&locator| !old.contains_key(locator)));
-    let change = |locator: &String| {
-        let commit = |pins: &Pins| pins.get(locator).map(|pin| pin.commit.clone());
-        Change { locator: locator.clone(), from: commit(old), to: commit(new) }
-    };
-    let changes: Vec<_> = locators.map(change).filter(|change| change.from != change.to).collect();
-    if fetching.locked && !changes.is_empty() {
-        return Err(file_error(root, fault(None, "this needs a change to lock.toml, which `--locked` forbids")));
-    }
-    loader.lock.save(loader.pins)?;
-    Ok(changes)
 }

@@ -2,19 +2,24 @@
 
 mod budget;
 pub mod commands;
+mod editor;
 mod git;
+mod hash;
 mod listing;
 mod loader;
 mod locator;
 mod lock;
 mod manifest;
+mod observer;
 mod resolve;
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use budget::Budget;
+pub use observer::Observer;
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
 pub use resolve::{Embedding, Extension, Miss, Source};
 
@@ -24,7 +29,7 @@ use self::loader::{Loader, Refresh};
 /// The names of the files that describe a package.
 pub const FILE_NAMES: [&str; 3] = [manifest::NAMES[0], manifest::NAMES[1], lock::NAME];
 
-/// How repositories may be fetched.
+/// How packages may be fetched, and who hears of it.
 #[derive(Clone)]
 pub struct Fetching {
     /// Where they are kept. Without one, a git dependency is an error.
@@ -35,11 +40,13 @@ pub struct Fetching {
     pub offline: bool,
     /// Told each address before it is fetched.
     pub announce: Arc<dyn Fn(&str) + Send + Sync>,
+    pub observer: Observer,
 }
 
 impl Default for Fetching {
     fn default() -> Self {
-        Self { shop: pit_cache::shop(), locked: false, offline: false, announce: Arc::new(|_| {}) }
+        let (shop, announce) = (pit_cache::shop(), Arc::new(|_: &str| {}));
+        Self { shop, locked: false, offline: false, announce, observer: Observer::default() }
     }
 }
 
@@ -57,6 +64,8 @@ pub struct Package {
     pub checkout: Option<Checkout>,
     /// The limits on its release builds.
     pub budgets: Vec<Budget>,
+    /// Those of its manifest.
+    pub warnings: Diagnostics,
 }
 
 #[derive(Debug)]
@@ -81,23 +90,30 @@ pub struct Packages {
     root: Arc<Package>,
     loader: Mutex<Loader>,
     listings: Listings,
+    observer: Observer,
 }
 
 impl Packages {
     /// Opens the package that `directory` is in, or with no manifest at or above it, the directory as a package.
     /// Fetches what is missing, and brings the lock file up to date.
     pub fn open(directory: &Path, fetching: &Fetching) -> Result<Self, Diagnostics> {
-        let root = find_root(directory)?;
-        let mut loader = Loader::new(&root, fetching, Refresh::Nothing)?;
-        let root = loader.load(&root, None)?;
-        loader.save_lock()?;
-        Ok(Self { root, loader: Mutex::new(loader), listings: Listings::default() })
+        let (root, observer) = (find_root(directory)?, fetching.observer.clone());
+        directory.ancestors().for_each(|place| observer.note_manifest_in(place));
+        let loaded = Loader::new(&root, fetching, Refresh::Nothing).and_then(|mut loader| {
+            let package = loader.load(&root, None)?;
+            loader.save_lock(&root)?;
+            Ok((package, Mutex::new(loader)))
+        });
+        // Only now, so that our own change to it does not count as one.
+        observer.note_in(&root, lock::NAME);
+        loaded.map(|(root, loader)| Self { root, loader, listings: Listings::default(), observer })
     }
 
-    /// Stands for a package of which only the name is known, as when its units are prebuilt.
-    pub fn named(name: &str) -> Self {
-        let root = Arc::new(Package { name: name.to_owned(), ..Package::default() });
-        Self { loader: Mutex::new(Loader::holding(Arc::clone(&root))), root, listings: Listings::default() }
+    /// Stands for a package of which only the name and the budgets are known, as when its units are prebuilt.
+    pub fn named(name: &str, budgets: Vec<Budget>) -> Self {
+        let root = Arc::new(Package { name: name.to_owned(), budgets, ..Package::default() });
+        let loader = Mutex::new(Loader::holding(Arc::clone(&root)));
+        Self { root, loader, listings: Listings::default(), observer: Observer::default() }
     }
 
     pub fn root(&self) -> &Arc<Package> {
@@ -109,6 +125,11 @@ impl Packages {
         let mut all: Vec<_> = self.loader().packages().cloned().collect();
         all.sort_by_cached_key(|package| (package.root != self.root.root, package.name.clone(), package.root.clone()));
         all
+    }
+
+    /// Those of the manifests so far.
+    pub fn warnings(&self) -> Diagnostics {
+        self.all().iter().map(|package| package.warnings.clone()).collect()
     }
 
     /// The manifests, the lock file and the directories that have decided what paths name so far.
@@ -131,7 +152,7 @@ fn find_root(directory: &Path) -> Result<PathBuf, Diagnostics> {
 }
 
 /// The manifest of the package that a directory is in.
-pub fn nearest_manifest(directory: &Path) -> Option<PathBuf> {
+fn nearest_manifest(directory: &Path) -> Option<PathBuf> {
     directory.ancestors().find_map(manifest::find)
 }
 
@@ -140,6 +161,12 @@ pub fn shown(path: &Path) -> String {
     let below = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
     let path = below.unwrap_or(path);
     if path.as_os_str().is_empty() { ".".to_owned() } else { path.display().to_string() }
+}
+
+/// A name or a path as text, with `\xNN` for each byte that is not UTF-8, so that two names stay two.
+pub fn text_of(name: &OsStr) -> String {
+    let chunks = name.as_encoded_bytes().utf8_chunks();
+    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }
 
 /// One error about a file as a whole.

@@ -1,38 +1,72 @@
 //! What is in each directory, read once. Looking a name up here also makes its case matter on every file system.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::{fs, io};
 
 use rustc_hash::FxHashMap;
 
-use crate::manifest;
+use crate::{manifest, text_of};
 
 pub struct Entry {
     pub is_directory: bool,
     /// Where it really is, if it is a symbolic link.
     pub target: Option<PathBuf>,
+    name: OsString,
 }
 
-/// The directories and regular files in a directory, by name.
+impl Entry {
+    fn read(entry: &fs::DirEntry) -> io::Result<Option<Self>> {
+        let (mut kind, mut target) = (entry.file_type()?, None);
+        if kind.is_symlink() {
+            kind = target.insert(entry.path().canonicalize()?).metadata()?.file_type();
+        }
+        Ok((kind.is_dir() || kind.is_file()).then(|| Self {
+            is_directory: kind.is_dir(),
+            target,
+            name: entry.file_name(),
+        }))
+    }
+
+    /// Where it really is, given the directory that lists it.
+    pub fn path(&self, directory: &Path) -> PathBuf {
+        self.target.clone().unwrap_or_else(|| directory.join(&self.name))
+    }
+}
+
 #[derive(Default)]
-pub struct Listing(pub BTreeMap<String, Entry>);
+pub struct Listing {
+    /// The directories and regular files, by [`text_of`] their names.
+    pub entries: BTreeMap<String, Entry>,
+    /// The entries that lead nowhere.
+    pub broken: BTreeMap<String, io::Error>,
+    /// Why the directory could not be read to its end.
+    pub fault: Option<io::Error>,
+}
 
 impl Listing {
     fn read(directory: &Path) -> Self {
-        let describe = |entry: fs::DirEntry| {
-            let (name, mut kind, mut target) = (entry.file_name().into_string().ok()?, entry.file_type().ok()?, None);
-            if kind.is_symlink() {
-                kind = target.insert(entry.path().canonicalize().ok()?).metadata().ok()?.file_type();
+        let mut listing = Self::default();
+        listing.fault = listing.fill(directory).err();
+        listing
+    }
+
+    fn fill(&mut self, directory: &Path) -> io::Result<()> {
+        for entry in fs::read_dir(directory)? {
+            let entry = entry?;
+            let name = text_of(&entry.file_name());
+            match Entry::read(&entry) {
+                Ok(entry) => self.entries.extend(entry.map(|entry| (name, entry))),
+                Err(error) => _ = self.broken.insert(name, error),
             }
-            (kind.is_dir() || kind.is_file()).then_some((name, Entry { is_directory: kind.is_dir(), target }))
-        };
-        Self(fs::read_dir(directory).into_iter().flatten().flatten().filter_map(describe).collect())
+        }
+        Ok(())
     }
 
     pub fn has_manifest(&self) -> bool {
-        manifest::NAMES.iter().any(|&name| self.0.get(name).is_some_and(|entry| !entry.is_directory))
+        manifest::NAMES.iter().any(|&name| self.entries.get(name).is_some_and(|entry| !entry.is_directory))
     }
 }
 

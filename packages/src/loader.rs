@@ -9,10 +9,11 @@ use pit_diagnostics::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashMap;
 
 use crate::git::{self, Mirror};
+use crate::hash::hash_directory;
 use crate::locator::{Locator, Repository};
 use crate::lock::{self, Lock, Pin, Pins};
-use crate::manifest::{self, Manifest, Requirement, fault};
-use crate::{Checkout, Dependency, Fetching, Package, shown};
+use crate::manifest::{self, Manifest, Requirement, TomlFile, fault};
+use crate::{Checkout, Dependency, Fetching, Package, shown, text_of};
 
 /// Which repositories to ask for their latest commit, whatever the lock file and the shop hold.
 pub enum Refresh {
@@ -27,19 +28,21 @@ pub struct Loader {
     pub lock: Lock,
     /// The pins that the packages so far have called for.
     pub pins: Pins,
+    /// Stands in for the root's manifest, to try an edit before it is written.
+    pub draft: Option<Manifest>,
     packages: FxHashMap<PathBuf, Arc<Package>>,
 }
 
 impl Loader {
     pub fn new(root: &Path, fetching: &Fetching, refresh: Refresh) -> Result<Self, Diagnostics> {
-        let lock = Lock::read(root)?;
-        Ok(Self { fetching: fetching.clone(), refresh, lock, pins: Pins::new(), packages: FxHashMap::default() })
+        let (fetching, lock) = (fetching.clone(), Lock::read(root)?);
+        Ok(Self { fetching, refresh, lock, pins: Pins::new(), draft: None, packages: FxHashMap::default() })
     }
 
     /// A loader that has this one package, and has read nothing.
     pub fn holding(package: Arc<Package>) -> Self {
         let (fetching, packages) = (Fetching::default(), FxHashMap::from_iter([(package.root.clone(), package)]));
-        Self { fetching, refresh: Refresh::Nothing, lock: Lock::default(), pins: Pins::new(), packages }
+        Self { fetching, refresh: Refresh::Nothing, lock: Lock::default(), pins: Pins::new(), draft: None, packages }
     }
 
     pub fn packages(&self) -> impl Iterator<Item = &Arc<Package>> {
@@ -52,9 +55,15 @@ impl Loader {
     }
 
     /// Adds the new pins to the lock file. It keeps the others, which another program of the package may need.
-    pub fn save_lock(&mut self) -> Result<(), Diagnostics> {
-        let mut pins = self.lock.pins.clone();
-        pins.extend(self.pins.clone());
+    pub fn save_lock(&mut self, root: &Path) -> Result<(), Diagnostics> {
+        if self.pins.keys().all(|locator| self.lock.pins.contains_key(locator)) {
+            return Ok(());
+        }
+        // What another process has pinned since the file was read must stand.
+        let _exclusion = lock::exclude_others(root)?;
+        self.lock = Lock::read(root)?;
+        let mut pins = self.pins.clone();
+        pins.extend(self.lock.pins.clone());
         self.lock.save(pins)
     }
 
@@ -81,11 +90,15 @@ impl Loader {
         checkout: Option<Checkout>,
         waiting: &mut VecDeque<(PathBuf, Option<Checkout>)>,
     ) -> Result<Package, Diagnostics> {
-        let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let (manifest, dependencies, budgets) = (manifest::find(&root), Vec::new(), Vec::new());
-        let mut package = Package { name, version: None, manifest, root, dependencies, checkout, budgets };
+        self.fetching.observer.note_manifest_in(&root);
+        let name = text_of(root.file_name().unwrap_or_default());
+        let mut package = Package { name, manifest: manifest::find(&root), root, checkout, ..Package::default() };
         let Some(path) = &package.manifest else { return Ok(package) };
-        let Manifest { file, name, version, requirements, budgets } = Manifest::read(path)?;
+        let Manifest { file, name, version, requirements, budgets, warnings } = match self.draft.take() {
+            Some(draft) => draft,
+            None if package.checkout.is_some() => Manifest::fetched(TomlFile::read(path)?)?,
+            None => Manifest::own(TomlFile::read(path)?)?,
+        };
         let mut errors = Vec::new();
         for requirement in requirements {
             match self.locate(&package, &requirement) {
@@ -101,7 +114,7 @@ impl Loader {
             }
         }
         if errors.is_empty() {
-            Ok(Package { name: name.unwrap_or(package.name), version, budgets, ..package })
+            Ok(Package { name: name.unwrap_or(package.name), version, budgets, warnings, ..package })
         } else {
             Err(file.report(errors))
         }
@@ -112,7 +125,9 @@ impl Loader {
             |reason: &str| fault(requirement.span.clone(), format!("the dependency `{}` {reason}", requirement.alias));
         let (root, checkout) = match &requirement.locator {
             Locator::Path(path) => {
-                let root = from.root.join(path).canonicalize();
+                let written = from.root.join(path);
+                self.fetching.observer.note_manifest_in(&written);
+                let root = written.canonicalize();
                 if from
                     .checkout
                     .as_ref()
@@ -166,47 +181,44 @@ impl Loader {
         let shop =
             self.fetching.shop.as_deref().ok_or_else(|| refuse("has no shop to go in").help("set `PIT_SHOP`"))?;
         let failed = |error: io::Error| refuse(&format!("cannot be fetched: {error}"));
-        let commit = match pinned.filter(|commit| git::checkout_path(shop, repository, commit).is_dir()) {
-            Some(commit) => commit.to_owned(),
+        let is_in_shop = |pin: &&Pin| !is_refreshed && git::checkout_path(shop, repository, &pin.commit).is_dir();
+        let found = match pin.as_ref().filter(is_in_shop) {
+            Some(pin) => pin.clone(),
             None => self.fetch(shop, repository, pinned, is_refreshed).map_err(failed)?,
         };
-        let root = git::checkout_path(shop, repository, &commit).canonicalize().map_err(failed)?;
-        let found = Pin { hash: lock::hash_files(&root).map_err(failed)?, commit: commit.clone() };
-        if pin.is_some_and(|pin| pin.commit == found.commit && pin != found) {
-            let help = format!("if {} was edited, delete it; otherwise lock.toml is wrong", shown(&root));
-            return Err(refuse(&format!("does not have the hash that lock.toml pins for `{locator}`")).help(help));
+        let unlike_lock = || refuse(&format!("does not have the hash that lock.toml pins for `{locator}`"));
+        if pin.as_ref().is_some_and(|pin| pin.commit == found.commit && pin.hash != found.hash) {
+            return Err(unlike_lock().help("that is not the commit's hash; delete the entry to pin it afresh"));
         }
+        let root = git::checkout_path(shop, repository, &found.commit).canonicalize().map_err(failed)?;
+        if hash_directory(&root).map_err(failed)? != found.hash {
+            let root = shown(&root);
+            return Err(match pin == Some(found) {
+                true => unlike_lock().help(format!("if {root} was edited, delete it; otherwise lock.toml is wrong")),
+                false => refuse("does not have the hash of its commit").help(format!("{root} was edited; delete it")),
+            });
+        }
+        let checkout = Checkout { commit: found.commit.clone(), root, is_local: repository.is_local() };
         self.pins.insert(locator.to_owned(), found);
-        Ok(Checkout { commit, root, is_local: repository.is_local() })
+        Ok(checkout)
     }
 
-    /// Puts a commit's files in the shop, using the network only if the shop lacks it or `is_refreshed`.
-    fn fetch(
-        &self,
-        shop: &Path,
-        repository: &Repository,
-        pinned: Option<&str>,
-        is_refreshed: bool,
-    ) -> io::Result<String> {
+    /// Puts a commit's files in the shop, using the network only if the shop lacks it or `is_refreshed`. The hash is that
+    /// of the commit itself, whatever has become of its checkout.
+    fn fetch(&self, shop: &Path, repository: &Repository, pinned: Option<&str>, is_refreshed: bool) -> io::Result<Pin> {
         let mirror = Mirror::open(shop, repository)?;
-        let commit = match mirror.commit(pinned) {
+        let commit = match mirror.commit(pinned)? {
             Some(commit) if !is_refreshed || self.fetching.offline => commit,
             _ if self.fetching.offline => {
                 return Err(io::Error::other("it is not in the shop, and `--offline` was given"));
             }
             _ => {
                 (self.fetching.announce)(&repository.url);
-                mirror.fetch()?;
-                let wanted = pinned.or(repository.revision.as_deref()).unwrap_or("HEAD");
-                let absent = || io::Error::other(format!("the repository has no tag, branch or commit `{wanted}`"));
-                mirror.commit(pinned).ok_or_else(absent)?
+                mirror.fetch(pinned)?
             }
         };
-        let target = git::checkout_path(shop, repository, &commit);
-        if !target.is_dir() {
-            mirror.check_out(&commit, &target)?;
-        }
-        Ok(commit)
+        let hash = mirror.check_out(&commit, &git::checkout_path(shop, repository, &commit))?;
+        Ok(Pin { commit, hash })
     }
 }
 

@@ -28,6 +28,16 @@ fn is_authority(authority: &str) -> bool {
     is_made_of(authority, ".-_@:[]") && authority.split('@').all(|part| !part.is_empty() && !part.starts_with('-'))
 }
 
+/// Git's rule for the name of a tag or a branch, less its finer points: a name that breaks those is merely not found.
+fn is_revision(name: &str) -> bool {
+    let is_forbidden = |character: char| character.is_control() || " ~^:?*[\\".contains(character);
+    !(name.is_empty()
+        || name.starts_with('-')
+        || name.contains(is_forbidden)
+        || name.contains("..")
+        || name.contains("@{"))
+}
+
 fn url_of(address: &str) -> Option<String> {
     let is_plain = match (address.split_once("://"), address.split_once(':')) {
         _ if address.contains(char::is_control) => false,
@@ -56,11 +66,7 @@ impl Locator {
             written.split_once('#').map_or((written, None), |(address, rest)| (address, Some(rest)));
         let url =
             url_of(address).ok_or_else(|| format!("`{address}` is neither a path nor the address of a repository"))?;
-        if let Some(revision) = revision
-            && !(revision.starts_with(char::is_alphanumeric)
-                && is_made_of(revision, "./-_+")
-                && !revision.contains(".."))
-        {
+        if let Some(revision) = revision.filter(|revision| !is_revision(revision)) {
             return Err(format!("`{revision}` is not the name of a tag, a branch or a commit"));
         }
         Ok(Self::Repository(Repository { url, revision: revision.map(str::to_owned) }))
@@ -92,6 +98,8 @@ mod tests {
             ("example.org/ann/words", "https://example.org/ann/words", None),
             ("example.org/ann/words#v1.2", "https://example.org/ann/words", Some("v1.2")),
             ("ssh://git@example.org:22/words.git#fix/typo", "ssh://git@example.org:22/words.git", Some("fix/typo")),
+            ("example.org/ann/words#words@1.2.0", "https://example.org/ann/words", Some("words@1.2.0")),
+            ("example.org/ann/words#_dev", "https://example.org/ann/words", Some("_dev")),
             ("git@example.org:ann/words.git", "git@example.org:ann/words.git", None),
             ("file:///srv/my repos/words", "file:///srv/my repos/words", None),
         ] {
@@ -122,6 +130,7 @@ mod tests {
             "example.org/ann/words#a..b",
             "example.org/ann/words#main:file",
             "example.org/ann/words#main^{tree}",
+            "example.org/ann/words#main@{1}",
         ] {
             assert!(Locator::parse(written).is_err(), "{written}");
         }

@@ -1,8 +1,8 @@
 //! The lock file: for each repository, the commit that is used and a hash of its sources.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use pit_diagnostics::Diagnostics;
 use pit_system::{FileKind, write_file};
@@ -41,6 +41,14 @@ fn entry(table: &Table) -> Option<(String, Pin)> {
     Some((locator?.to_owned(), Pin { commit: commit.to_owned(), hash: hash.to_owned() }))
 }
 
+/// Keeps every other `pit` from changing the package's manifest or lock file, until it is dropped.
+pub fn exclude_others(root: &Path) -> Result<File, Diagnostics> {
+    // The files themselves are replaced, so a lock on one of them would not hold.
+    File::open(root)
+        .and_then(|directory| directory.lock().map(|()| directory))
+        .map_err(|error| unwritable(root, &error))
+}
+
 impl Lock {
     /// Empty if the package has none. A directory with no manifest has none, whatever files are in it.
     pub fn read(root: &Path) -> Result<Self, Diagnostics> {
@@ -55,12 +63,18 @@ impl Lock {
         if let Some(version) = file.document.get("version").filter(|version| version.as_integer() != Some(VERSION)) {
             return Err(refuse(version.span(), "this pit does not know that version of the lock file"));
         }
+        if let Some((key, _)) = file.document.iter().find(|(key, _)| !["version", "repository"].contains(key)) {
+            return Err(refuse(file.key_span(key), "a lock file has no such key"));
+        }
         if let Some(item) = file.document.get("repository") {
             for table in
                 item.as_array_of_tables().ok_or_else(|| refuse(item.span(), "this is not a `[[repository]]`"))?
             {
                 let incomplete = || refuse(table.span(), "this needs a `locator`, a full `commit` and a `hash`");
-                lock.pins.extend([entry(table).ok_or_else(incomplete)?]);
+                let (locator, pin) = entry(table).ok_or_else(incomplete)?;
+                if *lock.pins.entry(locator).or_insert_with(|| pin.clone()) != pin {
+                    return Err(refuse(table.span(), "this locator is pinned twice, and the pins differ"));
+                }
             }
         }
         Ok(lock)
@@ -81,29 +95,4 @@ impl Lock {
         self.pins = pins;
         written.map_err(|error| unwritable(&self.path, &error))
     }
-}
-
-/// The BLAKE3 hash of the paths and contents of the files under `root`, any of which a module may embed.
-pub fn hash_files(root: &Path) -> io::Result<String> {
-    let (mut directories, mut files) = (vec![PathBuf::new()], Vec::new());
-    while let Some(directory) = directories.pop() {
-        for entry in fs::read_dir(root.join(&directory))? {
-            let entry = entry?;
-            let path = directory.join(entry.file_name());
-            if entry.file_type()?.is_dir() {
-                directories.push(path);
-            } else if entry.file_name() != ".DS_Store" {
-                // The Finder leaves one of those in each directory that it shows.
-                files.push(path);
-            }
-        }
-    }
-    files.sort();
-    let mut hasher = blake3::Hasher::new();
-    for path in files {
-        let (name, file) = (path.as_os_str().as_encoded_bytes(), fs::File::open(root.join(&path))?);
-        hasher.update(&(name.len() as u64).to_le_bytes()).update(name);
-        hasher.update(&file.metadata()?.len().to_le_bytes()).update_reader(file)?;
-    }
-    Ok(hasher.finalize().to_string())
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use pit_diagnostics::{Code, Diagnostic, Diagnostics, Span};
+use pit_diagnostics::{Code, Diagnostic, Diagnostics, Span, closest};
 use toml_edit::{Document, Item};
 
 use crate::locator::Locator;
@@ -12,6 +12,8 @@ use crate::{Budget, shown, unreadable};
 
 /// The first that a directory has is its manifest.
 pub const NAMES: [&str; 2] = ["cell.toml", "pit.toml"];
+
+const KEYS: [&str; 4] = ["package", "version", "dependencies", "budget"];
 
 pub fn find(directory: &Path) -> Option<PathBuf> {
     NAMES.into_iter().map(|name| directory.join(name)).find(|path| path.is_file())
@@ -41,13 +43,20 @@ pub struct TomlFile {
 
 impl TomlFile {
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
-        let report = |error| Diagnostics::of_file(shown(path), &bytes, vec![error]);
-        let text = str::from_utf8(&bytes).map_err(|error| {
+        Self::parse(path, &fs::read(path).map_err(|error| unreadable(path, &error))?)
+    }
+
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostics> {
+        let report = |error| Diagnostics::of_file(shown(path), bytes, vec![error]);
+        let text = str::from_utf8(bytes).map_err(|error| {
             report(fault(Some(error.valid_up_to()..error.valid_up_to()), "this is not valid UTF-8"))
         })?;
         let document = Document::parse(text.to_owned()).map_err(|error| report(syntax_fault(text, &error)))?;
         Ok(Self { path: path.to_owned(), document })
+    }
+
+    pub fn key_span(&self, key: &str) -> Option<Range<usize>> {
+        self.document.key(key)?.span()
     }
 
     pub fn report(&self, errors: Vec<Diagnostic>) -> Diagnostics {
@@ -62,6 +71,7 @@ pub struct Manifest {
     /// Sorted by alias.
     pub requirements: Vec<Requirement>,
     pub budgets: Vec<Budget>,
+    pub warnings: Diagnostics,
 }
 
 /// A line of `[dependencies]`.
@@ -103,10 +113,31 @@ fn budgets(table: &Item, errors: &mut Vec<Diagnostic>) -> Vec<Budget> {
     entries.iter().filter_map(budget).collect()
 }
 
+/// An error for a near miss, which would switch off what its author meant to set, and a warning for any other.
+fn unknown_key(file: &TomlFile, key: &str) -> Diagnostic {
+    let (span, message) = (file.key_span(key), format!("a manifest has no key `{key}`"));
+    // A longer name, such as `dev-dependencies`, is meant to be another.
+    match closest(key, KEYS).filter(|near| key.len() <= near.len() + 2) {
+        Some(near) => fault(span, message).help(format!("did you mean `{near}`?")),
+        None => Diagnostic::new(Code::UnknownKey, span.map(Span::from), message)
+            .help(format!("it has no effect; the keys are `{}`", KEYS.join("`, `"))),
+    }
+}
+
 impl Manifest {
-    pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        let file = TomlFile::read(path)?;
-        let mut errors = Vec::new();
+    /// One that the user can change, and so hears of each unknown key.
+    pub fn own(file: TomlFile) -> Result<Self, Diagnostics> {
+        let unknown = file.document.iter().filter(|(key, _)| !KEYS.contains(key));
+        let (errors, warnings) = unknown.map(|(key, _)| unknown_key(&file, key)).partition(|it| it.code.is_error());
+        let warnings = file.report(warnings);
+        Ok(Self { warnings, ..Self::read(file, errors)? })
+    }
+
+    pub fn fetched(file: TomlFile) -> Result<Self, Diagnostics> {
+        Self::read(file, Vec::new())
+    }
+
+    fn read(file: TomlFile, mut errors: Vec<Diagnostic>) -> Result<Self, Diagnostics> {
         let [name, version] = ["package", "version"].map(|key| {
             let item = file.document.get(key)?;
             if !item.is_str() {
@@ -133,6 +164,6 @@ impl Manifest {
         if !errors.is_empty() {
             return Err(file.report(errors));
         }
-        Ok(Self { file, name, version, requirements, budgets })
+        Ok(Self { file, name, version, requirements, budgets, warnings: Diagnostics::default() })
     }
 }

@@ -1,12 +1,13 @@
 //! From a path in a `use` or a `$start` to a file.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pit_diagnostics::Diagnostics;
 use rustc_hash::FxHashSet;
 
-use crate::{Package, Packages};
+use crate::{Package, Packages, text_of, unreadable};
 
 /// The most directories that are searched for a path to suggest. A package with no manifest can be a home directory.
 const SUGGESTION_DIRECTORIES: usize = 500;
@@ -78,6 +79,11 @@ impl Source {
         if is_module { Extension::Module } else { Extension::Program }
     }
 
+    /// Whether a symbolic link brought it into its package.
+    pub fn is_linked(&self) -> bool {
+        relative(&self.file, &self.package.root).is_none_or(|real| real != self.path)
+    }
+
     fn is_internal(&self) -> bool {
         self.path.starts_with("internal/")
     }
@@ -108,7 +114,7 @@ fn normalise<'path>(mut parts: Vec<&'path str>, path: &'path str) -> Option<Vec<
 }
 
 fn relative(path: &Path, root: &Path) -> Option<String> {
-    Some(path.strip_prefix(root).ok()?.to_string_lossy().into_owned())
+    Some(text_of(path.strip_prefix(root).ok()?.as_os_str()))
 }
 
 impl Packages {
@@ -174,15 +180,17 @@ impl Packages {
     fn find(&self, start: &Arc<Package>, parts: &[&str]) -> Result<Option<Source>, Miss> {
         let (mut package, mut first, mut file, mut is_linked) = (Arc::clone(start), 0, start.root.clone(), false);
         for (index, &part) in parts.iter().enumerate() {
+            self.observer.note_manifest_in(&file);
+            self.observer.note_in(&file, part);
             let listing = self.listings.of(&file);
             if index > 0 && listing.has_manifest() {
                 (package, first) = (self.nested(&file, &package)?, index);
             }
             let is_last = index + 1 == parts.len();
-            let Some(entry) = listing.0.get(part).filter(|entry| entry.is_directory != is_last) else {
+            let Some(entry) = listing.entries.get(part).filter(|entry| entry.is_directory != is_last) else {
                 return Ok(None);
             };
-            file = entry.target.clone().unwrap_or_else(|| file.join(part));
+            file = entry.path(&file);
             is_linked |= entry.target.is_some();
         }
         if parts.is_empty() {
@@ -201,47 +209,60 @@ impl Packages {
     fn nested(&self, root: &Path, outer: &Package) -> Result<Arc<Package>, Miss> {
         let mut loader = self.loader();
         let package = loader.load(root, outer.checkout.as_ref()).map_err(Miss::Manifest)?;
-        loader.save_lock().map_err(Miss::Manifest)?;
+        loader.save_lock(&self.root.root).map_err(Miss::Manifest)?;
         Ok(package)
     }
 
     /// The `.cm` and `.ce` files of a package that are under `directory`, sorted by path. Hidden directories and other
     /// packages are left out.
     pub fn sources(&self, package: &Arc<Package>, directory: &Path) -> Vec<Source> {
-        self.walk(package, directory, usize::MAX)
+        self.walk(package, directory, usize::MAX).0
     }
 
-    fn walk(&self, package: &Arc<Package>, start: &Path, directory_limit: usize) -> Vec<Source> {
+    /// [`Self::sources`], for a caller whose success must mean that it left none out.
+    pub fn every_source(&self, package: &Arc<Package>, directory: &Path) -> Result<Vec<Source>, Diagnostics> {
+        let (sources, errors) = self.walk(package, directory, usize::MAX);
+        if errors.is_empty() { Ok(sources) } else { Err(errors) }
+    }
+
+    /// Also gives an error for each directory that cannot be read, and each source that is a link to nothing.
+    fn walk(&self, package: &Arc<Package>, start: &Path, directory_limit: usize) -> (Vec<Source>, Diagnostics) {
+        let is_source =
+            |name: &str| [Extension::Module, Extension::Program].iter().any(|it| name.ends_with(it.suffix()));
         let prefix = relative(start, &package.root).filter(|path| !path.is_empty()).map(|path| path + "/");
         let mut waiting = vec![(start.to_owned(), prefix.unwrap_or_default())];
-        let (mut seen, mut sources) = (FxHashSet::default(), Vec::new());
+        let (mut seen, mut sources, mut errors) = (FxHashSet::default(), Vec::new(), Diagnostics::default());
         while let Some((directory, prefix)) = waiting.pop().filter(|_| seen.len() < directory_limit) {
             let listing = self.listings.of(&directory);
             if directory != start && listing.has_manifest() || !seen.insert(directory.clone()) {
                 continue;
             }
-            for (name, entry) in listing.0.iter().filter(|(name, _)| !name.starts_with('.')) {
+            if let Some(fault) = listing.fault.as_ref().filter(|fault| fault.kind() != io::ErrorKind::NotFound) {
+                errors.append(unreadable(&directory, fault));
+            }
+            let lost = listing.broken.iter().filter(|(name, _)| !name.starts_with('.') && is_source(name));
+            lost.for_each(|(name, error)| errors.append(unreadable(&directory.join(name), error)));
+            for (name, entry) in listing.entries.iter().filter(|(name, _)| !name.starts_with('.')) {
                 let file = match &entry.target {
                     Some(target) if target.starts_with(start) || start.starts_with(target) => continue,
-                    Some(target) => target.clone(),
-                    None => directory.join(name),
+                    _ => entry.path(&directory),
                 };
                 if entry.is_directory {
                     waiting.push((file, format!("{prefix}{name}/")));
-                } else if [Extension::Module, Extension::Program].iter().any(|it| name.ends_with(it.suffix())) {
+                } else if is_source(name) {
                     let path = format!("{prefix}{name}");
                     sources.push(Source { package: Arc::clone(package), path, file, embedding: None });
                 }
             }
         }
         sources.sort_by(|a, b| a.path.cmp(&b.path));
-        sources
+        (sources, errors)
     }
 
     /// Paths that the files of `package` could write, without their extension, for suggesting one.
     pub fn known_paths(&self, package: &Arc<Package>, extension: Extension) -> Vec<String> {
         let paths = |package: &Arc<Package>, prefix: String| {
-            let sources = self.walk(package, &package.root, SUGGESTION_DIRECTORIES).into_iter();
+            let sources = self.walk(package, &package.root, SUGGESTION_DIRECTORIES).0.into_iter();
             sources.filter_map(move |source| {
                 let stem = source.path.strip_suffix(extension.suffix())?;
                 (prefix.is_empty() || !source.is_internal()).then(|| format!("{prefix}{stem}"))

@@ -136,3 +136,8 @@ fn clean_empties_the_cache_and_nothing_else() {
     }
     assert!(!project.path("shop/cache/units/entry").exists() && project.path("shop/packages/kept").exists());
 }
+
+#[test]
+fn a_limit_on_the_cache_that_is_no_number_is_refused() {
+    finish(Project::new(&[]).command("clean").env("PIT_CACHE_MIB", "2G")).refuses(1, &["PIT_CACHE_MIB", "2G"]);
+}

@@ -3,6 +3,9 @@
 mod commands;
 mod embedding;
 mod linking;
+mod logging;
+#[cfg(target_os = "linux")]
+mod names;
 mod ninja;
 mod outputs;
 mod packages;
@@ -10,7 +13,9 @@ mod prebuilt;
 mod programs;
 #[path = "../support/project.rs"]
 mod project;
+mod released;
 mod running;
+mod signals;
 #[path = "../support/mod.rs"]
 mod support;
 mod testing;

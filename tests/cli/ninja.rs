@@ -176,3 +176,40 @@ fn what_ninja_could_not_build_is_refused() {
     project.pit("ninja").refuses(1, &["two\\nlines", "to Ninja"]);
     assert!(!project.path("build/build.ninja").exists());
 }
+
+#[test]
+fn the_manifests_budgets_hold() {
+    if !has_ninja() {
+        return;
+    }
+    let main = "def m = use('m')\nprint(m(args))";
+    let module = "return function again(xs) { return length(xs) > 0 ? again(array(xs, 1)) + again([]) : 1 }";
+    let project = Project::new(&[("app/cell.toml", ""), ("app/main.ce", main), ("app/m.cm", module)]);
+    pit(&project, "ninja -q --release app").quiet_success();
+    ninja(&project, "build");
+    for part in ["total", "app", "'m.cm'", "again"] {
+        project.write("app/cell.toml", format!("budget.{part} = 1"));
+        let (direct, failed) = (pit(&project, "link -q --release app -o direct"), try_ninja(&project, "build"));
+        direct.refuses(1, &["over its budget"]);
+        assert!(failed.status == Some(1) && failed.stdout.contains(&direct.stderr), "{failed:?}");
+        assert_eq!(pit(&project, "link -q --release build/app.pitl -o direct"), direct);
+    }
+    project.write("app/cell.toml", "budget.total = '9 MiB'");
+    assert_eq!(ninja(&project, "build"), ["link app", "scan"]);
+}
+
+#[test]
+fn the_flags_last_through_a_scan() {
+    if !has_ninja() {
+        return;
+    }
+    let project = Project::new(&[("app/main.ce", "")]);
+    pit(&project, "ninja -q --deny-warnings --log $a,b app").quiet_success();
+    ninja(&project, "build");
+    project.write("app/main.ce", "log.$a(1)");
+    ninja(&project, "build");
+    finish(&mut Command::new(project.path("build/bin/app"))).refuses(0, &["$a: 1"]);
+    project.write("app/main.ce", "var spare = 1");
+    let failed = try_ninja(&project, "build");
+    assert!(failed.status == Some(1) && failed.stdout.contains("`--deny-warnings`"), "{failed:?}");
+}

@@ -74,3 +74,10 @@ fn a_link_does_not_replace_its_own_inputs() {
         project.pit(&format!("link app.pitl -o {input}")).refuses(1, &["would replace"]);
     }
 }
+
+#[test]
+fn a_list_may_be_saved_with_a_byte_order_mark() {
+    let project = compiled();
+    project.write("app.pitl", format!("\u{FEFF}{}", LIST.replace('\n', "\r\n")));
+    assert_eq!(project.pit("run --vm app.pitl").quiet_success(), project.pit("run --vm").quiet_success());
+}

@@ -33,6 +33,8 @@ ok   tests/mixed.cm test_any_other_result
 FAIL tests/mixed.cm test_false: returned false
 FAIL tests/mixed.cm test_panics: disrupted
      panic: operands must be numbers
+       at test_panics (tests/mixed.cm:8:22)
+       note: the operand is \"x\"
 ok   tests/mixed.cm test_passes
 printed
 FAIL tests/mixed.cm test_says_why: line one
@@ -55,6 +57,40 @@ fn the_examples_pass_their_own_tests() {
         for file in ["tests/reports.cm", "journal/tests/journal.cm", "layout/tests/layout.cm", "money/tests/money.cm"] {
             assert!(ledger.contains(&format!("ok   {file} test_")), "{ledger}");
         }
+    }
+}
+
+#[test]
+fn a_failed_assertion_gives_its_line() {
+    let test = "def assert = use('assert')
+function check(n) {
+  assert.equal(n, 1)
+}
+return {
+  test_it() {
+    assert.disrupts(() => check(3))
+    check(2)
+  }
+}";
+    let project = Project::new(&[("tests/a.cm", test), ("testing/traces.cm", "return 'hides no part of the driver'")]);
+    let expected = "FAIL tests/a.cm test_it: disrupted
+     panic: expected 1, got 3
+     panic: expected 1, got 2
+       at check (tests/a.cm:3:3)
+       at test_it (tests/a.cm:8:5)
+0 passed, 1 failed
+";
+    for flag in ["--vm", "", "--release"] {
+        assert_eq!(project.pit(&format!("test {flag}")).stdout, expected, "{flag}");
+    }
+}
+
+#[test]
+fn a_source_that_cannot_be_read_is_not_passed_over() {
+    let project = Project::new(&[("main.ce", ""), ("tests/a.ce", "")]);
+    std::os::unix::fs::symlink("gone.cm", project.path("tests/b.cm")).unwrap();
+    for line in ["test --vm", "check", "link --all"] {
+        project.pit(line).refuses(1, &["tests/b.cm: error"]);
     }
 }
 
@@ -84,7 +120,9 @@ fn a_filter_or_a_path_picks_tests() {
 #[test]
 fn it_is_a_failure_if_no_test_ran() {
     let misnamed = Project::new(&[("tests/a.cm", "return {tset_one() {}}"), ("main.ce", "print(1)")]);
-    for (project, flags) in [(&mixed(), "-f \"${nothing}\\"), (&Project::new(&[]), "-q"), (&misnamed, "--json")] {
+    for (project, flags) in
+        [(&mixed(), "-f \"${nothing}\\"), (&Project::new(&[]), "-q"), (&misnamed, "--json"), (&mixed(), "subject.cm")]
+    {
         let outcome = project.pit(&format!("test --vm {flags}"));
         assert!(outcome.status == Some(1) && outcome.stderr.contains("no test ran"), "{outcome:?}");
     }

@@ -63,3 +63,31 @@ fn tests_run_again_after_each_change() {
     project.write("tests/new/b.out", "2\n");
     watcher.sees(&["1 passed, 1 failed"]);
 }
+
+#[test]
+fn whatever_changes_what_an_import_names_is_seen() {
+    let main = "def m = use('lib/deep/m'), json = use('json'), dep = use('dep')\nprint(m, is_text(json), dep)";
+    let manifest = "dependencies.dep = '../dep'";
+    let project = Project::new(&[("app/main.ce", main), ("app/cell.toml", manifest), ("app/lib/other.cm", "")]);
+    let watcher = Watcher::start(&project, "run --watch --vm app");
+    watcher.sees(&["is missing", "Waiting"]);
+    project.write("dep/main.cm", "return 'dep'");
+    project.write("dep/cell.toml", "");
+    watcher.sees(&["no module `lib/deep/m`", "Waiting"]);
+    project.write("app/lib/deep/m.cm", "return 'cured'");
+    watcher.sees(&["cured false dep", "Waiting"]);
+    project.write("app/json.cm", "return 'hides the core module'");
+    watcher.sees(&["cured true dep"]);
+}
+
+#[test]
+fn tests_run_again_when_an_embedded_file_appears_or_changes() {
+    let test = "def data = use('text:data/a.txt')\nreturn {test_it: () => data}";
+    let project = Project::new(&[("tests/a.cm", test)]);
+    let watcher = Watcher::start(&project, "test --vm --watch");
+    watcher.sees(&["did not load", "Waiting"]);
+    for text in ["first", "second"] {
+        project.write("data/a.txt", text);
+        watcher.sees(&[&format!("test_it: {text}"), "Waiting"]);
+    }
+}

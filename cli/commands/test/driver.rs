@@ -15,21 +15,25 @@ const MARKER: &str = "\u{1E}pit test event\u{1F}";
 /// The driver for the module at `path` from the package's root. It runs the tests whose names hold `filter`.
 pub fn source(path: &str, filter: &str) -> String {
     // Every JSON string is a Pit text.
-    let [path, filter, marker] = [&format!("./{path}"), filter, MARKER].map(serde_json::Value::from);
-    format!("def tests = use({path})\ndef FILTER = {filter}\ndef MARKER = {marker}\n{}", include_str!("driver.ce"))
+    let traces = format!("{}testing/traces", pit_graph::CORE_PREFIX);
+    let [traces, path, filter, marker] = [&traces, &format!("./{path}"), filter, MARKER].map(serde_json::Value::from);
+    let imports = format!("def traces = use({traces})\ndef tests = use({path})\n");
+    format!("{imports}def FILTER = {filter}\ndef MARKER = {marker}\n{}", include_str!("driver.ce"))
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 enum Event {
     Started { name: String },
+    Disrupted { trace: String },
     Ended { failure: Option<String> },
     Done { failure: Option<String> },
 }
 
 /// The verdict on each test that started, and then one on the file, which has all that was written outside tests.
 pub fn verdicts(finished: &Finished) -> Vec<Verdict> {
-    let (stdout, stderr) = (String::from_utf8_lossy(&finished.stdout), without_driver_frame(&finished.stderr));
+    let stdout = String::from_utf8_lossy(&finished.stdout);
+    let stderr = without_driver_frames(&String::from_utf8_lossy(&finished.stderr));
     let (stdout_marker, stderr_marker) = (format!("{MARKER} "), format!("error: {MARKER} "));
     let (mut printed, mut logged) = (stdout.split(&stdout_marker), stderr.split(&stderr_marker));
 
@@ -40,6 +44,9 @@ pub fn verdicts(finished: &Finished) -> Vec<Verdict> {
         let (event, stderr) = piece.split_once('\n').unwrap_or_default();
         match serde_json::from_str(event) {
             Ok(Event::Started { name }) => running = Some(Verdict { name: Some(name), ..Verdict::default() }),
+            Ok(Event::Disrupted { trace }) => {
+                running.as_mut().unwrap_or(&mut file).add_output("", &without_driver_frames(&trace));
+            }
             Ok(Event::Ended { failure }) => verdicts.extend(running.take().map(|test| Verdict { failure, ..test })),
             Ok(Event::Done { failure }) => (file.failure, is_done) = (failure, true),
             // The process was stopped in the middle of this line.
@@ -61,7 +68,7 @@ pub fn verdicts(finished: &Finished) -> Vec<Verdict> {
 }
 
 /// The driver is no file of the user's, so it has no place in a trace.
-fn without_driver_frame(stderr: &[u8]) -> String {
-    let frame = format!("  at <top> ({FILE_NAME}:");
-    String::from_utf8_lossy(stderr).split_inclusive('\n').filter(|line| !line.starts_with(&frame)).collect()
+fn without_driver_frames(trace: &str) -> String {
+    let place = format!(" ({FILE_NAME}:");
+    trace.split_inclusive('\n').filter(|line| !(line.starts_with("  at ") && line.contains(&place))).collect()
 }

@@ -1,6 +1,7 @@
 //! Finds the files that hold tests.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use pit_diagnostics::Diagnostics;
 use pit_graph::Options;
@@ -26,28 +27,38 @@ pub fn is_module(path: &str) -> bool {
     path.ends_with(".cm")
 }
 
-/// The tests of the package that `path` is in: if it is among them, only those at or under it. With `all`, then those
-/// of each path dependency.
-pub fn find(path: &Path, all: bool, options: &Options) -> Result<Vec<TestFile>, Diagnostics> {
+/// The tests of the package that `path` is in: if it is a file or under `tests`, only those at or under it. With `all`,
+/// then those of each path dependency. Also gives the manifests' warnings.
+pub fn find(path: &Path, all: bool, options: &Options) -> Result<(Vec<TestFile>, Diagnostics), Diagnostics> {
     let packages = open(path, &options.fetching)?;
-    let chosen = path.canonicalize().ok().filter(|path| path.starts_with(packages.root().root.join(DIRECTORY)));
+    let picks = |path: &PathBuf| path.starts_with(packages.root().root.join(DIRECTORY)) || path.is_file();
+    let chosen = path.canonicalize().ok().filter(picks);
     let mut files = Vec::new();
     for package in packages.all() {
         let is_root = package.root == packages.root().root;
-        let sources = || packages.sources(&package, &package.root.join(DIRECTORY)).into_iter();
+        let sources = || packages.every_source(&package, &package.root.join(DIRECTORY)).map(Vec::into_iter);
         if is_root {
-            let sources = sources().filter(|source| chosen.as_ref().is_none_or(|path| source.file.starts_with(path)));
+            let sources = sources()?.filter(|source| chosen.as_ref().is_none_or(|path| source.file.starts_with(path)));
             files.extend(sources.map(|source| TestFile { shown: source.path.clone(), source }));
         } else if all && package.checkout.is_none() {
             files.extend(
-                sources().map(|source| TestFile { shown: format!("{}/{}", package.name, source.path), source }),
+                sources()?.map(|source| TestFile { shown: format!("{}/{}", package.name, source.path), source }),
             );
         }
     }
-    Ok(files)
+    Ok((files, packages.warnings()))
 }
 
-/// Every file that can change what the tests do, in the package and its path dependencies.
+/// What the packages with tests import or look for, which includes embedded files and the lock file.
+pub fn imports(path: &Path, all: bool, options: &Options) -> Snapshot {
+    Snapshot::of_load(options, |options| {
+        let (files, _) = find(path, all, options).unwrap_or_default();
+        let roots: BTreeSet<_> = files.iter().map(|file| &file.source.package.root).collect();
+        roots.into_iter().for_each(|root| drop(pit_graph::check(root, options)));
+    })
+}
+
+/// Every source, manifest and expected output in the package and its path dependencies.
 pub fn snapshot(path: &Path, options: &Options) -> Snapshot {
     let packages = match open(path, &Fetching { offline: true, ..options.fetching.clone() }) {
         Ok(packages) => packages,

@@ -9,7 +9,7 @@ mod process;
 mod report;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -21,9 +21,9 @@ use self::files::TestFile;
 use self::process::Finished;
 use self::report::{Report, Verdict};
 use crate::backend::Backend;
-use crate::cli;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
+use crate::{cli, watch};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -52,9 +52,9 @@ pub struct TestArgs {
     /// Run them again whenever a source changes
     #[arg(long)]
     watch: bool,
-    /// Be the process of one file: its path from the working directory, which is its package's root.
+    /// Be the process of one file: a program's path, or a module's from the working directory, its package's root.
     #[arg(long, hide = true)]
-    be_file: Option<String>,
+    be_file: Option<PathBuf>,
 }
 
 fn seconds(word: &str) -> Result<Duration, &'static str> {
@@ -72,28 +72,30 @@ pub fn test(args: &TestArgs, options: &Options, terminal: &Terminal) -> Result<(
     }
     loop {
         let look = || files::snapshot(&args.path, options);
-        let before = look();
+        let (imports, sources) = (files::imports(&args.path, args.all, options), look());
         if let Err(Failure::Message(message)) = run_all(args, options, terminal) {
             terminal.error(&message);
         }
         terminal.status("Waiting", "for a change");
-        before.wait_for_change(look);
+        watch::wait_until(|| imports.is_stale() || look() != sources);
     }
 }
 
-fn be_file(path: &str, args: &TestArgs, options: &Options, terminal: &Terminal) -> Result<(), Failure> {
-    let graph = if files::is_module(path) {
+fn be_file(path: &Path, args: &TestArgs, options: &Options, terminal: &Terminal) -> Result<(), Failure> {
+    let graph = if let Some(path) = path.to_str().filter(|path| files::is_module(path)) {
         let filter = if path.contains(&args.filter) { "" } else { &args.filter };
         pit_graph::load_synthetic(&env::current_dir()?, driver::FILE_NAME, &driver::source(path, filter), options)
     } else {
-        pit_graph::load(path.as_ref(), options)
+        pit_graph::load(path, options)
     };
     args.backend.execute(graph.map_err(|errors| terminal.reject(&errors))?, &[], terminal)
 }
 
 /// Runs several files at a time, and reports them in order.
 fn run_all(args: &TestArgs, options: &Options, terminal: &Terminal) -> Result<(), Failure> {
-    let mut files = files::find(&args.path, args.all, options).map_err(|errors| terminal.reject(&errors))?;
+    let (mut files, warnings) =
+        files::find(&args.path, args.all, options).map_err(|errors| terminal.reject(&errors))?;
+    terminal.diagnostics(&warnings);
     // Only running a module can tell the names of its tests.
     files.retain(|file| file.is_module() || file.source.path.contains(&args.filter));
 
@@ -118,8 +120,9 @@ fn run_all(args: &TestArgs, options: &Options, terminal: &Terminal) -> Result<()
 
 fn run_file(file: &TestFile, args: &TestArgs) -> io::Result<Vec<Verdict>> {
     let mut command = cli::again(|arguments| {
-        let name = arguments.iter().position(|word| word == "test").expect("the command was parsed");
-        arguments.insert(name + 1, OsString::from(format!("--be-file={}", file.source.path)));
+        let end_of_options = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
+        let path = if file.is_module() { file.source.path.as_ref() } else { file.source.file.as_os_str() };
+        arguments.insert(end_of_options, OsString::from_iter(["--be-file=".as_ref(), path]));
     })?;
     let finished = process::run(command.current_dir(&file.source.package.root), args.timeout)?;
     if file.is_module() {

@@ -24,7 +24,7 @@ const USE_RESOLUTION: Duration = Duration::from_secs(3600);
 /// `$PIT_SHOP`, or else `~/.pit`; nothing if there is no home directory either.
 pub fn shop() -> Option<PathBuf> {
     let chosen = std::env::var_os("PIT_SHOP").filter(|shop| !shop.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".pit")))
+    std::path::absolute(chosen.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".pit")))?).ok()
 }
 
 /// The size limit in bytes that `PIT_CACHE_MIB` gives, or the default.

@@ -2,157 +2,27 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::fs::File as Handle;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 
-use pit_cache::Key;
-use pit_diagnostics::{Diagnostic, Diagnostics};
-use pit_frontend::{Kind, SOURCE_LIMIT};
-use pit_packages::{Embedding, Extension, Packages, Source, shown, unreadable};
-use pit_unit_format::{Import, OwnedUnit};
+use pit_diagnostics::Diagnostics;
+use pit_frontend::SOURCE_LIMIT;
+use pit_packages::{Packages, Source};
 use rayon::Scope;
 use rustc_hash::FxHashMap;
 
+use crate::disk::read;
 use crate::embed::embedding_module;
+use crate::file::{File, UNRESOLVED};
 use crate::imports::Resolver;
-use crate::list::Listed;
+use crate::options::Options;
+use crate::origin::{Identity, Origin};
 use crate::pack::Pack;
-
-/// The package that built-in modules are said to be in.
-const CORE_PACKAGE: &str = "core";
-/// Stands among a file's imports for one that did not resolve.
-pub const UNRESOLVED: u32 = u32::MAX;
-
-#[derive(Clone)]
-pub enum Origin {
-    Builtin { name: &'static str, text: &'static str, kind: Kind },
-    File(Source),
-    Prebuilt(Listed),
-}
-
-impl Origin {
-    pub const PRELUDE: Self = Self::Builtin { name: "prelude", text: pit_library::PRELUDE, kind: Kind::Prelude };
-
-    pub fn source(&self) -> Option<&Source> {
-        if let Self::File(source) = self { Some(source) } else { None }
-    }
-
-    pub fn kind(&self) -> Kind {
-        match self {
-            Self::Builtin { kind, .. } => *kind,
-            Self::File(source) if source.extension() == Extension::Module => Kind::Module,
-            Self::File(_) => Kind::Program,
-            Self::Prebuilt(listed) => listed.kind(),
-        }
-    }
-
-    pub fn package_name(&self) -> &str {
-        match self {
-            Self::Builtin { .. } => CORE_PACKAGE,
-            Self::File(source) => &source.package.name,
-            Self::Prebuilt(listed) => listed.package(),
-        }
-    }
-
-    /// The file that is read for it.
-    pub fn input(&self) -> Option<PathBuf> {
-        match self {
-            Self::Builtin { .. } => None,
-            Self::File(source) => Some(source.file.clone()),
-            Self::Prebuilt(listed) => Some(listed.file()),
-        }
-    }
-
-    /// How diagnostics name it.
-    pub fn shown(&self) -> String {
-        match self {
-            Self::Builtin { name, .. } => format!("{CORE_PACKAGE}/{name}.cm"),
-            Self::File(source) => shown(&source.package.root.join(&source.path)),
-            Self::Prebuilt(listed) => shown(&listed.file()),
-        }
-    }
-
-    pub fn identity(&self) -> Identity {
-        match self {
-            Self::Builtin { name, kind, .. } => (name.into(), *kind, None),
-            Self::File(source) => (source.file.clone(), self.kind(), source.embedding),
-            Self::Prebuilt(listed) => (listed.place.to_string().into(), self.kind(), None),
-        }
-    }
-
-    /// Where packages are plays no part, and nor does the root package's name, which is often only its directory's.
-    fn rank(&self, root: &Path) -> Rank<'_> {
-        match self {
-            Self::Builtin { name, .. } => Rank::Builtin(name),
-            Self::File(source) if source.package.root.as_os_str() == root => Rank::Own(&source.path),
-            Self::File(source) => Rank::Dependency(&source.package.name, &source.path),
-            Self::Prebuilt(listed) => Rank::Listed(listed.place),
-        }
-    }
-}
-
-type Identity = (PathBuf, Kind, Option<Embedding>);
-
-/// The order of a program's modules.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Rank<'origin> {
-    Builtin(&'origin str),
-    Dependency(&'origin str, &'origin str),
-    Own(&'origin str),
-    Listed(usize),
-}
-
-pub struct File {
-    pub origin: Origin,
-    /// As traces show it.
-    pub path: String,
-    pub text: Cow<'static, [u8]>,
-    /// A hash of its text, its kind and the front end; or of its unit, if that is prebuilt.
-    pub key: Key,
-    pub unit: Option<OwnedUnit>,
-    /// Stands in for the unit of a file with errors, to say what it imports.
-    outline: Option<OwnedUnit>,
-    pub was_cached: bool,
-    /// Absent if it has some that the cache did not keep.
-    warnings: Option<Vec<Diagnostic>>,
-    pub errors: Diagnostics,
-    /// The file that each of the unit's imports names.
-    pub imports: Vec<u32>,
-}
-
-impl File {
-    pub fn requests(&self) -> impl Iterator<Item = Import<'_>> {
-        let unit = self.unit.as_ref().or(self.outline.as_ref());
-        unit.into_iter().flat_map(|unit| unit.view().imports())
-    }
-
-    pub fn report(&self, mut diagnostics: Vec<Diagnostic>) -> Diagnostics {
-        if let Origin::Prebuilt(_) = self.origin {
-            // There is no source to point into.
-            diagnostics.iter_mut().for_each(|diagnostic| diagnostic.span = None);
-        }
-        if diagnostics.is_empty() {
-            Diagnostics::default()
-        } else {
-            Diagnostics::of_file(self.origin.shown(), &self.text, diagnostics)
-        }
-    }
-
-    pub fn has_warnings(&self) -> bool {
-        self.warnings.as_ref().is_none_or(|warnings| !warnings.is_empty())
-    }
-
-    pub fn warnings(&self) -> Diagnostics {
-        let compile_again = || Some(pit_frontend::compile(&self.text, self.origin.kind()).ok()?.warnings);
-        self.report(self.warnings.clone().or_else(compile_again).unwrap_or_default())
-    }
-}
 
 struct Crawler<'load> {
     resolver: Resolver<'load>,
     pack: &'load Pack,
+    options: &'load Options,
     root: &'load Path,
     /// The text of file 0, if it is not to be read.
     synthetic: Option<&'load [u8]>,
@@ -162,11 +32,18 @@ struct Crawler<'load> {
 }
 
 /// Gives every file that `roots` reach, in their final order, and the index of the first root.
-pub fn crawl(packages: &Packages, pack: &Pack, roots: Vec<Origin>, synthetic: Option<&[u8]>) -> (Vec<File>, u32) {
+pub fn crawl(
+    packages: &Packages,
+    pack: &Pack,
+    roots: Vec<Origin>,
+    synthetic: Option<&[u8]>,
+    options: &Options,
+) -> (Vec<File>, u32) {
     let root = &packages.root().root;
     let crawler = Crawler {
         resolver: Resolver::new(packages),
         pack,
+        options,
         root,
         synthetic,
         found: Mutex::default(),
@@ -216,17 +93,6 @@ fn breadth_first(files: &[(u32, File)], mut queue: VecDeque<u32>) -> Vec<Option<
     turns
 }
 
-/// Stops just past the limit, for the caller to report.
-pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostics> {
-    let read = || -> io::Result<_> {
-        let (handle, most) = (Handle::open(path)?, limit as u64 + 1);
-        let mut text = Vec::with_capacity(handle.metadata()?.len().min(most) as usize);
-        handle.take(most).read_to_end(&mut text)?;
-        Ok(text)
-    };
-    read().map_err(|error| unreadable(path, &error))
-}
-
 impl<'load> Crawler<'load> {
     /// Gives the file's number, and starts its task if it is new.
     fn reach<'scope>(&'scope self, origin: Origin, scope: &Scope<'scope>) -> u32 {
@@ -242,18 +108,10 @@ impl<'load> Crawler<'load> {
     }
 
     fn visit<'scope>(&'scope self, number: u32, origin: Origin, scope: &Scope<'scope>) {
-        let mut file = File {
-            origin,
-            path: String::new(),
-            text: Cow::default(),
-            key: Key::default(),
-            unit: None,
-            outline: None,
-            was_cached: false,
-            warnings: Some(Vec::new()),
-            errors: Diagnostics::default(),
-            imports: Vec::new(),
-        };
+        let mut file = File::new(origin);
+        if let Some(input) = file.origin.input() {
+            self.options.fetching.observer.note(&input);
+        }
         file.errors = self.load(&mut file, self.synthetic.filter(|_| number == 0)).err().unwrap_or_default();
         let (targets, errors) = self.resolver.resolve_all(&file);
         file.imports =
@@ -283,13 +141,16 @@ impl<'load> Crawler<'load> {
     fn compile(&self, file: &mut File, text: Cow<'static, [u8]>) -> Result<(), Diagnostics> {
         let kind = file.origin.kind();
         let build = concat!(env!("CARGO_PKG_VERSION"), env!("FRONT_END_BUILD"));
-        file.key = blake3::Hasher::new().update(build.as_bytes()).update(&[kind as u8]).update(&text).finalize().into();
+        let channels = if kind.is_builtin() { &[][..] } else { &self.options.channels };
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(build.as_bytes()).update(&[kind as u8]).update(channels.join(",").as_bytes()).update(b"\n");
+        file.key = hasher.update(&text).finalize().into();
         file.text = text;
         if let Some((unit, has_warnings)) = self.pack.get(&file.key) {
             (file.unit, file.was_cached, file.warnings) = (Some(unit), true, (!has_warnings).then(Vec::new));
             return Ok(());
         }
-        let compiled = pit_frontend::compile(&file.text, kind).map_err(|errors| {
+        let compiled = pit_frontend::compile_with_channels(&file.text, kind, channels).map_err(|errors| {
             file.outline = pit_frontend::outline(&file.text, kind);
             file.report(errors)
         })?;

@@ -3,7 +3,7 @@
 use pit_diagnostics::{Code, Diagnostic, Diagnostics, SourceFile};
 use pit_frontend::{Kind, REPORT_LIMIT};
 
-use crate::crawl::{File, UNRESOLVED};
+use crate::file::{File, UNRESOLVED};
 use crate::imports::span_of;
 
 /// The most modules of a ring that its message names.

@@ -8,7 +8,7 @@ use pit_diagnostics::{Code, Diagnostic, Diagnostics};
 use pit_library::BYTES_MODULE;
 use pit_packages::{Embedding, file_error};
 
-use crate::crawl::read;
+use crate::disk::read;
 
 /// At four characters a byte, the module of such a file is still within the front end's limit.
 const EMBED_LIMIT: usize = pit_frontend::SOURCE_LIMIT / 8;

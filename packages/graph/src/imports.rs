@@ -9,11 +9,15 @@ use pit_packages::{Embedding, Extension, Miss, Packages, Source};
 use pit_unit_format::Import;
 use rustc_hash::FxHashMap;
 
-use crate::crawl::{File, Origin};
-use crate::extension_of;
+use crate::file::File;
+use crate::origin::Origin;
 
 /// Modules that the language names but this version lacks.
 const UNSUPPORTED: [&str; 2] = ["nota", "wota"];
+
+/// Before a core module's name, it keeps a package's file from hiding that module from a program that `pit` writes.
+/// No file's name can hold it.
+pub const CORE_PREFIX: char = '\0';
 
 type Paths = Arc<[String]>;
 
@@ -21,6 +25,10 @@ pub struct Resolver<'load> {
     packages: &'load Packages,
     /// What each package's files could have written, kept because one missing module can be asked for by thousands.
     known_paths: Mutex<FxHashMap<(PathBuf, Extension), Paths>>,
+}
+
+fn extension_of(starts: bool) -> Extension {
+    if starts { Extension::Program } else { Extension::Module }
 }
 
 /// The quoted path of an import, which starts at its position.
@@ -67,7 +75,8 @@ impl<'load> Resolver<'load> {
         let found = found.map(|from| self.packages.resolve(from, import.path, extension_of(import.starts)));
         match found.unwrap_or(Err(Miss::Absent)) {
             Err(Miss::Absent) if !import.starts => {
-                let (name, text) = pit_library::core_module(import.path).ok_or(Miss::Absent)?;
+                let name = import.path.trim_start_matches(CORE_PREFIX);
+                let (name, text) = pit_library::core_module(name).ok_or(Miss::Absent)?;
                 Ok(Origin::Builtin { name, text, kind: Kind::CoreModule })
             }
             found => found.map(Origin::File),

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
 use pit_frontend::Kind;
-use pit_packages::{Extension, Source, file_error, unreadable};
+use pit_packages::{Budget, Extension, file_error, unreadable};
 use pit_unit_format::{Import, Opcode, OwnedUnit, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::crawl::File;
+use crate::disk::directory_of;
 
 pub const EXTENSION: &str = "pitl";
 const VERSION: u32 = 1;
@@ -22,23 +22,26 @@ const VERSION: u32 = 1;
 struct Document {
     version: u32,
     root: String,
+    /// The manifest's, in bytes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    budget: BTreeMap<String, u64>,
     units: Vec<Entry>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+pub struct Entry {
     /// From the list's directory. It is also how the list refers to the unit.
-    file: String,
+    pub file: String,
     #[serde(default)]
-    package: String,
+    pub package: String,
     /// As traces show it.
-    path: String,
+    pub path: String,
     /// By the path as it is written. The core modules need no entry.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    uses: BTreeMap<String, String>,
+    pub uses: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    starts: BTreeMap<String, String>,
+    pub starts: BTreeMap<String, String>,
 }
 
 impl Entry {
@@ -50,6 +53,7 @@ impl Entry {
 /// A list in which every reference names a unit of the right kind.
 struct List {
     directory: PathBuf,
+    budget: BTreeMap<String, u64>,
     entries: Vec<Entry>,
     places: FxHashMap<String, usize>,
 }
@@ -65,31 +69,22 @@ pub fn is_list(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == EXTENSION)
 }
 
-/// The list for a program's files, given where the unit of each source will be.
-pub fn write(files: &[File], root: u32, unit_file: &mut dyn FnMut(&Source) -> String) -> Option<String> {
-    let names: Vec<_> = files.iter().map(|file| file.origin.source().map(&mut *unit_file)).collect();
-    let entry = |(file, name): (&File, &Option<String>)| {
-        let imports = |starts| {
-            let requests = file.requests().zip(&file.imports).filter(|(import, _)| import.starts == starts);
-            requests.filter_map(|(import, &to)| Some((import.path.to_owned(), names[to as usize].clone()?))).collect()
-        };
-        let (package, path) = (file.origin.package_name().to_owned(), file.path.clone());
-        Some(Entry { file: name.clone()?, package, path, uses: imports(false), starts: imports(true) })
-    };
-    let units = files.iter().zip(&names).filter_map(entry).collect();
-    let document = Document { version: VERSION, root: names[root as usize].clone()?, units };
-    Some(serde_json::to_string_pretty(&document).expect("its keys are texts") + "\n")
+pub fn write(root: String, units: Vec<Entry>, budgets: &[Budget]) -> String {
+    let budget = budgets.iter().map(|budget| (budget.part.clone(), budget.bytes)).collect();
+    let document = Document { version: VERSION, root, budget, units };
+    serde_json::to_string_pretty(&document).expect("its keys are texts") + "\n"
 }
 
 /// Reads the list at `path`, and gives its root.
 pub fn read(path: &Path) -> Result<Listed, Diagnostics> {
     let bytes = read_file(path)?;
-    parse(&bytes, crate::directory_of(path)).map_err(|message| file_error(path, fault(message)))
+    parse(&bytes, directory_of(path)).map_err(|message| file_error(path, fault(message)))
 }
 
 fn parse(bytes: &[u8], directory: &Path) -> Result<Listed, String> {
-    let Document { version, root, units: entries } =
-        serde_json::from_slice(bytes).map_err(|error| format!("this is not a unit list: {error}"))?;
+    let text = str::from_utf8(bytes).map_err(|_| "this is not valid UTF-8, as a unit list must be")?;
+    let Document { version, root, budget, units: entries } = serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
+        .map_err(|error| format!("this is not a unit list: {error}"))?;
     if version != VERSION {
         return Err(format!("this unit list has version {version}, and this pit reads only version {VERSION}"));
     }
@@ -110,7 +105,7 @@ fn parse(bytes: &[u8], directory: &Path) -> Result<Listed, String> {
         entry.starts.values().try_for_each(|file| find(file, Kind::Program).map(drop))?;
     }
     let place = find(&root, Kind::Program)?;
-    Ok(Listed { list: Arc::new(List { directory: directory.to_owned(), entries, places }), place })
+    Ok(Listed { list: Arc::new(List { directory: directory.to_owned(), budget, entries, places }), place })
 }
 
 fn fault(message: String) -> Diagnostic {
@@ -143,6 +138,11 @@ impl Listed {
 
     pub fn package(&self) -> &str {
         &self.entry().package
+    }
+
+    /// Those of the whole list.
+    pub fn budgets(&self) -> Vec<Budget> {
+        self.list.budget.iter().map(|(part, &bytes)| Budget { part: part.clone(), bytes }).collect()
     }
 
     pub fn path(&self) -> &str {

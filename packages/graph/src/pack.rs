@@ -10,7 +10,8 @@ use memmap2::Mmap;
 use pit_cache::{Cache, Key};
 use pit_unit_format::OwnedUnit;
 
-use crate::crawl::{File, Origin};
+use crate::file::File;
+use crate::origin::Origin;
 
 const KIND: &str = "units";
 

@@ -4,11 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
-use pit_packages::{Extension, Packages, Source, file_error, shown};
+use pit_packages::{Extension, Packages, Source, file_error, shown, text_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::crawl::Origin;
-use crate::{Graph, Options, load, load_root, real};
+use crate::disk::real;
+use crate::graph::Graph;
+use crate::load::{MAIN, load, load_root};
+use crate::options::Options;
+use crate::origin::Origin;
 
 /// The directories of a package that hold no program for its users.
 const PRIVATE: [&str; 2] = ["tests/", "internal/"];
@@ -21,10 +24,10 @@ pub fn load_all(path: &Path, options: &Options) -> Result<Vec<Graph>, Diagnostic
     }
     let directory = real(path)?;
     let packages = Arc::new(Packages::open(&directory, &options.fetching)?);
-    let sources = packages.sources(packages.root(), &directory).into_iter().filter(is_candidate);
+    let sources = packages.every_source(packages.root(), &directory)?.into_iter().filter(is_candidate);
     let load = |source: Source| {
         let file = source.file.clone();
-        load_root(Arc::clone(&packages), file, Origin::File(source), None, options, &mut Vec::new())
+        load_root(Arc::clone(&packages), file, Origin::File(source), None, options)
     };
     let mut graphs = sources.map(load).collect::<Result<Vec<_>, _>>()?;
     drop_underlings(&mut graphs);
@@ -40,27 +43,26 @@ pub fn load_all(path: &Path, options: &Options) -> Result<Vec<Graph>, Diagnostic
 fn is_candidate(source: &Source) -> bool {
     source.extension() == Extension::Program
         && !PRIVATE.iter().any(|directory| source.path.starts_with(directory))
-        && source.file == source.package.root.join(&source.path)
+        && !source.is_linked()
 }
 
 /// Leaves out each program that another one starts, unless it is a `main.ce` or may start that other in turn.
 fn drop_underlings(graphs: &mut Vec<Graph>) {
     let mut starts = FxHashSet::default();
     for graph in graphs.iter() {
-        let sources = graph.files.iter().filter_map(|file| file.origin.source());
-        let programs = sources.filter(|source| source.extension() == Extension::Program);
-        starts.extend(programs.map(|program| (graph.root_file.clone(), program.file.clone())));
+        let programs = graph.sources().filter(|source| source.extension() == Extension::Program);
+        starts.extend(programs.map(|program| (graph.root_file().to_owned(), program.file.clone())));
     }
     let one_way = starts.iter().filter(|(from, to)| !starts.contains(&(to.clone(), from.clone())));
-    let underlings: FxHashSet<_> = one_way.map(|(_, to)| to).collect();
-    graphs.retain(|graph| graph.root_file.ends_with("main.ce") || !underlings.contains(&graph.root_file));
+    let underlings: FxHashSet<_> = one_way.map(|(_, to)| to.as_path()).collect();
+    graphs.retain(|graph| graph.root_file().ends_with(MAIN) || !underlings.contains(graph.root_file()));
 }
 
 /// Case does not count, since some file systems ignore it.
 fn refuse_namesakes(graphs: &[Graph]) -> Result<(), Diagnostics> {
     let mut owners = FxHashMap::default();
     for graph in graphs {
-        let name = graph.name().to_string_lossy();
+        let name = text_of(graph.name());
         if let Some(other) = owners.insert(name.to_lowercase(), graph.root_file()) {
             let message = format!("this program and {} would both be named `{name}`", shown(other));
             let error = Diagnostic::new(Code::Namesake, None, message).help("rename one, or link them one at a time");

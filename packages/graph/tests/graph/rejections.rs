@@ -164,11 +164,45 @@ fn a_root_that_is_no_program() {
 }
 
 #[test]
-fn a_failed_load_still_says_what_it_read() {
-    let project = Project::new(&[("cell.toml", "["), ("main.ce", "def a = use('a')"), ("a.cm", "(")]);
-    let has_read =
-        |path| pit_graph::load_traced(&project.root, &Options::uncached()).inputs.contains(&project.root.join(path));
-    assert!(has_read("cell.toml") && !has_read("a.cm"));
+fn a_failed_load_still_says_what_it_read_and_looked_for() {
+    let main = "def a = use('a'), b = use('lib/b'), json = use('json')";
+    let project = Project::new(&[("cell.toml", "["), ("main.ce", main), ("a.cm", "("), ("lib/other.cm", "")]);
+    let has_noted = |path| {
+        let (sender, noted) = std::sync::mpsc::channel();
+        let mut options = Options::uncached();
+        options.fetching.observer = pit_packages::Observer::new(move |path| sender.send(path.to_owned()).unwrap());
+        assert!(pit_graph::load(&project.root, &options).is_err());
+        noted.try_iter().any(|noted| noted == project.root.join(path))
+    };
+    assert!(has_noted("cell.toml") && !has_noted("a.cm"));
     project.write("cell.toml", "");
-    assert!(["cell.toml", "main.ce", "a.cm"].into_iter().all(has_read));
+    assert!(["cell.toml", "lock.toml", "main.ce", "a.cm", "lib/b.cm", "json.cm"].into_iter().all(has_noted));
+    assert!(!has_noted("lib/other.cm"));
+}
+
+#[test]
+fn a_misspelt_manifest_key_is_an_error_and_another_a_warning() {
+    let project = Project::new(&[("main.ce", ""), ("lib/cell.toml", "authors = []")]);
+    let outcomes = [
+        "[budgets]\ntotal = 1",
+        "Package = 'a'\nverison = '1'",
+        "[dependency]\n[dependancies]",
+        "name = 'a'\n[dev-dependencies]\n[dependencies]\nlib = './lib'",
+    ]
+    .map(|manifest| {
+        project.write("cell.toml", manifest);
+        project.headings(&pit_graph::check(&project.root, &Options::uncached()))
+    });
+    expect![[r#"
+        cell.toml:1:2: error: a manifest has no key `budgets` [manifest]
+        cell.toml:1:1: error: a manifest has no key `Package` [manifest]
+        cell.toml:2:1: error: a manifest has no key `verison` [manifest]
+        cell.toml:1:2: error: a manifest has no key `dependency` [manifest]
+        cell.toml:2:2: error: a manifest has no key `dependancies` [manifest]
+        cell.toml:1:1: warning: a manifest has no key `name` [unknown-key]
+        cell.toml:2:2: warning: a manifest has no key `dev-dependencies` [unknown-key]
+        lib/cell.toml:1:1: warning: a manifest has no key `authors` [unknown-key]
+    "#]]
+    .assert_eq(&outcomes.concat());
+    assert_eq!(project.load().warnings().iter().count(), 3);
 }

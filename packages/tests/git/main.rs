@@ -1,5 +1,8 @@
 //! Git dependencies, the lock file and the commands, against repositories that each test makes.
 
+mod editing;
+mod repositories;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,7 +10,7 @@ use std::sync::Arc;
 
 use expect_test::expect;
 use pit_diagnostics::Diagnostics;
-use pit_packages::commands::{self, Change};
+use pit_packages::commands::{self, Added, Change};
 use pit_packages::{Extension, Fetching, Packages};
 use tempfile::TempDir;
 
@@ -172,6 +175,9 @@ fn an_edited_checkout_or_lock_stops_the_build() {
         (lock.replace(&commit, &"0".repeat(40)), "has no tag, branch or commit"),
         (lock.replace("version = 1", "version = 2"), "does not know that version"),
         (lock.replace("[[repository]]", "[[repository"), "not valid TOML"),
+        (lock.replace("[[repository]]", "[[repositories]]"), "has no such key"),
+        (lock.clone() + &lock.replace("version = 1", "").replace(&commit, &"0".repeat(40)), "pinned twice"),
+        (lock.replace("hash = \"4", "hash = \"5"), "that is not the commit's hash"),
     ] {
         world.write("app/lock.toml", &damaged);
         world.assert_refused(&world.fetching, reason);
@@ -204,8 +210,8 @@ fn a_fetch_that_was_killed_does_not_stop_the_next() {
     world.words(&world.fetching).unwrap();
     let mirror = fs::read_dir(world.root.join("shop/git")).unwrap().next().unwrap().unwrap().path().with_extension("");
     fs::write(mirror.with_extension("lock"), "in use").unwrap();
-    fs::write(mirror.join("refs/default.lock"), "").unwrap();
-    world.commit("words", "", "second");
+    let second = world.commit("words", "", "second");
+    fs::write(mirror.join(format!("refs/kept/{second}.lock")), "").unwrap();
     commands::update(&world.app, &[], &world.fetching).unwrap();
     assert_eq!(world.words(&world.fetching).unwrap(), "second");
 }
@@ -233,8 +239,9 @@ fn add_and_remove_keep_comments_and_the_lock_in_step() {
     world.write("app/cell.toml", original);
     fs::create_dir(world.app.join("src")).unwrap();
 
-    assert_eq!(commands::add(&world.app.join("src"), "../../chart", None, &world.fetching).unwrap(), "chart");
-    assert_eq!(commands::add(&world.app, &world.url("words"), None, &world.fetching).unwrap(), "words");
+    let chart = Added { alias: "chart".into(), replaced: Some("../app".into()) };
+    assert_eq!(commands::add(&world.app.join("src"), "../../chart", None, &world.fetching).unwrap(), chart);
+    assert_eq!(commands::add(&world.app, &world.url("words"), None, &world.fetching).unwrap().alias, "words");
     let added = format!("{}words = \"{}\"\r\n", original.replace("'../app'", "\"../chart\""), world.url("words"));
     assert_eq!(world.read("app/cell.toml"), added);
     assert_eq!(world.read("app/lock.toml").matches("[[repository]]").count(), 2);
