@@ -1,5 +1,7 @@
 //! The choice of what runs a program, which `pit run` and `pit test` share.
 
+mod startup;
+
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 

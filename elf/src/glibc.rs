@@ -37,8 +37,8 @@ const EXPORTS: &[(&str, Version, &str)] = &[
          rename rmdir sched_yield setenv sigaction sigaltstack signal strerror strlen symlink syscall sysconf time \
          tzset uname unlink usleep write writev",
     ),
-    (LIBC, Version(2, 5), "setitimer"),
-    (LIBC, Version(3, 0), "realpath"),
+    (LIBC, Version(2, 5), "alarm fchmod fchown mallopt setitimer"),
+    (LIBC, Version(3, 0), "flistxattr realpath"),
     (LIBC, Version(3, 4), "__xpg_strerror_r sched_getaffinity"),
     (LIBC, Version(4, 0), "fdopendir mkdirat openat unlinkat"),
     (LIBC, Version(14, 0), "memcpy"),

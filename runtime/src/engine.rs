@@ -6,8 +6,9 @@ use pit_abi::Value;
 
 use crate::actor::{OwnedActor, Thread};
 use crate::heap::{self, nursery};
-use crate::system::stack::on_large_stack;
-use crate::{Actor, Array, output, stone, system, text};
+use crate::system::signals::{self, Action};
+use crate::system::stack::LargeStack;
+use crate::{Actor, Array, output, stone, system, text, unheard};
 
 /// A turn ended in a disruption that nothing handled. The engine has written the [trace](Actor::begin_disruption).
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -41,15 +42,15 @@ pub fn elapsed_nanoseconds() -> u64 {
 pub fn run<'a>(engine: &'static Engine, root: Value, words: impl IntoIterator<Item = &'a [u8]>) -> i32 {
     START.store(system::monotonic_nanoseconds(), Ordering::Relaxed);
     heap::set_stress_interval(system::setting(c"PIT_GC_STRESS").unwrap_or(0));
-    for failed_write in [libc::SIGPIPE, libc::SIGXFSZ] {
-        // SAFETY: ignoring a signal installs no code. The write then reports its error instead.
-        unsafe { libc::signal(failed_write, libc::SIG_IGN) };
-    }
+    system::find_cap();
+    // The write then reports its error instead.
+    signals::set_action(libc::SIGPIPE, Action::Ignore);
+    signals::set_action(libc::SIGXFSZ, Action::Ignore);
 
     let mut actor = OwnedActor::with_nursery(engine, nursery::CACHED);
     let arguments = Array::new(&mut actor, 0);
     for word in words {
-        let word = text::from_utf8_lossy(&mut actor, word);
+        let word = text::from_name(&mut actor, word);
         arguments.push(&mut actor, word);
     }
     actor.post.arguments = stone(arguments.value());
@@ -57,7 +58,7 @@ pub fn run<'a>(engine: &'static Engine, root: Value, words: impl IntoIterator<It
     // The process is about to end, so freeing the root's heap would be wasted work.
     let mut actor = core::mem::ManuallyDrop::new(Some(actor));
     let mut status = 0;
-    on_large_stack(&mut |stack| {
+    LargeStack::new().unwrap_or_else(|| system::out_of_memory()).run(&mut |stack| {
         let Some(root_actor) = actor.as_mut() else { return };
         let mut thread = Thread::new(stack);
         if root_actor.take_turn(&mut thread, root, &[]).is_err() {
@@ -68,6 +69,7 @@ pub fn run<'a>(engine: &'static Engine, root: Value, words: impl IntoIterator<It
             status = schedule(root_actor, &mut thread);
         }
     });
+    let status = unheard::final_status(status);
     output::flush();
     status
 }

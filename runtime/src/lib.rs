@@ -31,6 +31,7 @@ mod table;
 pub mod text;
 mod trace;
 mod tuple;
+mod unheard;
 
 pub use pit_abi::Value;
 

@@ -1,5 +1,15 @@
 //! Stdout and stderr. One lock covers both, so that lines stay whole and in order.
+//!
+//! Signal handlers send what stdout has buffered too: now and then while the program is busy, and before a signal ends
+//! it. They cannot take the lock, so they only ever send bytes that a writer has finished adding, and only a writer
+//! empties the buffer.
 
+use core::ffi::c_int;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicUsize};
+
+use crate::system::descriptors::{self, Answer, Refusal};
+use crate::system::signals::{self, Hold};
 use crate::system::{self, Guard, Mutex};
 use crate::text::Chars;
 
@@ -11,41 +21,37 @@ pub enum Stream {
 }
 
 const CAPACITY: usize = 32 << 10;
+/// How long the program may compute before what it has printed appears.
+const STALE_MICROSECONDS: i32 = 100_000;
 
-/// What stdout has yet to be sent.
-pub(crate) struct Pending {
-    bytes: &'static mut [u8; CAPACITY],
-    length: usize,
-    probed: bool,
-    is_terminal: bool,
+static mut BUFFER: [u8; CAPACITY] = [0; CAPACITY];
+/// How much of the buffer has been filled, and how much of that has been sent.
+static FILLED: AtomicUsize = AtomicUsize::new(0);
+static SENT: AtomicUsize = AtomicUsize::new(0);
+/// Whoever sets this may send. It has a hold, or is ending the process after the last one.
+static IS_SENDING: AtomicBool = AtomicBool::new(false);
+
+/// The right to write.
+pub(crate) struct Writer {
+    /// Whether stdout is buffered, once it has been written to.
+    is_buffered: Option<bool>,
 }
 
-static PENDING: Mutex<Pending> = {
-    /// A static of nothing but zeros takes no room in an image, and a lock is not all zeros on every system.
-    static mut BYTES: [u8; CAPACITY] = [0; CAPACITY];
-    let bytes = &raw mut BYTES;
-    // SAFETY: nothing else can name the static.
-    Mutex::new(Pending { bytes: unsafe { &mut *bytes }, length: 0, probed: false, is_terminal: false })
-};
+static WRITER: Mutex<Writer> = Mutex::new(Writer { is_buffered: None });
 
 /// Writes the bytes in one piece. Only stdout is buffered, and only when it is not a terminal.
 pub fn write(stream: Stream, bytes: &[u8]) {
-    let pending = &mut *PENDING.lock();
-    if !pending.probed {
-        // SAFETY: `isatty` takes any number.
-        pending.is_terminal = unsafe { libc::isatty(Stream::Output as i32) } == 1;
-        pending.probed = true;
+    let writer = &mut *WRITER.lock();
+    if stream == Stream::Error || !*writer.is_buffered.get_or_insert_with(begin_buffering) || bytes.len() > CAPACITY {
+        return writer.flush_and_send(stream, bytes);
     }
-    let direct = stream == Stream::Error || pending.is_terminal || bytes.len() > CAPACITY;
-    if direct || pending.length + bytes.len() > CAPACITY {
-        pending.flush();
+    if FILLED.load(Relaxed) + bytes.len() > CAPACITY {
+        writer.flush();
     }
-    if direct {
-        send(stream, bytes);
-    } else {
-        pending.bytes[pending.length..][..bytes.len()].copy_from_slice(bytes);
-        pending.length += bytes.len();
-    }
+    let filled = FILLED.load(Relaxed);
+    // SAFETY: the bytes fit, only the writer adds any, and nothing reads past what is filled.
+    unsafe { (&raw mut BUFFER).cast::<u8>().add(filled).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    FILLED.store(filled + bytes.len(), Release);
 }
 
 /// Writes the characters as UTF-8, in one piece.
@@ -58,40 +64,85 @@ pub fn write_chars(stream: Stream, chars: Chars<'_>) {
 }
 
 pub fn flush() {
-    flushed();
+    if FILLED.load(Relaxed) != 0 {
+        flushed();
+    }
 }
 
 /// Flushes, and holds back all further output for as long as the guard lives.
-pub(crate) fn flushed() -> Guard<Pending> {
-    let mut pending = PENDING.lock();
-    pending.flush();
-    pending
+#[inline(never)]
+pub(crate) fn flushed() -> Guard<Writer> {
+    let mut writer = WRITER.lock();
+    writer.flush();
+    writer
 }
 
-impl Pending {
+impl Writer {
     fn flush(&mut self) {
-        send(Stream::Output, &self.bytes[..self.length]);
-        self.length = 0;
+        self.flush_and_send(Stream::Output, &[]);
+    }
+
+    #[inline(never)]
+    fn flush_and_send(&mut self, stream: Stream, mut bytes: &[u8]) {
+        let hold = Hold::new();
+        while IS_SENDING.swap(true, Acquire) {
+            system::nap();
+        }
+        let mut answer = send_buffer();
+        FILLED.store(0, Relaxed);
+        SENT.store(0, Relaxed);
+        if answer.is_ok() {
+            // A failure of stderr has nowhere to be reported.
+            answer = descriptors::write_all(stream as c_int, &mut bytes).or_else(|refusal| match stream {
+                Stream::Output => Err(refusal),
+                Stream::Error => Ok(()),
+            });
+        }
+        IS_SENDING.store(false, Release);
+        drop(hold);
+        if let Err(refusal) = answer {
+            if refusal != Refusal(libc::EPIPE) {
+                system::report(&[b"cannot write to stdout: ", refusal.reason()]);
+            }
+            signals::exit_after_holds(1);
+        }
     }
 }
 
-fn send(stream: Stream, mut bytes: &[u8]) {
-    while !bytes.is_empty() {
-        // SAFETY: the pointer and the length are those of a slice. macOS refuses a count above `i32::MAX`.
-        let written = unsafe { libc::write(stream as i32, bytes.as_ptr().cast(), bytes.len().min(i32::MAX as usize)) };
-        if written >= 0 {
-            bytes = &bytes[written as usize..];
-            continue;
-        }
-        match system::errno() {
-            libc::EINTR => {}
-            libc::EAGAIN => {
-                let mut writable = libc::pollfd { fd: stream as i32, events: libc::POLLOUT, revents: 0 };
-                // SAFETY: there is one entry.
-                unsafe { libc::poll(&mut writable, 1, -1) };
-            }
-            _ if stream == Stream::Output => system::exit_at_once(1),
-            _ => return,
-        }
+#[cold]
+fn begin_buffering() -> bool {
+    let is_buffered = !descriptors::is_terminal(Stream::Output as c_int);
+    if is_buffered {
+        signals::watch();
+        signals::every(STALE_MICROSECONDS, on_tick);
     }
+    is_buffered
+}
+
+extern "C" fn on_tick(_: c_int) {
+    if let Some(_hold) = Hold::unless_ending() {
+        send_waiting();
+    }
+}
+
+/// For signal handlers. What cannot be sent stays, and the next flush reports why.
+#[inline(never)]
+pub(crate) fn send_waiting() {
+    if !IS_SENDING.swap(true, Acquire) {
+        let errno = system::errno();
+        _ = send_buffer();
+        system::set_errno(errno);
+        IS_SENDING.store(false, Release);
+    }
+}
+
+/// The caller has set [`IS_SENDING`].
+#[inline(never)]
+fn send_buffer() -> Answer<()> {
+    let (sent, filled) = (SENT.load(Relaxed), FILLED.load(Acquire));
+    // SAFETY: these bytes have been filled, and only a sender lets them be filled again.
+    let mut waiting = unsafe { core::slice::from_raw_parts((&raw const BUFFER).cast::<u8>().add(sent), filled - sent) };
+    let answer = descriptors::write_all(Stream::Output as c_int, &mut waiting);
+    SENT.store(filled - waiting.len(), Relaxed);
+    answer
 }

@@ -37,22 +37,22 @@ impl Actor {
         mut frames: impl Iterator<Item = Frame<'a>>,
     ) {
         if !is_caught || self.kept_trace.is_some() {
-            self.write_or_keep_trace(cause, is_caught, &mut frames);
+            self.write_or_keep_trace(cause, is_caught, &mut || frames.next());
         }
     }
 
     #[cold]
-    fn write_or_keep_trace(
+    fn write_or_keep_trace<'a>(
         &mut self,
         cause: Option<Fault>,
         is_caught: bool,
-        frames: &mut dyn Iterator<Item = Frame<'_>>,
+        next_frame: &mut dyn FnMut() -> Option<Frame<'a>>,
     ) {
         let mut unkept = Builder::new();
         let lines = self.kept_trace.as_deref_mut().unwrap_or(&mut unkept);
         if cause != Some(Fault::Resumed) || lines.chars().is_empty() {
             lines.clear();
-            frames.take(TRACE_LIMIT).for_each(|frame| push_frame(lines, frame));
+            core::iter::from_fn(next_frame).take(TRACE_LIMIT).for_each(|frame| push_frame(lines, frame));
             if let Some(fault) = cause {
                 push_note(lines, &fault.culprits());
             }

@@ -85,5 +85,6 @@ fn a_program_that_fails_is_still_reported() {
 fn an_ordinary_image_has_no_profiler() {
     let project = Project::new(&[("main.ce", BUSY)]);
     project.pit("link -q --release main.ce -o app").quiet_success();
-    assert!(!project.pit("inspect app").quiet_success().contains("setitimer"));
+    let has_symbol = |name: &[u8]| project.read("app").windows(name.len()).any(|bytes| bytes == name);
+    assert!(has_symbol(b"compiled::stack::") && !has_symbol(b"compiled::profile::"));
 }

@@ -17,7 +17,7 @@ fn words_after_the_path_belong_to_the_program() {
     for flag in BACK_ENDS {
         let mut command = project.command(&format!("run {flag} . --help --vm -- -q --watch"));
         let printed = finish(command.args([OsStr::new(""), OsStr::from_bytes(b"a\xFF")])).quiet_success();
-        assert_eq!(printed, "[\"--help\",\"--vm\",\"--\",\"-q\",\"--watch\",\"\",\"a\u{FFFD}\"]\n");
+        assert_eq!(printed, "[\"--help\",\"--vm\",\"--\",\"-q\",\"--watch\",\"\",\"a\u{10FEFF}\"]\n");
         assert_eq!(project.pit(&format!("run {flag}")).quiet_success(), "[]\n");
     }
 }

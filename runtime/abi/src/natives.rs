@@ -164,7 +164,7 @@ macro_rules! for_each_native {
             IsLower characters::is_lower(value) -> Plain(LOGICAL), [];
             IsUpper characters::is_upper(value) -> Plain(LOGICAL), [];
             IsWhitespace characters::is_whitespace(value) -> Plain(LOGICAL), [];
-            // A result just below 2^55 rounds up to it.
+            // A result that no number holds exactly is null too.
             FitAnd fit::fit_and(left, right) -> Whole(-FIT, FIT, NULL), [];
             FitOr fit::fit_or(left, right) -> Whole(-FIT, FIT, NULL), [];
             FitXor fit::fit_xor(left, right) -> Whole(-FIT, FIT, NULL), [];
@@ -208,6 +208,7 @@ macro_rules! for_each_native {
 
             Lower characters::lower(text) -> Plain(TEXT), [ALLOCATES];
             Upper characters::upper(text) -> Plain(TEXT), [ALLOCATES];
+            Columns characters::columns(text) -> Whole(0.0, FIT, NONE), [];
             Subtext texts::subtext(text, from, to) -> Plain(TEXT), [ALLOCATES];
             Chunks texts::chunks(text, size) -> Array(TEXT, NONE), [ALLOCATES];
             JoinTexts texts::join_texts(pieces, separator) -> Plain(TEXT.or(NULL)), [ALLOCATES];
@@ -223,11 +224,17 @@ macro_rules! for_each_native {
             MatchBounds patterns::match_bounds(subject, target, limit) -> Indexes(NONE), [ALLOCATES];
             Extract patterns::extract(subject, target, from, to) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
             ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
-            WriteMoment moments::write_moment(layout, date, clock) -> Plain(TEXT), [ALLOCATES];
-            ReadMoment moments::read_moment(source, layout) -> Array(NUMBER, NULL), [ALLOCATES];
+            WriteMoment moments::write_moment(layout, date, clock, minutes_east) -> Plain(TEXT), [ALLOCATES];
+            ReadMoment moments::read_moment(source, layout, shift, is_lenient) -> Array(NUMBER, NULL), [ALLOCATES];
+            Nanosecond moments::nanosecond(seconds) -> Whole(0.0, 999_999_999.0, NONE), [];
             // It reads everything that the value holds.
             JsonEncode json::json_encode(value, indent) -> Plain(TEXT), [PANICS, ALLOCATES];
             JsonDecode json::json_decode(source) -> Data, [PANICS, ALLOCATES];
+            JsonParse json::json_parse(source) -> Data, [ALLOCATES];
+            JsonOrigins json::json_origins(source) -> Data, [PANICS, ALLOCATES];
+            // It reads everything that the origins hold, and tells containers apart by their identity.
+            JsonRewrite json::json_rewrite(source, origins) -> Plain(TEXT), [PANICS, ALLOCATES];
+            JsonNull json::json_null() -> Plain(BLOB), [ALLOCATES, OBSERVES];
 
             // Each blob is a new object, so making one counts as observing.
             FilledBlob blobs::filled_blob(length, bit) -> Plain(BLOB), [ALLOCATES, OBSERVES];
@@ -255,19 +262,23 @@ macro_rules! for_each_native {
 
             // When the system refuses, these give the error's number.
             ReadFile files::read_file(path) -> Plain(BLOB.or(NUMBER)), [ALLOCATES, OBSERVES];
-            WriteFile files::write_file(path, data, appends) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            ReadFileText files::read_file_text(path) -> Plain(TEXT.or(NUMBER)), [ALLOCATES, OBSERVES];
+            WriteFile files::write_file(path, data) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            AppendFile files::append_file(path, data) -> Plain(NULL.or(NUMBER)), [OBSERVES];
             FileStatus files::file_status(path) -> Array(TEXT.or(NUMBER), NUMBER), [ALLOCATES, OBSERVES];
             ListDirectory files::list_directory(path) -> Array(TEXT, NUMBER), [ALLOCATES, OBSERVES];
             MakeDirectories files::make_directories(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
             RemoveFile files::remove_file(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
             RenameFile files::rename_file(from, to) -> Plain(NULL.or(NUMBER)), [OBSERVES];
             ReadInput files::read_input(count) -> Plain(BLOB.or(NUMBER)), [ALLOCATES, OBSERVES];
+            ReadInputText files::read_input_text() -> Plain(TEXT.or(NUMBER)), [ALLOCATES, OBSERVES];
             ReadInputLine files::read_input_line() -> Plain(TEXT.or(NULL).or(NUMBER)), [ALLOCATES, OBSERVES];
             OpenReader files::open_reader(path) -> Whole(-FIT, FIT, NONE), [OBSERVES];
             ReadReaderLine files::read_reader_line(handle) -> Plain(TEXT.or(NULL).or(NUMBER)), [ALLOCATES, OBSERVES];
             CloseReader files::close_reader(handle) -> Plain(NULL), [OBSERVES];
             RefusalReason files::refusal_reason(number) -> Plain(TEXT), [ALLOCATES];
-            LossyText files::lossy_text(data) -> Plain(TEXT), [ALLOCATES, OBSERVES];
+            NoteRefusal files::note_refusal(report) -> Plain(NULL), [OBSERVES];
+            SettleRefusal files::settle_refusal(is_heard) -> Plain(NULL), [OBSERVES];
             WriteStream files::write_stream(stream, data) -> Whole(0.0, FIT, NONE), [OBSERVES];
             IsTerminal files::is_terminal(stream) -> Plain(LOGICAL), [OBSERVES];
             EnvironmentVariable files::environment_variable(name) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];

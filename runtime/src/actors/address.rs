@@ -53,7 +53,7 @@ pub fn same_actor(left: Value, right: Value) -> bool {
 }
 
 /// A callback that is waiting in some actor.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ReturnAddress {
     pub actor: Id,
     pub callback: Callback,

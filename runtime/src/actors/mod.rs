@@ -1,10 +1,14 @@
 //! Actors: what a turn asks for, and the scheduler that carries it out. docs/runtime.md describes the design.
 
 mod address;
+#[cfg(target_os = "linux")]
+mod cgroups;
+mod debts;
 mod packet;
 mod pool;
 mod post;
 mod scheduler;
+mod threads;
 mod timers;
 mod turn;
 

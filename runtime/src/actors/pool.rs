@@ -5,18 +5,16 @@
 //! to see whether that thread has got stuck in a long turn, and to fire timers.
 
 use alloc::vec::Vec;
-use core::ffi::c_void;
 use core::mem::{replace, swap, take};
-use core::ptr::null_mut;
 
 use pit_abi::Value;
 
-use super::Packet;
 use super::scheduler::{Claim, Scheduler};
 use super::timers::Timers;
+use super::{Packet, threads};
 use crate::actor::{OwnedActor, Thread};
 use crate::heap::nursery;
-use crate::system::stack::on_large_stack;
+use crate::system::stack::Stack;
 use crate::system::{self, Condition, Guard, Mutex, NANOSECONDS_PER_SECOND, monotonic_nanoseconds};
 use crate::{Array, Engine, Record, output, text};
 
@@ -30,7 +28,6 @@ const WATCH_INTERVAL: u64 = 500_000;
 const LONGEST_SLEEP: u64 = 3600 * NANOSECONDS_PER_SECOND;
 /// Rule 4 of section 10.2: after this many turns in a row, a timer may fire.
 const TIMER_PERIOD: u64 = 1_000;
-const THREAD_LIMIT: usize = 1024;
 
 struct Pool {
     scheduler: Scheduler,
@@ -65,10 +62,9 @@ fn pool(locked: &mut Locked) -> &mut Pool {
 
 /// Runs the rest of a program whose root has ended its first turn well, and gives the exit status.
 pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
-    // SAFETY: `sysconf` takes any name.
-    let cores = || unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
-    let thread_limit =
-        system::setting(c"PIT_THREADS").filter(|&count| count > 0).unwrap_or_else(cores).min(THREAD_LIMIT);
+    // SAFETY: a process runs one program, and this is still its only thread.
+    unsafe { WAKE.prepare() };
+    let thread_limit = threads::limit();
     let mut scheduler = Scheduler::new(Timers::new(thread_limit > 1, monotonic_nanoseconds()));
     if !root.post.receiver.is_null() {
         let words = Array::of(root.post.arguments).filter(|words| !words.is_empty());
@@ -97,13 +93,10 @@ pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
     work(locked, thread)
 }
 
-extern "C" fn helper(_: *mut c_void) -> *mut c_void {
-    on_large_stack(&mut |stack| {
-        let mut locked = POOL.lock();
-        pool(&mut locked).wake_up();
-        work(locked, &mut Thread::new(stack));
-    });
-    null_mut()
+fn help(stack: Stack) {
+    let mut locked = POOL.lock();
+    pool(&mut locked).wake_up();
+    work(locked, &mut Thread::new(stack));
 }
 
 /// Runs turns until the program ends.
@@ -111,6 +104,7 @@ fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
     let me = core::ptr::from_mut(thread) as usize;
     // Lent to each turn, so that an idle actor holds no room for effects.
     let mut effects = Vec::new();
+    let mut may_have_printed = true;
     loop {
         let shared = pool(&mut locked);
         match shared.scheduler.status {
@@ -120,9 +114,10 @@ fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
             None => {}
         }
         let Some(Claim { address, overling, actor, turn }) = shared.claim(me) else {
-            wait_for_work(&mut locked);
+            wait_for_work(&mut locked, &mut may_have_printed);
             continue;
         };
+        may_have_printed = true;
         let (engine, population) = (shared.engine, shared.scheduler.population());
         let timed = shared.thread_limit > 1 && shared.turns.is_multiple_of(SAMPLE_PERIOD);
         drop(locked);
@@ -150,7 +145,7 @@ fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
 }
 
 /// Fires what is due, or else sleeps until something may have changed.
-fn wait_for_work(locked: &mut Locked) {
+fn wait_for_work(locked: &mut Locked, may_have_printed: &mut bool) {
     let shared = pool(locked);
     let (start, idle) = (monotonic_nanoseconds(), shared.scheduler.running == 0);
     if idle {
@@ -158,9 +153,11 @@ fn wait_for_work(locked: &mut Locked) {
         if shared.scheduler.advance(start) {
             return;
         }
-        output::flush();
     } else if shared.scheduler.fire_timer(start, false) {
         return;
+    }
+    if take(may_have_printed) {
+        output::flush();
     }
     // The last thread to fall idle keeps the time itself, in case the watcher is between looks.
     let watches = !replace(&mut shared.has_watcher, true);
@@ -222,9 +219,7 @@ impl Pool {
             self.waking = true;
             WAKE.notify_one();
         } else if self.threads < self.thread_limit {
-            let mut handle = core::mem::MaybeUninit::uninit();
-            // SAFETY: the handle is only written, and `helper` ignores its argument.
-            if unsafe { libc::pthread_create(handle.as_mut_ptr(), null_mut(), helper, null_mut()) } == 0 {
+            if threads::start(help) {
                 (self.threads, self.sleepers, self.waking) = (self.threads + 1, 1, true);
             } else {
                 self.thread_limit = self.threads;

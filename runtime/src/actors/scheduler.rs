@@ -8,13 +8,14 @@ use alloc::vec::Vec;
 use core::mem::take;
 
 use super::address::Id;
+use super::debts::Debts;
 use super::timers::Timers;
 use super::turn::{Event, Turn};
 use super::{Address, Callback, Effect, Letter, Packet, ReturnAddress};
-use crate::Disrupted;
 use crate::actor::OwnedActor;
 use crate::output::{self, Stream};
 use crate::system::monotonic_nanoseconds;
+use crate::{Disrupted, unheard};
 
 /// The scheduler's record of an actor that has not stopped.
 #[derive(Default)]
@@ -28,6 +29,8 @@ struct Resident {
     mailbox: VecDeque<Turn>,
     /// The tickets that came up while it was running.
     owed: usize,
+    /// Who waits for its answer to the latest letter that asked for one. [`Debts`] has the earlier ones.
+    creditor: Option<ReturnAddress>,
     overling: Option<(Address, Option<Callback>)>,
     /// Its underlings and the actors coupled to it. Some may be repeated, or have stopped.
     dependants: Vec<Id>,
@@ -48,11 +51,14 @@ pub struct Scheduler {
     created: u64,
     tickets: VecDeque<Id>,
     pub timers: Timers,
+    debts: Debts,
     /// The actors that have an `$unneeded` callback, and how many of those are on a timer.
     unneeded: BTreeSet<Id>,
     unneeded_timers: usize,
     /// How many turns are running.
     pub running: usize,
+    /// Whether an underling has disrupted with no callback to hear of it.
+    has_unheard_disruption: bool,
     /// The exit status, once the root has stopped.
     pub status: Option<i32>,
 }
@@ -66,9 +72,11 @@ impl Scheduler {
             created: 0,
             tickets: VecDeque::new(),
             timers,
+            debts: Debts::default(),
             unneeded: BTreeSet::new(),
             unneeded_timers: 0,
             running: 1,
+            has_unheard_disruption: false,
             status: None,
         }
     }
@@ -85,7 +93,7 @@ impl Scheduler {
     /// Queues a turn. If the actor has stopped, whoever waits on the turn is told so.
     #[inline]
     pub fn queue(&mut self, id: Id, turn: Turn) {
-        let Some(resident) = self.resident(id) else { return self.return_to_sender(&turn) };
+        let Some(resident) = self.resident(id) else { return self.disappoint(turn.sender()) };
         if resident.mailbox.capacity() == 0 {
             // Most actors never have two turns waiting.
             resident.mailbox.reserve_exact(1);
@@ -95,9 +103,9 @@ impl Scheduler {
     }
 
     #[inline(never)]
-    fn return_to_sender(&mut self, turn: &Turn) {
-        if let Some(Letter { sender: Some(sender), .. }) = turn.letter() {
-            self.queue(sender.actor, Turn::Undelivered(sender.callback));
+    fn disappoint(&mut self, sender: Option<ReturnAddress>) {
+        if let Some(sender) = sender {
+            self.queue(sender.actor, Turn::Unanswered(sender.callback));
         }
     }
 
@@ -123,8 +131,13 @@ impl Scheduler {
         resident.running = true;
         let (address, overling) = (resident.address, resident.overling.map(|(overling, _)| overling));
         let actor = resident.actor.take();
+        let earlier_creditor = turn.sender().and_then(|sender| resident.creditor.replace(sender));
         if let (Some((callback, Some(seconds))), Some(_)) = (resident.unneeded, turn.letter()) {
             self.timers.set(id, callback, seconds, monotonic_nanoseconds());
+        }
+        if let Some(creditor) = earlier_creditor {
+            let is_alive = |id: Id| self.residents[id.place].as_ref().is_some_and(|found| found.address.id == id);
+            self.debts.add(id, creditor, is_alive);
         }
         self.running += 1;
         Some(Claim { address, overling, actor, turn })
@@ -163,7 +176,7 @@ impl Scheduler {
         let id = from.id;
         match effect {
             Effect::Send(to, letter) => self.queue(to, Turn::Message(letter)),
-            Effect::Answer(to, letter) => self.queue(to.actor, Turn::Answer(to.callback, letter)),
+            Effect::Answer(to, letter) => self.answer(id, to, letter),
             Effect::Print(line) => output::write(Stream::Output, &line),
             Effect::Stop(underling) => self.stop(underling, Event::Stop),
             // By stopping an underling that it is coupled to, an actor can stop before its last effects.
@@ -185,6 +198,16 @@ impl Scheduler {
                 self.set_unneeded(id, callback, seconds, *now.get_or_insert_with(monotonic_nanoseconds));
             }
         }
+    }
+
+    #[inline]
+    fn answer(&mut self, from: Id, to: ReturnAddress, letter: Letter) {
+        // If the actor has stopped, the asker has been told so.
+        let Some(resident) = self.resident(from) else { return };
+        if resident.creditor.take_if(|creditor| *creditor == to).is_none() {
+            self.debts.settle(from, to);
+        }
+        self.queue(to.actor, Turn::Answer(to.callback, letter));
     }
 
     /// Makes an underling, and queues its greeting.
@@ -233,7 +256,7 @@ impl Scheduler {
                     continue;
                 }
                 Some(_) if id == Id::default() => {
-                    self.status.get_or_insert((event == Event::Disrupt).into());
+                    self.status.get_or_insert((event == Event::Disrupt || self.has_unheard_disruption).into());
                     return;
                 }
                 Some(_) => self.take_unneeded(id),
@@ -241,9 +264,16 @@ impl Scheduler {
             let Some(mut resident) = self.residents[id.place].take() else { continue };
             self.vacancies.push(id.place);
             self.timers.cancel_all(id);
-            resident.mailbox.iter().for_each(|turn| self.return_to_sender(turn));
-            if let Some((overling, Some(callback))) = resident.overling {
-                self.queue(overling.id, Turn::Event(callback, event, resident.address));
+            unheard::report(id.number);
+            self.debts.take_all(id).for_each(|creditor| self.disappoint(Some(creditor)));
+            self.disappoint(resident.creditor);
+            resident.mailbox.iter().for_each(|turn| self.disappoint(turn.sender()));
+            match resident.overling {
+                Some((overling, Some(callback))) => {
+                    self.queue(overling.id, Turn::Event(callback, event, resident.address));
+                }
+                _ if event == Event::Disrupt => self.has_unheard_disruption = true,
+                _ => {}
             }
             self.tidy(&mut resident.dependants);
             stopping.extend(resident.dependants.iter().rev());
@@ -290,7 +320,7 @@ impl Scheduler {
         }
         match self.unneeded.first().copied().and_then(|oldest| Some((oldest, self.take_unneeded(oldest)?))) {
             Some((oldest, callback)) => self.queue(oldest, Turn::Timer(callback)),
-            None => self.status = Some(0),
+            None => self.status = Some(self.has_unheard_disruption.into()),
         }
         true
     }

@@ -9,7 +9,7 @@ use crate::{Actor, Disrupted, Record, stone, system, text, trace};
 /// A message or an answer on its way.
 pub struct Letter {
     pub packet: Packet,
-    /// Who waits for an answer, or to hear that the letter was not delivered.
+    /// Who waits for an answer, or to hear that none will come.
     pub sender: Option<ReturnAddress>,
 }
 
@@ -28,7 +28,8 @@ pub enum Turn {
     },
     Message(Letter),
     Answer(Callback, Letter),
-    Undelivered(Callback),
+    /// The actor that was to answer has stopped.
+    Unanswered(Callback),
     Event(Callback, Event, Address),
     Clock(Callback),
     /// For `$delay` and `$unneeded`.
@@ -43,6 +44,11 @@ impl Turn {
         }
     }
 
+    /// Who waits for an answer to this turn's letter.
+    pub fn sender(&self) -> Option<ReturnAddress> {
+        self.letter()?.sender
+    }
+
     #[inline]
     pub fn run(&self, actor: &mut Actor, thread: &mut Thread) -> Result<(), Disrupted> {
         let (function, arguments): (Value, &[Value]) = match *self {
@@ -52,7 +58,7 @@ impl Turn {
             }
             Self::Message(ref letter) => (actor.post.receiver, &[letter.open(actor)]),
             Self::Answer(callback, ref letter) => (actor.take_callback(callback), &[letter.open(actor)]),
-            Self::Undelivered(callback) => {
+            Self::Unanswered(callback) => {
                 (actor.take_callback(callback), &[Value::NULL, text::from_latin1(actor, b"actor stopped")])
             }
             Self::Event(callback, event, about) => {

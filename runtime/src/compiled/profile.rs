@@ -28,7 +28,6 @@ const THREAD_LIMIT: usize = 1024;
 
 unsafe extern "C" {
     fn pit_enter(context: *mut Context, function: Value, first: Value, second: Value, count: u64) -> Value;
-    fn setitimer(which: c_int, new: *const libc::itimerval, old: *mut libc::itimerval) -> c_int;
 }
 
 /// The turn that a thread is running. Images have no thread-local storage, so a thread is known by its stack.
@@ -95,7 +94,8 @@ unsafe extern "C" fn pit_sampled_enter(actor: *mut Actor, function: Value, a: Va
 fn start() {
     static ALLOCATIONS: Sampler = Sampler { arm, charge };
     let Some(path) = system::environment(FILE_VARIABLE) else { return };
-    SAMPLER.store(from_ref(&ALLOCATIONS).cast_mut(), Relaxed);
+    // Seeing only one value ever stored, the compiler would call it directly from every image.
+    SAMPLER.store(core::hint::black_box(from_ref(&ALLOCATIONS)).cast_mut(), Relaxed);
     // SAFETY: the environment's bytes end with a zero, an action of zeros is valid, and the handler has the form that
     // `SA_SIGINFO` asks for.
     unsafe {
@@ -103,7 +103,7 @@ fn start() {
         let mut action: libc::sigaction = zeroed();
         (action.sa_sigaction, action.sa_flags) = (on_tick as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART);
         libc::sigaction(libc::SIGPROF, &action, null_mut());
-        setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval: INTERVAL, it_value: INTERVAL }, null_mut());
+        libc::setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval: INTERVAL, it_value: INTERVAL }, null_mut());
     }
 }
 

@@ -6,14 +6,12 @@ use core::ops::Range;
 use super::object::Object;
 use super::{poison, stress_interval};
 use crate::system::Mutex;
-use crate::system::memory::Span;
+use crate::system::memory::{self, HUGE_PAGE};
 
 const BLOCK_SIZE: usize = 32 << 10;
 pub const LINE_SIZE: usize = 256;
 const LINES: usize = BLOCK_SIZE / LINE_SIZE;
 const _: () = assert!(LINES <= u8::MAX as usize, "free lines are counted in a byte");
-/// How much the pool takes from the system at a time.
-const BATCH_SIZE: usize = 64 * BLOCK_SIZE;
 
 /// This fills a block's first line.
 struct Census {
@@ -41,10 +39,12 @@ impl Block {
         let mut pool = POOL.lock();
         let block = pool.free.pop().unwrap_or_else(|| {
             if pool.untouched.is_empty() {
+                let start = memory::map_aligned();
                 // Most programs use only a little of the first batch.
-                let span = if pool.untouched.end == 0 { Span::new } else { Span::dense };
-                let start = span(BATCH_SIZE + BLOCK_SIZE).leak().next_multiple_of(BLOCK_SIZE);
-                pool.untouched = start..start + BATCH_SIZE;
+                if pool.untouched.end != 0 {
+                    memory::expect_dense_use(start, HUGE_PAGE);
+                }
+                pool.untouched = start..start + HUGE_PAGE;
             }
             pool.untouched.start += BLOCK_SIZE;
             Self(pool.untouched.start - BLOCK_SIZE)

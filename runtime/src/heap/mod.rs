@@ -26,6 +26,7 @@ use self::remembered::Remembered;
 use self::sampling::Sampling;
 use self::tracer::Tracer;
 use crate::Actor;
+use crate::system::memory;
 
 /// How far a nursery may grow because much survives, unless the old space is large too.
 const NURSERY_CEILING: usize = 4 << 20;
@@ -149,6 +150,8 @@ impl Heap {
     /// memory of what has been promoted.
     fn wants_full_collection(&self, upcoming: usize) -> bool {
         let growth = (self.live_bytes / 3 * 2).max((2 * self.live_bytes).min(CHEAP_GROWTH));
+        // Garbage must not be what fills a capped address space.
+        let growth = growth.min(memory::cap().saturating_sub(self.live_bytes) / 3);
         self.promoted_bytes + upcoming.min(2 * self.promoted_bytes)
             > growth.max((2 * self.nursery.size).min(NURSERY_CEILING))
     }

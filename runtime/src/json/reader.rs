@@ -2,6 +2,7 @@
 //! keys are only compared. The nesting limit bounds the recursion.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use pit_abi::Value;
 use pit_abi::object::WORD;
@@ -9,30 +10,23 @@ use pit_abi::value::SHORT_TEXT_LIMIT;
 
 use super::layout::{Expectation, Member};
 use super::scanner::Scanner;
-use crate::text::{self, Builder, Chars};
+use super::source::Source;
+use crate::text::{self, Builder, Chars, Digits};
 use crate::{Actor, Array, NESTING_LIMIT, Record, shapes};
 
-const BYTE_ORDER_MARK: u32 = 0xFEFF;
+/// A number holds every integer with fewer digits than this.
+const LONG_INTEGER_DIGITS: usize = 16;
 /// How many of the long keys in a document are remembered, so that each is made and hashed only once.
 const REMEMBERED_KEYS: usize = 64;
 
 /// The value of a text that is strict RFC 8259, after an optional byte-order mark.
-pub(crate) fn read(actor: &mut Actor, source: Value) -> Option<Value> {
+pub(crate) fn read(actor: &mut Actor, source: &Source<'_>) -> Option<Value> {
     static OUTERMOST: Expectation = Expectation::new();
-    let chars = text::of(&source)?;
-    let narrowed: Vec<u8>;
-    let bytes = match chars {
-        Chars::Narrow(narrow) => narrow,
-        Chars::Wide(wide) => {
-            narrowed = wide.iter().map(|&point| point.min(0xFF) as u8).collect();
-            &narrowed
-        }
-    };
     let mut parser = Parser {
         actor,
-        source,
-        chars,
-        scanner: Scanner::new(bytes, usize::from(chars.get(0) == Some(BYTE_ORDER_MARK))),
+        source: source.text,
+        chars: source.chars,
+        scanner: source.scanner(),
         depth: 0,
         members: Vec::new(),
         unescaped: Builder::new(),
@@ -92,9 +86,22 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn number(&mut self) -> Option<Value> {
         let mut scanner = self.scanner;
-        let number = scanner.number();
+        let number = scanner.number()?;
+        let span = self.scanner.at - 1..scanner.at;
         self.scanner.at = scanner.at;
-        number
+        Some(if span.len() < LONG_INTEGER_DIGITS { number } else { self.long_number(number, span) })
+    }
+
+    /// An integer whose digits a number would change is read as a text.
+    #[inline(never)]
+    fn long_number(&mut self, number: Value, span: Range<usize>) -> Value {
+        let written = self.chars.slice(span.clone());
+        let is_integer = written.iter().skip(1).all(|point| point.wrapping_sub('0'.into()) < 10);
+        if is_integer && (number.is_null() || written != Chars::Narrow(Digits::new().of(number))) {
+            text::part(self.actor, self.source, span)
+        } else {
+            number
+        }
     }
 
     /// Runs a method that works on the parser's own scanner.

@@ -7,6 +7,14 @@ use alloc::{format, vec};
 use super::*;
 use crate::library::testing::{Generator, actor};
 use crate::text::{self, Chars};
+use crate::{Actor, Array, Value};
+
+fn read(actor: &mut Actor, text: Value) -> Option<Value> {
+    let source = Source::of(&text);
+    let value = super::read(actor, &source);
+    assert_eq!(value.is_some(), source.outline().is_ok(), "{:?}", String::from_utf8(source.chars.to_utf8()));
+    value
+}
 
 /// In sorted order, as the writer gives them.
 const KEYS: [&str; 9] = [
@@ -75,5 +83,33 @@ fn an_expected_record_is_still_checked() {
     for bad in [r#"{,"a":1}"#, r#"{"a":1,}"#, r#"{"a":1"b":2}"#, r#"{"a":1,"b":2,}"#, r#"{"a":1,"b":}"#, r#"{"a":01}"#]
     {
         assert!(!reads(bad), "{bad}");
+    }
+}
+
+#[test]
+fn both_readers_agree_on_damaged_documents() {
+    let mut generator = Generator::new(11);
+    for _ in 0..20_000 {
+        let mut characters: Vec<char> = document(&mut generator, 2).chars().collect();
+        let (at, damage) = (generator.draw() as usize % characters.len(), b"\"\\{}[],:-+.e0un \n\0");
+        characters[at] = damage[generator.draw() as usize % damage.len()].into();
+        let actor = &mut *actor();
+        let source = text::from_str(actor, &characters.into_iter().collect::<String>());
+        read(actor, source);
+    }
+}
+
+#[test]
+fn an_edit_that_changes_nothing_gives_the_same_text() {
+    let mut generator = Generator::new(13);
+    for _ in 0..1000 {
+        let actor = &mut *actor();
+        let document = document(&mut generator, 4).replace("false", "null").replace("\"ab\"", "\"\\u0061\" ");
+        let text = text::from_str(actor, &format!(" [ {document},1.0\n]\n"));
+        let (source, origins, value) = (Source::of(&text), Array::new(actor, 0), read(actor, text).unwrap());
+        let root = source.outline().unwrap();
+        list_origins(actor, &source, &root, value, origins);
+        let rewritten = rewrite(actor, &source, &root, origins).unwrap();
+        assert_eq!(String::from_utf8(text::chars(&rewritten).to_utf8()), String::from_utf8(source.chars.to_utf8()));
     }
 }

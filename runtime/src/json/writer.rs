@@ -12,7 +12,7 @@ use pit_abi::value::Tag;
 
 use super::sink::{Cursor, SLACK, Sink};
 use crate::text::{self, Builder, Chars, Digits, LANES, Lanes, Packed, plain_length};
-use crate::{Actor, Array, NESTING_LIMIT, Record, shapes};
+use crate::{Actor, Array, Blob, NESTING_LIMIT, Record, shapes};
 
 /// The value is inside itself, or nested more than 1,000 deep.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -29,6 +29,22 @@ pub(crate) fn display(out: &mut Builder, value: Value) {
     if let Ok((sink, end)) = Writer::<true>::document(value, Chars::EMPTY) {
         sink.finish(end, |chars| out.push_slowly(chars));
     }
+}
+
+/// The bytes of `json.null`, a blob that is written as a null member where any other is left out. Its contents tell it
+/// from the rest, so a copy in a message will do.
+pub(crate) const NULL_MARK: &[u8] = b"json.null";
+
+/// Whether a record leaves this value out. The tags of the kinds that JSON has no form for come last.
+#[inline(always)]
+pub(super) fn has_no_form(value: Value) -> bool {
+    value.is_reference() && value.0 >= Tag::Function.bits() && !is_null_mark(value)
+}
+
+#[cold]
+#[inline(never)]
+fn is_null_mark(value: Value) -> bool {
+    Blob::of(value).is_some_and(|blob| blob.bytes() == NULL_MARK)
 }
 
 /// When a cycle is an error anyway, it is enough to notice it once it has led this deep.
@@ -194,10 +210,9 @@ impl<'a, const DISPLAYS: bool> Writer<'a, DISPLAYS> {
         Ok(self.close(at, before, *b"{}", nesting.depth - 1))
     }
 
-    /// The tags of the kinds that JSON has no form for come last.
     #[inline(always)]
     fn omits(&self, value: Value) -> bool {
-        !DISPLAYS && value.is_reference() && value.0 >= Tag::Function.bits()
+        !DISPLAYS && has_no_form(value)
     }
 
     #[inline(always)]

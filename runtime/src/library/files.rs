@@ -1,43 +1,13 @@
 //! The file system, through a few plain calls of the C library.
 
 use alloc::ffi::CString;
-use alloc::string::String;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_int};
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
-use crate::system::errno;
-
-/// Why the system refused: a value of `errno`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Refusal(pub c_int);
-
-pub type Answer<T> = Result<T, Refusal>;
-
-impl Refusal {
-    fn last() -> Self {
-        Self(errno())
-    }
-
-    pub fn reason(self) -> String {
-        // SAFETY: `strerror` gives a C string for any number, and for those that calls report it is a constant.
-        unsafe { CStr::from_ptr(libc::strerror(self.0)) }.to_string_lossy().into_owned()
-    }
-}
-
-/// Makes a call that reports failure by a negative result, again if a signal interrupts it.
-fn checked<T: PartialOrd + Default>(mut call: impl FnMut() -> T) -> Answer<T> {
-    loop {
-        let result = call();
-        if result >= T::default() {
-            return Ok(result);
-        }
-        if Refusal::last() != Refusal(libc::EINTR) {
-            return Err(Refusal::last());
-        }
-    }
-}
+use crate::system::descriptors::{self, Answer, Refusal, checked};
+use crate::system::set_errno;
 
 pub fn c_string(bytes: Vec<u8>) -> Answer<CString> {
     CString::new(bytes).map_err(|_| Refusal(libc::EINVAL))
@@ -51,48 +21,47 @@ impl File {
     pub const INPUT: Self = Self(0);
 
     pub fn open(path: &CStr) -> Answer<Self> {
-        Self::open_with(path, libc::O_RDONLY)
+        Self::open_with(path, libc::O_RDONLY, 0)
     }
 
-    pub fn create(path: &CStr) -> Answer<Self> {
-        Self::open_with(path, libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC)
-    }
-
-    pub fn append(path: &CStr) -> Answer<Self> {
-        Self::open_with(path, libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND)
-    }
-
-    fn open_with(path: &CStr, flags: c_int) -> Answer<Self> {
+    /// `mode` is for a file that this creates.
+    pub fn open_with(path: &CStr, flags: c_int, mode: c_int) -> Answer<Self> {
         // SAFETY: the path is a C string.
-        checked(|| unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, 0o666) }).map(Self)
+        Self(checked(|| unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, mode) })?).past_streams()
+    }
+
+    /// A file must not take the number of a standard stream that is closed, or it would get what is printed.
+    fn past_streams(self) -> Answer<Self> {
+        if self.0 > libc::STDERR_FILENO {
+            return Ok(self);
+        }
+        // SAFETY: the descriptor is open.
+        Self(checked(|| unsafe { libc::dup(self.0) })?).past_streams()
+    }
+
+    pub fn descriptor(&self) -> c_int {
+        self.0
     }
 
     /// Appends what one read gives, and says how many bytes that was: none only at the end.
     pub fn read_more(&self, buffer: &mut Vec<u8>) -> Answer<usize> {
         const LEAST_ROOM: usize = 32 << 10;
         buffer.reserve(LEAST_ROOM);
-        let room = buffer.spare_capacity_mut();
-        // SAFETY: the call writes only within the buffer's spare room.
-        let count =
-            checked(|| unsafe { libc::read(self.0, room.as_mut_ptr().cast(), room.len().min(LARGEST_TRANSFER)) })?;
+        let count = descriptors::read(self.0, buffer.spare_capacity_mut())?;
         // SAFETY: that many bytes of the room now have values.
-        unsafe { buffer.set_len(buffer.len() + count as usize) };
-        Ok(count as usize)
+        unsafe { buffer.set_len(buffer.len() + count) };
+        Ok(count)
     }
 
-    pub fn write_all(&self, mut bytes: &[u8]) -> Answer<()> {
-        while !bytes.is_empty() {
-            // SAFETY: the call reads only within the slice.
-            let count =
-                checked(|| unsafe { libc::write(self.0, bytes.as_ptr().cast(), bytes.len().min(LARGEST_TRANSFER)) })?;
-            bytes = &bytes[count as usize..];
+    /// A file system on a network may report a failed write only now.
+    pub fn close(self) -> Answer<()> {
+        // SAFETY: this owns the descriptor, which is gone even if the call fails.
+        match unsafe { libc::close(core::mem::ManuallyDrop::new(self).0) } {
+            ..0 if Refusal::last() != Refusal(libc::EINTR) => Err(Refusal::last()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
-
-/// macOS refuses to read or write 2 GiB at once.
-const LARGEST_TRANSFER: usize = 1 << 30;
 
 impl Drop for File {
     fn drop(&mut self) {
@@ -102,36 +71,74 @@ impl Drop for File {
 }
 
 pub struct Status {
-    mode: libc::mode_t,
+    pub mode: libc::mode_t,
+    pub owner: (libc::uid_t, libc::gid_t),
+    /// How many names the file has.
+    pub links: u32,
     pub size: u64,
     /// Seconds since 1970.
     pub modified: f64,
 }
 
+/// glibc exports `stat` only from 2.33 on.
+#[cfg(target_os = "linux")]
 impl Status {
-    /// Follows links. glibc exports `stat` only from 2.33 on.
-    #[cfg(target_os = "linux")]
+    /// Follows links.
     pub fn of(path: &CStr) -> Answer<Self> {
-        let mut status = MaybeUninit::<libc::statx>::zeroed();
-        let wanted = libc::STATX_TYPE | libc::STATX_SIZE | libc::STATX_MTIME;
-        // SAFETY: the path is a C string, and the structure is the one that the call fills.
-        checked(|| unsafe { libc::statx(libc::AT_FDCWD, path.as_ptr(), 0, wanted, status.as_mut_ptr()) })?;
-        // SAFETY: it holds only integers, and started as zeros.
-        let status = unsafe { status.assume_init() };
-        let modified = status.stx_mtime.tv_sec as f64 + f64::from(status.stx_mtime.tv_nsec) / 1e9;
-        Ok(Self { mode: status.stx_mode.into(), size: status.stx_size, modified })
+        Self::at(libc::AT_FDCWD, path, 0)
     }
 
-    /// Follows links.
-    #[cfg(target_os = "macos")]
-    pub fn of(path: &CStr) -> Answer<Self> {
-        let mut status = MaybeUninit::<libc::stat>::zeroed();
+    pub fn of_open(file: &File) -> Answer<Self> {
+        Self::at(file.0, c"", libc::AT_EMPTY_PATH)
+    }
+
+    fn at(base: c_int, path: &CStr, flags: c_int) -> Answer<Self> {
+        let mut status = MaybeUninit::<libc::statx>::zeroed();
         // SAFETY: the path is a C string, and the structure is the one that the call fills.
-        checked(|| unsafe { libc::stat(path.as_ptr(), status.as_mut_ptr()) })?;
+        checked(|| unsafe { libc::statx(base, path.as_ptr(), flags, libc::STATX_BASIC_STATS, status.as_mut_ptr()) })?;
         // SAFETY: it holds only integers, and started as zeros.
         let status = unsafe { status.assume_init() };
-        let modified = status.st_mtime as f64 + status.st_mtime_nsec as f64 / 1e9;
-        Ok(Self { mode: status.st_mode, size: status.st_size as u64, modified })
+        Ok(Self {
+            mode: status.stx_mode.into(),
+            owner: (status.stx_uid, status.stx_gid),
+            links: status.stx_nlink,
+            size: status.stx_size,
+            modified: status.stx_mtime.tv_sec as f64 + f64::from(status.stx_mtime.tv_nsec) / 1e9,
+        })
+    }
+}
+
+#[cfg(target_os = "macos")]
+impl Status {
+    /// Follows links.
+    pub fn of(path: &CStr) -> Answer<Self> {
+        // SAFETY: the path is a C string, and the structure is the one that the call fills.
+        Self::filled_by(|status| unsafe { libc::stat(path.as_ptr(), status) })
+    }
+
+    pub fn of_open(file: &File) -> Answer<Self> {
+        // SAFETY: the structure is the one that the call fills.
+        Self::filled_by(|status| unsafe { libc::fstat(file.0, status) })
+    }
+
+    fn filled_by(call: impl Fn(*mut libc::stat) -> c_int) -> Answer<Self> {
+        let mut status = MaybeUninit::<libc::stat>::zeroed();
+        checked(|| call(status.as_mut_ptr()))?;
+        // SAFETY: it holds only integers, and started as zeros.
+        let status = unsafe { status.assume_init() };
+        Ok(Self {
+            mode: status.st_mode,
+            owner: (status.st_uid, status.st_gid),
+            links: status.st_nlink.into(),
+            size: status.st_size as u64,
+            modified: status.st_mtime as f64 + status.st_mtime_nsec as f64 / 1e9,
+        })
+    }
+}
+
+impl Status {
+    pub fn is_file(&self) -> bool {
+        self.mode & libc::S_IFMT == libc::S_IFREG
     }
 
     pub fn kind(&self) -> &'static str {
@@ -144,24 +151,27 @@ impl Status {
 }
 
 /// The names in a directory, in no order, without `.` and `..`.
-pub fn list_directory(path: &CStr) -> Answer<Vec<String>> {
+pub fn list_directory(path: &CStr) -> Answer<Vec<Vec<u8>>> {
     // SAFETY: the path is a C string.
     let directory = unsafe { libc::opendir(path.as_ptr()) };
     if directory.is_null() {
         return Err(Refusal::last());
     }
     let mut names = Vec::new();
-    // SAFETY: the directory is open.
-    while let Some(entry) = NonNull::new(unsafe { libc::readdir(directory) }) {
+    let ending = loop {
+        // Only this tells the end from a failure.
+        set_errno(0);
+        // SAFETY: the directory is open.
+        let Some(entry) = NonNull::new(unsafe { libc::readdir(directory) }) else { break Refusal::last() };
         // SAFETY: an entry holds a C string until the next call.
         let name = unsafe { CStr::from_ptr((&raw const (*entry.as_ptr()).d_name).cast()) };
         if name != c"." && name != c".." {
-            names.push(name.to_string_lossy().into_owned());
+            names.push(name.to_bytes().into());
         }
-    }
+    };
     // SAFETY: the directory is open, and is not used again.
     unsafe { libc::closedir(directory) };
-    Ok(names)
+    if ending == Refusal(0) { Ok(names) } else { Err(ending) }
 }
 
 /// Makes a directory and any of its parents that are missing.
@@ -186,9 +196,4 @@ pub fn remove_file(path: &CStr) -> Answer<()> {
 pub fn rename(from: &CStr, to: &CStr) -> Answer<()> {
     // SAFETY: both paths are C strings.
     checked(|| unsafe { libc::rename(from.as_ptr(), to.as_ptr()) }).map(drop)
-}
-
-pub fn is_terminal(descriptor: c_int) -> bool {
-    // SAFETY: any number may be asked about.
-    unsafe { libc::isatty(descriptor) == 1 }
 }

@@ -14,3 +14,5 @@ pub mod sort;
 pub mod subject;
 #[cfg(test)]
 pub mod testing;
+mod wide_input;
+pub mod writing;

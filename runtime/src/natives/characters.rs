@@ -106,3 +106,11 @@ fn recased(
     };
     text::new(actor, Chars::Wide(&chars.iter().map(change).collect::<Vec<u32>>()))
 }
+
+/// How wide a terminal draws a text.
+pub fn columns(_: &mut Actor, text: Value) -> Outcome {
+    Ok(Value(match text::chars(&text) {
+        Chars::Narrow(ascii) if ascii.is_ascii() => ascii.len(),
+        chars => str::from_utf8(&chars.to_utf8()).map_or(0, unicode_width::UnicodeWidthStr::width),
+    } as u64))
+}

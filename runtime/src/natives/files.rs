@@ -10,11 +10,13 @@ use pit_abi::Value;
 
 use super::blobs::with_bytes;
 use super::texts::count_of;
-use crate::library::files::{self, Answer, File, Refusal, Status};
+use crate::library::files::{self, File, Status};
 use crate::library::reader::Reader;
+use crate::library::writing;
 use crate::output::{self, Stream};
+use crate::system::descriptors::{self, Answer, Refusal};
 use crate::system::{self, Mutex};
-use crate::{Actor, Array, Blob, Outcome, elapsed_nanoseconds, text};
+use crate::{Actor, Array, Blob, Outcome, elapsed_nanoseconds, text, unheard};
 
 static INPUT: Mutex<Reader> = Mutex::new(Reader::new(File::INPUT));
 
@@ -27,24 +29,46 @@ fn give_null(answer: Answer<()>) -> Outcome {
 }
 
 fn c_string(path: Value) -> Answer<CString> {
-    files::c_string(text::chars(&path).to_utf8())
+    files::c_string(text::to_name(text::chars(&path)))
+}
+
+fn open(path: Value) -> Answer<Reader> {
+    // Opening a pipe waits for its other end.
+    output::flush();
+    File::open(&c_string(path)?).map(Reader::new)
 }
 
 pub fn refusal_reason(actor: &mut Actor, number: Value) -> Outcome {
-    Ok(text::from_str(actor, &Refusal(count_of(number) as i32).reason()))
+    Ok(text::from_name(actor, Refusal(count_of(number) as i32).reason()))
+}
+
+/// Keeps the report of a refusal, which the actor's next call of `settle_refusal` is about.
+pub fn note_refusal(actor: &mut Actor, report: Value) -> Outcome {
+    unheard::note(actor.post.address.id.number, text::chars(&report).to_utf8());
+    Ok(Value::NULL)
+}
+
+pub fn settle_refusal(actor: &mut Actor, is_heard: Value) -> Outcome {
+    let settle = if is_heard == Value::TRUE { unheard::forget } else { unheard::report };
+    settle(actor.post.address.id.number);
+    Ok(Value::NULL)
 }
 
 /// A stone blob.
 pub fn read_file(actor: &mut Actor, path: Value) -> Outcome {
-    let file = c_string(path).and_then(|path| File::open(&path));
-    give(file.and_then(|file| Ok(Blob::from_bytes(actor, Reader::new(file).take(usize::MAX)?).stone())))
+    give(open(path).and_then(|mut reader| Ok(Blob::from_bytes(actor, reader.take(usize::MAX)?).stone())))
 }
 
-pub fn write_file(_: &mut Actor, path: Value, data: Value, appends: Value) -> Outcome {
-    let open = if appends == Value::TRUE { File::append } else { File::create };
-    give_null(
-        c_string(path).and_then(|path| open(&path)).and_then(|file| with_bytes(data, |data| file.write_all(data))),
-    )
+pub fn read_file_text(actor: &mut Actor, path: Value) -> Outcome {
+    give(open(path).and_then(|mut reader| Ok(text::from_utf8_lossy(actor, reader.text()?))))
+}
+
+pub fn write_file(_: &mut Actor, path: Value, data: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| with_bytes(data, |bytes| writing::replace(&path, bytes))))
+}
+
+pub fn append_file(_: &mut Actor, path: Value, data: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| with_bytes(data, |bytes| writing::append(&path, bytes))))
 }
 
 /// The kind, the size and the time of the last change.
@@ -58,7 +82,7 @@ pub fn file_status(actor: &mut Actor, path: Value) -> Outcome {
 /// The names, in no order.
 pub fn list_directory(actor: &mut Actor, path: Value) -> Outcome {
     give(c_string(path).and_then(|path| files::list_directory(&path)).map(|names| {
-        let names: Vec<Value> = names.iter().map(|name| text::from_str(actor, name)).collect();
+        let names: Vec<Value> = names.iter().map(|name| text::from_name(actor, name)).collect();
         Array::from_slice(actor, &names).value()
     }))
 }
@@ -80,6 +104,10 @@ pub fn read_input(actor: &mut Actor, count: Value) -> Outcome {
     give(INPUT.lock().take(count_of(count)).map(|bytes| Blob::from_bytes(actor, bytes).stone()))
 }
 
+pub fn read_input_text(actor: &mut Actor) -> Outcome {
+    give(INPUT.lock().text().map(|bytes| text::from_utf8_lossy(actor, bytes)))
+}
+
 pub fn read_input_line(actor: &mut Actor) -> Outcome {
     next_line(actor, &mut INPUT.lock())
 }
@@ -91,8 +119,8 @@ fn next_line(actor: &mut Actor, reader: &mut Reader) -> Outcome {
 /// A handle, which is an address, or the negative of an error's number. Its holder must pass it to `close_reader` once,
 /// and show it to no program.
 pub fn open_reader(_: &mut Actor, path: Value) -> Outcome {
-    Ok(Value::integer(match c_string(path).and_then(|path| File::open(&path)) {
-        Ok(file) => Box::into_raw(Box::new(Reader::new(file))) as i64,
+    Ok(Value::integer(match open(path) {
+        Ok(reader) => Box::into_raw(Box::new(reader)) as i64,
         Err(refusal) => (-refusal.0).into(),
     }))
 }
@@ -108,13 +136,6 @@ pub fn close_reader(_: &mut Actor, handle: Value) -> Outcome {
     Ok(Value::NULL)
 }
 
-/// The text of a blob of whole bytes, without a byte-order mark, and with U+FFFD for what is not UTF-8.
-pub fn lossy_text(actor: &mut Actor, data: Value) -> Outcome {
-    Ok(with_bytes(data, |bytes| {
-        text::from_utf8_lossy(actor, bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes))
-    }))
-}
-
 /// Writes to stream 1 or 2, and gives the number of bytes.
 pub fn write_stream(_: &mut Actor, stream: Value, data: Value) -> Outcome {
     with_bytes(data, |bytes| {
@@ -124,14 +145,12 @@ pub fn write_stream(_: &mut Actor, stream: Value, data: Value) -> Outcome {
 }
 
 pub fn is_terminal(_: &mut Actor, stream: Value) -> Outcome {
-    Ok(Value::logical(files::is_terminal(count_of(stream) as i32)))
+    Ok(Value::logical(descriptors::is_terminal(count_of(stream) as i32)))
 }
 
 pub fn environment_variable(actor: &mut Actor, name: Value) -> Outcome {
     let name = c_string(name).ok().filter(|name| !name.to_bytes().contains(&b'='));
-    Ok(name
-        .and_then(|name| system::environment(&name))
-        .map_or(Value::NULL, |bytes| text::from_utf8_lossy(actor, bytes)))
+    Ok(name.and_then(|name| system::environment(&name)).map_or(Value::NULL, |bytes| text::from_name(actor, bytes)))
 }
 
 /// Seconds since 1970.

@@ -17,10 +17,11 @@ pub(super) fn as_fit(value: Value) -> Option<i64> {
     as_whole(value).map(|number| number as i64).filter(|whole| (-FIT_LIMIT..FIT_LIMIT).contains(whole))
 }
 
-/// The number that the low 56 bits spell.
+/// The number that the low 56 bits spell, or null if no number holds them exactly.
 #[inline(always)]
 fn give(bits: Option<i64>) -> Outcome {
-    Ok(bits.map_or(Value::NULL, |bits| Value::integer(bits << SPARE_BITS >> SPARE_BITS)))
+    let is_exact = |&fit: &i64| Value(fit as u64).is_integer() || fit as f64 as i64 == fit;
+    Ok(bits.map(|bits| bits << SPARE_BITS >> SPARE_BITS).filter(is_exact).map_or(Value::NULL, Value::integer))
 }
 
 #[inline(always)]

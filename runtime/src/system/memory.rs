@@ -2,14 +2,61 @@
 
 use core::alloc::{GlobalAlloc, Layout};
 use core::ptr::{copy_nonoverlapping, null_mut};
-
-use crate::output::{self, Stream};
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 /// Ends the process as the language says. It allocates nothing.
 #[cold]
 pub fn out_of_memory() -> ! {
-    output::write(Stream::Error, b"error: out of memory\n");
-    super::exit(1)
+    super::fail(&[b"out of memory"])
+}
+
+static CAP: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+/// The most address space that the process may map, which is `usize::MAX` unless it has been capped.
+pub(crate) fn cap() -> usize {
+    CAP.load(Ordering::Relaxed)
+}
+
+/// Learns the cap on address space, and gives it. macOS enforces none.
+pub fn find_cap() -> usize {
+    #[cfg(target_os = "linux")]
+    for resource in [libc::RLIMIT_AS, libc::RLIMIT_DATA] {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: the pointer is to a local of the right type.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        CAP.store(cap().min(limit.rlim_cur as usize), Ordering::Relaxed);
+    }
+    cap()
+}
+
+/// New zeroed pages, which take memory only once they are touched.
+pub(crate) fn map(size: usize) -> Option<usize> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE;
+    // SAFETY: a new anonymous mapping touches nothing that exists.
+    let start = unsafe { libc::mmap(null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    (start != libc::MAP_FAILED).then_some(start as usize)
+}
+
+/// An aligned [`HUGE_PAGE`] of memory for the life of the process. `malloc` would reserve twice as much to align it.
+pub(crate) fn map_aligned() -> usize {
+    let mapped = map(2 * HUGE_PAGE).unwrap_or_else(|| out_of_memory());
+    // Mappings go downward, so taking the top lets this one merge with the last.
+    let start = (mapped + HUGE_PAGE) & !(HUGE_PAGE - 1);
+    // SAFETY: both ends are ours and unused. The second may be empty, which is only refused.
+    unsafe {
+        libc::munmap(mapped as *mut _, start - mapped);
+        libc::munmap((start + HUGE_PAGE) as *mut _, mapped + HUGE_PAGE - start);
+    }
+    start
+}
+
+/// Asks for huge pages, which save memory that is used from end to end most of its faults and TLB misses.
+pub(crate) fn expect_dense_use(_start: usize, _size: usize) {
+    // SAFETY: the advice changes no contents. It may be refused.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::madvise(_start as *mut _, _size, libc::MADV_HUGEPAGE);
+    }
 }
 
 /// What an allocator gave, which must not be null.
@@ -61,8 +108,7 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-#[cfg(target_os = "linux")]
-const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 /// An owned run of uninitialised, word-aligned memory.
 #[derive(Default)]
@@ -77,19 +123,16 @@ impl Span {
         Self { start: granted(unsafe { libc::malloc(size) }) as usize, size }
     }
 
-    /// A span that will soon be used from end to end. Huge pages save it most of its faults and TLB misses.
+    /// A span that will soon be used from end to end.
     pub fn dense(size: usize) -> Self {
-        #[cfg(target_os = "linux")]
-        if size >= HUGE_PAGE {
-            let mut memory = null_mut();
-            // SAFETY: the alignment is a power of two, and the advice changes no contents. It may be refused.
-            unsafe {
-                libc::posix_memalign(&mut memory, HUGE_PAGE, size);
-                libc::madvise(granted(memory).cast(), size, libc::MADV_HUGEPAGE);
-            }
-            return Self { start: memory as usize, size };
+        if size < HUGE_PAGE || cfg!(not(target_os = "linux")) {
+            return Self::new(size);
         }
-        Self::new(size)
+        let mut memory = null_mut();
+        // SAFETY: the alignment is a power of two.
+        unsafe { libc::posix_memalign(&mut memory, HUGE_PAGE, size) };
+        expect_dense_use(granted(memory) as usize, size);
+        Self { start: memory as usize, size }
     }
 
     /// Keeps the contents, perhaps at another address. The C library remaps a large span instead of copying it.

@@ -1,6 +1,8 @@
 //! What the runtime needs from the operating system.
 
+pub(crate) mod descriptors;
 pub(crate) mod memory;
+pub(crate) mod signals;
 pub(crate) mod stack;
 mod sync;
 
@@ -10,16 +12,40 @@ use core::ffi::CStr;
 use libc::__errno_location as errno_location;
 #[cfg(target_os = "macos")]
 use libc::__error as errno_location;
-pub use memory::{Allocator, granted, out_of_memory};
+pub use memory::{Allocator, find_cap, granted, out_of_memory};
 pub(crate) use sync::Condition;
 pub use sync::{Guard, Mutex};
 
 pub(crate) const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 
-/// Flushes stdout and ends the process, whatever other threads are doing.
+/// Flushes stdout and ends the process, whatever turns other threads are running.
 pub fn exit(status: i32) -> ! {
+    let status = crate::unheard::final_status(status);
     let _no_more_output = crate::output::flushed();
-    exit_at_once(status)
+    signals::exit_after_holds(status)
+}
+
+/// Writes the pieces as an error, and ends the process at once with status 1. It allocates nothing.
+#[cold]
+#[inline(never)]
+pub(crate) fn fail(pieces: &[&[u8]]) -> ! {
+    let _no_more_output = crate::output::flushed();
+    report(pieces);
+    exit_at_once(1)
+}
+
+/// Writes the pieces as an error. The caller holds the lock of the output.
+#[inline(never)]
+pub(crate) fn report(pieces: &[&[u8]]) {
+    for mut piece in [&[&b"error: "[..]], pieces, &[b"\n"]].into_iter().flatten().copied() {
+        _ = descriptors::write_all(libc::STDERR_FILENO, &mut piece);
+    }
+}
+
+/// Sleeps for a millisecond. Unlike a lock, this can wait for a signal handler.
+pub(crate) fn nap() {
+    // SAFETY: there are no entries.
+    unsafe { libc::poll(core::ptr::null_mut(), 0, 1) };
 }
 
 pub(crate) fn exit_at_once(status: i32) -> ! {
@@ -47,9 +73,11 @@ pub fn environment(name: &CStr) -> Option<&'static [u8]> {
     }
 }
 
-/// An environment variable that is set to a decimal number.
+/// An environment variable that holds a decimal number, unless it is missing or empty. Anything else is an error.
 pub(crate) fn setting<T: core::str::FromStr>(name: &CStr) -> Option<T> {
-    str::from_utf8(environment(name)?).ok()?.parse().ok()
+    let value = environment(name).filter(|value| !value.is_empty())?;
+    let number = str::from_utf8(value).ok().and_then(|value| value.parse().ok());
+    number.or_else(|| fail(&[name.to_bytes(), b" must be a whole number, not '", value, b"'"]))
 }
 
 fn nanoseconds_on(clock: libc::clockid_t) -> u64 {
@@ -59,9 +87,13 @@ fn nanoseconds_on(clock: libc::clockid_t) -> u64 {
     time.tv_sec as u64 * NANOSECONDS_PER_SECOND + time.tv_nsec as u64
 }
 
-/// Nanoseconds since some fixed moment, on a clock that never goes back.
+/// Nanoseconds since some fixed moment, on a clock that never steps.
 pub fn monotonic_nanoseconds() -> u64 {
-    nanoseconds_on(libc::CLOCK_MONOTONIC)
+    nanoseconds_on(cfg_select! {
+        // Apple's `CLOCK_MONOTONIC` is the calendar less the time of booting, and can go back.
+        target_os = "macos" => { libc::CLOCK_UPTIME_RAW }
+        _ => { libc::CLOCK_MONOTONIC }
+    })
 }
 
 /// The processor time that all threads have used.

@@ -1,17 +1,22 @@
 //! The large stacks that turns run on. Switching to one costs far less than starting a thread that has one.
 
 use core::arch::asm;
-use core::ptr::null_mut;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use super::out_of_memory;
+use pit_abi::tables::FRAME_LIMIT;
+
+use super::memory;
 
 /// The language promises 100,000 nested calls. This leaves some over for what is beneath them.
 const DEPTH: usize = 102_400;
-/// The room for frames: at least `DEPTH` of 2 KiB. Only the pages that are touched take memory.
-static FRAMES: AtomicUsize = AtomicUsize::new(DEPTH << 11);
+/// The room for frames where address space is plentiful. Only the pages that are touched take memory.
+const AMPLE: usize = DEPTH << 11;
+/// The room that `DEPTH` of the program's largest frames need.
+static NEEDED: AtomicUsize = AtomicUsize::new(0);
+/// Under a cap on address space, the stacks share one part in this many.
+const SHARE: usize = 4;
 /// Room below the limit for the frame that crosses it, and for natives that recurse 1,000 deep.
-const RESERVE: usize = pit_abi::tables::FRAME_LIMIT + (8 << 20);
+const RESERVE: usize = FRAME_LIMIT + (8 << 20);
 /// A whole number of pages on every target.
 const GUARD: usize = 64 << 10;
 
@@ -26,31 +31,54 @@ pub(crate) struct Stack {
 #[cfg(feature = "compiled")]
 pub(crate) fn make_room_for(frame_size: usize) {
     const MOST: usize = 4 << 30;
-    FRAMES.fetch_max((frame_size * DEPTH).next_multiple_of(GUARD).min(MOST), Ordering::Relaxed);
+    NEEDED.store((frame_size * DEPTH).min(MOST), Ordering::Relaxed);
 }
 
-/// Runs `work` on a new stack. Where address space is capped, the stack is as large as it can be.
-pub(crate) fn on_large_stack(work: &mut dyn FnMut(Stack)) {
-    let mut frames = FRAMES.load(Ordering::Relaxed);
-    let (start, size) = loop {
-        let size = GUARD + RESERVE + frames;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE;
-        // SAFETY: a new anonymous mapping touches nothing that exists.
-        let start = unsafe { libc::mmap(null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-        if start != libc::MAP_FAILED {
-            break (start, size);
+/// Under a cap, a stack gets what the promised depth needs if that fits the share, and otherwise leaves room for others.
+fn room_for_frames() -> usize {
+    let (needed, share) = (NEEDED.load(Ordering::Relaxed), memory::cap() / SHARE);
+    needed.min(share).max((share / 8).clamp(FRAME_LIMIT, AMPLE))
+}
+
+/// How many threads the address space has stacks for.
+pub(crate) fn most_stacks() -> usize {
+    (memory::cap() / SHARE / (RESERVE + room_for_frames())).max(1)
+}
+
+/// The memory of a stack that is not yet in use.
+pub(crate) struct LargeStack {
+    start: usize,
+    size: usize,
+}
+
+impl LargeStack {
+    /// A stack of the usual size, or else as large as can be had.
+    pub fn new() -> Option<Self> {
+        let mut frames = room_for_frames();
+        while frames >= FRAME_LIMIT {
+            let size = GUARD + RESERVE + frames.next_multiple_of(GUARD);
+            if let Some(start) = memory::map(size) {
+                return Some(Self { start, size });
+            }
+            frames /= 2;
         }
-        frames /= 2;
-        if frames < RESERVE {
-            out_of_memory();
+        None
+    }
+
+    pub fn run(self, work: &mut dyn FnMut(Stack)) {
+        let stack = Stack { limit: self.start + GUARD + RESERVE, base: self.start + self.size };
+        // SAFETY: the mapping is ours, and its end is aligned.
+        unsafe {
+            libc::mprotect(self.start as *mut _, GUARD, libc::PROT_NONE);
+            switch(stack.base, &mut || work(stack));
         }
-    };
-    let stack = Stack { limit: start as usize + GUARD + RESERVE, base: start as usize + size };
-    // SAFETY: the mapping is ours, its end is aligned, and nothing uses it once `work` has returned.
-    unsafe {
-        libc::mprotect(start, GUARD, libc::PROT_NONE);
-        switch(stack.base, &mut || work(stack));
-        libc::munmap(start, size);
+    }
+}
+
+impl Drop for LargeStack {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and nothing is running on it.
+        unsafe { libc::munmap(self.start as *mut _, self.size) };
     }
 }
 

@@ -3,7 +3,7 @@
 use core::cell::UnsafeCell;
 use core::ops::{Deref, DerefMut};
 
-use super::{NANOSECONDS_PER_SECOND, calendar_nanoseconds};
+use super::NANOSECONDS_PER_SECOND;
 
 pub struct Mutex<T> {
     lock: UnsafeCell<libc::pthread_mutex_t>,
@@ -69,15 +69,34 @@ impl Condition {
         Self(UnsafeCell::new(libc::PTHREAD_COND_INITIALIZER))
     }
 
-    /// Releases the lock until notified, or for at most this long. It may also return early.
+    /// Makes waits ignore changes to the calendar clock.
+    ///
+    /// # Safety
+    /// Nothing may have used the condition yet.
+    pub unsafe fn prepare(&'static self) {
+        // SAFETY: the attributes are initialised first, and the caller vouches for the condition.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            let mut attributes = core::mem::MaybeUninit::uninit();
+            libc::pthread_condattr_init(attributes.as_mut_ptr());
+            libc::pthread_condattr_setclock(attributes.as_mut_ptr(), libc::CLOCK_MONOTONIC);
+            libc::pthread_cond_init(self.0.get(), attributes.as_ptr());
+        }
+    }
+
+    /// Releases the lock until notified, or for at most this long. It may also return early. The condition must have
+    /// been prepared.
     pub fn wait<T>(&'static self, guard: &mut Guard<T>, nanoseconds: u64) {
-        let end = calendar_nanoseconds() + nanoseconds;
-        let end = libc::timespec {
-            tv_sec: (end / NANOSECONDS_PER_SECOND) as _,
-            tv_nsec: (end % NANOSECONDS_PER_SECOND) as _,
+        let (wait, limit) = cfg_select! {
+            target_os = "macos" => { (libc::pthread_cond_timedwait_relative_np, nanoseconds) }
+            _ => { (libc::pthread_cond_timedwait, super::monotonic_nanoseconds() + nanoseconds) }
+        };
+        let limit = libc::timespec {
+            tv_sec: (limit / NANOSECONDS_PER_SECOND) as _,
+            tv_nsec: (limit % NANOSECONDS_PER_SECOND) as _,
         };
         // SAFETY: both are initialised and never move, and the guard holds the lock.
-        unsafe { libc::pthread_cond_timedwait(self.0.get(), guard.0.lock.get(), &end) };
+        unsafe { wait(self.0.get(), guard.0.lock.get(), &limit) };
     }
 
     pub fn notify_one(&'static self) {

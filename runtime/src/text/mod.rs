@@ -6,6 +6,7 @@ mod chars;
 mod concatenate;
 mod digits;
 mod lanes;
+mod names;
 mod packed;
 mod utf8;
 
@@ -29,6 +30,7 @@ pub(crate) use self::concatenate::{join_narrow, join_wide};
 pub use self::digits::Digits;
 pub(crate) use self::digits::brief;
 pub(crate) use self::lanes::{LANES, Lanes, plain_length};
+pub(crate) use self::names::{from_name, to_name};
 pub(crate) use self::packed::Packed;
 use crate::heap::object::Object;
 use crate::system::memory::Span;

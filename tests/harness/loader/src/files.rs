@@ -54,10 +54,26 @@ pub struct Stat {
 const _: () = assert!(size_of::<Stat>() == 144);
 
 pub unsafe extern "C" fn stat(path: *const c_char, result: *mut Stat) -> c_int {
+    // SAFETY: the image's promise.
+    unsafe { stat_at(libc::AT_FDCWD, path, 0, result) }
+}
+
+pub unsafe extern "C" fn fstat(descriptor: c_int, result: *mut Stat) -> c_int {
+    // SAFETY: the image's promise.
+    unsafe { stat_at(descriptor, c"".as_ptr(), libc::AT_EMPTY_PATH, result) }
+}
+
+pub unsafe extern "C" fn flistxattr(descriptor: c_int, names: *mut c_char, size: usize, options: c_int) -> isize {
+    assert_eq!(options, 0, "the options of flistxattr have no translation");
+    // SAFETY: the image's promise.
+    reported(unsafe { libc::flistxattr(descriptor, names, size) })
+}
+
+unsafe fn stat_at(base: c_int, path: *const c_char, flags: c_int, result: *mut Stat) -> c_int {
     let mut status = MaybeUninit::<libc::statx>::zeroed();
     // SAFETY: the image vouches for its pointers, and `status` holds only integers.
     unsafe {
-        if reported(libc::statx(libc::AT_FDCWD, path, 0, libc::STATX_BASIC_STATS, status.as_mut_ptr())) < 0 {
+        if reported(libc::statx(base, path, flags, libc::STATX_BASIC_STATS, status.as_mut_ptr())) < 0 {
             return -1;
         }
         let status = status.assume_init();
@@ -66,6 +82,7 @@ pub unsafe extern "C" fn stat(path: *const c_char, result: *mut Stat) -> c_int {
             mode: status.stx_mode,
             links: status.stx_nlink as u16,
             inode: status.stx_ino,
+            owner_group_and_device: [status.stx_uid, status.stx_gid, 0],
             times: times.map(|time| [time.tv_sec, time.tv_nsec.into()]),
             size: status.stx_size,
             ..Stat::default()

@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_int, c_long, c_void};
 
 use crate::errno::{self, reported, reported_if};
-use crate::{files, threads};
+use crate::{files, signals, threads};
 
 /// A shim for a function that differs from glibc's only in its error numbers.
 macro_rules! reporting {
@@ -22,6 +22,7 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
     let function = match (symbol.strip_prefix(b"_")?, IS_X86_64) {
         (b"__error", _) => libc::__errno_location as *const (),
         (b"_exit", _) => libc::_exit as _,
+        (b"alarm", _) => libc::alarm as _,
         (b"calloc", _) => libc::calloc as _,
         (b"free", _) => libc::free as _,
         (b"getenv", _) => libc::getenv as _,
@@ -37,12 +38,18 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"strlen", _) => libc::strlen as _,
 
         (b"close", false) | (b"close$NOCANCEL", true) => reporting!(close(descriptor: c_int) -> c_int),
+        (b"dup", _) => reporting!(dup(descriptor: c_int) -> c_int),
+        (b"fchmod", _) => reporting!(fchmod(descriptor: c_int, mode: u16) -> c_int),
+        (b"fchown", _) => reporting!(fchown(descriptor: c_int, user: u32, group: u32) -> c_int),
+        (b"ftruncate", _) => reporting!(ftruncate(descriptor: c_int, size: i64) -> c_int),
+        (b"lseek", _) => reporting!(lseek(descriptor: c_int, offset: i64, base: c_int) -> i64),
         (b"getentropy", _) => reporting!(getentropy(buffer: *mut c_void, size: usize) -> c_int),
         (b"mkdir", _) => reporting!(mkdir(path: *const c_char, mode: u16) -> c_int),
         (b"mprotect", _) => reporting!(mprotect(start: *mut c_void, size: usize, protection: c_int) -> c_int),
         (b"munmap", _) => reporting!(munmap(start: *mut c_void, size: usize) -> c_int),
         (b"poll", _) => reporting!(poll(descriptors: *mut libc::pollfd, count: u32, timeout: c_int) -> c_int),
         (b"read", _) => reporting!(read(descriptor: c_int, buffer: *mut c_void, size: usize) -> isize),
+        (b"readlink", _) => reporting!(readlink(path: *const c_char, buffer: *mut c_char, size: usize) -> isize),
         (b"rename", _) => reporting!(rename(from: *const c_char, to: *const c_char) -> c_int),
         (b"rmdir", _) => reporting!(rmdir(path: *const c_char) -> c_int),
         (b"unlink", _) => reporting!(unlink(path: *const c_char) -> c_int),
@@ -53,12 +60,16 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"fmod", _) => fmod as _,
         (b"memset_pattern16", _) => memset_pattern16 as _,
         (b"mmap", _) => mmap as _,
-        (b"setitimer" | b"sigaction", _) => sampling as _,
-        (b"signal", _) => signal as _,
         (b"strerror", _) => errno::strerror as _,
         (b"sysconf", _) => sysconf as _,
 
+        (b"raise", _) => signals::raise as _,
+        (b"setitimer", _) => signals::setitimer as _,
+        (b"sigaction", _) => signals::sigaction as _,
+
         (b"closedir", _) => files::closedir as _,
+        (b"flistxattr", _) => files::flistxattr as _,
+        (b"fstat", false) | (b"fstat$INODE64", true) => files::fstat as _,
         (b"open", _) => files::open as _,
         (b"opendir", false) | (b"opendir$INODE64", true) => files::opendir as _,
         (b"readdir", false) | (b"readdir$INODE64", true) => files::readdir as _,
@@ -66,7 +77,7 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
 
         (b"pthread_cond_broadcast", _) => threads::pthread_cond_broadcast as _,
         (b"pthread_cond_signal", _) => threads::pthread_cond_signal as _,
-        (b"pthread_cond_timedwait", _) => threads::pthread_cond_timedwait as _,
+        (b"pthread_cond_timedwait_relative_np", _) => threads::pthread_cond_timedwait_relative_np as _,
         (b"pthread_create", _) => threads::pthread_create as _,
         (b"pthread_mutex_lock", _) => threads::pthread_mutex_lock as _,
         (b"pthread_mutex_trylock", _) => threads::pthread_mutex_trylock as _,
@@ -103,7 +114,7 @@ extern "C" fn fmod(dividend: f64, divisor: f64) -> f64 {
 extern "C" fn clock_gettime(clock: u32, time: &mut libc::timespec) -> c_int {
     let clock = match clock {
         0 => libc::CLOCK_REALTIME,
-        6 => libc::CLOCK_MONOTONIC,
+        8 => libc::CLOCK_MONOTONIC,
         _ => panic!("clock {clock} has no translation"),
     };
     // SAFETY: both systems have the same `timespec`.
@@ -123,21 +134,6 @@ unsafe extern "C" fn mmap(
     // SAFETY: the image's promise.
     let start = unsafe { libc::mmap(at, size, access, translate_flags("mmap", flags, &FLAGS), file, offset) };
     reported_if(start, |start| start == libc::MAP_FAILED)
-}
-
-unsafe extern "C" fn signal(number: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {
-    let number = match number {
-        13 => libc::SIGPIPE,
-        25 => libc::SIGXFSZ,
-        _ => panic!("signal {number} has no translation"),
-    };
-    // SAFETY: the image's promise; both systems write "default" as 0 and "ignore" as 1.
-    unsafe { libc::signal(number, handler) }
-}
-
-/// A sampling handler reads Darwin's signal context, which glibc does not deliver. Such an image loads, but stops here.
-extern "C" fn sampling() -> ! {
-    panic!("the profiler's signals have no translation")
 }
 
 extern "C" fn sysconf(name: c_int) -> c_long {

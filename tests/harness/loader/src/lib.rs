@@ -12,6 +12,7 @@ mod errno;
 mod files;
 mod imports;
 mod load;
+mod signals;
 mod threads;
 
 use core::ffi::{c_char, c_int};

@@ -51,7 +51,18 @@ on_twin!(
     pthread_cond_broadcast(Condition)
 );
 
-pub unsafe extern "C" fn pthread_cond_timedwait(condition: &Condition, mutex: &Mutex, end: &libc::timespec) -> c_int {
+pub unsafe extern "C" fn pthread_cond_timedwait_relative_np(
+    condition: &Condition,
+    mutex: &Mutex,
+    delay: &libc::timespec,
+) -> c_int {
+    const SECOND: i64 = 1_000_000_000;
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a local of the right type.
+    unsafe { libc::clock_gettime(libc::CLOCK_REALTIME, &mut now) };
+    let nanoseconds = now.tv_nsec + delay.tv_nsec;
+    let end =
+        &libc::timespec { tv_sec: now.tv_sec + delay.tv_sec + nanoseconds / SECOND, tv_nsec: nanoseconds % SECOND };
     // SAFETY: the twins are initialized and never move, and the image vouches that it holds the mutex.
     to_darwin(unsafe { libc::pthread_cond_timedwait(condition.twin(), mutex.twin(), end) })
 }
