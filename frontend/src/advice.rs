@@ -85,7 +85,7 @@ pub fn for_unbound(name: &str) -> Option<String> {
 /// For a member that JavaScript's arrays, texts, numbers or regexes have. Pit's have none.
 pub fn for_javascript_member(member: &str) -> Option<&'static str> {
     Some(match member {
-        "length" => "write `length(x)`",
+        "length" | "size" => "write `length(x)`",
         "push" => "write `a[] = v`",
         "pop" => "write `a[]`",
         "shift" => "take `a[0]`, and keep `array(a, 1)`",

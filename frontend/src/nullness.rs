@@ -114,7 +114,9 @@ impl<'tree> Judge<'tree> {
 
     fn operator(&mut self, opcode: Opcode, left: ExprId, right: ExprId) -> Nullness {
         let operands = match opcode {
-            Opcode::Add | Opcode::Subtract | Opcode::Multiply => self.expression(right).min(self.expression(left)),
+            Opcode::Add | Opcode::Subtract => Nullness::Computed,
+            // A default is a fair guard for a product of two unknowns, which may overflow, or an unknown divisor.
+            Opcode::Multiply => self.expression(right).min(self.expression(left)),
             Opcode::Divide | Opcode::Modulo => self.expression(right),
             Opcode::FloorDivide | Opcode::Power => self.worst(&[left, right]),
             _ => return Nullness::Never,

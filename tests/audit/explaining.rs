@@ -167,7 +167,7 @@ fn in_the_benchmarks_a_check_names_only_what_its_line_has() {
         if !main.is_file() {
             continue;
         }
-        let report = json(&finish(pit(&repository()).args(["explain", "--json"]).arg(&main)).quiet_success());
+        let report = json(&finish(pit(repository()).args(["explain", "--json"]).arg(&main)).quiet_success());
         for line in list(&report["files"][0]["lines"]) {
             let checks = list(&line["remarks"]).iter().filter(|remark| remark["kind"] == "checks");
             for message in checks.filter_map(|check| check["message"].as_str()).filter(|it| !it.contains(", in `")) {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::reach::Guard;
 use super::spelling::{Likeness, likeliest};
 use super::uses::{Attitude, Use};
-use super::values::{Values, constant, intrinsic, opcode};
+use super::values::{Values, constant, intrinsic, opcode, pc_of};
 use super::{Finding, Inspector, Sighting, groups, kinds_of, warning};
 
 pub fn find<'link>(inspector: &Inspector<'link>, values: &Values<'link>, body: Body<'link>) -> Vec<Finding> {
@@ -62,6 +62,29 @@ impl<'link> Read<'_, 'link> {
         needs.any(|need| self.inspector.reach().guard(self.body, need.pc, sightings) <= allowed)
     }
 
+    /// Whether the member is passed to a function that tests it, or gives it a default.
+    fn is_tested_by_callee(&self) -> bool {
+        let is_tested = |call: &Use| {
+            let callee = self.values.function_of(self.body, self.body.code.operands(call.pc)[0])?;
+            let parameter = (call.index as u32).checked_sub(1).filter(|&it| it < callee.code.record.parameters)?;
+            let uses = self.values.uses(callee).of(Operand::result(parameter));
+            Some(uses.iter().any(|it| matches!(it.attitude(callee), Attitude::AsksKind | Attitude::AsksTruth)))
+        };
+        self.uses().iter().filter(|it| opcode(self.body, it.pc) == Opcode::Call).any(|it| is_tested(it) == Some(true))
+    }
+
+    /// Whether the container is what a loop or a callback is going through, and nothing has picked among those records.
+    fn is_each_element(&self, sightings: &[Sighting]) -> bool {
+        let (body, facts) = (self.body, self.inspector.facts);
+        let is_element = pc_of(self.container).is_some_and(|pc| match opcode(body, pc) {
+            Opcode::Get => body.text(body.code.operands(pc)[1]).is_none(),
+            Opcode::Parameter => body.name() == "<anonymous>",
+            _ => false,
+        });
+        let mut sites = sightings.iter().flat_map(|it| facts.known_sites(it.operands[0], SiteKind::Record));
+        is_element && !sites.any(|site| self.inspector.reach().is_selected(site))
+    }
+
     /// It needs no facts of the read itself, so it is found in code that never runs too.
     fn missing_export(&self, module: ModuleId) -> Option<Diagnostic> {
         let (keys, near) = (|| self.inspector.keys(), self.absent_from([result_of(self.inspector, module)?])?);
@@ -82,10 +105,11 @@ impl<'link> Read<'_, 'link> {
         });
         let is_mistake = match near.filter(|_| !keys.is_written(self.key)) {
             Some((Likeness::Swap, _)) => true,
-            _ if keys.is_optional(None, self.key) => false,
+            _ if keys.is_optional(None, self.key) || self.is_tested_by_callee() => false,
             Some((Likeness::Typo, _)) => true,
             Some(_) if is_literal && self.inspector.reach().guard(self.body, self.pc, sightings) <= Guard::Size => true,
-            _ => self.is_surely_needed(sightings, if is_literal { Guard::Size } else { Guard::None }),
+            _ if is_literal || self.is_each_element(sightings) => self.is_surely_needed(sightings, Guard::Loop),
+            _ => self.is_surely_needed(sightings, Guard::None),
         };
         let name = self.name();
         let help = match (near, name) {

@@ -6,9 +6,10 @@
 
 use pit_abi::natives::Effects;
 use pit_abi::{Kinds, Native};
-use pit_facts::{ContextId, Fact, Facts, SiteKind};
+use pit_facts::{ContextId, Fact, Facts, SiteId, SiteKind};
 use pit_spine::Body;
 use pit_unit_format::{Block, Opcode, Operand};
+use rustc_hash::FxHashSet;
 
 use super::values::{Values, opcode};
 use super::{Inspector, Sighting};
@@ -19,6 +20,8 @@ use crate::walk::{block_of, walk};
 pub enum Guard {
     /// There is none, or the command line decides: the code does run.
     None,
+    /// A loop, or an intrinsic's callback, which runs unless there is nothing to go through.
+    Loop,
     /// A count, or whether something is there. It may keep a null from the code, but hardly a value of another type.
     Size,
     /// Anything else, such as a test of a tag or a choice among methods. It may keep any value from the code.
@@ -30,6 +33,7 @@ pub struct Reach {
     contexts: Vec<Survey>,
     guards: Vec<Guard>,
     is_handled: Vec<bool>,
+    selected: FxHashSet<SiteId>,
 }
 
 /// What one context does, however it is reached.
@@ -37,6 +41,8 @@ struct Survey {
     /// By block, from the function's start.
     guards: Vec<Guard>,
     callees: Vec<(ContextId, Guard)>,
+    /// The records that it puts in arrays.
+    collected: Vec<(SiteId, Guard)>,
     calls_unknown: bool,
     /// Its guarded part, if its handler lets the program go on.
     handled: Option<ContextId>,
@@ -69,7 +75,11 @@ impl Reach {
                 }
             }
         }
-        Self { contexts, guards, is_handled }
+        let collected = contexts.iter().zip(&guards).flat_map(|(survey, &guard)| {
+            survey.collected.iter().filter(move |&&(_, own)| guard.max(own) > Guard::Loop).map(|&(site, _)| site)
+        });
+        let selected = collected.collect();
+        Self { contexts, guards, is_handled, selected }
     }
 
     /// That of an operation, in the best of these contexts.
@@ -77,6 +87,11 @@ impl Reach {
         let block = block_of(body, pc) as usize;
         let guard = |id| self.guards[index(id)].max(self.contexts[index(id)].guards[block]);
         sightings.iter().map(|sighting| guard(sighting.context)).min().unwrap_or(Guard::Tag)
+    }
+
+    /// Whether some array takes a site's records only if they pass a test, so that a loop over it may meet none.
+    pub fn is_selected(&self, site: SiteId) -> bool {
+        self.selected.contains(&site)
     }
 
     /// Whether a panic in the context may be one that the program recovers from, and so perhaps expects.
@@ -97,6 +112,7 @@ impl Survey {
         // By block: what its terminator adds, if the walk gets that far.
         let mut choices = vec![None; body.code.blocks.len()];
         let (mut calls, mut calls_unknown, mut attempt, mut recovers) = (Vec::new(), false, None, false);
+        let mut collected = Vec::new();
         walk(facts, body, context, |pc, operands| {
             let op = body.code.ops[pc as usize];
             let mut call = |callees: Vec<ContextId>, guard| calls.extend(callees.into_iter().map(|it| (pc, it, guard)));
@@ -108,7 +124,7 @@ impl Survey {
                     calls_unknown |= operands[0].unknown().meets(Kinds::FUNCTION);
                     match context.callee(pc) {
                         // An intrinsic calls back once for each element, and there may be none.
-                        Some(callee) if op.opcode() == Opcode::Callback => call(vec![callee], Guard::Size),
+                        Some(callee) if op.opcode() == Opcode::Callback => call(vec![callee], Guard::Loop),
                         Some(callee) => call(vec![callee], Guard::None),
                         None => call([context.cases(pc), &entries(facts, operands[0])].concat(), Guard::Tag),
                     }
@@ -116,6 +132,11 @@ impl Survey {
                 Opcode::Attempt | Opcode::Import | Opcode::Method | Opcode::Length => {
                     attempt = attempt.or((op.opcode() == Opcode::Attempt).then_some(pc));
                     call(Vec::from_iter(context.callee(pc)), Guard::None);
+                }
+                Opcode::Push | Opcode::Set => {
+                    let guard = if body.is_builtin() && body.name() == "filter" { Guard::Tag } else { Guard::None };
+                    let records = facts.known_sites(operands[operands.len() - 1], SiteKind::Record);
+                    collected.extend(records.map(|site| (pc, site, guard)));
                 }
                 // The runtime calls these in a later turn.
                 Opcode::Native if Native::ALL[op.immediate as usize].effects().has(Effects::KEEPS) => {
@@ -128,9 +149,16 @@ impl Survey {
             }
         });
         let guards = block_guards(body, &choices);
-        let callee = |(pc, callee, guard)| (callee, guards[block_of(body, pc) as usize].max(guard));
-        let callees = calls.into_iter().map(callee).collect();
-        Self { guards, callees, calls_unknown, handled: attempt.filter(|_| recovers).and_then(|pc| context.callee(pc)) }
+        let at = |pc| guards[block_of(body, pc) as usize];
+        let callees = calls.into_iter().map(|(pc, callee, guard)| (callee, at(pc).max(guard))).collect();
+        let collected = collected.into_iter().map(|(pc, site, guard)| (site, at(pc).max(guard))).collect();
+        Self {
+            guards,
+            callees,
+            collected,
+            calls_unknown,
+            handled: attempt.filter(|_| recovers).and_then(|pc| context.callee(pc)),
+        }
     }
 }
 
@@ -147,6 +175,7 @@ fn choice<'spine>(values: &Values<'spine>, body: Body<'spine>, branch: u32, cond
     if is_decided || body.is_builtin() || values.is_from_arguments(body, operand) {
         return Guard::None;
     }
+    let is_loop_test = body.code.blocks[block_of(body, branch) as usize].flags & Block::LOOP_HEADER != 0;
     let mut tested = values.source(body, operand);
     let mut is_logical = condition.may_be(Kinds::LOGICAL);
     if let Some((body, pc)) = tested.filter(|&(body, pc)| opcode(body, pc) == Is) {
@@ -154,6 +183,7 @@ fn choice<'spine>(values: &Values<'spine>, body: Body<'spine>, branch: u32, cond
     }
     let Some((body, pc)) = tested else { return Guard::Tag };
     match opcode(body, pc) {
+        Less | LessEqual | Greater | GreaterEqual if is_loop_test => Guard::Loop,
         Less | LessEqual | Greater | GreaterEqual | Length => Guard::Size,
         Parameter | Phi | GetVariable | GetCell | Attempt if !is_logical => Guard::Size,
         Get if !is_logical && body.text(body.code.operands(pc)[1]).is_some() => Guard::Size,

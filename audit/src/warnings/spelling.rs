@@ -12,7 +12,7 @@ const SHORTEST_SWAP: usize = 6;
 pub enum Likeness {
     /// Close enough to suggest, and no more.
     Near,
-    /// One letter inside it is wrong, missing or extra; or only its case and underscores are.
+    /// A letter inside it is missing or extra, or a vowel is wrong; or only its case and underscores are.
     Typo,
     /// Two letters of a long word have changed places.
     Swap,
@@ -44,10 +44,13 @@ fn slip(wrong: &str, right: &str) -> Option<Likeness> {
         let neighbours = [before.checked_sub(1), Some(key.len() - after)];
         neighbours.iter().all(|&at| at.and_then(|at| key.as_bytes().get(at)).is_some_and(u8::is_ascii_alphabetic))
     };
+    let is_vowel = |letter| b"aeiou".contains(letter);
     match (left, other) {
         _ if !left.iter().chain(other).all(u8::is_ascii_lowercase) => None,
         ([a, b], [c, d]) if (a, b) == (d, c) && longest >= SHORTEST_SWAP => Some(Likeness::Swap),
         ([a, b], [c, d]) if (a, b) == (d, c) && longest >= SHORTEST_TYPO - 1 => Some(Likeness::Typo),
+        // Another consonant makes another word: `started` and `starred`.
+        ([a], [b]) if !(is_vowel(a) && is_vowel(b)) => None,
         ([] | [_], [] | [_]) if longest >= SHORTEST_TYPO && is_inside_a_word(wrong) => Some(Likeness::Typo),
         _ => None,
     }
@@ -70,7 +73,7 @@ mod tests {
     #[test]
     fn keys_that_are_meant_to_differ() {
         let pairs = "side sides, line1 line2, min_x max_x, next text, pos_x_end pos_y_end, encode decode, _items items, \
-            start_x start_y, topX topY, left lift, é è";
+            start_x start_y, topX topY, left lift, started starred, é è";
         for (one, other) in pairs.split(", ").filter_map(|pair| pair.split_once(' ')) {
             assert_eq!([slip(one, other), slip(other, one)], [None; 2], "{one}");
         }

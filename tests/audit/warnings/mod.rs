@@ -77,7 +77,7 @@ fn correct_programs_get_none() {
         gets_none(&path);
         let is_program = path.is_file() || path.join("main.ce").is_file();
         let command = if is_program { "run" } else { "test" };
-        let outcome = finish(pit(repository().as_ref()).args([command, "--vm"]).arg(&path));
+        let outcome = finish(pit(repository()).args([command, "--vm"]).arg(&path));
         assert_eq!(outcome.status, Some(0), "{} is not correct: {}", path.display(), outcome.stderr);
     }
 }
