@@ -1,4 +1,4 @@
-//! A signal to `pit` leaves no child and no part of a file.
+//! A signal to `pit` leaves no child behind.
 
 use std::fs::{self, File, Permissions};
 use std::io::Write;

@@ -157,11 +157,20 @@ fn one_broken_file_hides_no_other() {
 }
 
 #[test]
-fn a_file_that_never_ends_is_stopped() {
-    let project = Project::new(&[("tests/spins.cm", "return {test_a() {}, test_b() { while (true) {} }}")]);
-    let expected = "ok   tests/spins.cm test_a\n\
-        FAIL tests/spins.cm test_b: timed out after 3 s, so no later test ran\n1 passed, 1 failed\n";
-    assert_eq!(report(&project, "--timeout 3", 1), expected);
+fn a_file_that_never_ends_is_stopped_and_its_output_shown() {
+    let project = Project::new(&[
+        ("tests/spins.cm", "return {test_a() {}, test_b() { print('so far'); while (true) {} }}"),
+        ("tests/waits.ce", "print('waiting')\n$delay(print, 999)"),
+    ]);
+    let expected = "\
+ok   tests/spins.cm test_a
+so far
+FAIL tests/spins.cm test_b: timed out after 3 s, so no later test ran
+waiting
+FAIL tests/waits.ce: timed out after 3 s
+1 passed, 2 failed
+";
+    assert_eq!(report(&project, "-j 2 --timeout 3", 1), expected);
 }
 
 #[test]

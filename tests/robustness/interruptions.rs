@@ -4,6 +4,8 @@ use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::support::finish;
 use crate::workspace::{BUILDS, IMAGE, Workspace, files_under, finish_after};
 
@@ -36,6 +38,28 @@ fn a_kill_at_any_moment_leaves_the_old_image_or_the_new() {
     }
     assert!(kills > 0, "every link ended before its kill");
     assert!(Some(old) == ledger.clean_link("--release"));
+}
+
+/// The signal is sent as soon as a temporary file is seen. If the link ends first, there is none either.
+#[test]
+fn a_signal_during_a_write_leaves_no_temporary_file() {
+    let ledger = Workspace::of_ledger();
+    let temporary_files = || {
+        let files = [ledger.path(""), ledger.cache()].into_iter().flat_map(|directory| files_under(&directory));
+        files.filter(|file| file.to_string_lossy().contains(&format!("/{}", pit_system::TEMPORARY_PREFIX))).count()
+    };
+    for round in 0..8 {
+        edit_ledger(&ledger, round);
+        let mut child = ledger.linker("").spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            if temporary_files() > 0 {
+                kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+                break;
+            }
+        }
+        child.wait().unwrap();
+        assert_eq!(temporary_files(), 0, "round {round}");
+    }
 }
 
 /// A write past the limit on file size fails as on a full disk, whether or not `SIGXFSZ` is ignored.
