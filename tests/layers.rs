@@ -27,7 +27,7 @@ fn ruled_out(phrase: &str) -> Vec<&'static str> {
         "targets" => &[TARGETS],
         "syntax" | "syntax trees" => &[SYNTAX],
         "what runs them" => &[ANALYSIS, TARGETS, RUNNERS],
-        "what is in them" | "what they are for" => &[LANGUAGE, SYNTAX, ANALYSIS, TARGETS, &["pit-packages"]],
+        "what is in them" => &[LANGUAGE, SYNTAX, ANALYSIS, TARGETS, &["pit-packages"]],
         "how a function is rewritten" => &[&["pit-optimize"], CRANELIFT],
         "cranelift" => &[CRANELIFT],
         "other threads" => &[&["rayon"]],
