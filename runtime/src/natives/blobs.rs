@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use pit_abi::Value;
 
-use super::fit::as_fit;
+use super::fit::{as_fit, exactly};
 use super::numbers::give;
 use super::texts::count_of;
 use crate::library::bits::{self, Bits};
@@ -193,7 +193,7 @@ pub fn read_fit(_: &mut Actor, source: Value, at: Value, width: Value) -> Outcom
     read(source, at, |bits, at| {
         let width = width_of(width)?;
         let spare = if width < 56 { 0 } else { 64 - width };
-        Some(Value::integer((bits.field(at, width)? as i64) << spare >> spare))
+        exactly((bits.field(at, width)? as i64) << spare >> spare)
     })
 }
 
@@ -202,7 +202,7 @@ pub fn read_dec64(_: &mut Actor, source: Value, at: Value) -> Outcome {
 }
 
 pub fn read_kim(_: &mut Actor, source: Value, at: Value) -> Outcome {
-    read(source, at, |bits, at| Some(Value::integer(bits.kim(at)?.0)))
+    read(source, at, |bits, at| exactly(bits.kim(at)?.0))
 }
 
 pub fn read_text(actor: &mut Actor, source: Value, at: Value) -> Outcome {

@@ -20,8 +20,16 @@ pub(super) fn as_fit(value: Value) -> Option<i64> {
 /// The number that the low 56 bits spell, or null if no number holds them exactly.
 #[inline(always)]
 fn give(bits: Option<i64>) -> Outcome {
-    let is_exact = |&fit: &i64| Value(fit as u64).is_integer() || fit as f64 as i64 == fit;
-    Ok(bits.map(|bits| bits << SPARE_BITS >> SPARE_BITS).filter(is_exact).map_or(Value::NULL, Value::integer))
+    Ok(bits.and_then(|bits| exactly(bits << SPARE_BITS >> SPARE_BITS)).unwrap_or(Value::NULL))
+}
+
+/// The number that is exactly this integer, if there is one.
+#[inline(always)]
+pub(super) fn exactly(whole: i64) -> Option<Value> {
+    let magnitude = whole.unsigned_abs();
+    let is_exact =
+        Value(whole as u64).is_integer() || magnitude >> magnitude.trailing_zeros() < 1 << f64::MANTISSA_DIGITS;
+    is_exact.then(|| Value::integer(whole))
 }
 
 #[inline(always)]
