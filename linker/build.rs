@@ -18,8 +18,15 @@ use pit_image::{Arch, Target};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const INPUTS: [&str; 6] =
-    ["runtime/abi", "runtime/archive", "runtime/src", "runtime/Cargo.toml", "Cargo.toml", "Cargo.lock"];
+const INPUTS: [&str; 7] = [
+    "runtime/abi",
+    "runtime/archive",
+    "runtime/regex",
+    "runtime/src",
+    "runtime/Cargo.toml",
+    "Cargo.toml",
+    "Cargo.lock",
+];
 
 fn main() -> Result<()> {
     let out_dir = PathBuf::from(variable("OUT_DIR")?);

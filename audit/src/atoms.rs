@@ -82,7 +82,7 @@ impl<'link> Atoms<'link> {
             let (kind, detail) = match (context, owner) {
                 (Some(id), _) if link.facts.contexts[id].role == Role::Clone => (Kind::Clone, subject.signature(id)),
                 (Some(id), _) => (Kind::Code, subject.signature(id)),
-                (_, Some(Owner::Symbol(_) | Owner::Tables)) => (Kind::Data, atom.name.to_owned()),
+                (_, Some(Owner::Symbol(_) | Owner::Regex | Owner::Tables)) => (Kind::Data, atom.name.to_owned()),
                 _ if matches!(atom.section, Section::Code | Section::Stubs) => (Kind::RuntimeCode, String::new()),
                 _ => (Kind::RuntimeData, "data".to_owned()),
             };
@@ -151,6 +151,7 @@ fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
         }
         Some(Owner::Symbol(_)) => return None,
         Some(Owner::Tables) => Label { package: FORMAT.to_owned(), ..runtime("call tables") },
+        Some(Owner::Regex) => runtime("regex"),
         Some(_) => runtime(STUBS),
         None if atom.origin == Origin::Linker => runtime(STUBS),
         None if atom.section == Section::Code || demangled(atom.name).is_some() => runtime_label(atom.name),
@@ -176,7 +177,7 @@ fn runtime_part(path: &str) -> &str {
         path.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|it| !it.is_empty());
     while let Some(word) = words.next() {
         return match word {
-            "regress" => "regex",
+            "pit_regex" => "regex",
             "ryu_js" | "itoa" => "digits",
             "libm" => "math",
             "memchr" => "search",
@@ -194,7 +195,7 @@ mod tests {
     #[test]
     fn a_generic_function_belongs_to_the_part_that_it_serves() {
         let paths = [
-            "core::ptr::drop_in_place<regress::ir::Node>",
+            "core::ptr::drop_in_place<pit_regex::syntax::tree::Node>",
             "<pit_runtime::library::sort::Key>::cmp",
             "core::fmt::write",
         ];

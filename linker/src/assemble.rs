@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use std::mem::offset_of;
 
 use cranelift_entity::SecondaryMap;
+use pit_abi::Native;
 use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Reference, Stub};
@@ -17,7 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::compile::Compiled;
 use crate::data::{self, Data};
 use crate::tables::Tables;
-use crate::{Error, Outline};
+use crate::{Error, Outline, regexes};
 
 /// What an atom of the program is.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -25,6 +26,8 @@ pub enum Owner {
     /// A function's code, or a datum that code names.
     Symbol(Symbol),
     Stub(Stub),
+    /// A compiled regex literal, or the table of them.
+    Regex,
     /// The descriptions of the program and of its calls that the runtime reads.
     Tables,
 }
@@ -56,7 +59,7 @@ pub(crate) struct Inputs<'link, 'bytes> {
 
 pub(crate) struct Assembler<'link, 'bytes> {
     pub inputs: Inputs<'link, 'bytes>,
-    image: Image<'bytes>,
+    pub image: Image<'bytes>,
     owners: Owners,
     /// The atoms of functions' code, of their shapes and of static closures, which are most of them; and of the rest.
     code: SecondaryMap<ContextId, Option<AtomId>>,
@@ -123,6 +126,10 @@ fn gather<'bytes>(
         code_atoms.push(atom);
     }
 
+    if assembler.routines.contains_key(&Routine::Native(Native::Regex)) {
+        regexes::define(&mut assembler)?;
+    }
+
     let (enter, tables_atom) = (assembler.atom(Owner::Stub(Stub::Enter)), assembler.image.reserve());
     let mut program = Data::zeroed(size_of::<Program>());
     assembler.image.export(ENTER_SYMBOL, enter);
@@ -156,7 +163,7 @@ fn gather<'bytes>(
                 let datum = data::define(&mut assembler, &symbol);
                 assembler.image.define(atom, datum);
             }
-            Owner::Tables => unreachable!("no code names the tables"),
+            Owner::Regex | Owner::Tables => unreachable!("no code names these"),
         }
     }
 
@@ -198,6 +205,14 @@ impl<'bytes> Assembler<'_, 'bytes> {
             _ => symbol.clone(),
         };
         self.atom(Owner::Symbol(symbol))
+    }
+
+    /// Adds a datum that no code names.
+    pub fn add(&mut self, owner: Owner, datum: Atom<'static>) -> AtomId {
+        let atom = self.image.reserve();
+        self.image.define(atom, datum);
+        self.owners.insert(atom, owner);
+        atom
     }
 
     fn atom(&mut self, owner: Owner) -> AtomId {

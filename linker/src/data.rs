@@ -14,8 +14,8 @@ use pit_spine::TextId;
 
 use crate::assemble::Assembler;
 
-/// How much of a text names its atom.
-const NAME_LENGTH: usize = 40;
+/// How much of a text or a regex names its atom.
+pub(crate) const NAME_LENGTH: usize = 40;
 
 /// A datum being filled in. Every target is little-endian, and so is every host.
 #[derive(Default)]

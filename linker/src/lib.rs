@@ -14,6 +14,7 @@ mod optimize;
 mod options;
 mod outline;
 pub mod publish;
+mod regexes;
 mod report;
 mod share;
 pub mod store;
@@ -88,6 +89,8 @@ pub enum Error {
     Image(pit_image::Error),
     /// The place and name of a function that is beyond the code generator's limits.
     TooLarge(String),
+    /// A regex literal, as written, that the front end would have refused.
+    MalformedRegex(String),
 }
 
 /// `name` is what a Mach-O image's signature calls it.
@@ -207,6 +210,7 @@ impl fmt::Display for Error {
             Self::MissingRuntime(error) => error.fmt(formatter),
             Self::Image(error) => error.fmt(formatter),
             Self::TooLarge(function) => write!(formatter, "{function} is too large to compile: split it, or use --vm"),
+            Self::MalformedRegex(literal) => write!(formatter, "a unit has the malformed regex {literal}"),
         }
     }
 }

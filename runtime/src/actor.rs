@@ -9,7 +9,6 @@ use pit_abi::object::WORD;
 
 use crate::actors::Post;
 use crate::heap::Heap;
-use crate::library::subject::Subjects;
 use crate::system::memory::Span;
 use crate::system::stack::Stack;
 use crate::trace::KeptTrace;
@@ -28,7 +27,6 @@ pub struct Actor {
     in_turn: bool,
     random_state: Option<u64>,
     pub(crate) post: Post,
-    pub(crate) subjects: Subjects,
     pub(crate) kept_trace: KeptTrace,
 }
 
@@ -46,7 +44,6 @@ impl OwnedActor {
             stack: Stack::default(),
             in_turn: false,
             random_state: None,
-            subjects: Subjects::default(),
             post: Post::default(),
             kept_trace: None,
         };
@@ -108,7 +105,6 @@ impl Actor {
     pub(crate) fn visit_roots(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         self.variables().iter_mut().for_each(&mut *visit);
         self.post.roots().into_iter().for_each(&mut *visit);
-        self.subjects.roots().for_each(&mut *visit);
         if self.in_turn {
             // SAFETY: the engine is running a turn of this actor on this thread.
             unsafe { (self.engine.visit_roots)(self, visit) }

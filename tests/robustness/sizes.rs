@@ -32,9 +32,24 @@ fn only_a_program_that_can_make_a_regex_links_the_engine() {
              print(search(line, target), array(line, target), replace(line, target, ''), extract(line, target))"
         );
         let image = Workspace::new(&[("main.ce", &source)]).link(build);
-        image.windows(b"regress".len()).any(|name| name == b"regress")
+        mentions(&image, "pit_regex_matcher")
     };
     for build in BUILDS {
         assert!(has_engine("/a+/", build) && !has_engine("args[1]", build), "{build}");
     }
+}
+
+#[test]
+fn a_literal_links_no_parser_and_adds_at_most_32_kib() {
+    let link = |source: &str| Workspace::new(&[("main.ce", source)]).link("--release");
+    let plain = link("print(args[0])");
+    let literal = link(r"print(extract(args[0], /^(\d{4})-(\d\d)-(\d\d)\s+(\w+)/i))");
+    let compiled = link("def regex = use('regex')\nprint(extract(args[0], regex.compile(args[1])))");
+    assert!(mentions(&compiled, "Cyrillic") && !mentions(&literal, "Cyrillic"));
+    let [literal, compiled] = [literal, compiled].map(|image| image.len() - plain.len());
+    assert!(literal <= 32 << 10 && compiled <= 400 << 10, "{literal} and {compiled} bytes");
+}
+
+fn mentions(image: &[u8], word: &str) -> bool {
+    image.windows(word.len()).any(|bytes| bytes == word.as_bytes())
 }

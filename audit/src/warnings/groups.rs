@@ -1,5 +1,6 @@
 //! The numbers of a regex's named groups.
 
+use pit_regex::Flags;
 use pit_spine::Spine;
 use pit_unit_format::Constant;
 
@@ -19,27 +20,8 @@ pub fn numbers_in_program(spine: &Spine<'_>, name: &str) -> Vec<usize> {
 
 /// Groups count from 1, in the order of their opening parentheses.
 pub fn number(pattern: &str, name: &str) -> Option<usize> {
-    let (mut count, mut in_class, mut rest) = (0, false, pattern.as_bytes());
-    while let [first, after @ ..] = rest {
-        rest = after;
-        match (first, after) {
-            (b'\\', _) => rest = after.get(1..)?,
-            (b'[', _) => in_class = true,
-            (b']', _) => in_class = false,
-            _ if in_class => {}
-            (b'(', [b'?', b'<', b'=' | b'!', ..]) => {}
-            (b'(', [b'?', b'<', group @ ..]) => {
-                count += 1;
-                if group.strip_prefix(name.as_bytes()).is_some_and(|end| end.starts_with(b">")) {
-                    return Some(count);
-                }
-            }
-            (b'(', [b'?', ..]) => {}
-            (b'(', _) => count += 1,
-            _ => {}
-        }
-    }
-    None
+    let compiled = pit_regex::compile(pattern, Flags::default()).ok()?;
+    compiled.form().names().position(|known| !known.is_empty() && name.chars().map(u32::from).eq(known.iter().copied()))
 }
 
 #[cfg(test)]
@@ -48,7 +30,7 @@ mod tests {
 
     #[test]
     fn only_capturing_groups_count() {
-        let pattern = r"\((a)[(\]](?:b)(?<=c)(?<year>(\d+))(?<y>e)\";
+        let pattern = r"\((a)[(\]](?:b)(?<=c)(?<year>(\d+))(?<y>e)";
         assert_eq!(["year", "y", "yea"].map(|name| number(pattern, name)), [Some(2), Some(4), None]);
     }
 }

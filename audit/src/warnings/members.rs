@@ -189,7 +189,8 @@ impl<'link> Read<'_, 'link> {
         let is_match = |site| {
             let origin = facts.site(site).origin;
             let op = spine.body(origin.function).code.ops[origin.pc as usize];
-            op.opcode() == Opcode::Native && Native::ALL[op.immediate as usize] == Native::Extract
+            op.opcode() == Opcode::Native
+                && matches!(Native::ALL[op.immediate as usize], Native::Extract | Native::ExtractRegex)
         };
         let are_matches =
             |it: &Sighting| facts.sites(it.operands[0], SiteKind::Array).is_some_and(|mut it| it.all(is_match));

@@ -19,7 +19,7 @@ fn syntax() {
         ("1 /* open", "syntax@1:3"),
         ("print(/a\n/)", "syntax@1:7"),
         (
-            r"print(/(/, /\p{L}/, /(?i:a)/, /(?<a>.)|(?<a>.)/, /a{2,1}/)",
+            r"print(/(/, /\p{l}/, /(?i:a)/, /(?<a>.)|(?<a>.)/, /a{2,1}/)",
             "syntax@1:7 syntax@1:12 syntax@1:21 syntax@1:31 syntax@1:50",
         ),
         ("print(/a/ii, /a/y)", "syntax@1:10 syntax@1:17"),

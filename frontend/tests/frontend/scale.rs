@@ -119,8 +119,8 @@ fn large_regexes() {
     let regex =
         |depth, alternatives| format!("/{}{}{}/", "(".repeat(depth), "a|".repeat(alternatives), ")".repeat(depth));
     assert_eq!(
-        [regex(255, 4000), regex(256, 0), regex(LONG, 0), regex(0, 4001)].map(errors),
-        ["", "syntax@1:1", "syntax@1:1", "limit@1:1"]
+        [regex(255, 4000), regex(256, 0), regex(LONG, 0), regex(0, LONG)].map(errors),
+        ["", "syntax@1:1", "syntax@1:1", ""]
     );
 }
 

@@ -222,8 +222,16 @@ macro_rules! for_each_native {
             Split patterns::split(subject, separator) -> Array(TEXT, NONE), [ALLOCATES];
             Replace patterns::replace(subject, target, replacement, limit) -> Plain(TEXT), [ALLOCATES];
             MatchBounds patterns::match_bounds(subject, target, limit) -> Indexes(NONE), [ALLOCATES];
-            Extract patterns::extract(subject, target, from, to) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
-            ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
+            Extract patterns::extract(subject, target, from, to) -> Array(TEXT, NULL), [ALLOCATES];
+            // The same for a regex, whose search panics if it runs away.
+            SearchRegex patterns::search_regex(subject, regex, from) -> Whole(0.0, LONGEST, NULL), [PANICS];
+            SplitRegex patterns::split_regex(subject, regex) -> Array(TEXT, NONE), [PANICS, ALLOCATES];
+            ReplaceRegex patterns::replace_regex(subject, regex, with, limit) -> Plain(TEXT), [PANICS, ALLOCATES];
+            RegexBounds patterns::regex_bounds(subject, regex, limit) -> Indexes(NONE), [PANICS, ALLOCATES];
+            ExtractRegex patterns::extract_regex(text, regex, from, to) -> Array(TEXT.or(NULL), NULL), [PANICS, ALLOCATES];
+            ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NONE), [PANICS, ALLOCATES];
+            GroupCount patterns::group_count(regex) -> Whole(1.0, LONGEST, NULL), [];
+            GroupNames patterns::group_names(regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
             WriteMoment moments::write_moment(layout, date, clock, minutes_east) -> Plain(TEXT), [ALLOCATES];
             ReadMoment moments::read_moment(source, layout, shift, is_lenient) -> Array(NUMBER, NULL), [ALLOCATES];
             Nanosecond moments::nanosecond(seconds) -> Whole(0.0, 999_999_999.0, NONE), [];

@@ -1,30 +1,31 @@
-//! How a regex's body is spelled for the engine, which the front end validates with and the runtime matches with.
+//! Compiled regexes, and the table in which an image has those of its literals.
 
-use alloc::string::String;
-use core::fmt::Write;
+use crate::Value;
 
-/// The body as ECMAScript's `u` flag wants it. Pit lets any punctuation be escaped, and that flag only some.
-pub fn translate(body: &str) -> String {
-    let mut translated = String::with_capacity(body.len());
-    let mut characters = body.chars();
-    while let Some(character) = characters.next() {
-        translated.push(character);
-        if character == '\\' {
-            match characters.next() {
-                Some(escaped) if escaped.is_ascii_punctuation() => _ = write!(translated, "x{:02x}", escaped as u8),
-                escaped => translated.extend(escaped),
-            }
-        }
-    }
-    translated
+/// The symbol of the [`Literals`]. Only an image whose code can reach a regex literal has them.
+pub const LITERALS_SYMBOL: &str = "pit_regex_literals";
+/// The symbol of the runtime's function that finds matches.
+pub const MATCHER_SYMBOL: &str = "pit_regex_matcher";
+
+/// What a regex value points to. All actors share it, and nothing frees it.
+#[repr(C)]
+pub struct Pattern {
+    pub body: Value,
+    pub flags: Value,
+    /// The address of a `pit_regex::Form`.
+    pub form: usize,
+    /// The address of the matcher. Nothing else names that, so an image holds it only if it can make a regex.
+    pub matcher: usize,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The head of a hash table: `mask + 1` patterns follow, of which the unused ones are all zeros.
+#[repr(C)]
+pub struct Literals {
+    pub mask: usize,
+}
 
-    #[test]
-    fn only_escaped_punctuation_changes() {
-        assert_eq!(translate(r"a\-\d[\\\]]-\"), r"a\x2d\d[\x5c\x5d]-\");
-    }
+/// The places at which a table may have a pattern, in order, given the hashes of its body and its flags.
+#[inline(always)]
+pub fn places([body, flags]: [u32; 2], mask: usize) -> impl Iterator<Item = usize> {
+    (0..=mask).map(move |step| ((body ^ flags) as usize + step) & mask)
 }

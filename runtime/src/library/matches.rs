@@ -1,11 +1,10 @@
-//! The occurrences of a target, which is a text or a regex, in a text.
+//! The occurrences of one text in another.
 
 use core::ops::{ControlFlow, Range};
 
 use pit_abi::Value;
 use smallvec::SmallVec;
 
-use super::regex::{Pattern, Scan};
 use super::search::{Searchable, find};
 use crate::Actor;
 use crate::text::{self, Backed, Chars, Needle};
@@ -39,14 +38,7 @@ fn for_each_in_general(
     limit: usize,
     visit: &mut dyn FnMut(&mut Actor, Range<usize>),
 ) {
-    match Pattern::of(target) {
-        Some(pattern) => {
-            let spans =
-                pattern.scan(actor, subject, Scan { within: 0..text::length(subject), from, limit, groups: false });
-            spans.into_iter().flatten().for_each(|span| visit(actor, span));
-        }
-        None => of_text(text::chars(&subject), text::chars(&target), from, limit, |span| visit(actor, span)),
-    }
+    of_text(text::chars(&subject), text::chars(&target), from, limit, |span| visit(actor, span));
 }
 
 #[inline]

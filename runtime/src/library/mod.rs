@@ -11,7 +11,6 @@ pub mod reader;
 pub mod regex;
 pub mod search;
 pub mod sort;
-pub mod subject;
 #[cfg(test)]
 pub mod testing;
 mod wide_input;

@@ -1,57 +1,67 @@
-//! Compiled regexes, which all actors share and nothing frees.
-//!
-//! The engine is larger than all the rest of the runtime. Only [`Pattern::compiled`] names it, and matching goes
-//! through a trait object, so an image holds it only if the program can make a regex.
+//! The patterns of regexes: an image's literals, which the linker has compiled, and those that are compiled on demand.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::string::String;
-use alloc::vec::Vec;
-use core::ops::Range;
-use core::ptr::null_mut;
+use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::{AtomicPtr, Ordering};
 
 use pit_abi::Value;
+use pit_regex::{Flags, Form, Limit, Text, Visitor};
 
-use super::subject::Subjects;
 use crate::system::Mutex;
-use crate::{Actor, Regex, text};
+use crate::text::{self, Chars};
+use crate::{Actor, Fault, Regex};
 
-pub struct Pattern {
-    body: Value,
-    flags: Value,
-    engine: Box<dyn Engine>,
-}
+#[repr(transparent)]
+pub struct Pattern(pit_abi::pattern::Pattern);
 
-/// Which matches are wanted.
-pub struct Scan {
-    /// The part of the text that is taken as the whole.
-    pub within: Range<usize>,
-    pub from: usize,
-    pub limit: usize,
-    /// Whether each match is followed by its groups.
-    pub groups: bool,
-}
+type Matcher = fn(Form<'_>, Chars<'_>, usize, Visitor<'_>) -> Result<(), &'static str>;
 
-/// Runs of characters. A group that took no part in its match has none.
-pub type Spans = smallvec::SmallVec<[Option<Range<usize>>; 8]>;
-
-trait Engine: Sync {
-    fn scan(&self, subjects: &mut Subjects, text: Value, scan: Scan) -> Spans;
+/// The one [`Matcher`].
+#[cfg_attr(feature = "compiled", unsafe(export_name = "pit_regex_matcher"))]
+fn matcher(form: Form<'_>, subject: Chars<'_>, from: usize, visit: Visitor<'_>) -> Result<(), &'static str> {
+    let subject = match subject {
+        Chars::Narrow(units) => Text::narrow(units),
+        Chars::Wide(units) => Text::wide(units),
+    };
+    form.scan(subject, from, visit).map_err(Limit::message)
 }
 
 impl Pattern {
+    /// The pattern of a literal, from the linker's table.
+    #[cfg(feature = "compiled")]
+    #[inline]
+    pub fn literal(body: Value, flags: Value) -> Option<&'static Self> {
+        use pit_abi::pattern::{Literals, places};
+        unsafe extern "C" {
+            #[link_name = "pit_regex_literals"]
+            safe static LITERALS: Literals;
+        }
+        // SAFETY: the linker puts that many patterns after the head, in read-only memory.
+        let patterns = places([body, flags].map(text::hash), LITERALS.mask)
+            .map(|place| unsafe { &*(&raw const LITERALS).add(1).cast::<Self>().add(place) });
+        { patterns }.find(|pattern| pattern.is_spelt(body, flags))
+    }
+
+    /// The pattern of a literal, which the interpreter compiles when it first meets it.
+    #[cfg(not(feature = "compiled"))]
+    #[inline]
+    pub fn literal(body: Value, flags: Value) -> Option<&'static Self> {
+        Self::compiled(body, flags)
+    }
+
     /// The pattern with this body and these flags, unless they are not valid.
     #[inline]
     pub fn compiled(body: Value, flags: Value) -> Option<&'static Self> {
-        /// The last pattern asked for with each hash, so that a literal in a loop takes no lock.
+        /// The last pattern asked for with each hash, so that asking again in a loop takes no lock.
         static RECENT: [AtomicPtr<Pattern>; 256] = [const { AtomicPtr::new(null_mut()) }; 256];
         let place = &RECENT[(text::hash(body) ^ text::hash(flags)) as usize % RECENT.len()];
         // SAFETY: a place holds null or a finished, immortal pattern.
         let recent = unsafe { place.load(Ordering::Acquire).as_ref() };
-        recent.filter(|recent| text::equal(recent.body, body) && text::equal(recent.flags, flags)).or_else(|| {
+        recent.filter(|recent| recent.is_spelt(body, flags)).or_else(|| {
             let pattern = Self::interned(body, flags)?;
-            place.store(core::ptr::from_ref(pattern).cast_mut(), Ordering::Release);
+            place.store(from_ref(pattern).cast_mut(), Ordering::Release);
             Some(pattern)
         })
     }
@@ -65,10 +75,20 @@ impl Pattern {
             return Some(pattern);
         }
         let [body, flags] = &key;
-        let engine = Box::new(compile(body, flags)?);
-        let pattern = &*Box::leak(Box::new(Self { body: text::immortal(body), flags: text::immortal(flags), engine }));
+        let compiled = Box::leak(Box::new(pit_regex::compile(body, Flags::parse(flags)?).ok()?));
+        let pattern = &*Box::leak(Box::new(Self(pit_abi::pattern::Pattern {
+            body: text::immortal(body),
+            flags: text::immortal(flags),
+            form: compiled.words().as_ptr() as usize,
+            matcher: matcher as Matcher as usize,
+        })));
         all.insert(key, pattern);
         Some(pattern)
+    }
+
+    #[inline(always)]
+    fn is_spelt(&self, body: Value, flags: Value) -> bool {
+        text::equal(self.0.body, body) && text::equal(self.0.flags, flags)
     }
 
     #[inline]
@@ -79,35 +99,21 @@ impl Pattern {
 
     #[inline]
     pub fn value(&'static self, actor: &mut Actor) -> Value {
-        Regex::new(actor, self.body, self.flags, core::ptr::from_ref(self).cast()).value()
+        Regex::new(actor, self.0.body, self.0.flags, from_ref(self).cast()).value()
     }
 
     #[inline]
-    pub fn scan(&self, actor: &mut Actor, text: Value, scan: Scan) -> Spans {
-        self.engine.scan(&mut actor.subjects, text, scan)
+    pub fn form(&'static self) -> Form<'static> {
+        // SAFETY: the words of a compiled regex are there, and are never freed.
+        unsafe { Form::at(self.0.form as *const u32) }
     }
-}
 
-fn compile(body: &str, flags: &str) -> Option<regress::Regex> {
-    let is_valid = |(index, flag)| "gimsu".contains(flag) && !flags[..index].contains(flag);
-    flags.char_indices().all(is_valid).then_some(())?;
-    let flags = regress::Flags { unicode: true, ..flags.into() };
-    regress::Regex::with_flags(&pit_abi::pattern::translate(body), flags).ok()
-}
-
-impl Engine for regress::Regex {
-    fn scan(&self, subjects: &mut Subjects, text: Value, scan: Scan) -> Spans {
-        subjects.with(text, |mut subject| {
-            let mut offset = |index| subject.offset(index, text::length(text));
-            let (end, start, from) = (offset(scan.within.end), offset(scan.within.start), offset(scan.from));
-            let mut spans = Spans::new();
-            for found in self.find_from(&subject.string[start..end], from - start).take(scan.limit) {
-                let groups = if scan.groups { found.captures } else { Vec::new() };
-                for span in [Some(found.range)].into_iter().chain(groups) {
-                    spans.push(span.map(|span| subject.index(start + span.start)..subject.index(start + span.end)));
-                }
-            }
-            spans
-        })
+    /// Visits a regex's matches at or after `from`, left to right.
+    #[inline]
+    pub fn scan(regex: Value, subject: Chars<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Fault> {
+        let Some(pattern) = Self::of(regex) else { return Ok(()) };
+        // SAFETY: it is the address of `matcher`.
+        let matcher = unsafe { core::mem::transmute::<usize, Matcher>(pattern.0.matcher) };
+        matcher(pattern.form(), subject, from, visit).map_err(Fault::Message)
     }
 }

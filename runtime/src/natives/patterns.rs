@@ -1,22 +1,49 @@
 //! Regexes, and searching for a target: a text or a regex. The prelude has checked the kinds and the ranges.
+//!
+//! Each kind of target has natives of its own, so that an image holds only the search that it uses, and so that the
+//! optimizer knows that looking for a text cannot panic.
+
+use alloc::vec::Vec;
+use core::ops::{ControlFlow, Range};
 
 use pit_abi::Value;
+use pit_regex::Groups;
 
 use super::texts::{chunks, count_of};
 use crate::library::matches;
-use crate::library::regex::{Pattern, Scan};
-use crate::text::{self, Builder, part};
-use crate::{Actor, Array, Outcome};
+use crate::library::regex::Pattern;
+use crate::text::{self, Chars, part};
+use crate::{Actor, Array, Fault, Outcome};
 
-/// The regex of a literal, which the front end has validated with the same engine.
+/// A line seldom has more matches to replace, so their list seldom has to grow.
+const FEW_CUTS: usize = 32;
+
+/// The regex of a literal. The front end has checked it, and the linker has again, so only the interpreter can fail
+/// here, on a unit that something else wrote.
 #[inline]
 pub fn regex(actor: &mut Actor, body: Value, flags: Value) -> Outcome {
-    Ok(Pattern::compiled(body, flags).expect("a regex literal is valid").value(actor))
+    Ok(Pattern::literal(body, flags).ok_or(Fault::Message("a unit has a malformed regex"))?.value(actor))
 }
 
 /// Null if the body or the flags are not valid.
 pub fn compile_regex(actor: &mut Actor, body: Value, flags: Value) -> Outcome {
     Ok(Pattern::compiled(body, flags).map_or(Value::NULL, |pattern| pattern.value(actor)))
+}
+
+/// How many groups a regex has, with the whole match.
+pub fn group_count(_: &mut Actor, regex: Value) -> Outcome {
+    Ok(Pattern::of(regex).map_or(Value::NULL, |pattern| Value::integer(pattern.form().groups() as i64)))
+}
+
+/// The name of each group of a regex, or null where it has none, in the places that `extract` gives them.
+pub fn group_names(actor: &mut Actor, regex: Value) -> Outcome {
+    let Some(pattern) = Pattern::of(regex) else { return Ok(Value::NULL) };
+    let names = Array::new(actor, pattern.form().groups());
+    for name in pattern.form().names() {
+        let name = if name.is_empty() { Value::NULL } else { text::new(actor, Chars::Wide(name)) };
+        names.push(actor, name);
+    }
+    Ok(names.value())
 }
 
 pub fn search(actor: &mut Actor, subject: Value, target: Value, from: Value) -> Outcome {
@@ -25,24 +52,123 @@ pub fn search(actor: &mut Actor, subject: Value, target: Value, from: Value) -> 
         let place = (count_of(from)..length).find(|index| (subject.0 >> (8 * index)) as u8 == target.0 as u8);
         return Ok(place.map_or(Value::NULL, |index| Value::integer(index as i64)));
     }
-    let mut first = Value::NULL;
-    matches::for_each(actor, [subject, target], count_of(from), 1, |_, found| {
-        first = Value::integer(found.start as i64)
-    });
-    Ok(first)
+    first_index(actor, subject, Target::Text(target), from)
+}
+
+pub fn search_regex(actor: &mut Actor, subject: Value, regex: Value, from: Value) -> Outcome {
+    first_index(actor, subject, Target::Regex(regex), from)
 }
 
 pub fn split(actor: &mut Actor, subject: Value, separator: Value) -> Outcome {
     if separator == Value::EMPTY_TEXT {
         return chunks(actor, subject, Value::integer(1));
     }
+    pieces(actor, subject, Target::Text(separator))
+}
+
+pub fn split_regex(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
+    pieces(actor, subject, Target::Regex(regex))
+}
+
+/// `limit` is a count or null, here and in the next three.
+pub fn replace(actor: &mut Actor, subject: Value, target: Value, replacement: Value, limit: Value) -> Outcome {
+    replaced(actor, subject, Target::Text(target), replacement, limit)
+}
+
+pub fn replace_regex(actor: &mut Actor, subject: Value, regex: Value, replacement: Value, limit: Value) -> Outcome {
+    replaced(actor, subject, Target::Regex(regex), replacement, limit)
+}
+
+/// The start and the end of each match.
+pub fn match_bounds(actor: &mut Actor, subject: Value, target: Value, limit: Value) -> Outcome {
+    bounds(actor, subject, Target::Text(target), limit)
+}
+
+pub fn regex_bounds(actor: &mut Actor, subject: Value, regex: Value, limit: Value) -> Outcome {
+    bounds(actor, subject, Target::Regex(regex), limit)
+}
+
+pub fn extract(actor: &mut Actor, subject: Value, target: Value, from: Value, to: Value) -> Outcome {
+    let (within, mut occurs) = (text::chars(&subject).slice(count_of(from)..count_of(to)), false);
+    matches::of_text(within, text::chars(&target), 0, 1, |_| occurs = true);
+    Ok(if occurs { Array::from_slice(actor, &[target]).value() } else { Value::NULL })
+}
+
+pub fn extract_regex(actor: &mut Actor, subject: Value, regex: Value, from: Value, to: Value) -> Outcome {
+    let (from, mut first) = (count_of(from), Value::NULL);
+    Pattern::scan(regex, text::chars(&subject).slice(from..count_of(to)), 0, &mut |groups| {
+        let texts = Array::new(actor, groups.iter().len());
+        push_groups(actor, texts, subject, from, groups);
+        first = texts.value();
+        ControlFlow::Break(())
+    })?;
+    Ok(first)
+}
+
+/// Every match of a regex, each followed by its groups.
+pub fn extract_all(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
+    let all = Array::new(actor, 0);
+    Pattern::scan(regex, text::chars(&subject), 0, &mut |groups| {
+        push_groups(actor, all, subject, 0, groups);
+        ControlFlow::Continue(())
+    })?;
+    Ok(all.value())
+}
+
+/// Appends the texts of a match that was found in the part of the subject from `offset` on.
+#[inline(never)]
+fn push_groups(actor: &mut Actor, texts: Array, subject: Value, offset: usize, groups: Groups<'_>) {
+    for span in groups.iter() {
+        let text = span.map_or(Value::NULL, |span| part(actor, subject, offset + span.start..offset + span.end));
+        texts.push(actor, text);
+    }
+}
+
+/// All that takes one is inlined, so each native keeps the code for just its own kind.
+#[derive(Clone, Copy)]
+enum Target {
+    Text(Value),
+    Regex(Value),
+}
+
+impl Target {
+    /// Visits up to `limit` matches at or after `from`, left to right.
+    #[inline(always)]
+    fn for_each(
+        self,
+        actor: &mut Actor,
+        subject: Value,
+        [from, mut limit]: [usize; 2],
+        mut visit: impl FnMut(&mut Actor, Range<usize>),
+    ) -> Result<(), Fault> {
+        match self {
+            Self::Text(target) => matches::for_each(actor, [subject, target], from, limit, visit),
+            Self::Regex(_) if limit == 0 => {}
+            Self::Regex(regex) => Pattern::scan(regex, text::chars(&subject), from, &mut |groups| {
+                visit(actor, groups.whole());
+                limit -= 1;
+                if limit == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?,
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn first_index(actor: &mut Actor, subject: Value, target: Target, from: Value) -> Outcome {
+    let mut first = Value::NULL;
+    target.for_each(actor, subject, [count_of(from), 1], |_, found| first = Value::integer(found.start as i64))?;
+    Ok(first)
+}
+
+#[inline(always)]
+fn pieces(actor: &mut Actor, subject: Value, separator: Target) -> Outcome {
     // Gathering the pieces first lets the array be made once, at its full size.
     let (mut pieces, mut start) = (smallvec::SmallVec::<[Value; 64]>::new(), 0);
-    matches::for_each(
+    separator.for_each(
         actor,
-        [subject, separator],
-        0,
-        usize::MAX,
+        subject,
+        [0, usize::MAX],
         #[inline(always)]
         |actor, found| {
             if !found.is_empty() {
@@ -50,59 +176,32 @@ pub fn split(actor: &mut Actor, subject: Value, separator: Value) -> Outcome {
                 start = found.end;
             }
         },
-    );
+    )?;
     pieces.push(part(actor, subject, start..text::length(subject)));
     Ok(Array::from_slice(actor, &pieces).value())
 }
 
-/// `limit` is a count or null.
-pub fn replace(actor: &mut Actor, subject: Value, target: Value, replacement: Value, limit: Value) -> Outcome {
-    let (chars, replacement) = (text::chars(&subject), text::chars(&replacement));
-    let (mut result, mut copied) = (None, 0);
-    matches::for_each(actor, [subject, target], 0, count_of(limit), |_, found| {
-        let result = result.get_or_insert_with(|| Builder::with_capacity(chars.len() + 4 * replacement.len()));
-        result.push_chars(chars.slice(copied..found.start));
-        result.push_chars(replacement);
-        copied = found.end;
-    });
-    let Some(result) = &mut result else { return Ok(subject) };
-    result.push_chars(chars.slice(copied..chars.len()));
-    Ok(result.finish(actor))
+#[inline(always)]
+fn replaced(actor: &mut Actor, subject: Value, target: Target, replacement: Value, limit: Value) -> Outcome {
+    let mut cuts = Vec::new();
+    target.for_each(actor, subject, [0, count_of(limit)], |_, found| {
+        if cuts.capacity() == 0 {
+            cuts = Vec::with_capacity(FEW_CUTS);
+        }
+        cuts.push([found.start as u32, found.end as u32]);
+    })?;
+    if cuts.is_empty() {
+        return Ok(subject);
+    }
+    Ok(text::splice(actor, text::chars(&subject), &cuts, text::chars(&replacement)))
 }
 
-/// The start and the end of each match. `limit` is a count or null.
-pub fn match_bounds(actor: &mut Actor, subject: Value, target: Value, limit: Value) -> Outcome {
+#[inline(always)]
+fn bounds(actor: &mut Actor, subject: Value, target: Target, limit: Value) -> Outcome {
     let bounds = Array::new(actor, 8);
-    matches::for_each(actor, [subject, target], 0, count_of(limit), |actor, found| {
+    target.for_each(actor, subject, [0, count_of(limit)], |actor, found| {
         bounds.push(actor, Value::integer(found.start as i64));
         bounds.push(actor, Value::integer(found.end as i64));
-    });
+    })?;
     Ok(bounds.value())
-}
-
-pub fn extract(actor: &mut Actor, subject: Value, target: Value, from: Value, to: Value) -> Outcome {
-    let within = count_of(from)..count_of(to);
-    let Some(pattern) = Pattern::of(target) else {
-        let mut occurs = false;
-        matches::of_text(text::chars(&subject).slice(within), text::chars(&target), 0, 1, |_| occurs = true);
-        return Ok(if occurs { Array::from_slice(actor, &[target]).value() } else { Value::NULL });
-    };
-    let groups = captures(actor, subject, pattern, Scan { from: within.start, within, limit: 1, groups: true });
-    Ok(if groups.is_empty() { Value::NULL } else { groups.value() })
-}
-
-/// Every match of a regex, each followed by its groups.
-pub fn extract_all(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
-    let scan = Scan { within: 0..text::length(subject), from: 0, limit: usize::MAX, groups: true };
-    Ok(Pattern::of(regex).map_or(Value::NULL, |pattern| captures(actor, subject, pattern, scan).value()))
-}
-
-fn captures(actor: &mut Actor, subject: Value, pattern: &Pattern, scan: Scan) -> Array {
-    let spans = pattern.scan(actor, subject, scan);
-    let groups = Array::new(actor, spans.len());
-    for span in spans {
-        let group = span.map_or(Value::NULL, |span| part(actor, subject, span));
-        groups.push(actor, group);
-    }
-    groups
 }

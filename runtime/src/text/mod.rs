@@ -8,6 +8,7 @@ mod digits;
 mod lanes;
 mod names;
 mod packed;
+mod splice;
 mod utf8;
 
 use alloc::string::String;
@@ -32,6 +33,7 @@ pub(crate) use self::digits::brief;
 pub(crate) use self::lanes::{LANES, Lanes, plain_length};
 pub(crate) use self::names::{from_name, to_name};
 pub(crate) use self::packed::Packed;
+pub(crate) use self::splice::splice;
 use crate::heap::object::Object;
 use crate::system::memory::Span;
 use crate::system::out_of_memory;

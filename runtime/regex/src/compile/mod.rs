@@ -1,0 +1,72 @@
+//! Turns a tree into a [`Form`].
+
+mod buckets;
+mod emit;
+mod follow;
+mod outline;
+mod simplify;
+mod starts;
+mod tables;
+
+use alloc::vec::Vec;
+
+use self::emit::Program;
+use self::starts::{Place, Starts};
+use self::tables::Tables;
+use crate::form::{Form, Header, INSTRUCTION_WORDS, Landmark, Plain, state_counts};
+use crate::syntax::{self, Flags, Malformed};
+
+/// The most words that the threads of a simulation could ever need at one position.
+const SIMULATION_LIMIT: u64 = 1 << 23;
+
+/// The words of a form.
+pub struct Compiled(Vec<u32>);
+
+impl Compiled {
+    pub fn words(&self) -> &[u32] {
+        &self.0
+    }
+
+    pub fn form(&self) -> Form<'_> {
+        // SAFETY: these are the words of a `Compiled`.
+        unsafe { Form::at(self.0.as_ptr()) }
+    }
+}
+
+pub fn compile(body: &str, flags: Flags) -> Result<Compiled, Malformed> {
+    let mut tree = syntax::parse(body, flags)?;
+    tree.root = simplify::simplify(tree.root);
+    let groups = tree.names.len() as u32 + 1;
+    let mut tables = Tables::new();
+    let Program { instructions, slots, has_optional_groups, after_leading_run } = emit::emit(&tree, flags, &mut tables);
+
+    let Starts { is_anchored, filter, landmark } = starts::plan(&tree.root, &instructions);
+    let landmark = landmark.map_or(0, |(filter, Place { before, distance, fewest_after, .. })| {
+        let before = tables.set(&before);
+        tables.add(Landmark { filter, before, nearest: distance.min, farthest: distance.max, fewest_after }.words())
+    });
+    let names: Vec<u32> = tree.names.iter().flat_map(|name| name.chars().map(u32::from).chain([0])).collect();
+    let names = tables.list(&names);
+    let states: u64 = state_counts(&instructions).map(u64::from).sum();
+    let can_be_simulated = states.saturating_mul(2 * u64::from(groups) + 3) <= SIMULATION_LIMIT;
+
+    let mut words = tables.finish();
+    let header = Header {
+        groups,
+        slots,
+        has_optional_groups: has_optional_groups.into(),
+        program: words.len() as u32,
+        instructions: instructions.len() as u32,
+        after_leading_run,
+        states: if can_be_simulated { states as u32 } else { 0 },
+        shortest: tree.root.width().min,
+        is_anchored: is_anchored.into(),
+        landmark,
+        names,
+        starts: filter,
+    };
+    words[..header.words().len()].copy_from_slice(header.words());
+    words.reserve_exact(instructions.len() * INSTRUCTION_WORDS);
+    instructions.iter().for_each(|instruction| words.extend(instruction.words()));
+    Ok(Compiled(words))
+}
