@@ -1,4 +1,4 @@
-//! Generated programs behave alike in the VM, in both builds and in both checking modes.
+//! Generated programs behave alike in the VM, in both builds and in the checking modes.
 
 use std::path::Path;
 

@@ -7,13 +7,14 @@ use std::{
     path::Path,
     sync::Mutex,
     thread::{self, available_parallelism},
+    time::{Duration, Instant},
 };
 
 use crate::{
     compare::{Difference, compare},
     engine::{Engine, Mode, Tools},
     generate::generate,
-    process::{Ending, Outcome},
+    process::Outcome,
     reduce::reduce,
     tree::Program,
 };
@@ -24,6 +25,8 @@ pub struct Campaign {
     pub modes: Vec<Mode>,
     pub seeds: Range<u64>,
     pub jobs: NonZero<usize>,
+    /// No program is started after this long.
+    pub duration: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -47,7 +50,7 @@ pub struct Summary {
     pub lines_printed: u64,
     /// Programs in which something panicked, handled or not.
     pub panicked: u64,
-    /// Programs that a disruption ended.
+    /// Programs that a disruption or the limit on output ended.
     pub ended_early: u64,
 }
 
@@ -58,7 +61,8 @@ impl fmt::Display for Summary {
             f,
             "{lines_printed} lines printed; {panicked} programs panicked somewhere, {ended_early} ended early"
         )?;
-        write!(f, "{passed} passed, {} failed", findings.len())
+        let failed = findings.len() as u64;
+        write!(f, "{} ran: {passed} passed, {failed} failed", passed + failed)
     }
 }
 
@@ -67,18 +71,20 @@ impl Summary {
         self.passed += 1;
         self.lines_printed += outcome.stdout.iter().filter(|&&byte| byte == b'\n').count() as u64;
         self.panicked += u64::from(String::from_utf8_lossy(&outcome.stderr).contains("panic: "));
-        self.ended_early += u64::from(outcome.ending != Ending::Exited(0));
+        self.ended_early += u64::from(!outcome.is_success());
     }
 }
 
 impl Campaign {
-    /// Tries every seed, telling `found` of each finding as it comes.
+    /// Tries the seeds in order while there is time, telling `found` of each finding as it comes.
     ///
     /// An error is a fault of the set-up, such as a missing tool, and never of a program.
     pub fn run(&self, found: impl Fn(&Finding) -> io::Result<()> + Sync) -> io::Result<Summary> {
         const UNPOISONED: &str = "no worker panics while it holds a lock";
         let seeds = Mutex::new(self.seeds.clone());
-        let next_seed = || seeds.lock().expect(UNPOISONED).next();
+        let start = Instant::now();
+        let has_time = || self.duration.is_none_or(|duration| start.elapsed() < duration);
+        let next_seed = || has_time().then(|| seeds.lock().expect(UNPOISONED).next())?;
         let summary = Mutex::new(Summary::default());
         let work = || -> io::Result<()> {
             let mut engine = Engine::new(&self.tools)?;
@@ -106,7 +112,8 @@ impl Campaign {
 
 /// Compares all of [`Mode::HOST`] on these seeds, using every core.
 pub fn quick_run(pit: &Path, seeds: Range<u64>) -> io::Result<Summary> {
-    Campaign { tools: Tools::new(pit), modes: Mode::HOST.into(), seeds, jobs: available_parallelism()? }.run(|_| Ok(()))
+    let jobs = available_parallelism()?;
+    Campaign { tools: Tools::new(pit), modes: Mode::HOST.into(), seeds, jobs, duration: None }.run(|_| Ok(()))
 }
 
 /// The smallest program found that fails as this seed's does, and how it fails. `None` if the seed passes.
@@ -130,7 +137,7 @@ pub fn reduce_seed(tools: &Tools, modes: &[Mode], seed: u64) -> io::Result<Optio
 
 /// The outcome that all modes agree on, or the first difference.
 fn check(engine: &mut Engine, program: &Program, seed: u64, modes: &[Mode]) -> io::Result<Result<Outcome, Difference>> {
-    engine.load(program, seed)?;
+    engine.load(program, seed, modes)?;
     let reference = modes[0];
     let expected = engine.run(reference)?;
     for &mode in modes {

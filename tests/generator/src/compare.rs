@@ -66,6 +66,12 @@ pub(crate) fn compare((reference, expected): (Mode, &Outcome), (mode, actual): (
         Some(format!("line {}:\n  {reference}: {expected}\n  {mode}: {actual}", at + 1))
     };
     let whole_traces = reference != Mode::Oracle && mode != Mode::Oracle;
+    // Two floods are cut off at different moments, so only what both have written can be compared.
+    let [expected, actual] = &if [expected.ending, actual.ending] == [Ending::Flooded; 2] {
+        [shared_length(expected, actual), shared_length(actual, expected)]
+    } else {
+        [expected.clone(), actual.clone()]
+    };
     let (symptom, detail) = if let Some(symptom) = failure(actual) {
         (symptom, format!("{}\n{}", actual.ending, last_words(actual)))
     } else if let Some(detail) = unequal(lines(&expected.stdout), lines(&actual.stdout)) {
@@ -78,9 +84,17 @@ pub(crate) fn compare((reference, expected): (Mode, &Outcome), (mode, actual): (
     Some(Difference { reference, mode, symptom, detail })
 }
 
+/// The outcome, with each stream no longer than the other's.
+fn shared_length(outcome: &Outcome, other: &Outcome) -> Outcome {
+    let mut outcome = outcome.clone();
+    outcome.stdout.truncate(other.stdout.len());
+    outcome.stderr.truncate(other.stderr.len());
+    outcome
+}
+
 fn failure(outcome: &Outcome) -> Option<Symptom> {
     match outcome.ending {
-        Ending::Exited(0) => None,
+        Ending::Exited(0) | Ending::Flooded => None,
         Ending::Exited(1) if ends_in_disruption(outcome) => None,
         Ending::Exited(1) => Some(Symptom::Refusal),
         Ending::Exited(_) | Ending::Killed(_) => Some(Symptom::Crash),
@@ -170,6 +184,16 @@ mod tests {
         ] {
             assert_eq!(symptom(&failed, Mode::Vm, &failed), Some(expected));
         }
+    }
+
+    #[test]
+    fn floods_agree_as_far_as_both_go() {
+        let flood = |stdout, stderr| Outcome { ending: Ending::Flooded, ..outcome(0, stdout, stderr) };
+        let expected = flood("1\n2\n3", "a\n");
+        assert_eq!(symptom(&expected, Mode::Release, &flood("1\n2", "a\nb\n")), None);
+        assert_eq!(symptom(&expected, Mode::Release, &flood("1\n3", "a\n")), Some(Symptom::Stdout));
+        assert_eq!(symptom(&expected, Mode::Release, &outcome(0, "1\n2\n3", "a\n")), Some(Symptom::Status));
+        assert_eq!(symptom(&outcome(0, "1\n", "a\n"), Mode::Release, &expected), Some(Symptom::Stdout));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The ways of running a program, and the scratch space to do it in.
 
 use std::{
+    collections::HashMap,
     ffi::OsStr,
     fmt, fs, io,
     path::{self, Path, PathBuf},
@@ -12,7 +13,8 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use crate::{
-    process::{self, Ending, Outcome},
+    generate::stress_interval,
+    process::{self, Outcome},
     tree::Program,
 };
 
@@ -27,6 +29,8 @@ pub enum Mode {
     Quick,
     /// The image from `pit link --release`
     Release,
+    /// The same, linked under `PIT_CHECK_PASSES`
+    CheckPasses,
     /// `pit run --release --check-facts`
     CheckFacts,
     /// The release image under `PIT_GC_STRESS`
@@ -41,8 +45,15 @@ pub enum Mode {
 
 impl Mode {
     /// The modes that need nothing but `pit`.
-    pub const HOST: [Mode; 6] =
-        [Mode::Vm, Mode::Quick, Mode::Release, Mode::CheckFacts, Mode::GcStress, Mode::QuickGcStress];
+    pub const HOST: [Mode; 7] = [
+        Mode::Vm,
+        Mode::Quick,
+        Mode::Release,
+        Mode::CheckPasses,
+        Mode::CheckFacts,
+        Mode::GcStress,
+        Mode::QuickGcStress,
+    ];
     /// The modes that need a target.
     pub const CROSS: [Mode; 2] = [Mode::Cross, Mode::QuickCross];
 }
@@ -73,10 +84,9 @@ impl Tools {
     }
 }
 
-/// Allocations between collections under stress. Short ones find stale pointers; longer ones let objects age first.
-const STRESS_INTERVALS: [u32; 5] = [1, 3, 7, 19, 61];
 /// Programs share a shop, as a user's do, but not so many that it fills the disk.
 const PROGRAMS_PER_SHOP: u32 = 200;
+const RELEASE_IMAGE: &str = "release";
 
 /// Runs one program at a time.
 pub(crate) struct Engine<'a> {
@@ -84,24 +94,34 @@ pub(crate) struct Engine<'a> {
     scratch: TempDir,
     programs: u32,
     stress_interval: u32,
-    /// How linking the current program for the host went, once a mode has needed it.
-    release_link: Option<Outcome>,
+    /// Whether [`Mode::CheckPasses`] is among the modes, so that its image can serve the others.
+    checks_passes: bool,
+    /// How the commands that several modes share went for the current program, once a mode has needed them.
+    done: HashMap<Shared, Outcome>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Shared {
+    CheckedLink,
+    ReleaseLink,
+    ReleaseRun,
 }
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(tools: &'a Tools) -> io::Result<Engine<'a>> {
         let scratch = TempDir::with_prefix("pit-fuzz-")?;
-        Ok(Engine { tools, scratch, programs: 0, stress_interval: 1, release_link: None })
+        Ok(Engine { tools, scratch, programs: 0, stress_interval: 1, checks_passes: false, done: HashMap::new() })
     }
 
-    /// Makes `program` the current one. The seed settles how hard the collector is stressed.
-    pub(crate) fn load(&mut self, program: &Program, seed: u64) -> io::Result<()> {
+    /// Makes `program` the current one, to be run in `modes`. The seed settles how hard the collector is stressed.
+    pub(crate) fn load(&mut self, program: &Program, seed: u64, modes: &[Mode]) -> io::Result<()> {
         self.programs += 1;
         if self.programs.is_multiple_of(PROGRAMS_PER_SHOP) {
             self.scratch = TempDir::with_prefix("pit-fuzz-")?;
         }
-        self.stress_interval = STRESS_INTERVALS[(seed % STRESS_INTERVALS.len() as u64) as usize];
-        self.release_link = None;
+        self.stress_interval = stress_interval(seed);
+        self.checks_passes = modes.contains(&Mode::CheckPasses);
+        self.done.clear();
         let sources = self.path("program");
         if sources.exists() {
             fs::remove_dir_all(&sources)?;
@@ -113,48 +133,74 @@ impl<'a> Engine<'a> {
     pub(crate) fn run(&mut self, mode: Mode) -> io::Result<Outcome> {
         let missing = |what| io::Error::new(io::ErrorKind::InvalidInput, format!("the mode `{mode}` needs {what}"));
         let tools = self.tools;
-        match mode {
-            Mode::Vm => self.run_source(&tools.pit, &["--vm"]),
-            Mode::Quick => self.run_source(&tools.pit, &[]),
-            Mode::QuickGcStress => {
-                let mut command = self.command(&tools.pit)?;
-                command.args(["run", Program::ROOT]).env("PIT_GC_STRESS", self.stress_interval.to_string());
-                process::run(&mut command, tools.time_limit)
+        let link = match mode {
+            Mode::Vm | Mode::Oracle | Mode::Quick | Mode::QuickGcStress | Mode::CheckFacts => None,
+            Mode::Release | Mode::GcStress => Some(self.once(Shared::ReleaseLink)?),
+            Mode::CheckPasses => Some(self.once(Shared::CheckedLink)?),
+            Mode::Cross | Mode::QuickCross => {
+                let flags = ["--release", "--target", tools.target.as_ref().ok_or_else(|| missing("--target"))?];
+                Some(self.finish(&mut self.link("cross", if mode == Mode::Cross { &flags } else { &flags[1..] })?)?)
             }
-            Mode::CheckFacts => self.run_source(&tools.pit, &["--release", "--check-facts"]),
-            Mode::Oracle => self.run_source(tools.oracle.as_ref().ok_or_else(|| missing("--oracle"))?, &[]),
-            Mode::Release | Mode::GcStress => {
-                let image = self.path("release");
-                let link = self.release_link.take().map_or_else(|| self.link(&image, &["--release"]), Ok)?;
-                self.release_link = Some(link.clone());
-                let mut command = self.command(&image)?;
-                if mode == Mode::GcStress {
-                    command.env("PIT_GC_STRESS", self.stress_interval.to_string());
-                }
-                self.run_linked(link, &mut command)
+        };
+        if let Some(failure) = link.filter(|link| !link.is_success()) {
+            return Ok(failure);
+        }
+        let mut command = match mode {
+            Mode::Release | Mode::CheckPasses => return self.once(Shared::ReleaseRun),
+            Mode::GcStress => self.command(&self.path(RELEASE_IMAGE))?,
+            Mode::Vm => self.pit("run", &["--vm"])?,
+            Mode::Quick | Mode::QuickGcStress => self.pit("run", &[])?,
+            Mode::CheckFacts => self.pit("run", &["--release", "--check-facts"])?,
+            Mode::Oracle => {
+                let mut command = self.command(tools.oracle.as_ref().ok_or_else(|| missing("--oracle"))?)?;
+                command.args(["run", Program::ROOT]);
+                command
             }
             Mode::Cross | Mode::QuickCross => {
                 let image = self.path("cross");
-                let flags = ["--release", "--target", tools.target.as_ref().ok_or_else(|| missing("--target"))?];
-                let link = self.link(&image, if mode == Mode::Cross { &flags } else { &flags[1..] })?;
                 let words: Vec<&OsStr> = tools.runner.iter().map(OsStr::new).chain([image.as_os_str()]).collect();
-                self.run_linked(link, self.command(words[0].as_ref())?.args(&words[1..]))
+                let mut command = self.command(words[0].as_ref())?;
+                command.args(&words[1..]);
+                command
             }
+        };
+        if matches!(mode, Mode::GcStress | Mode::QuickGcStress) {
+            command.env("PIT_GC_STRESS", self.stress_interval.to_string());
         }
+        self.finish(&mut command)
     }
 
-    fn run_source(&self, tool: &Path, flags: &[&str]) -> io::Result<Outcome> {
-        process::run(self.command(tool)?.arg("run").args(flags).arg(Program::ROOT), self.tools.time_limit)
+    fn once(&mut self, step: Shared) -> io::Result<Outcome> {
+        if let Some(outcome) = self.done.get(&step) {
+            return Ok(outcome.clone());
+        }
+        let outcome = match step {
+            Shared::CheckedLink => {
+                self.finish(self.link(RELEASE_IMAGE, &["--release"])?.env("PIT_CHECK_PASSES", "1"))?
+            }
+            // If the checked link fails, a plain one tells whether the check was the cause.
+            Shared::ReleaseLink => match self.checks_passes.then(|| self.once(Shared::CheckedLink)).transpose()? {
+                Some(link) if link.is_success() => link,
+                _ => self.finish(&mut self.link(RELEASE_IMAGE, &["--release"])?)?,
+            },
+            Shared::ReleaseRun => self.finish(&mut self.command(&self.path(RELEASE_IMAGE))?)?,
+        };
+        self.done.insert(step, outcome.clone());
+        Ok(outcome)
     }
 
-    fn link(&self, image: &Path, flags: &[&str]) -> io::Result<Outcome> {
+    fn link(&self, image: &str, flags: &[&str]) -> io::Result<Command> {
+        let mut command = self.pit("link", flags)?;
+        // Warnings would crowd an error out of a report.
+        command.args(["--quiet", "-o"]).arg(self.path(image));
+        Ok(command)
+    }
+
+    fn pit(&self, subcommand: &str, flags: &[&str]) -> io::Result<Command> {
         let mut command = self.command(&self.tools.pit)?;
-        command.args(["link", Program::ROOT]).args(flags).arg("-o").arg(image);
-        process::run(&mut command, self.tools.time_limit)
-    }
-
-    fn run_linked(&self, link: Outcome, command: &mut Command) -> io::Result<Outcome> {
-        if link.ending == Ending::Exited(0) { process::run(command, self.tools.time_limit) } else { Ok(link) }
+        // Each core has a program of its own, so more threads would only add work.
+        command.arg(subcommand).args(flags).args(["-j1", Program::ROOT]);
+        Ok(command)
     }
 
     fn command(&self, program: &Path) -> io::Result<Command> {
@@ -162,8 +208,12 @@ impl<'a> Engine<'a> {
         let mut command =
             Command::new(if program.components().count() > 1 { path::absolute(program)? } else { program.into() });
         command.current_dir(self.path("program")).env("PIT_SHOP", self.path("shop"));
-        command.env("PIT_THREADS", "1").env_remove("PIT_GC_STRESS");
+        command.env("PIT_THREADS", "1").env_remove("PIT_GC_STRESS").env_remove("PIT_CHECK_PASSES");
         Ok(command)
+    }
+
+    fn finish(&self, command: &mut Command) -> io::Result<Outcome> {
+        process::run(command, self.tools.time_limit)
     }
 
     fn path(&self, name: &str) -> PathBuf {

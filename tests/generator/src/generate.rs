@@ -1,29 +1,50 @@
 //! Seed to program.
 //!
+//! There are two styles. An application ranges over the whole language, in several files. A suite is one file of
+//! kernels, which are small enough for the optimizer to give them all that it has.
+//!
 //! Every program ends, and soon. Loops count to fixed bounds or over arrays, which stop growing at a fixed length.
 //! Each function has a budget of fuel and calls only what it can afford. Texts grow by a bounded amount at each step.
 
 mod binding;
 mod expand;
 mod function;
+mod kernel;
 mod literal;
 mod scope;
 mod swarm;
 mod units;
 
 use crate::{tree::Program, types::Palette};
+use kernel::Kernel;
 use scope::{Frame, Place};
 use swarm::Swarm;
 
+/// The styles take turns of this many seeds, and applications go first.
+const SEEDS_PER_TURN: u64 = 16;
+
 /// The program for a seed.
 pub fn generate(seed: u64) -> Program {
-    Generator::new(seed).program()
+    let generator = Generator::new(seed);
+    if is_suite(seed) { generator.suite() } else { generator.application() }
+}
+
+/// How many allocations there are between collections when the seed's program runs under stress.
+pub(crate) fn stress_interval(seed: u64) -> u32 {
+    // Short ones find stale pointers. Longer ones let objects age first, but a kernel allocates too little for those.
+    let intervals = if is_suite(seed) { [1, 1, 1, 2, 3] } else { [1, 3, 7, 19, 61] };
+    intervals[(seed % intervals.len() as u64) as usize]
+}
+
+fn is_suite(seed: u64) -> bool {
+    seed / SEEDS_PER_TURN % 2 == 1
 }
 
 struct Generator {
     rng: fastrand::Rng,
     swarm: Swarm,
     palette: Palette,
+    kernel: Kernel,
     /// What is in scope, innermost last.
     places: Vec<Place>,
     frame: Frame,
@@ -41,8 +62,19 @@ impl Generator {
     fn new(seed: u64) -> Generator {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (swarm, palette) = (Swarm::random(&mut rng), Palette::random(&mut rng));
-        let frame = Frame::new(0);
-        Generator { rng, swarm, palette, places: Vec::new(), frame, names: 0, room: 0, depth: 0, careful: false }
+        let (kernel, frame) = (Kernel::default(), Frame::new(0));
+        Generator {
+            rng,
+            swarm,
+            palette,
+            kernel,
+            places: Vec::new(),
+            frame,
+            names: 0,
+            room: 0,
+            depth: 0,
+            careful: false,
+        }
     }
 
     fn percent(&mut self, chance: u32) -> bool {
@@ -51,6 +83,16 @@ impl Generator {
 
     fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.rng.usize(..items.len())].clone()
+    }
+
+    /// The position of one of the weights, each as likely as it is heavy. `None` if all are zero.
+    fn draw(&mut self, mut weights: impl Iterator<Item = u32> + Clone) -> Option<usize> {
+        let mut ticket = self.rng.choice(0..weights.clone().sum())?;
+        weights.position(|weight| {
+            let hit = ticket < weight;
+            ticket = ticket.saturating_sub(weight);
+            hit
+        })
     }
 
     fn fresh_name(&mut self, stem: impl std::fmt::Display) -> String {
@@ -65,7 +107,7 @@ mod tests {
 
     use super::*;
     use crate::{
-        rules::{Line, Piece, RULES},
+        rules::{Line, PHRASES, Piece, RULES},
         types::{Signature, Type},
     };
 
@@ -82,9 +124,12 @@ mod tests {
 
     #[test]
     fn programs_stay_small() {
-        let mut lines: Vec<_> = sources(400).iter().map(|source| source.lines().count()).collect();
-        lines.sort();
-        assert!(lines[0] >= 40 && lines[200] <= 180 && lines[399] <= 450, "{lines:?}");
+        for (of_suites, median) in [(false, 180), (true, 260)] {
+            let seeds = (0..).filter(|&seed| is_suite(seed) == of_suites).take(400);
+            let mut lines: Vec<_> = seeds.map(|seed| generate(seed).to_string().lines().count()).collect();
+            lines.sort();
+            assert!(lines[0] >= 40 && lines[200] <= median && lines[399] <= 450, "{lines:?}");
+        }
     }
 
     #[test]
@@ -106,7 +151,7 @@ mod tests {
         fn fixed_texts(lines: &[Line]) -> Vec<&'static str> {
             let pieces = lines.iter().flat_map(|line| match line {
                 Line::Written { pieces, .. } => pieces.as_slice(),
-                Line::Generated => &[],
+                Line::Generated | Line::Phrases(..) => &[],
             });
             pieces
                 .flat_map(|piece| match piece {
@@ -116,8 +161,8 @@ mod tests {
                 })
                 .collect()
         }
-        let mut unused: Vec<_> = RULES.iter().map(|rule| fixed_texts(&rule.lines)).collect();
-        for source in (0..3000).map(|seed| generate(seed).to_string()) {
+        let mut unused: Vec<_> = RULES.iter().chain(&*PHRASES).map(|rule| fixed_texts(&rule.lines)).collect();
+        for source in (0..6000).map(|seed| generate(seed).to_string()) {
             unused.retain(|texts| !texts.iter().all(|text| source.contains(text)));
             if unused.is_empty() {
                 return;

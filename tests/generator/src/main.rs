@@ -13,6 +13,8 @@ use std::{
 use clap::{Args, Parser};
 use pit_generator::{Campaign, Mode, Tools, generate, reduce_seed};
 
+const DEFAULT_COUNT: u64 = 100;
+
 /// Tests pit on generated programs. The status is 0 if all is well, 1 for a finding and 2 for a faulty set-up.
 #[derive(Parser)]
 #[command(name = "pit-fuzz")]
@@ -24,9 +26,12 @@ enum Command {
         /// The first seed
         #[arg(long, default_value_t = 0)]
         seed: u64,
-        /// How many programs to try
-        #[arg(long, default_value_t = 100)]
-        count: u64,
+        /// How many programs to try [default: 100, or with --seconds as many as there is time for]
+        #[arg(long)]
+        count: Option<u64>,
+        /// Start no program after this long
+        #[arg(long)]
+        seconds: Option<u64>,
         /// How many to try at once [default: one per core]
         #[arg(long)]
         jobs: Option<NonZero<usize>>,
@@ -103,10 +108,12 @@ fn execute(command: Command) -> io::Result<ExitCode> {
     let mut stdout = io::stdout();
     let mut found_fault = false;
     match command {
-        Command::Run { setup, seed, count, jobs, keep } => {
+        Command::Run { setup, seed, count, seconds, jobs, keep } => {
             let (tools, modes) = setup.into_parts();
             let jobs = jobs.map_or_else(available_parallelism, Ok)?;
-            let summary = Campaign { tools, modes, seeds: seed..seed.saturating_add(count), jobs }.run(|finding| {
+            let count = count.unwrap_or(if seconds.is_some() { u64::MAX } else { DEFAULT_COUNT });
+            let (seeds, duration) = (seed..seed.saturating_add(count), seconds.map(Duration::from_secs));
+            let summary = Campaign { tools, modes, seeds, jobs, duration }.run(|finding| {
                 if let Some(keep) = &keep {
                     let directory = keep.join(finding.seed.to_string());
                     generate(finding.seed).write(&directory)?;

@@ -2,7 +2,7 @@
 //!
 //! The files are part of this crate, so a mistake in one is a bug and panics.
 
-use std::{iter::Peekable, sync::LazyLock};
+use std::{iter::Peekable, ops::RangeInclusive, sync::LazyLock};
 
 use crate::types::Type;
 
@@ -20,6 +20,9 @@ pub(crate) static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     .flat_map(parse_file)
     .collect()
 });
+
+/// The rules that kernels are made of.
+pub(crate) static PHRASES: LazyLock<Vec<Rule>> = LazyLock::new(|| parse_file(include_str!("../rules/kernels.rules")));
 
 /// How often a callback is taken to run. Arrays stop growing at 16 elements, and most are shorter.
 pub(crate) const CALLBACK_REPEATS: u32 = 8;
@@ -56,6 +59,8 @@ pub(crate) enum Kind {
     Serve,
     /// Starts an underling and talks to it.
     Start,
+    /// One form of a named part of a kernel. With a type, it is an expression that may be repeated or reduced.
+    Phrase(&'static str, Option<Pattern>),
 }
 
 /// A type, perhaps with variables in it.
@@ -91,18 +96,27 @@ pub(crate) enum Need {
     Loop,
     /// An enclosing function, whose result type becomes `T`.
     Return,
+    /// The kernel has this theme, or has not.
+    Theme(&'static str, bool),
 }
 
 pub(crate) enum Line {
     Generated,
-    Written { pinned: bool, pieces: Vec<Piece>, after: Vec<Note> },
+    /// Some number of a phrase that is made of statements.
+    Phrases(&'static str, RangeInclusive<u32>),
+    Written {
+        pinned: bool,
+        pieces: Vec<Piece>,
+        after: Vec<Note>,
+    },
 }
 
 pub(crate) enum Piece {
     Text(&'static str),
     Name(char),
-    Choice(Vec<&'static str>),
+    Choice(Vec<Vec<Piece>>),
     Hole(Fill, Pattern),
+    Phrase(&'static str),
     Callback(Vec<Pattern>, Pattern),
     Arguments,
     ManySites,
@@ -149,6 +163,9 @@ fn parse_rule(header: &'static str, form: &[&'static str]) -> Rule {
         "later" => Kind::Later,
         "serve" => Kind::Serve,
         "start" => Kind::Start,
+        word if let Some((name, mut ty)) = word.strip_prefix('<').and_then(|rest| rest.split_once('>')) => {
+            Kind::Phrase(name, (!ty.is_empty()).then(|| parse_pattern(&mut ty)))
+        }
         word => Kind::Expression {
             result: parse_pattern(&mut word.trim_start_matches('?')),
             nullable: word.starts_with('?'),
@@ -178,7 +195,7 @@ fn repeats(lines: &[Line]) -> u32 {
         _ => 0,
     };
     let of_line = |line: &Line| match line {
-        Line::Generated => None,
+        Line::Generated | Line::Phrases(..) => None,
         Line::Written { pieces, .. } => pieces.iter().map(of_piece).max(),
     };
     lines.iter().filter_map(of_line).max().unwrap_or(0)
@@ -188,6 +205,7 @@ fn parse_need(mut word: &'static str) -> Need {
     match word {
         "loop" => return Need::Loop,
         "return" => return Need::Return,
+        _ if word.starts_with(['+', '-']) => return Need::Theme(&word[1..], word.starts_with('+')),
         _ => {}
     }
     let name = take(&mut word);
@@ -207,8 +225,8 @@ fn access(sign: char) -> Option<Access> {
 fn parse_lines(source: &mut Peekable<impl Iterator<Item = &'static str>>) -> Vec<Line> {
     let mut lines = Vec::new();
     while let Some(first) = source.next_if(|line| !line.starts_with('}')) {
-        if first == "@B" {
-            lines.push(Line::Generated);
+        if let Some(line) = parse_generated(first) {
+            lines.push(line);
             continue;
         }
         let mut line = first.trim_start_matches("! ");
@@ -226,6 +244,16 @@ fn parse_lines(source: &mut Peekable<impl Iterator<Item = &'static str>>) -> Vec
         lines.push(Line::Written { pinned: first.starts_with("! "), pieces, after });
     }
     lines
+}
+
+/// `@B`, or `@<name 1 3>`.
+fn parse_generated(line: &'static str) -> Option<Line> {
+    if line == "@B" {
+        return Some(Line::Generated);
+    }
+    let words: Vec<_> = line.strip_prefix("@<")?.strip_suffix('>')?.split(' ').collect();
+    let [name, least, most] = words[..] else { return None };
+    Some(Line::Phrases(name, least.parse().ok()?..=most.parse().ok()?))
 }
 
 fn parse_note(word: &'static str) -> Note {
@@ -263,12 +291,17 @@ fn parse_hole(code: &mut &'static str) -> Piece {
         '{' => {
             let (words, rest) = words_until('}', ' ');
             *code = rest;
-            Piece::Choice(words.collect())
+            Piece::Choice(words.map(parse_pieces).collect())
         }
         '(' => {
             let (words, rest) = words_until(')', ',');
             *code = rest;
             Piece::Callback(words.map(|mut word| parse_pattern(&mut word)).collect(), parse_pattern(code))
+        }
+        '<' => {
+            let (mut words, rest) = words_until('>', ' ');
+            *code = rest;
+            Piece::Phrase(words.next().expect("a phrase has a name"))
         }
         'C' => Piece::Arguments,
         'M' => Piece::ManySites,

@@ -39,12 +39,7 @@ impl Generator {
             .filter_map(|(rule, weight)| Some((*weight, rule, start(self, &rule.kind)?)))
             .collect();
         for _ in 0..ATTEMPTS.min(candidates.len()) {
-            let mut ticket = self.rng.u32(..candidates.iter().map(|candidate| candidate.0).sum::<u32>());
-            let drawn = candidates.iter().position(|candidate| {
-                let hit = ticket < candidate.0;
-                ticket = ticket.saturating_sub(candidate.0);
-                hit
-            })?;
+            let drawn = self.draw(candidates.iter().map(|candidate| candidate.0))?;
             let (_, rule, mut bindings) = candidates.swap_remove(drawn);
             if rule.needs.iter().all(|need| self.meet(need, &mut bindings).is_some()) {
                 self.commit(rule, &mut bindings);
@@ -54,7 +49,7 @@ impl Generator {
         None
     }
 
-    fn meet(&mut self, need: &Need, bindings: &mut Bindings) -> Option<()> {
+    pub(super) fn meet(&mut self, need: &Need, bindings: &mut Bindings) -> Option<()> {
         match need {
             Need::Place(letter, access, pattern) => {
                 let place = self.find_place(|this, place| {
@@ -70,6 +65,7 @@ impl Generator {
             }
             Need::Loop => self.frame.in_loop.then_some(())?,
             Need::Return => bindings.types.push(('T', self.frame.result.clone()?)),
+            Need::Theme(theme, wanted) => (self.kernel.has(theme) == *wanted).then_some(())?,
             Need::Local(_) => {}
         }
         Some(())

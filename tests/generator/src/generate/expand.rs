@@ -129,6 +129,11 @@ impl Generator {
                     let count = self.rng.u32(1..=3);
                     statements.extend(self.statements(count));
                 }
+                Line::Phrases(name, counts) => {
+                    for _ in 0..self.rng.u32(counts.clone()) {
+                        statements.extend(self.phrase_lines(name, bindings));
+                    }
+                }
                 Line::Written { pinned, pieces, after } => {
                     let parts = self.pieces(pieces, bindings);
                     statements.push(if *pinned { Node::Pinned(parts) } else { Node::Statement(parts) });
@@ -146,7 +151,10 @@ impl Generator {
                 Piece::Text("") => {}
                 Piece::Text(text) => parts.push((*text).into()),
                 Piece::Name(letter) => parts.push(self.name(*letter, bindings).into()),
-                Piece::Choice(words) => parts.push(self.pick(words).into()),
+                Piece::Choice(words) => {
+                    let word = &words[self.rng.usize(..words.len())];
+                    parts.extend(self.pieces(word, bindings));
+                }
                 Piece::Hole(fill, pattern) => {
                     let ty = self.resolve(pattern, bindings);
                     parts.push(match fill {
@@ -156,6 +164,7 @@ impl Generator {
                         Fill::Literal => self.literal(&ty),
                     });
                 }
+                Piece::Phrase(name) => parts.extend(self.phrase(name, bindings)),
                 Piece::Callback(parameters, result) => {
                     let parameters: Vec<_> = parameters.iter().map(|pattern| self.resolve(pattern, bindings)).collect();
                     let result = self.resolve(result, bindings);
@@ -175,7 +184,7 @@ impl Generator {
         parts
     }
 
-    fn name(&mut self, letter: char, bindings: &mut Bindings) -> String {
+    pub(super) fn name(&mut self, letter: char, bindings: &mut Bindings) -> String {
         bindings.name(letter).cloned().unwrap_or_else(|| {
             let name = self.fresh_name(letter);
             bindings.names.push((letter, name.clone()));

@@ -1,4 +1,4 @@
-//! The files of a program: modules, perhaps a second package and an underling, and the root.
+//! The files of an application: modules, perhaps a second package and an underling, and the root.
 
 use super::{
     Generator,
@@ -31,7 +31,7 @@ struct Module {
 }
 
 impl Generator {
-    pub(super) fn program(mut self) -> Program {
+    pub(super) fn application(mut self) -> Program {
         let mut units = Vec::new();
         let mut modules = Vec::new();
         for index in 0..self.pick(&[0, 1, 1, 1, 1, 2, 2, 3]) {
@@ -62,7 +62,7 @@ impl Generator {
     }
 
     fn unit(&mut self, path: String, modules: &[Module], write: impl FnOnce(&mut Generator) -> Vec<Node>) -> Unit {
-        let mut statements = self.in_function(Budget::Own(PART_FUEL), None, |this| {
+        let statements = self.in_function(Budget::Own(PART_FUEL), None, |this| {
             let mut statements = Vec::new();
             for module in modules {
                 let name = this.fresh_name('m');
@@ -74,12 +74,7 @@ impl Generator {
             statements.extend(write(this));
             statements
         });
-        for (mention, declaration) in PREAMBLE {
-            if statements.iter().any(|statement| statement.source().contains(mention)) {
-                statements.insert(0, Node::line(declaration));
-            }
-        }
-        Unit { path, body: Node::Block(statements) }
+        with_preamble(path, statements)
     }
 
     fn module_body(&mut self, exports: &mut Vec<Place>) -> Vec<Node> {
@@ -237,6 +232,16 @@ impl Generator {
         let rule = self.pick(&rules);
         self.lines(&rule.lines, &mut bindings.clone())
     }
+}
+
+/// A file of these statements, after what they need of [`PREAMBLE`].
+pub(super) fn with_preamble(path: String, mut statements: Vec<Node>) -> Unit {
+    for (mention, declaration) in PREAMBLE {
+        if statements.iter().any(|statement| statement.source().contains(mention)) {
+            statements.insert(0, Node::line(declaration));
+        }
+    }
+    Unit { path, body: Node::Block(statements) }
 }
 
 fn manifest(path: &str, contents: &str) -> Unit {
