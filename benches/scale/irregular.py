@@ -45,9 +45,10 @@ def vary(files: dict[Path, str], reserved: set[str], rng: random.Random) -> dict
 
 def main() -> None:
     copies, out = int(sys.argv[1]), Path(sys.argv[2])
-    roots = [REPOSITORY / "examples/ledger", *sorted(main.parent for main in REPOSITORY.glob("benches/*/*/main.ce"))]
+    mains = (main for suite in ("programs", "styles") for main in REPOSITORY.glob(f"benches/{suite}/*/main.ce"))
+    roots = [REPOSITORY / "examples/ledger", *sorted(main.parent for main in mains)]
     originals = {root.name: sources(root) for root in roots}
-    reserved = {word for text in sources(REPOSITORY / "library").values() for word in WORD.findall(text)}
+    reserved = {word for text in sources(REPOSITORY / "runtime/library").values() for word in WORD.findall(text)}
     rng = random.Random(1)
 
     packages = {
