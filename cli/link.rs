@@ -60,6 +60,7 @@ impl BuildArgs {
             verify: self.check_facts,
             disabled: self.disable.clone(),
             fuel: self.fuel,
+            check_passes: std::env::var_os("PIT_CHECK_PASSES").is_some_and(|value| value == "1"),
             ..Options::new(target.unwrap_or_else(Target::host), self.release)
         }
     }

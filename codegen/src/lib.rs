@@ -11,7 +11,7 @@ mod liveness;
 mod uses;
 
 use pit_image::{Arch, Target};
-use pit_optimize::ir::{Function, Op};
+use pit_optimize::ir::Function;
 
 pub use code::{Code, Reference, Relocation, Site, Stub};
 use cranelift::Cranelift;
@@ -57,6 +57,5 @@ impl Backend {
 }
 
 fn needs_stack_check(function: &Function) -> bool {
-    function.insts.len() > UNCHECKED_SIZE_LIMIT
-        || function.insts.values().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_)))
+    function.insts.len() > UNCHECKED_SIZE_LIMIT || function.insts.values().any(|inst| inst.op.is_call())
 }

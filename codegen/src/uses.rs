@@ -15,7 +15,7 @@ pub(crate) fn count_uses(function: &Function) -> SecondaryMap<Value, Uses> {
         inst.args.iter().for_each(|&arg| uses[arg].all += 1);
         let slow_args = match inst.op {
             Op::Guard(_) => &inst.args[1..],
-            Op::Fallback(_) => &inst.args[2..],
+            Op::Fallback(_) | Op::NumericFallback(_) => &inst.args[2..],
             _ => &[],
         };
         slow_args.iter().for_each(|&arg| uses[arg].on_slow_paths += 1);

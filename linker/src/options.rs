@@ -15,22 +15,17 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const NAMES: [(&str, Self); 14] = [
-        ("inline", Self::Inline),
-        ("clone", Self::Clone),
-        ("unbox", Self::Unbox),
-        ("reuse", Self::Rewrite(Rewrite::Reuse)),
-        ("hoist", Self::Rewrite(Rewrite::Hoist)),
-        ("escape", Self::Rewrite(Rewrite::Escape)),
-        ("thread", Self::Rewrite(Rewrite::Thread)),
-        ("rotate", Self::Rewrite(Rewrite::Rotate)),
-        ("select", Self::Rewrite(Rewrite::Select)),
-        ("chain", Self::Rewrite(Rewrite::Chain)),
-        ("effects", Self::Rewrite(Rewrite::Effects)),
-        ("prove", Self::Rewrite(Rewrite::Prove)),
-        ("version", Self::Rewrite(Rewrite::Version)),
-        ("join", Self::Rewrite(Rewrite::Join)),
-    ];
+    /// Each, with what `--disable` calls it.
+    pub const NAMES: [(&str, Self); 3 + Rewrite::ALL.len()] = {
+        let mut names = [("inline", Self::Inline); 3 + Rewrite::ALL.len()];
+        (names[1], names[2]) = (("clone", Self::Clone), ("unbox", Self::Unbox));
+        let mut index = 0;
+        while index < Rewrite::ALL.len() {
+            names[3 + index] = (Rewrite::ALL[index].name(), Self::Rewrite(Rewrite::ALL[index]));
+            index += 1;
+        }
+        names
+    };
 }
 
 /// Its `Debug` form is part of the cache's keys, so it must show all that shapes an image.
@@ -42,6 +37,8 @@ pub struct Options {
     pub check_facts: bool,
     /// Check the IR after every pass, and have Cranelift check its own.
     pub verify: bool,
+    /// Interpret the IR before and after every pass, and compare.
+    pub check_passes: bool,
     pub disabled: Vec<Pass>,
     /// How many optional rewrites to make.
     pub fuel: Option<u64>,
@@ -64,19 +61,13 @@ pub enum Purpose {
 impl Options {
     pub fn new(target: Target, release: bool) -> Self {
         let (disabled, purpose) = Default::default();
-        Self { target, release, check_facts: false, verify: false, disabled, fuel: None, purpose }
+        Self { target, release, check_facts: false, verify: false, check_passes: false, disabled, fuel: None, purpose }
     }
 
     pub(crate) fn for_analysis(&self) -> pit_facts::Options {
         let [inline, clone, unbox] =
             [Pass::Inline, Pass::Clone, Pass::Unbox].map(|pass| self.release && !self.disabled.contains(&pass));
-        pit_facts::Options {
-            whole_program: self.release,
-            inline,
-            clone,
-            unbox,
-            keep_variables: !self.release || self.check_facts,
-        }
+        pit_facts::Options { whole_program: self.release, inline, clone, unbox, keep_variables: !self.release }
     }
 
     pub(crate) fn for_optimizer(&self) -> pit_optimize::Options {
@@ -86,6 +77,7 @@ impl Options {
             check_facts: self.check_facts,
             disabled: self.disabled.iter().filter_map(rewrite).collect(),
             verify: self.verify,
+            compare: self.check_passes,
             fuel: self.fuel.map(Into::into),
         }
     }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use pit_facts::{ContextId, Digest, Gatherer};
-use pit_optimize::ir::{CallCounts, Frame, FrameId, Function, Op, Symbol, SymbolRef};
+use pit_optimize::ir::{CallCounts, Frame, FrameId, Function, Symbol, SymbolRef};
 
 pub struct Outline {
     pub context: ContextId,
@@ -25,7 +25,7 @@ impl Outline {
             symbols: function.symbols.clone(),
             frames: function.frames.clone(),
             calls: function.calls,
-            is_leaf: !function.insts.values().any(|inst| matches!(inst.op, Op::Call(_) | Op::Attempt(_))),
+            is_leaf: !function.insts.values().any(|inst| inst.op.is_call()),
             digest: gatherer.digest(),
             ir: Some(function),
         }

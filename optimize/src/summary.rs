@@ -1,18 +1,15 @@
 //! What each function can do, its callees included. It is read off the instructions, so it cannot disagree with them.
 
 use cranelift_entity::SecondaryMap;
-use pit_abi::natives::Effects;
 use pit_facts::ContextId;
 use smallvec::SmallVec;
 
-use crate::ir::{Callee, Function, Inst, Op, Symbol};
-use crate::regions::{Region, Regions};
-use crate::{Options, Pass};
+use crate::ir::{Callee, Function, Inst, Op, Regions, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Default, serde::Serialize, serde::Deserialize)]
 pub struct Summary {
-    may_collect: bool,
-    writes: Regions,
+    pub(crate) may_collect: bool,
+    pub(crate) writes: Regions,
 }
 
 impl Summary {
@@ -31,8 +28,10 @@ pub struct Footprint {
 #[derive(Default)]
 pub struct Summaries(SecondaryMap<ContextId, Summary>);
 
-fn direct_callee(function: &Function, inst: &Inst) -> Option<ContextId> {
-    let (Op::Call(Callee::Direct(symbol)) | Op::TailCall(Callee::Direct(symbol)) | Op::Attempt(symbol)) = inst.op
+pub(crate) fn direct_callee(function: &Function, inst: &Inst) -> Option<ContextId> {
+    let (Op::Call { callee: Callee::Direct(symbol), .. }
+    | Op::TailCall(Callee::Direct(symbol))
+    | Op::Attempt { code: symbol, .. }) = inst.op
     else {
         return None;
     };
@@ -50,9 +49,9 @@ impl Footprint {
         for inst in function.placed().map(|value| &function.insts[value]) {
             match direct_callee(function, inst) {
                 Some(callee) => footprint.callees.push(callee),
-                // A store that appends changes a length, but then it may collect too.
                 None => {
-                    footprint.own = footprint.own.or(Summary { may_collect: inst.may_collect(), writes: inst.writes })
+                    let own = Summary { may_collect: inst.may_collect(), writes: inst.behavior().writes };
+                    footprint.own = footprint.own.or(own);
                 }
             }
         }
@@ -86,19 +85,7 @@ impl Summaries {
         footprint.callees.iter().map(|&callee| self.0[callee])
     }
 
-    /// Narrows each direct call to what its callee can do. Gives whether that may free a read that follows one.
-    pub(crate) fn apply(&self, function: &mut Function, options: &Options) -> bool {
-        let mut has_narrowed = false;
-        for value in function.placed().collect::<Vec<_>>() {
-            if let Some(callee) = direct_callee(function, &function.insts[value])
-                && options.allows(Pass::Effects)
-            {
-                let Summary { may_collect, writes } = self.0[callee];
-                let inst = &mut function.insts[value];
-                (inst.effects, inst.writes) = (Effects::PANICS.or(Effects::ALLOCATES.when(may_collect)), writes);
-                has_narrowed |= writes != Regions::ALL;
-            }
-        }
-        has_narrowed && function.insts.values().any(|inst| inst.reads != Region::CONSTANT)
+    pub(crate) fn of(&self, callee: ContextId) -> Summary {
+        self.0[callee]
     }
 }

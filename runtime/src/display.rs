@@ -57,7 +57,8 @@ const USUAL_PARTS: usize = 16;
 #[inline]
 pub fn template(actor: &mut Actor, values: &[Value]) -> Value {
     // A long leading text is kept apart, so that a template that extends it can append to it in place.
-    if let [first, rest @ ..] = values
+    let empty_parts = values.iter().take_while(|value| value.0 == Value::EMPTY_TEXT.0).count();
+    if let [first, rest @ ..] = &values[empty_parts..]
         && first.is_text()
         && text::length(*first) >= text::SHARED_LENGTH
     {

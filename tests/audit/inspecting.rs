@@ -57,7 +57,7 @@ fn a_function_shows_its_ir_and_its_machine_code_by_line() {
         let (_, line) = listing.split_once("// main.ce:1: function area").unwrap_or_else(|| panic!("{listing}"));
         assert!(line.split("//").next().unwrap().contains(multiply), "{listing}");
         assert!(
-            ["is inlined wherever", "Float(Multiply)", "; main.ce:sum"].iter().all(|part| listing.contains(part)),
+            ["is inlined wherever", "float.multiply", "; main.ce:sum"].iter().all(|part| listing.contains(part)),
             "{listing}"
         );
     }

@@ -20,13 +20,16 @@ pub struct Mode {
     stress: bool,
     /// The number of threads on which to run the case again and again.
     threads: Option<u32>,
+    /// Whether the link interprets each function before and after each pass.
+    checks_passes: bool,
 }
 
 const REPEATS: usize = 100;
 
-const VM: Mode = Mode { flags: &["--vm"], target: None, stress: false, threads: None };
+const VM: Mode = Mode { flags: &["--vm"], target: None, stress: false, threads: None, checks_passes: false };
 const QUICK: Mode = Mode { flags: &[], ..VM };
 const RELEASE: Mode = Mode { flags: &["--release"], ..VM };
+const CHECKED: Mode = Mode { flags: &["--release", "--check-facts"], checks_passes: true, ..VM };
 
 pub fn all() -> Vec<(String, Mode)> {
     let mut modes = Vec::new();
@@ -35,7 +38,7 @@ pub fn all() -> Vec<(String, Mode)> {
         modes.push((format!("{name}-gc-stress"), Mode { stress: true, ..mode }));
         modes.extend([1, 2, 8].map(|count| (format!("{name}-threads-{count}"), Mode { threads: Some(count), ..mode })));
     }
-    modes.push(("check-facts".to_owned(), Mode { flags: &["--release", "--check-facts"], ..RELEASE }));
+    modes.push(("check-facts".to_owned(), CHECKED));
     for target in Target::ALL.into_iter().filter(|&target| target != Target::host()) {
         modes.push((format!("{target}-quick"), Mode { target: Some(target), ..QUICK }));
         modes.push((format!("{target}-release"), Mode { target: Some(target), ..RELEASE }));
@@ -102,6 +105,7 @@ impl Mode {
             command.stdin(stdin);
         }
         command.envs(self.threads.map(|count| ("PIT_THREADS", count.to_string())));
+        command.envs(self.checks_passes.then_some(("PIT_CHECK_PASSES", "1")));
         if self.stress {
             command.env("PIT_GC_STRESS", stress_interval(case).to_string());
         }

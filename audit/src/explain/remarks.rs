@@ -282,7 +282,7 @@ impl Observer<'_> {
     fn instruction(&self, inst: &Inst, point: Point) -> Option<Said> {
         let opcode = self.opcode(point);
         let check = |what: &str, cause| Some((Kind::Check, what.to_owned(), cause));
-        let name = if let Op::Fallback(routine) = inst.op { routine.name() } else { opcode.name() };
+        let name = inst.op.fallback().map_or(opcode.name(), Routine::name);
         let operator = symbol(opcode).unwrap_or(if opcode == Opcode::Equal { "==" } else { name });
         let numbers = || self.operand_cause(point);
         let all_numbers = self.tracer.flow.operands(point).iter().all(|operand| operand.is(Kinds::NUMBER));
@@ -290,8 +290,10 @@ impl Observer<'_> {
             Op::New { .. } | Op::NewArray { .. } => {
                 Some((Kind::Allocation, object(opcode).unwrap_or("an array").to_owned(), None))
             }
-            Op::Push { .. } => Some((Kind::Allocation, "room in an array, when it is full".to_owned(), None)),
-            Op::Routine(routine) => self.routine(routine, inst, point),
+            Op::Push(_) | Op::PushIf(_) => {
+                Some((Kind::Allocation, "room in an array, when it is full".to_owned(), None))
+            }
+            op if let Some(routine) = op.routine() => self.routine(routine, inst, point),
             Op::Lookup(_) => {
                 let (reason, cause) = self.why_generic(point)?;
                 Some((Kind::Generic, format!("the key is looked up: {reason}"), cause))
@@ -314,16 +316,26 @@ impl Observer<'_> {
                 check("the container's type", cause).filter(|_| !is_sure)
             }
             // Whatever takes a whole number that is held as a float converts it so.
-            Op::Fallback(Routine::Native(Native::Floor)) => check("that a whole number is not too large", None),
+            op if op.fallback() == Some(Routine::Native(Native::Floor)) => {
+                check("that a whole number is not too large", None)
+            }
             // Work that was put off until its result was used has the place of that use.
-            Op::Fallback { .. } if !is_computation(opcode) => check("the types in a computation that ends here", None),
-            Op::Fallback { .. } if all_numbers => check(&format!("that `{operator}` can take its fast path"), None),
-            Op::Fallback { .. } if opcode == Opcode::Equal => check("the types of the operands of `==`", None),
-            Op::Fallback { .. } => check(&format!("the types of the operands of `{operator}`"), numbers()),
+            Op::Fallback(_) | Op::NumericFallback(_) if !is_computation(opcode) => {
+                check("the types in a computation that ends here", None)
+            }
+            Op::Fallback(_) | Op::NumericFallback(_) if all_numbers => {
+                check(&format!("that `{operator}` can take its fast path"), None)
+            }
+            Op::Fallback(_) | Op::NumericFallback(_) if opcode == Opcode::Equal => {
+                check("the types of the operands of `==`", None)
+            }
+            Op::Fallback(_) | Op::NumericFallback(_) => {
+                check(&format!("the types of the operands of `{operator}`"), numbers())
+            }
             Op::Replay { checks, .. } => {
                 check(&format!("that floats are not null, once for {checks} operations"), numbers())
             }
-            Op::Element(_, Miss::GivesNull | Miss::Calls(_)) | Op::SetElement { checked: true, .. } | Op::Character => {
+            Op::Element(_, Miss::GivesNull | Miss::Calls(_)) | Op::CheckedSetElement { .. } | Op::Character(_) => {
                 check("that the index is in range", None)
             }
             Op::HasShape { .. } => check("which of several layouts the record has", None),

@@ -80,7 +80,7 @@ impl<M: Machine> Generator<'_, M> {
                 self.branch(when(truth, kinds::condition(comparison)), word, right, target);
             }
             Op::Is(wanted, known) => self.jump_if_kind(word, wanted, known, truth, target),
-            Op::Truthy(known, has_only_integers) => {
+            Op::Truthy { kinds: known, integers: has_only_integers } => {
                 let falsy = known
                     .meets(kinds::ALWAYS_FALSY)
                     .then(|| kinds::tests_for(kinds::ALWAYS_FALSY, known).expect("some value is truthy"));

@@ -41,7 +41,7 @@ impl Frame {
         let liveness = liveness::analyze(function, Registers::None);
         let buffered = function.insts.values().map(|inst| match inst.op {
             Op::Spread(..) => inst.args.len(),
-            Op::Call(_) | Op::Attempt(_) => inst.args.len().saturating_sub(REGISTER_ARGUMENTS),
+            Op::Call { .. } | Op::Attempt { .. } => inst.args.len().saturating_sub(REGISTER_ARGUMENTS),
             _ => 0,
         });
         let words = liveness.slot_count as usize + buffered.max().unwrap_or(0);

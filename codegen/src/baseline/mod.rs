@@ -145,7 +145,7 @@ impl<'function, M: Machine> Generator<'function, M> {
                 let right = self.operand(M::SCRATCH[0], args[1]);
                 self.integer(op, M::RESULT, M::RESULT, right);
             }
-            Op::Compare(_) | Op::Not | Op::Both | Op::Is(..) | Op::Truthy(..) | Op::HasShape(_) => {
+            Op::Compare(_) | Op::Not | Op::Both | Op::Is(..) | Op::Truthy { .. } | Op::HasShape(_) => {
                 self.logical(|this, target| this.evaluate(value, false, target));
             }
             Op::FromFlag => self.logical(|this, target| this.jump_if(args[0], false, target)),
@@ -161,12 +161,13 @@ impl<'function, M: Machine> Generator<'function, M> {
                 self.store(M::RESULT, M::ACTOR, variable_offset(index) as usize);
             }
 
-            Op::TextLength | Op::Arity => self.routine(value, Routine::Native(Native::Length)),
+            Op::TextLength | Op::Size | Op::Arity => self.routine(value, Routine::Native(Native::Length)),
             Op::Routine(routine) => self.routine(value, routine),
+            Op::Get(containers) => self.routine(value, Routine::getter(containers)),
             Op::Spread(helper, last) => self.spread(value, helper, last),
-            Op::Call(callee) => return self.call(value, callee),
+            Op::Call { callee, .. } => return self.call(value, callee),
             Op::TailCall(callee) => self.tail_call(callee, args),
-            Op::Attempt(symbol) => return self.attempt(value, symbol),
+            Op::Attempt { code, .. } => return self.attempt(value, code),
             op => unreachable!("only a release build has {op:?}"),
         }
         self.define(value, M::RESULT);

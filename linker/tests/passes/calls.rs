@@ -23,7 +23,7 @@ fn a_callee_is_exact_through_arguments_fields_and_tables() {
     ];
     for (call, argument) in ways {
         let case = case(&format!("{CALLEES}\nfunction f(n, a) {{ return {call} }}"), &format!("n, {argument}"));
-        assert_ops!(case.release(), 0 => Call(Closure), 1.. => Call(Direct(_)));
+        assert_ops!(case.release(), 0 => Call { callee: Closure, .. }, 1.. => Call { callee: Direct(_), .. });
     }
 }
 
@@ -37,16 +37,16 @@ fn a_callee_that_varies_is_tested_for() {
     ];
     for (call, argument) in ways {
         let case = case(&format!("{CALLEES}\nfunction f(n, a) {{ return {call} }}"), &format!("n, {argument}"));
-        assert_ops!(case.without("inline"), 1.. => Call(Closure));
-        assert_ops!(case.release(), 0 => Call(Closure), 1.. => IsStatic(_), 2.. => Call(Direct(_)));
+        assert_ops!(case.without("inline"), 1.. => Call { callee: Closure, .. });
+        assert_ops!(case.release(), 0 => Call { callee: Closure, .. }, 1.. => IsStatic(_), 2.. => Call { callee: Direct(_), .. });
     }
 }
 
 #[test]
 fn callees_that_no_test_tells_apart_quickly_are_called_through_their_closure() {
     let source = "function f(n, a) { return a[n](n) }\ndef adder = k => m => m + k";
-    assert_ops!(case(source, "n, [m => m, m => 1, m => 2, m => 3, m => 4]").release(), 1 => Call(Closure));
-    assert_ops!(case(source, "n, [adder(1), adder(x)]").release(), 1 => Call(Closure));
+    assert_ops!(case(source, "n, [m => m, m => 1, m => 2, m => 3, m => 4]").release(), 1 => Call { callee: Closure, .. });
+    assert_ops!(case(source, "n, [adder(1), adder(x)]").release(), 1 => Call { callee: Closure, .. });
 }
 
 #[test]
@@ -54,24 +54,24 @@ fn a_small_function_is_inlined_across_units() {
     let source = format!("def tools = use('tools')\n{}", in_loop("t = tools.mix(t, i)"));
     let case = case(&source, "n").with("tools.cm", "return {mix: (t, i) => (t * 31 + i) % 1009}");
     let inlined = case.release();
-    assert_ops!(inlined, 0 => Call(_));
+    assert_ops!(inlined, 0 => Call { .. });
     assert_eq!(inlined.copies("mix").count(), 0);
     let called = case.without("inline");
-    assert_ops!(called, 1 => Call(Direct(_)), 0 => Call(Closure));
+    assert_ops!(called, 1 => Call { callee: Direct(_), .. }, 0 => Call { callee: Closure, .. });
     assert!(inlined.report.inlined_call_sites > called.report.inlined_call_sites);
 }
 
 #[test]
 fn a_callback_is_inlined_with_its_intrinsic() {
     let case = case("function f(a, k) { return reduce(a, (t, e) => t + e * k, 0) }", "[n, 2], n");
-    assert_ops!(case.release(), 0 => Call(_), 0 => New { .. });
+    assert_ops!(case.release(), 0 => Call { .. }, 0 => New { .. });
 }
 
 #[test]
 fn large_and_recursive_functions_stay_out_of_line() {
     let large = format!("function g(k) {{ var t = k\n{}return t }}", "t = (t * 31 + k) % 1009\n".repeat(400));
     for callee in [&large, CALLEES] {
-        assert_ops!(case(&format!("{callee}\n{}", in_loop("t = g(i) + g(t)")), "n").release(), 2.. => Call(Direct(_)));
+        assert_ops!(case(&format!("{callee}\n{}", in_loop("t = g(i) + g(t)")), "n").release(), 2.. => Call { callee: Direct(_), .. });
     }
 }
 
@@ -130,7 +130,7 @@ fn a_small_recursion_is_inlined_in_itself_once_unless_it_loops() {
     let calls = |body| {
         let optimized = case(&format!("function g(n) {{ {body} }}\nfunction f(n) {{ return [g(n)] }}"), "n").release();
         let g = optimized.copies("g").next().unwrap();
-        g.placed().filter(|&value| matches!(g.insts[value].op, Call(_))).count()
+        g.placed().filter(|&value| matches!(g.insts[value].op, Call { .. })).count()
     };
     assert_eq!(calls("return n < 2 ? n : g(n - 1) + g(n - 2)"), 4);
     assert_eq!(calls("while (length(args) == n) print()\nreturn n < 2 ? n : g(n - 1) + g(n - 2)"), 2);

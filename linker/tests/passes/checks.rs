@@ -26,25 +26,26 @@ fn is_check(op: Op) -> bool {
     matches!(
         op,
         Fallback(_)
+            | NumericFallback(_)
             | Guard(_)
             | Replay { .. }
             | Element(_, Miss::GivesNull | Miss::Calls(_))
-            | SetElement { checked: true, .. }
+            | CheckedSetElement { .. }
     )
 }
 
 #[test]
 fn an_element_that_was_there_can_be_stored_to() {
     let case = case("function f(a, i) { a[i] += 1 }", "array(n, 1), n % 7");
-    assert_ops!(case.release(), 0 => SetElement { checked: true, .. });
-    assert_ops!(case.without("prove"), 1 => SetElement { checked: true, .. });
+    assert_ops!(case.release(), 0 => CheckedSetElement { .. });
+    assert_ops!(case.without("prove"), 1 => CheckedSetElement { .. });
 }
 
 #[test]
 fn another_index_or_a_shorter_array_is_checked_again() {
     for store in ["a[i + 1] = a[i] + 1", "def next = a[i] + 1; pop(a); a[i] = next"] {
         let case = case(&format!("function f(a, i) {{ {store} }}"), "array(n, 1), n % 7");
-        assert_ops!(case.release(), 1 => SetElement { checked: true, .. });
+        assert_ops!(case.release(), 1 => CheckedSetElement { .. });
     }
 }
 
@@ -66,7 +67,7 @@ fn an_index_that_may_be_skipped_is_tested_each_time() {
 #[test]
 fn what_depends_on_an_effect_is_not_assumed() {
     let case = case(&in_loop("a[i] = i % 5; a[a[0]] = 1"), LOOSE);
-    assert_eq!(by_loop(&case.release(), |op| matches!(op, SetElement { checked: true, .. })), [1, 2]);
+    assert_eq!(by_loop(&case.release(), |op| matches!(op, CheckedSetElement { .. })), [1, 2]);
 }
 
 #[test]

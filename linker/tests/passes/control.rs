@@ -112,7 +112,7 @@ fn tests_of_marks_take_one_branch_unless_an_effect_lies_between() {
 fn a_filter_pushes_without_a_branch_unless_it_does_more() {
     let is_conditional = |body| {
         let optimized = case(&in_loop(body), "n, array(n, i => i * 7 % 5), []").release();
-        optimized.insts().any(|inst| matches!(inst.op, Push(_)) && inst.args.len() == 3)
+        optimized.insts().any(|inst| matches!(inst.op, PushIf(_)))
     };
     assert!(is_conditional("if (a[i] > 2) b[] = i"));
     assert!(!is_conditional("if (a[i] > 2) { b[] = i; a[i] = 0 }") && !is_conditional("if (i > 2) b[] = i"));

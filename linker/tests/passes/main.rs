@@ -4,6 +4,7 @@
 //! the tests of another.
 
 mod calls;
+mod checked;
 mod checks;
 mod control;
 mod memory;
@@ -47,20 +48,21 @@ impl Case {
     }
 
     fn release(&self) -> Optimized {
-        self.link(Vec::new())
+        self.link(Vec::new(), false)
     }
 
     fn without(&self, pass: &str) -> Optimized {
-        self.link(vec![Pass::NAMES.into_iter().find(|&(name, _)| name == pass).expect("it is a pass").1])
+        self.link(vec![Pass::NAMES.into_iter().find(|&(name, _)| name == pass).expect("it is a pass").1], false)
     }
 
-    fn link(&self, disabled: Vec<Pass>) -> Optimized {
+    fn link(&self, disabled: Vec<Pass>, check_facts: bool) -> Optimized {
         let directory = tempfile::tempdir().unwrap();
         self.files.iter().for_each(|(name, source)| std::fs::write(directory.path().join(name), source).unwrap());
         let graph = pit_graph::load(directory.path(), &pit_graph::Options::uncached());
         let graph = graph.unwrap_or_else(|errors| panic!("{errors}"));
         let program = graph.program();
-        let options = Options { verify: true, disabled, ..Options::new(Target::host(), true) };
+        let options =
+            Options { verify: true, check_passes: true, check_facts, disabled, ..Options::new(Target::host(), true) };
         let link = pit_linker::link(&program, "test", &options, None, &()).unwrap();
         let name = |function: &Function| link.spine.body(link.facts.contexts[function.context].function).name().into();
         let functions =

@@ -1,6 +1,5 @@
 //! Reusing and hoisting loads, and the writes that forbid it.
 
-use pit_abi::natives::Effects;
 use pit_optimize::ir::IntOp;
 use pit_optimize::ir::Op::*;
 
@@ -36,7 +35,7 @@ fn a_write_that_may_alias_forces_another_load() {
 
 #[test]
 fn a_load_outlives_a_call_only_if_no_callee_writes_it() {
-    assert_ops!(loads_around("pure(n)").release(), 1 => Load { .. }, 1.. => Call(_));
+    assert_ops!(loads_around("pure(n)").release(), 1 => Load { .. }, 1.. => Call { .. });
     assert_ops!(loads_around("pure(n)").without("effects"), 2 => Load { .. });
     assert_ops!(loads_around("writer(b, n)").release(), 2 => Load { .. });
     assert_ops!(loads_around("indirect(b, n)").release(), 2 => Load { .. });
@@ -47,8 +46,8 @@ fn a_call_is_a_safepoint_only_if_its_callee_allocates() {
     for (result, may_collect) in [("g(k - 1) % 7", false), ("[g(k - 1)]", true)] {
         let source = format!("function g(k) {{ return k < 1 ? 0 : {result} }}\nfunction f(n) {{ return g(n) }}");
         let optimized = case(&source, "n").release();
-        let call = optimized.insts().find(|inst| matches!(inst.op, Call(_))).expect("`g` recurs");
-        assert_eq!(call.effects.has(Effects::ALLOCATES), may_collect, "{result}");
+        let call = optimized.insts().find(|inst| matches!(inst.op, Call { .. })).expect("`g` recurs");
+        assert_eq!(call.may_collect(), may_collect, "{result}");
     }
 }
 

@@ -13,21 +13,21 @@ fn formula(expression: &str, arguments: &str) -> Optimized {
 #[test]
 fn integers_with_known_bounds_need_no_checks() {
     let optimized = case(&in_loop("t = (t * 31 + i) % 1009"), "n").release();
-    assert_ops!(optimized, 1.. => Int(IntOp::Multiply), 0 => Fallback(_) | Guard(_) | Routine(_) | Float(_));
-    assert_ops!(formula("fit.xor(fit.left(a, 3), b)", "n, n"), 1 => Int(IntOp::Xor), 0 => Fallback(_) | Routine(_));
+    assert_ops!(optimized, 1.. => Int(IntOp::Multiply), 0 => Fallback(_) | NumericFallback(_) | Guard(_) | Routine(_) | Get(_) | Concatenate | Float(_));
+    assert_ops!(formula("fit.xor(fit.left(a, 3), b)", "n, n"), 1 => Int(IntOp::Xor), 0 => Fallback(_) | NumericFallback(_) | Routine(_) | Get(_) | Concatenate);
 }
 
 #[test]
 fn integers_that_may_overflow_keep_a_way_out() {
-    assert_ops!(case(&in_loop("t = t * 31 + i"), "n").release(), 1.. => Fallback(_));
-    assert_ops!(formula("a * 9007199254740991", "n"), 1.. => Fallback(_) | Routine(_) | Float(_));
+    assert_ops!(case(&in_loop("t = t * 31 + i"), "n").release(), 1.. => Fallback(_) | NumericFallback(_));
+    assert_ops!(formula("a * 9007199254740991", "n"), 1.. => Fallback(_) | NumericFallback(_) | Routine(_) | Get(_) | Concatenate | Float(_));
 }
 
 #[test]
 fn a_divisor_is_checked_only_if_it_may_be_zero() {
-    assert_ops!(formula("a % (b + 1)", "n, n"), 1 => Int(IntOp::Remainder), 0 => Fallback(_));
-    assert_ops!(formula("b > 0 ? a % b : 0", "n, n"), 1 => Int(IntOp::Remainder), 0 => Fallback(_));
-    assert_ops!(formula("a % b", "n, n"), 1 => Fallback(_));
+    assert_ops!(formula("a % (b + 1)", "n, n"), 1 => Int(IntOp::Remainder), 0 => Fallback(_) | NumericFallback(_));
+    assert_ops!(formula("b > 0 ? a % b : 0", "n, n"), 1 => Int(IntOp::Remainder), 0 => Fallback(_) | NumericFallback(_));
+    assert_ops!(formula("a % b", "n, n"), 1 => Fallback(_) | NumericFallback(_));
 }
 
 #[test]
@@ -39,20 +39,20 @@ fn ranges_decide_comparisons() {
 #[test]
 fn floats_stay_unboxed_round_a_loop() {
     let optimized = case(&in_loop("t = t * 0.5 + a"), "n, x").release();
-    assert_ops!(optimized, in loops, 1.. => Float(FloatOp::Multiply), 0 => FromFloat { .. } | ToFloat | Routine(_));
+    assert_ops!(optimized, in loops, 1.. => Float(FloatOp::Multiply), 0 => FromFloat { .. } | ToFloat | Routine(_) | Get(_) | Concatenate);
 }
 
 #[test]
 fn what_may_be_text_is_not_added_as_floats() {
-    assert_ops!(formula("a + a", "n > 1 ? x : 'text'"), 0 => Float(_), 1 => Fallback(_) | Routine(_));
+    assert_ops!(formula("a + a", "n > 1 ? x : 'text'"), 0 => Float(_), 1 => Fallback(_) | NumericFallback(_) | Routine(_) | Get(_) | Concatenate);
 }
 
 #[test]
 fn an_operand_is_tested_for_null_only_if_it_may_be_null() {
     let maybe = "n > 1 ? n : null";
     assert_ops!(formula("a - 1", maybe), 1 => Guard(_));
-    assert_ops!(formula("a == null ? 0 : a - 1", maybe), 0 => Guard(_) | Fallback(_));
-    assert_ops!(formula("(a | 0) - 1", maybe), 0 => Guard(_) | Fallback(_));
+    assert_ops!(formula("a == null ? 0 : a - 1", maybe), 0 => Guard(_) | Fallback(_) | NumericFallback(_));
+    assert_ops!(formula("(a | 0) - 1", maybe), 0 => Guard(_) | Fallback(_) | NumericFallback(_));
     assert_ops!(formula("(a - 1) * (a - 2)", maybe), 1 => Guard(_));
 }
 

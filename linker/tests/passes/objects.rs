@@ -71,8 +71,8 @@ fn a_field_that_may_hold_more_is_not_raw() {
 #[test]
 fn a_shape_is_tested_only_where_layouts_disagree() {
     let read = |argument: &str| case("function f(r) { return r.size }", argument).release();
-    assert_ops!(read("{size: n, name: 'a'}"), 1 => Load { .. }, 0 => HasShape(_) | Routine(_));
-    assert_ops!(read("n > 1 ? {a: 1, size: n} : {size: n, z: 1}"), 1 => Load { .. }, 0 => HasShape(_) | Routine(_));
+    assert_ops!(read("{size: n, name: 'a'}"), 1 => Load { .. }, 0 => HasShape(_) | Routine(_) | Get(_) | Concatenate);
+    assert_ops!(read("n > 1 ? {a: 1, size: n} : {size: n, z: 1}"), 1 => Load { .. }, 0 => HasShape(_) | Routine(_) | Get(_) | Concatenate);
     let many_keys: String = (0..60).map(|key| format!("k{key}: n, ")).collect();
     assert_ops!(read(&format!("n > 1 ? {{size: n}} : {{{many_keys}}}")), 1 => HasShape(_));
 }
@@ -87,7 +87,7 @@ fn walk(start: &str, condition: &str, body: &str) -> Case {
 fn an_index_below_the_length_is_not_checked() {
     let optimized = walk("0", "i < length(a)", "t = a[i]; a[i] = 3").release();
     assert_ops!(optimized, 1.. => Element(_, Miss::Never), 0 => Element(_, Miss::GivesNull | Miss::Calls(_)));
-    assert_ops!(optimized, 1.. => SetElement { checked: false, .. }, 0 => SetElement { checked: true, .. });
+    assert_ops!(optimized, 1.. => SetElement(_), 0 => CheckedSetElement { .. });
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn the_rows_of_a_long_table_keep_their_facts() {
     let rows = |row: fn(usize) -> String| (0..60).map(row).collect::<Vec<_>>().join(", ");
     let records =
         case("function f(n, a) { return a[n].size }", &format!("n, [{}]", rows(|k| format!("{{size: {k}}}"))));
-    assert_ops!(records.release(), 0 => Routine(_), 1 => Load { .. });
+    assert_ops!(records.release(), 0 => Routine(_) | Get(_) | Concatenate, 1 => Load { .. });
     let arrays = case("function f(n, a) { return a[n][1] }", &format!("n, [{}]", rows(|k| format!("[{k}, 1]"))));
     assert_ops!(arrays.release(), 1 => Element(Elements::Byte, _));
 }
@@ -165,8 +165,8 @@ fn a_module_with_many_exports_keeps_its_facts() {
 #[test]
 fn a_copy_of_known_fields_is_made_in_line() {
     let source = "function f(n, a) { return record(a, {y: n}) }";
-    assert_ops!(case(source, "n, {x}").release(), 0 => Routine(_), 1 => New { .. });
-    assert_ops!(case(source, "n, record([text(n)])").release(), 1.. => Routine(_));
+    assert_ops!(case(source, "n, {x}").release(), 0 => Routine(_) | Get(_) | Concatenate, 1 => New { .. });
+    assert_ops!(case(source, "n, record([text(n)])").release(), 1.. => Routine(_) | Get(_) | Concatenate);
 }
 
 #[test]
@@ -174,16 +174,16 @@ fn decoded_json_is_looked_up_in_line_and_once_for_a_loop_that_leaves_the_key_alo
     let decoded = |body| {
         case(&format!("def json = use('json')\n{}", crate::in_loop(body)), "n, json.decode(args[0]), {}").release()
     };
-    assert_ops!(decoded("t += a.rate"), in loops, 0 => Lookup(_) | Routine(_));
+    assert_ops!(decoded("t += a.rate"), in loops, 0 => Lookup(_) | Routine(_) | Get(_) | Concatenate);
     assert_ops!(decoded("t += a.rate; a[text(i)] = 1"), in loops, 1 => Lookup(_));
 }
 
 #[test]
-fn a_table_is_glanced_at_unless_it_gains_keys() {
+fn a_table_is_probed_unless_it_gains_keys() {
     let table =
         |more| case(&format!("function f(a, k) {{ {more}\nreturn a[k] }}"), "{one: 1, two: 2}, text(n)").release();
-    assert_ops!(table(""), 1 => Glance);
-    assert_ops!(table("a[k + k] = 3"), 0 => Glance);
+    assert_ops!(table(""), 1 => Probe);
+    assert_ops!(table("a[k + k] = 3"), 0 => Probe);
 }
 
 #[test]

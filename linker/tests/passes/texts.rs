@@ -1,16 +1,14 @@
 //! Joining texts at once.
 
-use pit_abi::Native;
 use pit_optimize::ir::Op::*;
-use pit_optimize::ir::Routine;
 
 use crate::{assert_ops, case};
 
 #[test]
 fn nested_templates_and_sums_make_one_text() {
     let case = case("function f(a) { return `<${a}>` + `(${a})` + a }", "text(n)");
-    assert_ops!(case.release(), 1 => Spread(..), 0 => Routine(Routine::Native(Native::Add)));
-    assert_ops!(case.without("join"), 2 => Spread(..), 2 => Routine(Routine::Native(Native::Add)));
+    assert_ops!(case.release(), 1 => Spread(..), 0 => Concatenate);
+    assert_ops!(case.without("join"), 2 => Spread(..), 2 => Concatenate);
 }
 
 #[test]

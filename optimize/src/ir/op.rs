@@ -1,4 +1,4 @@
-//! What an instruction does.
+//! The operations. [`behavior`](super::behavior) says what each may do, and [`signature`](super::signature) what it takes.
 
 use pit_abi::helpers::Helper;
 use pit_abi::natives::Effects;
@@ -16,7 +16,7 @@ pub enum IntOp {
     Multiply,
     /// The high half of the unsigned product.
     MultiplyHigh,
-    /// The divisor must be positive. If it is a constant, the dividend must be from 0 up to the limit of integers.
+    /// The divisor must be positive. If it alone is a constant, the dividend must be from 0 up to the limit of integers.
     Divide,
     Remainder,
     And,
@@ -92,6 +92,21 @@ impl Routine {
             Self::Helper(helper) => helper.effects(),
         }
     }
+
+    /// The native that reads from a container of these kinds, or of any kind but text.
+    pub fn getter(containers: Kinds) -> Self {
+        Self::Native(if containers.meets(Kinds::TEXT) { Native::Get } else { Native::Field })
+    }
+
+    /// Whether its result follows from its operands alone. Any other routine is taken to read all memory.
+    pub fn reads_nothing(self) -> bool {
+        use Native::*;
+        let Self::Native(native) = self else { return self == Self::Helper(Helper::AddNumbers) };
+        matches!(native, Add | Subtract | Multiply | Modulo | FloorDivide | Remainder | Floor | Abs)
+            || matches!(native, Equal | Less | LessEqual | Greater | GreaterEqual)
+            || matches!(native, Codepoint | Character | IsLetter | IsWhitespace)
+            || matches!(native, FitAnd | FitOr | FitXor | FitNot | FitLeft | FitRight | FitRightSigned)
+    }
 }
 
 /// What reading an element does if the index is no integer below the length.
@@ -99,7 +114,8 @@ impl Routine {
 pub enum Miss {
     Never,
     GivesNull,
-    Calls(Native),
+    /// As [`Op::Get`] does.
+    Calls(Kinds),
 }
 
 /// How a call finds its code.
@@ -122,6 +138,11 @@ pub enum Op {
     /// `(value)`: it has been replaced by this value, and passes rewrite its uses.
     Replaced,
 
+    /// The proof that control has come this far: every branch on the way was taken, and every check passed.
+    Reached,
+    /// `(value)`: the same value, with what its proof shows of it: tighter claims, or which layout it has.
+    Narrow,
+
     Int(IntOp),
     Float(FloatOp),
     /// `(left, right)`: two words or two floats.
@@ -136,7 +157,10 @@ pub enum Op {
     /// `(word)`: whether it is of the first kinds, given that it is of the second.
     Is(Kinds, Kinds),
     /// `(word)`: given its kinds, and whether its numbers are all integers.
-    Truthy(Kinds, bool),
+    Truthy {
+        kinds: Kinds,
+        integers: bool,
+    },
     /// `(float)`.
     IsFinite,
     /// `(flag)`: the logical.
@@ -151,13 +175,16 @@ pub enum Op {
         nullable: bool,
     },
 
-    /// `(flag, value, arguments...)`: the value if the flag is true, and otherwise what the routine gives. An operator
-    /// with no effects gives null for operands that are no numbers.
+    /// `(flag, value, arguments...)`: the value if the flag is true, and otherwise what the routine gives. A word that
+    /// the flag lets through is an integer, except for the native `character`.
     Fallback(Routine),
-    /// `(flag, arguments...)`: unless the flag is true, calls the native, which must panic.
+    /// The same for an operator, which here gives null, or false for a flag, unless both operands are numbers.
+    NumericFallback(Routine),
+    /// `(flag, arguments...)`: unless the flag is true, calls the native, which must panic. It is a proof, as
+    /// `Reached` is.
     Guard(Native),
-    /// `(left, right)`: a guard that each of two floats is finite, where `needed`. In a loop's optimistic copy, a fork
-    /// and a state may follow, as for `Assume`. A pass turns these into `Replay` or `Assume`.
+    /// `(left, right)`: panics as the native does for null unless each float is finite. One that is not `needed` is
+    /// known to be. The pass `chain` turns these into `Replay`.
     Finite {
         native: Native,
         needed: [bool; 2],
@@ -169,21 +196,24 @@ pub enum Op {
     },
 
     /// `(state...)`: the flag that leads to a loop's optimistic copy, and not to the loop itself, which starts with these
-    /// values. It is always true, but until the last pass it stands for the exits of the copy. If `is_steady`, no
-    /// view's length changes in the copy.
-    Fork {
-        is_steady: bool,
-    },
-    /// `(flag, fork, state...)`: unless the flag is true, goes on with these values in the loop behind the fork.
+    /// values. It is always true, but it stands for the exits of the copy, and so writes all that the copy does.
+    Fork,
+    /// `(flag, fork, state...)`: unless the flag is true, goes on with these values in the loop behind the fork. It is
+    /// the proof of its flag alone.
     Assume,
+    /// `(left, right, fork, state...)`: like `Finite`, but it may leave as `Assume` does.
+    AssumeFinite {
+        native: Native,
+        needed: [bool; 2],
+    },
     /// `(fork)`: the value at this index of the state.
     Resumed(u32),
 
-    /// `(words...)`: a new object. If `is_compact`, it asks the runtime for the memory every time.
+    /// `(words...)`: a new object. If `compact`, it asks the runtime for the memory every time.
     New {
         shape: SymbolRef,
         tag: Tag,
-        is_compact: bool,
+        compact: bool,
     },
     /// `(object)`: one of its words. If `guarded`, the object may be no record, and then gives null.
     Load {
@@ -196,8 +226,9 @@ pub enum Op {
     },
     /// `(container, key)`: the field under a constant key with this hash, or null. It is quick if a record's shape has it.
     Lookup(u32),
-    /// `(record, key)`: what a slot holds under a key, in a record that has nothing but slots. It may give null where a closer look would not.
-    Glance,
+    /// `(record, key)`: what a slot holds under a key, in a record that has nothing but slots. It may give null where
+    /// `Get` would not.
+    Probe,
     /// `(object)`: it is of a shape that the linker made.
     HasShape(SymbolRef),
     /// `(function)`: whether it is this static function, given that it is one.
@@ -222,30 +253,100 @@ pub enum Op {
     InRange,
     /// `(view, index)`. Here and for `Pop`, a logical element is given as its word less that of null.
     Element(Elements, Miss),
-    /// `(view, index, value)`, and then a flag that allows the fast path if it is `checked` against the length.
-    /// If it `appends`, a store at the length is common enough for code of its own.
-    SetElement {
+    /// `(view, index, value)`: the index is in range, and the array is not stone.
+    SetElement(Elements),
+    /// `(view, index, value, flag)`: `set`, quick if the flag is true and the index is in range. If it `appends`, a
+    /// store at the length is common enough for code of its own.
+    CheckedSetElement {
         elements: Elements,
-        checked: bool,
         appends: bool,
     },
-    /// `(view, value)`, and then perhaps a flag without which it does nothing. The view is of an array that is not stone.
+    /// `(view, value)`: the view is of an array that is not stone.
     Push(Elements),
+    /// `(view, value, flag)`: `Push` if the flag is true. The view is of an array either way.
+    PushIf(Elements),
     /// `(array)`: the array is not stone.
     Pop(Elements),
-    /// `(text or array)`.
+    /// `(text)`.
     TextLength,
-    /// `(container, index)`: `get`, quick for a narrow text.
-    Character,
+    /// `(text or array)`: its length.
+    Size,
+    /// `(container, index)`: `Get`, quick for a narrow text.
+    Character(Kinds),
+    /// `(container, key)`: `get`, where a text, a record or a function has to be among these kinds for the key to
+    /// find anything in it, or to panic.
+    Get(Kinds),
+    /// `(left, right)`: two texts as one.
+    Concatenate,
 
     /// `(arguments...)`.
     Routine(Routine),
     /// `(values...)`: puts them on the stack, and calls the helper with their address, their count and this word.
     Spread(Helper, u8),
     /// `(arguments...)`.
-    Call(Callee),
+    Call {
+        callee: Callee,
+        collects: bool,
+    },
     /// `(arguments...)`: its block's exit is `Unreachable`.
     TailCall(Callee),
     /// `(arguments...)`: a call that gives `DISRUPTED` if it does not return.
-    Attempt(SymbolRef),
+    Attempt {
+        code: SymbolRef,
+        collects: bool,
+    },
+}
+
+impl Op {
+    /// Whether it calls Pit code and comes back.
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Call { .. } | Self::Attempt { .. })
+    }
+
+    /// Whether it is for passes alone, and comes to no code.
+    pub fn is_free(self) -> bool {
+        matches!(self, Self::Reached | Self::Narrow)
+    }
+
+    /// The routine behind a guess.
+    pub fn fallback(self) -> Option<Routine> {
+        if let Self::Fallback(routine) | Self::NumericFallback(routine) = self { Some(routine) } else { None }
+    }
+
+    /// The routine that it does nothing but call with its arguments.
+    pub fn routine(self) -> Option<Routine> {
+        match self {
+            Self::Routine(routine) => Some(routine),
+            Self::Get(containers) => Some(Routine::getter(containers)),
+            Self::Concatenate => Some(Routine::Native(Native::Add)),
+            _ => None,
+        }
+    }
+
+    /// For a check of floats, its native, and which of its first two arguments may fail it.
+    pub fn float_check(self) -> Option<(Native, [bool; 2])> {
+        let (Self::Finite { native, needed } | Self::AssumeFinite { native, needed }) = self else { return None };
+        Some((native, needed))
+    }
+
+    /// Takes out of a check of floats the arguments that cannot fail it.
+    pub(crate) fn keep_needed(&mut self, may_fail: [bool; 2]) {
+        if let Self::Finite { needed, .. } | Self::AssumeFinite { needed, .. } = self {
+            *needed = [0, 1].map(|index| needed[index] && may_fail[index]);
+        }
+    }
+
+    pub(crate) fn symbol_mut(&mut self) -> Option<&mut SymbolRef> {
+        match self {
+            Self::Address(symbol, _)
+            | Self::Replay { steps: symbol, .. }
+            | Self::New { shape: symbol, .. }
+            | Self::HasShape(symbol)
+            | Self::IsStatic(symbol)
+            | Self::Call { callee: Callee::Direct(symbol), .. }
+            | Self::TailCall(Callee::Direct(symbol))
+            | Self::Attempt { code: symbol, .. } => Some(symbol),
+            _ => None,
+        }
+    }
 }

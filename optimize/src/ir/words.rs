@@ -41,6 +41,20 @@ impl Words {
         Self { others: fact.kinds, ..Self::INTEGERS.within(fact.low as i64, fact.high as i64) }
     }
 
+    /// The interval, and the other kinds.
+    pub fn parts(self) -> (i64, i64, Kinds) {
+        (self.low, self.high, self.others)
+    }
+
+    /// These words, and any value of these kinds.
+    pub fn and_any(self, kinds: Kinds) -> Self {
+        Self { others: self.others | kinds, ..self }
+    }
+
+    pub fn has(self, value: Value) -> bool {
+        (self.low..=self.high).contains(&(value.0 as i64)) || !value.is_integer() && self.others.meets(value.kind())
+    }
+
     /// The least and the greatest word.
     pub fn hull(self) -> (i64, i64) {
         match self.others {

@@ -9,7 +9,7 @@ use pit_facts::{Fact, NumberForm};
 use pit_unit_format::Opcode;
 
 use super::{AsFloat, Known, Lowering};
-use crate::ir::{Comparison, FloatOp, Inst, IntOp, Op, Routine, Type, Value};
+use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
 
 const NUMBER_OR_NULL: Kinds = Kinds::NUMBER.or(Kinds::NULL);
 
@@ -103,8 +103,7 @@ impl Lowering<'_> {
         }
         if opcode == Opcode::Add && result.kinds == Kinds::TEXT && !self.cursor.is_compact {
             self.require(Kinds::TEXT, native, &operands);
-            let inst = self.routine_inst(routine, &operands, result);
-            return self.emit(Inst { effects: Effects::ALLOCATES, frame: None.into(), ..inst });
+            return self.op(Op::Concatenate, Type::Reference, &[left.value, right.value]);
         }
         let has_numbers = operands.iter().all(|operand| operand.fact.may_be(Kinds::NUMBER));
         if self.cursor.is_compact || !has_numbers || result.is_none() || opcode == Opcode::Power {
@@ -146,7 +145,7 @@ impl Lowering<'_> {
         let operands = if is_foreign { operands.map(numbers) } else { operands };
         let (holds, fast) = self.guess(opcode, operands[0], operands[1]);
         let word = self.fallback(holds, fast, routine, &operands, result);
-        if self.function.insts[word].op == Op::Fallback(routine) && self.function.insts[word].effects == Effects::NONE {
+        if self.function.insts[word].op == Op::NumericFallback(routine) {
             let is_loose = operands.iter().all(|operand| operand.fact.form != NumberForm::Whole);
             let computed =
                 float_op(opcode).filter(|_| is_loose || is_foreign).map(|op| AsFloat::Computed(op, operands));
@@ -278,8 +277,8 @@ impl Lowering<'_> {
             return Known { value: self.word(known), ..known };
         }
         let float = self.float(known);
-        let integer = self.pure(Op::FloatToInt, Type::Word, &[float]);
-        let back = self.pure(Op::IntToFloat, Type::Float, &[integer]);
+        let integer = self.op(Op::FloatToInt, Type::Word, &[float]);
+        let back = self.op(Op::IntToFloat, Type::Float, &[integer]);
         let is_whole = self.compare(Comparison::Equal, back, float);
         let fits = self.fits(Known { value: integer, fact: Fact::ANY }, INTEGER_BITS);
         let is_integer = self.both(is_whole, fits);
@@ -327,7 +326,7 @@ impl Lowering<'_> {
         let floats = operands.map(|operand| self.float(operand));
         let needed = operands.map(|operand| operand.fact.may_be(Kinds::NULL));
         if needed != [false; 2] {
-            self.effect(Op::Finite { native, needed }, Type::Unit, &floats, Effects::PANICS);
+            self.op(Op::Finite { native, needed }, Type::Unit, &floats);
         }
         floats
     }

@@ -1,7 +1,6 @@
 //! Arrays, and access by a computed key.
 
 use pit_abi::helpers::Helper;
-use pit_abi::natives::Effects;
 use pit_abi::object::Elements;
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm, SiteKind};
@@ -9,8 +8,7 @@ use pit_unit_format::Opcode;
 
 use super::build::word_type;
 use super::{Known, Lowering};
-use crate::ir::{Inst, IntOp, Literal, Miss, Op, Routine, Symbol, Type, Value, Values};
-use crate::regions::{Region, Regions};
+use crate::ir::{Inst, IntOp, Literal, Miss, Op, Regions, Routine, Symbol, Type, Value, Values};
 
 /// The longest array literal that is filled in line.
 const INLINE_LITERAL_LIMIT: usize = 8;
@@ -32,8 +30,8 @@ struct Arrays {
 }
 
 impl Arrays {
-    fn regions(self) -> Regions {
-        Regions::from(Region::views(self.class)) | Region::elements(self.class)
+    fn region(self, span: Regions) -> Regions {
+        span.for_class(self.class)
     }
 }
 
@@ -77,7 +75,7 @@ impl Lowering<'_> {
             let args: Values = values.iter().map(|&value| self.for_element(value, elements)).collect();
             let capacity = if values.is_empty() { EMPTY_CAPACITY } else { values.len() as u8 };
             let inst = Inst::new(Op::NewArray(elements, capacity), Type::Reference, &args);
-            return self.emit(Inst { kinds: Kinds::ARRAY, effects: Effects::ALLOCATES, ..inst });
+            return self.emit(Inst { kinds: Kinds::ARRAY, ..inst });
         }
         let words = self.words(values);
         let literal = |&word: &Value| match self.function.insts[word].op {
@@ -94,7 +92,7 @@ impl Lowering<'_> {
         let table = Op::Address(self.symbol(Symbol::Literals(literals)), 0);
         let table = self.function.constant(table, Type::Word, Kinds::NONE);
         let args = [table, self.function.word(values.len() as u64), self.function.word(elements as u64)];
-        self.effect(Op::Routine(Routine::Helper(Helper::NewArray)), Type::Reference, &args, Effects::ALLOCATES)
+        self.op(Op::Routine(Routine::Helper(Helper::NewArray)), Type::Reference, &args)
     }
 
     pub fn reserve(&mut self, elements: Elements, capacity: Known) -> Value {
@@ -104,7 +102,7 @@ impl Lowering<'_> {
 
     fn view(&mut self, container: Known, arrays: Arrays) -> Value {
         let (op, word) = (Op::View { guarded: !container.fact.is(Kinds::ARRAY) }, self.word(container));
-        self.emit(Inst { reads: Region::views(arrays.class), ..Inst::new(op, Type::View, &[word]) })
+        self.emit(Inst { regions: arrays.region(Regions::VIEWS), ..Inst::new(op, Type::View, &[word]) })
     }
 
     /// The length of anything but a record.
@@ -117,16 +115,15 @@ impl Lowering<'_> {
         let has_no_other_length = !container.fact.may_be(Kinds::TEXT | Kinds::FUNCTION | Kinds::BLOB);
         if let Some(arrays) = self.arrays(container.fact).filter(|_| has_no_other_length) {
             let view = self.view(container, arrays);
-            let length = self.emit(Inst { kinds: Kinds::NUMBER, ..Inst::new(Op::Length, Type::Word, &[view]) });
+            let length = self.emit(Inst::length(Op::Length, view));
             let null = self.function.word(pit_abi::Value::NULL.0);
             return self.select(is_sized, length, null);
         }
         let arm = |this: &mut Self, is_sized: bool| {
             Some(match is_sized {
                 true => {
-                    // An array's length can change on any slow path, so it is read afresh each time.
-                    let effects = Effects::OBSERVES.when(container.fact.may_be(Kinds::ARRAY));
-                    this.effect(Op::TextLength, Type::Word, &[container.value], effects)
+                    let op = if container.fact.may_be(Kinds::ARRAY) { Op::Size } else { Op::TextLength };
+                    this.emit(Inst::length(op, container.value))
                 }
                 false if container.fact.may_be(Kinds::FUNCTION | Kinds::BLOB) => {
                     this.native(Native::Length, &[container], result)
@@ -139,10 +136,10 @@ impl Lowering<'_> {
 
     pub fn get(&mut self, container: Known, key: Known, was_in_range: bool, result: Fact) -> Value {
         let may_be_text = container.fact.may_be(Kinds::TEXT) && key.fact.may_be(Kinds::NUMBER);
-        let native = if may_be_text { Native::Get } else { Native::Field };
-        let effects =
-            Effects::PANICS.when(container.fact.may_be(Kinds::FUNCTION)).or(Effects::ALLOCATES.when(may_be_text));
         let is_lookup = container.fact.may_be(Kinds::RECORD) && key.fact.may_be(Kinds::TEXT);
+        let when = |condition: bool, kinds| if condition { kinds } else { Kinds::NONE };
+        let others =
+            container.fact.kinds & Kinds::FUNCTION | when(may_be_text, Kinds::TEXT) | when(is_lookup, Kinds::RECORD);
         let arrays = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER) && !result.is_none());
         match arrays {
             Some(arrays @ Arrays { elements, may_shrink, .. })
@@ -151,35 +148,34 @@ impl Lowering<'_> {
                 let args = [self.view(container, arrays), self.guessed_word(key).value];
                 let is_in_range =
                     was_in_range && !may_shrink && container.fact.is(Kinds::ARRAY) && key.fact.is_integer();
-                let is_plain = key.fact.form == NumberForm::Whole && effects == Effects::NONE && !is_lookup;
-                let miss = if is_plain { Miss::GivesNull } else { Miss::Calls(native) };
+                let is_plain = key.fact.form == NumberForm::Whole && others.is_empty();
+                let miss = if is_plain { Miss::GivesNull } else { Miss::Calls(others) };
                 let op = Op::Element(elements, if is_in_range { Miss::Never } else { miss });
                 let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
-                // What a record gives is in no region of elements.
-                let inst = self.effectful(op, ty, &args, effects.or(Effects::OBSERVES.when(is_lookup)));
-                let (reads, is_total) = (Region::elements(arrays.class), !arrays.may_hold_null);
-                self.element(Inst { reads, is_total, is_pinned: is_in_range, ..inst }, elements, result)
+                let (regions, is_total) = (arrays.region(Regions::ELEMENTS), !arrays.may_hold_null);
+                let subject = self.family(container.fact.only(Kinds::ARRAY));
+                self.element(Inst { regions, is_total, subject, ..Inst::new(op, ty, &args) }, elements, result)
             }
             _ if may_be_text && !self.cursor.is_compact && !container.fact.may_be(Kinds::ARRAY) && !is_lookup => {
                 let args = [self.word(container), self.guessed_word(key).value];
-                self.effect(Op::Character, word_type(result), &args, effects)
+                self.op(Op::Character(others), word_type(result), &args)
             }
-            _ => self.glance_first(container, key, result, |this| {
-                let inst = this.routine_inst(Routine::Native(native), &[container, key], result);
-                this.emit(Inst { effects, ..inst })
+            _ => self.probe_first(container, key, result, |this| {
+                let args = this.words(&[container, key]);
+                this.emit(Inst { kinds: result.kinds, ..Inst::new(Op::Get(others), word_type(result), &args) })
             }),
         }
     }
 
     pub fn set(&mut self, operands: &[Known], was_in_range: bool) -> Value {
         let [container, key, value] = operands[..] else { unreachable!("`set` has three operands") };
-        let fields = if container.fact.may_be(Kinds::RECORD) { Regions::FIELDS } else { Regions::NONE };
+        let fields = Regions::FIELDS.when(container.fact.may_be(Kinds::RECORD));
         let Some(arrays) = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER)) else {
             let inst = self.routine_inst(Routine::Native(Native::Set), operands, Fact::NULL);
-            return self
-                .emit(Inst { writes: if container.fact.may_be(Kinds::ARRAY) { inst.writes } else { fields }, ..inst });
+            let regions = if container.fact.may_be(Kinds::ARRAY) { inst.regions } else { fields };
+            return self.emit(Inst { regions, ..inst });
         };
-        let (Arrays { elements, may_shrink, may_be_stone, .. }, region) = (arrays, Region::elements(arrays.class));
+        let Arrays { elements, may_shrink, may_be_stone, .. } = arrays;
         if elements == Elements::Float && !container.fact.is(Kinds::ARRAY | Kinds::NULL) {
             return self.native(Native::Set, operands, Fact::NULL);
         }
@@ -189,22 +185,13 @@ impl Lowering<'_> {
             self.for_element(value, elements),
         ]);
         let is_in_range = was_in_range && !may_shrink && container.fact.is(Kinds::ARRAY) && key.fact.is_integer();
-        let checked = !is_in_range || may_be_stone;
-        if checked {
+        let mut op = Op::SetElement(elements);
+        if !is_in_range || may_be_stone {
             args.push(if may_be_stone { self.is_mutable_if_array(container) } else { self.function.flag(true) });
+            let appends = arrays.is_literal && !is_in_range && container.fact.is(Kinds::ARRAY);
+            op = Op::CheckedSetElement { elements, appends };
         }
-        let effects = if checked { Native::Set.effects() } else { Effects::WRITES };
-        let inst = self.effectful(
-            Op::SetElement {
-                elements,
-                checked,
-                appends: arrays.is_literal && !is_in_range && container.fact.is(Kinds::ARRAY),
-            },
-            Type::Unit,
-            &args,
-            effects,
-        );
-        self.emit(Inst { reads: region, writes: fields | region, ..inst })
+        self.emit(Inst { regions: fields | arrays.region(Regions::ELEMENTS), ..Inst::new(op, Type::Unit, &args) })
     }
 
     /// Anything that is no array may give either answer.
@@ -233,8 +220,10 @@ impl Lowering<'_> {
         self.require_mutable_array(Native::Push, operands, arrays);
         let array = Known { fact: operands[0].fact.only(Kinds::ARRAY), ..operands[0] };
         let args = [self.view(array, arrays), self.for_element(operands[1], elements)];
-        let inst = self.effectful(Op::Push(elements), Type::Unit, &args, Effects::WRITES.or(Effects::ALLOCATES));
-        self.emit(Inst { writes: Region::elements(arrays.class).into(), ..inst })
+        self.emit(Inst {
+            regions: arrays.region(Regions::ELEMENTS),
+            ..Inst::new(Op::Push(elements), Type::Unit, &args)
+        })
     }
 
     pub fn pop(&mut self, array: Known, result: Fact) -> Value {
@@ -243,8 +232,8 @@ impl Lowering<'_> {
         };
         self.require_mutable_array(Native::Pop, &[array], arrays);
         let ty = if elements == Elements::Float { Type::Float } else { word_type(result) };
-        let inst = self.effectful(Op::Pop(elements), ty, &[array.value], Effects::WRITES);
-        self.element(Inst { writes: arrays.regions(), ..inst }, elements, result)
+        let regions = arrays.region(Regions::VIEWS) | arrays.region(Regions::ELEMENTS);
+        self.element(Inst { regions, ..Inst::new(Op::Pop(elements), ty, &[array.value]) }, elements, result)
     }
 
     /// Emits an instruction that gives an element, and gives the element's value.

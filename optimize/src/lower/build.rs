@@ -4,17 +4,17 @@ use pit_abi::helpers::Helper;
 use pit_abi::natives::Effects;
 use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, NumberForm, Point, SiteId};
+use pit_facts::{Fact, NumberForm, SiteId, SiteKind};
 use pit_spine::{TextId, VariableId};
 
 use super::{AsFloat, Edge, Known, Knowns, Lowering};
 use crate::Options;
+use crate::ir::behavior::May;
 use crate::ir::{
-    Block, BlockData, Comparison, Exit, FloatOp, Frame, FrameId, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type,
-    Value, Values, Words,
+    Block, BlockData, Comparison, Exit, Family, FloatOp, Frame, FrameId, Inst, IntOp, OBJECTS, Op, Regions, Routine,
+    Symbol, SymbolRef, Type, Value, Values, Words,
 };
 use crate::passes::fold;
-use crate::regions::{Region, Regions};
 
 pub(super) fn word_type(fact: Fact) -> Type {
     if fact.may_be(Kinds::REFERENCE) { Type::Reference } else { Type::Word }
@@ -28,29 +28,56 @@ impl Options {
 }
 
 impl Lowering<'_> {
+    /// Gives the instruction whatever its row asks for: a frame if it may panic, and a proof of this place if it needs one.
     pub fn emit(&mut self, inst: Inst) -> Value {
-        let source = Some(Point { context: self.cursor.context, pc: self.cursor.origin.pc });
-        let value = self.function.insts.push(Inst { source, ..inst });
-        if let Some(simpler) = fold::fold(&mut self.function, value) {
+        let value = self.function.insts.push(Inst { source: Some(self.point()), ..inst });
+        if let Some(simpler) = fold::rewrite(&mut self.function, value) {
             return simpler;
+        }
+        let behavior = self.function.insts[value].behavior();
+        if behavior.may(May::PANIC) || self.options.check_facts {
+            self.function.insts[value].frame = self.frame().into();
+        }
+        if behavior.needs_proof() && self.options.optimize {
+            self.function.insts[value].proof = self.proof().into();
+        }
+        if behavior.may(May::STOP) {
+            self.proof = (self.function.insts[value].ty == Type::Proof).then_some((value, self.block));
         }
         self.function.blocks[self.block].insts.push(value);
         value
     }
 
-    pub fn pure(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+    fn proof(&mut self) -> Value {
+        let proof = self.proof.filter(|&(_, block)| block == self.block).map(|(proof, _)| proof);
+        let proof =
+            proof.unwrap_or_else(|| self.function.fill(self.block, |it, insts| it.append(insts, Inst::reached())));
+        self.proof = Some((proof, self.block));
+        proof
+    }
+
+    /// An object as one whose layout the tests so far have shown. What is read from that cannot move above them.
+    pub fn narrow(&mut self, object: Value) -> Value {
+        let Inst { ty, kinds, .. } = self.function.insts[object];
+        if self.options.optimize { self.emit(Inst { kinds, ..Inst::new(Op::Narrow, ty, &[object]) }) } else { object }
+    }
+
+    pub fn family(&mut self, fact: Fact) -> Family {
+        if !self.options.optimize || !fact.may_be(OBJECTS) {
+            return Family::UNCLAIMED;
+        }
+        let sites = SiteKind::ALL.into_iter().flat_map(|kind| self.facts.known_sites(fact, kind)).collect();
+        let next = Family(self.families.len() as u32 + 1);
+        *self.families.entry((fact.unknown(), sites)).or_insert(next)
+    }
+
+    pub fn add_parameter(&mut self, block: Block, ty: Type, fact: Fact) -> Value {
+        let (kinds, words, family) = (fact.kinds, Words::of(fact), self.family(fact));
+        self.function.add_parameter(block, Inst { kinds, words, family, ..Inst::new(Op::Parameter, ty, &[]) })
+    }
+
+    pub fn op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.emit(Inst::new(op, ty, args))
-    }
-
-    /// An instruction with effects, which a trace can name if it panics.
-    pub fn effectful(&mut self, op: Op, ty: Type, args: &[Value], effects: Effects) -> Inst {
-        let frame = effects.has(Effects::PANICS).then(|| self.frame());
-        Inst { effects, frame: frame.into(), ..Inst::new(op, ty, args) }
-    }
-
-    pub fn effect(&mut self, op: Op, ty: Type, args: &[Value], effects: Effects) -> Value {
-        let inst = self.effectful(op, ty, args, effects);
-        self.emit(inst)
     }
 
     pub fn frame(&mut self) -> FrameId {
@@ -94,7 +121,7 @@ impl Lowering<'_> {
     }
 
     pub fn int(&mut self, op: IntOp, left: Value, right: Value) -> Value {
-        self.pure(Op::Int(op), Type::Word, &[left, right])
+        self.op(Op::Int(op), Type::Word, &[left, right])
     }
 
     pub fn int_with(&mut self, op: IntOp, left: Value, right: i64) -> Value {
@@ -103,11 +130,11 @@ impl Lowering<'_> {
     }
 
     pub fn float_op(&mut self, op: FloatOp, args: &[Value]) -> Value {
-        self.pure(Op::Float(op), Type::Float, args)
+        self.op(Op::Float(op), Type::Float, args)
     }
 
     pub fn compare(&mut self, comparison: Comparison, left: Value, right: Value) -> Value {
-        self.pure(Op::Compare(comparison), Type::Flag, &[left, right])
+        self.op(Op::Compare(comparison), Type::Flag, &[left, right])
     }
 
     /// Whether a word is one of the `count` that start at `first`.
@@ -117,11 +144,11 @@ impl Lowering<'_> {
     }
 
     pub fn not(&mut self, flag: Value) -> Value {
-        self.pure(Op::Not, Type::Flag, &[flag])
+        self.op(Op::Not, Type::Flag, &[flag])
     }
 
     pub fn both(&mut self, left: Value, right: Value) -> Value {
-        self.pure(Op::Both, Type::Flag, &[left, right])
+        self.op(Op::Both, Type::Flag, &[left, right])
     }
 
     pub fn either(&mut self, left: Value, right: Value) -> Value {
@@ -132,14 +159,14 @@ impl Lowering<'_> {
 
     pub fn select(&mut self, flag: Value, if_true: Value, if_false: Value) -> Value {
         let ty = self.function.insts[if_true].ty.max(self.function.insts[if_false].ty);
-        self.pure(Op::Select, ty, &[flag, if_true, if_false])
+        self.op(Op::Select, ty, &[flag, if_true, if_false])
     }
 
     pub fn word(&mut self, known: Known) -> Value {
         match self.function.insts[known.value].ty {
-            Type::Flag => self.pure(Op::FromFlag, Type::Word, &[known.value]),
+            Type::Flag => self.op(Op::FromFlag, Type::Word, &[known.value]),
             Type::Float => {
-                self.pure(Op::FromFloat { nullable: known.fact.may_be(Kinds::NULL) }, Type::Word, &[known.value])
+                self.op(Op::FromFloat { nullable: known.fact.may_be(Kinds::NULL) }, Type::Word, &[known.value])
             }
             _ => known.value,
         }
@@ -154,8 +181,8 @@ impl Lowering<'_> {
         match self.guesses.get(&known.value).filter(|_| !known.fact.is_integer()) {
             Some(AsFloat::Guessed) => {
                 let Inst { op, mut args, .. } = self.function.insts[known.value].clone();
-                args[1] = self.pure(Op::IntToFloat, Type::Float, &[args[1]]);
-                self.pure(op, Type::Float, &args)
+                args[1] = self.op(Op::IntToFloat, Type::Float, &[args[1]]);
+                self.op(op, Type::Float, &args)
             }
             Some(&AsFloat::Computed(op, operands)) => {
                 let floats = operands.map(|operand| self.convert_to_float(operand));
@@ -170,7 +197,7 @@ impl Lowering<'_> {
             return known.value;
         }
         let word = self.word(known);
-        self.pure(if known.fact.is_integer() { Op::IntToFloat } else { Op::ToFloat }, Type::Float, &[word])
+        self.op(if known.fact.is_integer() { Op::IntToFloat } else { Op::ToFloat }, Type::Float, &[word])
     }
 
     pub fn convert(&mut self, known: Known, ty: Type) -> Value {
@@ -193,7 +220,7 @@ impl Lowering<'_> {
         // The conversion rounds towards zero by itself.
         let inst = &self.function.insts[float];
         let unrounded = if inst.op == Op::Float(FloatOp::Floor) && fact.low >= 0.0 { inst.args[0] } else { float };
-        let integer = self.pure(Op::FloatToInt, Type::Word, &[unrounded]);
+        let integer = self.op(Op::FloatToInt, Type::Word, &[unrounded]);
         if fact.is_integer() {
             return integer;
         }
@@ -202,7 +229,7 @@ impl Lowering<'_> {
             (self.compare(Comparison::LessEqual, low, float), self.compare(Comparison::Less, float, high));
         let fits = self.both(above, below);
         // `floor` is the identity here, and the runtime makes its result as this promises.
-        self.pure(Op::Fallback(Routine::Native(Native::Floor)), Type::Word, &[fits, integer, float])
+        self.op(Op::Fallback(Routine::Native(Native::Floor)), Type::Word, &[fits, integer, float])
     }
 
     pub fn is(&mut self, known: Known, kinds: Kinds) -> Value {
@@ -210,11 +237,11 @@ impl Lowering<'_> {
             return self.function.flag(known.fact.is(kinds));
         }
         if self.function.insts[known.value].ty == Type::Float {
-            let is_number = self.pure(Op::IsFinite, Type::Flag, &[known.value]);
+            let is_number = self.op(Op::IsFinite, Type::Flag, &[known.value]);
             return if kinds.meets(Kinds::NUMBER) { is_number } else { self.not(is_number) };
         }
         let word = self.word(known);
-        self.pure(Op::Is(kinds & known.fact.kinds, known.fact.kinds), Type::Flag, &[word])
+        self.op(Op::Is(kinds & known.fact.kinds, known.fact.kinds), Type::Flag, &[word])
     }
 
     pub fn truthy(&mut self, known: Known) -> Value {
@@ -223,30 +250,30 @@ impl Lowering<'_> {
             return self.is(known, truthy.kinds);
         }
         let word = self.word(known);
-        self.pure(Op::Truthy(known.fact.kinds, known.fact.numbers_are_integers()), Type::Flag, &[word])
+        self.op(
+            Op::Truthy { kinds: known.fact.kinds, integers: known.fact.numbers_are_integers() },
+            Type::Flag,
+            &[word],
+        )
     }
 
     /// Panics as the native does with these arguments, unless the flag is true.
     pub fn guard(&mut self, flag: Value, native: Native, arguments: &[Known]) {
         if self.function.bits(flag) != Some(1) {
             let args: Values = [flag].into_iter().chain(arguments.iter().map(|argument| argument.value)).collect();
-            self.effect(Op::Guard(native), Type::Unit, &args, Effects::PANICS);
+            self.op(Op::Guard(native), Type::Proof, &args);
         }
     }
 
     pub fn routine_inst(&mut self, routine: Routine, arguments: &[Known], result: Fact) -> Inst {
         let args = self.words(arguments);
-        let writes = match routine {
+        let regions = match routine {
             _ if !routine.effects().has(Effects::WRITES) => Regions::NONE,
-            Routine::Native(Native::Stone | Native::FinishModule) => Region::STONE.into(),
+            Routine::Native(Native::Stone | Native::FinishModule) => Regions::STONE,
             Routine::Native(Native::Push | Native::Pop | Native::Fill | Native::Extend) => Regions::ARRAYS,
             _ => Regions::ARRAYS | Regions::FIELDS,
         };
-        Inst {
-            writes,
-            kinds: result.kinds,
-            ..self.effectful(Op::Routine(routine), word_type(result), &args, routine.effects())
-        }
+        Inst { regions, kinds: result.kinds, ..Inst::new(Op::Routine(routine), word_type(result), &args) }
     }
 
     pub fn routine(&mut self, routine: Routine, arguments: &[Known], result: Fact) -> Value {
@@ -257,34 +284,36 @@ impl Lowering<'_> {
     /// `fast` if the flag is true, and otherwise the result of a routine that writes nothing.
     pub fn fallback(&mut self, flag: Value, fast: Value, routine: Routine, arguments: &[Known], result: Fact) -> Value {
         let args: Values = [flag, fast].into_iter().chain(arguments.iter().map(|argument| argument.value)).collect();
-        let ty = if self.function.insts[fast].ty == Type::Flag { Type::Flag } else { word_type(result) };
         // Only an operand that is no number makes an operator panic or allocate.
         let all_numbers = arguments.iter().all(|argument| argument.fact.is(Kinds::NUMBER));
-        let effects =
-            if all_numbers && result.is(Kinds::ANY - Kinds::REFERENCE) { Effects::NONE } else { routine.effects() };
-        self.effect(Op::Fallback(routine), ty, &args, effects)
+        let is_numeric = routine.operator().is_some() && (all_numbers || routine.effects() == Effects::NONE);
+        let (op, ty) = match is_numeric {
+            true => (Op::NumericFallback(routine), Type::Word),
+            false => (Op::Fallback(routine), word_type(result)),
+        };
+        self.op(op, if self.function.insts[fast].ty == Type::Flag { Type::Flag } else { ty }, &args)
     }
 
     pub fn spread(&mut self, helper: Helper, last: u8, values: &[Known], result: Fact) -> Value {
         let args = self.words(values);
-        self.effect(Op::Spread(helper, last), word_type(result), &args, helper.effects())
+        self.op(Op::Spread(helper, last), word_type(result), &args)
     }
 
     /// Gives `None` if the read is never reached.
-    pub fn get_variable(&mut self, variable: VariableId, region: Region, fact: Fact) -> Option<Value> {
+    pub fn get_variable(&mut self, variable: VariableId, regions: Regions, fact: Fact) -> Option<Value> {
         let Some(index) = self.facts.variables.word(variable) else {
             return (!fact.is_none()).then(|| self.constant(fact).expect("a variable that is not stored is constant"));
         };
         let inst = Inst::new(Op::GetVariable(index), word_type(fact), &[]);
-        Some(self.emit(Inst { reads: region, kinds: fact.kinds, ..inst }))
+        Some(self.emit(Inst { regions, kinds: fact.kinds, ..inst }))
     }
 
-    pub fn set_variable(&mut self, variable: VariableId, region: Region, value: Known) -> Value {
+    pub fn set_variable(&mut self, variable: VariableId, regions: Regions, value: Known) -> Value {
         let Some(index) = self.facts.variables.word(variable) else {
             return self.function.word(pit_abi::Value::NULL.0);
         };
         let inst = Inst::new(Op::SetVariable(index), Type::Unit, &[self.word(value)]);
-        self.emit(Inst { reads: region, writes: region.into(), effects: Effects::WRITES, ..inst })
+        self.emit(Inst { regions, ..inst })
     }
 
     pub fn finish(&mut self, exit: Exit) {
@@ -294,7 +323,7 @@ impl Lowering<'_> {
     pub fn block_with(&mut self, facts: &[Fact]) -> Block {
         let block = self.function.blocks.push(BlockData::default());
         for &fact in facts {
-            self.function.add_parameter(block, self.options.natural_type(fact), fact.kinds, Words::of(fact));
+            self.add_parameter(block, self.options.natural_type(fact), fact);
         }
         block
     }

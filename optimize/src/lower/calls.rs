@@ -1,7 +1,6 @@
 //! Calls, and the conventions on both sides of them.
 
 use pit_abi::helpers::{ENTRY_ARGUMENTS, Helper};
-use pit_abi::natives::Effects;
 use pit_abi::object::Elements;
 use pit_abi::{Kinds, Native};
 use pit_facts::{ContextId, Fact, Facts, Role, SiteKind};
@@ -11,11 +10,7 @@ use pit_unit_format::Opcode;
 use super::build::word_type;
 use super::{Activation, Known, Knowns, Lowering};
 use crate::Options;
-use crate::ir::{Callee, Comparison, Function, Inst, IntOp, Op, Routine, Symbol, Type, Value, Values, Words};
-use crate::regions::{Region, Regions};
-
-/// What a call may do until the callee's own effects are known.
-const ANYTHING: Effects = Effects::PANICS.or(Effects::ALLOCATES).or(Effects::WRITES);
+use crate::ir::{Callee, Comparison, Function, Inst, IntOp, Op, Regions, Routine, Symbol, Type, Value, Values};
 
 pub(super) fn return_type(spine: &Spine<'_>, facts: &Facts, options: &Options, id: ContextId) -> Type {
     let context = &facts.contexts[id];
@@ -37,12 +32,11 @@ impl<'program> Lowering<'program> {
     pub fn receive(&mut self, id: ContextId) -> (Option<Value>, Knowns) {
         let context = &self.facts.contexts[id];
         let (is_entry, is_static) = (context.role == Role::Entry, self.facts.site(context.closure).is_static);
-        let parameter = |this: &mut Self, ty, fact: Fact| Known {
-            value: this.function.add_parameter(Function::ENTRY, ty, fact.kinds, Words::of(fact)),
-            fact,
-        };
-        let closure =
-            (is_entry || !is_static).then(|| parameter(self, Type::Reference, Fact::of(Kinds::FUNCTION)).value);
+        let parameter =
+            |this: &mut Self, ty, fact: Fact| Known { value: this.add_parameter(Function::ENTRY, ty, fact), fact };
+        // Nothing reads a static closure, and callers pass anything for it.
+        let own = if is_static { Fact::of(Kinds::FUNCTION) } else { self.facts.object(context.closure) };
+        let closure = (is_entry || !is_static).then(|| parameter(self, Type::Reference, own).value);
         let closure = closure.filter(|_| !is_static);
         if self.spine.body(context.function).is_variadic() {
             let words: Knowns = (0..=ENTRY_ARGUMENTS).map(|_| parameter(self, Type::Reference, Fact::ANY)).collect();
@@ -75,7 +69,7 @@ impl<'program> Lowering<'program> {
             only => only,
         };
         if !cases.is_empty() && matches!(opcode, Opcode::Call | Opcode::Callback) {
-            return self.call_one_of(cases, opcode, operands, result);
+            return self.call_one_of(cases, cases.len() > 1, opcode, operands, result);
         }
         let reach = self.reach(callee.fact);
         let args = match opcode {
@@ -84,30 +78,38 @@ impl<'program> Lowering<'program> {
             _ => self.entry_arguments(callee.value, arguments, reach),
         };
         let target = exact.map_or(Callee::Closure, |context| Callee::Direct(self.symbol(Symbol::Code(context))));
-        let op = if opcode == Opcode::TailCall { Op::TailCall(target) } else { Op::Call(target) };
+        let op =
+            if opcode == Opcode::TailCall { Op::TailCall(target) } else { Op::Call { callee: target, collects: true } };
         Some(self.emit_call(op, word_type(result), &args, result))
     }
 
-    /// Calls the context whose closure the callee is.
-    fn call_one_of(&mut self, cases: &[ContextId], opcode: Opcode, operands: &[Known], result: Fact) -> Option<Value> {
+    /// Calls the context whose closure the callee is. If it `is_tested`, only tests tell which that is.
+    fn call_one_of(
+        &mut self,
+        cases: &[ContextId],
+        is_tested: bool,
+        opcode: Opcode,
+        operands: &[Known],
+        result: Fact,
+    ) -> Option<Value> {
         let ((&id, others), callee) = (cases.split_first()?, operands[0].value);
         let context = &self.facts.contexts[id];
         let length = usize::from(self.spine.body(context.function).code.record.length);
         let count = if opcode == Opcode::Callback { operands.len().min(1 + length) } else { operands.len() };
         let call = |this: &mut Self| {
             let returned = if this.options.optimize { this.facts.result(id) } else { result };
+            let closure = if is_tested { this.narrow(callee) } else { callee };
             let value =
-                this.call_context(id, Some(callee), &operands[1..count], returned).filter(|_| !returned.is_none())?;
+                this.call_context(id, Some(closure), &operands[1..count], returned).filter(|_| !returned.is_none())?;
             Some(this.as_promised(value, returned))
         };
         if others.is_empty() {
             return call(self);
         }
-        self.tested_closures.insert(callee);
         let is_static = |&case: &ContextId| self.facts.site(self.facts.contexts[case].closure).is_static;
         let is_this = if cases.iter().all(is_static) {
             let op = Op::IsStatic(self.symbol(Symbol::StaticFunction(context.closure)));
-            self.pure(op, Type::Flag, &[callee])
+            self.op(op, Type::Flag, &[callee])
         } else if is_static(&id) {
             let function = self.static_function(context.closure);
             self.compare(Comparison::Equal, callee, function)
@@ -115,13 +117,13 @@ impl<'program> Lowering<'program> {
             self.has_shape(callee, context.closure)
         };
         self.choose(is_this, result, |this, is_this| {
-            if is_this { call(this) } else { this.call_one_of(others, opcode, operands, result) }
+            if is_this { call(this) } else { this.call_one_of(others, is_tested, opcode, operands, result) }
         })
     }
 
+    /// It may do anything, until the callee's own effects are known.
     fn emit_call(&mut self, op: Op, ty: Type, args: &[Value], result: Fact) -> Value {
-        let inst = self.effectful(op, ty, args, ANYTHING);
-        self.emit(Inst { writes: Regions::ALL, kinds: result.kinds, ..inst })
+        self.emit(Inst { regions: Regions::ALL, kinds: result.kinds, ..Inst::new(op, ty, args) })
     }
 
     /// Calls a known context, or inlines it. The closure is needed unless it is static.
@@ -170,9 +172,9 @@ impl<'program> Lowering<'program> {
         };
         let symbol = self.symbol(Symbol::Code(id));
         let op = if matches!(context.role, Role::Guarded(_)) {
-            Op::Attempt(symbol)
+            Op::Attempt { code: symbol, collects: true }
         } else {
-            Op::Call(Callee::Direct(symbol))
+            Op::Call { callee: Callee::Direct(symbol), collects: true }
         };
         let ty = return_type(self.spine, self.facts, self.options, id);
         Some(self.emit_call(op, if ty == Type::Float { ty } else { word_type(result) }, &args, result))
@@ -213,7 +215,7 @@ impl<'program> Lowering<'program> {
     /// The arguments of a callback, less those past its `length`.
     fn trimmed(&mut self, closure: Value, arguments: &[Known], reach: Reach) -> Values {
         let mut args = self.entry_arguments(closure, arguments, reach);
-        let length = self.emit(Inst { is_pinned: true, ..Inst::new(Op::Arity, Type::Word, &[closure]) });
+        let length = self.op(Op::Arity, Type::Word, &[closure]);
         let null = self.function.word(pit_abi::Value::NULL.0);
         for index in 0..arguments.len().min(args.len() - 1) {
             let position = self.function.word(index as u64);
@@ -265,7 +267,7 @@ impl<'program> Lowering<'program> {
     }
 
     pub fn import(&mut self, body: ContextId, module: ModuleId, result: Fact) -> Option<Value> {
-        let (variable, region) = (self.spine.result_variable(module), Region::variable(0));
+        let (variable, region) = (self.spine.result_variable(module), Regions::variable(0));
         let fact = result.or(Fact::NULL);
         let kept = Known { value: self.get_variable(variable, region, fact)?, fact };
         let is_first = self.is(kept, Kinds::NULL);

@@ -35,7 +35,7 @@ impl Lowering<'_> {
                 let float = self.float(first);
                 let whole = self.float_op(FloatOp::Floor, &[float]);
                 let (is_whole, is_number) =
-                    (self.compare(Comparison::Equal, float, whole), self.pure(Op::IsFinite, Type::Flag, &[float]));
+                    (self.compare(Comparison::Equal, float, whole), self.op(Op::IsFinite, Type::Flag, &[float]));
                 return self.both(is_number, is_whole);
             }
             Native::CopyFields if let Some(target) = self.copy_fields(first, arguments[1]) => return target,

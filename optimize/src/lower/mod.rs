@@ -8,21 +8,20 @@ mod intrinsics;
 mod records;
 
 use cranelift_entity::EntityRef;
-use pit_abi::helpers::{Helper, WHOLE_FLAG};
-use pit_abi::natives::Effects;
+use pit_abi::helpers::Helper;
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Context, ContextId, Fact, Facts, NumberForm, Point, Scope, SiteKind};
+use pit_facts::{Context, ContextId, Fact, Facts, Point, Scope, SiteId, SiteKind};
 use pit_spine::{Body, Origin, Spine};
 use pit_unit_format::{Block as SourceBlock, Opcode, Operand, Source};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Options;
 use crate::ir::{
-    Block, Exit, FloatOp, FrameId, Function, Inst, IntOp, Op, Routine, Symbol, SymbolRef, Type, Value, Words,
+    Block, Exit, Expectation, Family, FloatOp, FrameId, Function, Inst, Regions, Routine, Symbol, SymbolRef, Term,
+    Truth, Value, Words,
 };
-use crate::regions::Region;
 
 /// An instruction's result, with what is known of it at one use.
 #[derive(Clone, Copy)]
@@ -65,13 +64,15 @@ struct Lowering<'program> {
     options: &'program Options,
     function: Function,
     symbols: FxHashMap<Symbol, SymbolRef>,
+    /// Each by the kinds of object that may come from anywhere, and the sites of the rest.
+    families: FxHashMap<(Kinds, SmallVec<[SiteId; 4]>), Family>,
     /// The guessed results that nothing else needs, and how a use as a float can do better than convert them.
     guesses: FxHashMap<Value, AsFloat>,
-    /// The closures that are known to be of one function only after a test.
-    tested_closures: FxHashSet<Value>,
     /// The operands of each division of likely integers, for a `floor` of it to divide as integers.
     quotients: FxHashMap<Value, [Known; 2]>,
     block: Block,
+    /// A proof of all that has been passed so far, if there is one, and its block.
+    proof: Option<(Value, Block)>,
     cursor: Cursor,
 }
 
@@ -94,12 +95,14 @@ pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context
         options,
         function: Function::new(context, calls::return_type(spine, facts, options, context)),
         symbols: FxHashMap::default(),
+        families: FxHashMap::default(),
         guesses: FxHashMap::default(),
-        tested_closures: FxHashSet::default(),
         quotients: FxHashMap::default(),
         block: Function::ENTRY,
+        proof: None,
         cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
     };
+    lowering.function.is_checked = options.check_facts;
     lowering.function.insts.reserve(2 * spine.summary(origin.function).size as usize);
     let (closure, arguments) = lowering.receive(context);
     for Edge { from, values } in lowering.activate(context, closure, arguments, None) {
@@ -211,27 +214,24 @@ impl<'program> Lowering<'program> {
             Parameter => activation.arguments[op.immediate as usize].value,
             Capture => {
                 let slot = self.facts.layout(context.closure).word(op.immediate);
-                let closure = activation.closure?;
-                match self.tested_closures.contains(&closure) {
-                    true => self.load_tested(closure, slot, Region::CONSTANT, result),
-                    false => self.load(closure, slot, Region::CONSTANT, result),
-                }
+                let closure = Known { value: activation.closure?, fact: self.facts.object(context.closure) };
+                self.load(closure, slot, Regions::NONE, result)
             }
             Current => activation.closure.unwrap_or_else(|| self.static_function(context.closure)),
             Builtin | Program => self.static_function(context.site(pc)),
             Import => self.import(context.callee(pc)?, body.import(op.immediate), result)?,
             Regex => self.native(pit_abi::Native::Regex, &operands, result),
-            GetVariable => self.get_variable(body.variable(op.immediate), Region::variable(op.immediate), result)?,
-            SetVariable => self.set_variable(body.variable(op.immediate), Region::variable(op.immediate), operands[0]),
+            GetVariable => self.get_variable(body.variable(op.immediate), Regions::variable(op.immediate), result)?,
+            SetVariable => self.set_variable(body.variable(op.immediate), Regions::variable(op.immediate), operands[0]),
 
             NewCell => self.new_object(context.site(pc), &[], Tag::Internal),
             GetCell | SetCell => {
                 let site = self.facts.only_site(operands[0].fact, SiteKind::Cell).expect("cells never merge");
                 let (slot, region) =
-                    (self.facts.layout(site).word(0), Region::variable(self.facts.site(site).origin.pc));
+                    (self.facts.layout(site).word(0), Regions::variable(self.facts.site(site).origin.pc));
                 match operands.get(1) {
                     Some(&value) => self.store(operands[0].value, slot, region, value),
-                    None => self.load(operands[0].value, slot, region, result),
+                    None => self.load(operands[0], slot, region, result),
                 }
             }
             Closure if self.facts.site(context.site(pc)).is_static => self.static_function(context.site(pc)),
@@ -286,43 +286,40 @@ impl<'program> Lowering<'program> {
 
     /// Ties an operation's result to its fact.
     fn settle(&mut self, value: Value, fact: Fact, first_new: usize) -> Value {
-        let value = self.as_promised(value, fact);
+        let (value, point, family) = (self.as_promised(value, fact), self.point(), self.family(fact));
         let inst = &mut self.function.insts[value];
         // An older instruction may have been defined where less was known.
         if value.index() >= first_new && inst.kinds == Inst::UNKNOWN_KINDS {
             inst.kinds = fact.kinds;
         }
-        if inst.source == Some(Point { context: self.cursor.context, pc: self.cursor.origin.pc }) && inst.ty.is_word() {
-            inst.words = Words::of(fact);
+        if inst.source == Some(point) && inst.ty.is_word() {
+            (inst.words, inst.family) = (Words::of(fact), family);
         }
         if self.options.check_facts && !self.function.insts[value].is_constant() {
-            self.check_fact(value, fact);
+            self.expect(value, fact);
         }
         value
     }
 
-    fn check_fact(&mut self, value: Value, fact: Fact) {
-        // Boxing must not trust the very fact under test.
-        let word = self.word(Known { value, fact: Fact::ANY });
-        let mut has_known_site = self.function.word(1);
-        for kind in [SiteKind::Record, SiteKind::Function] {
-            let Some(sites) = self.facts.sites(fact, kind).filter(|_| fact.may_be(kind.kinds())) else { continue };
-            let is_kind = self.is(Known { value: word, fact: Fact::ANY }, kind.kinds());
-            let matched = self.choose(is_kind, Fact::number(0.0).or(Fact::number(1.0)), |this, is_kind| {
-                let none = this.function.word(u64::from(!is_kind));
-                Some(sites.clone().filter(|_| is_kind).fold(none, |any, site| {
-                    let has_shape = this.has_shape(word, site);
-                    let one = this.function.word(1);
-                    this.select(has_shape, one, any)
-                }))
-            });
-            has_known_site = self.int(IntOp::And, has_known_site, matched.expect("both arms finish"));
-        }
-        let whole = if fact.form == NumberForm::Whole { WHOLE_FLAG } else { 0 };
-        let [kinds, low, high] = [u64::from(fact.kinds.0) | whole, fact.low.to_bits(), fact.high.to_bits()]
-            .map(|bits| self.function.word(bits));
-        let check = Op::Routine(Routine::Helper(Helper::CheckFact));
-        self.effect(check, Type::Unit, &[word, kinds, low, high, has_known_site], Effects::PANICS);
+    fn expect(&mut self, value: Value, fact: Fact) {
+        let known_shapes = |kind: SiteKind| {
+            let sites = self.facts.sites(fact, kind).filter(|_| fact.may_be(kind.kinds()))?;
+            Some((kind.kinds(), sites.map(|site| self.shape(site)).collect()))
+        };
+        let shapes = [SiteKind::Record, SiteKind::Function].into_iter().filter_map(known_shapes).collect();
+        let expectation = Expectation {
+            // A test that the facts decide is dead at once.
+            subject: if fact.value().is_some() { self.function.term(value) } else { Term::Value(value) },
+            truth: Truth { fact, shapes },
+            conditions: Vec::new(),
+            frame: self.frame().into(),
+            source: Some(self.point()),
+        };
+        self.function.blocks[self.block].expectations.push(expectation);
+    }
+
+    fn point(&self) -> Point {
+        Point { context: self.cursor.context, pc: self.cursor.origin.pc }
     }
 
     /// Calls a native that does the whole of an operation.

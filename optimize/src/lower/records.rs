@@ -1,6 +1,5 @@
 //! Making records, closures and cells, and reading and writing their words.
 
-use pit_abi::natives::Effects;
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, SiteId, SiteKind, Slot};
@@ -10,8 +9,7 @@ use smallvec::SmallVec;
 
 use super::build::word_type;
 use super::{Activation, Known, Knowns, Lowering};
-use crate::ir::{Comparison, Inst, Op, Routine, Symbol, SymbolRef, Type, Value};
-use crate::regions::Region;
+use crate::ir::{Comparison, Family, Inst, Op, Regions, Routine, Symbol, SymbolRef, Type, Value};
 
 /// The most shapes that one access tests for. With more, looking the key up is quicker.
 const SHAPE_TEST_LIMIT: usize = 5;
@@ -22,7 +20,7 @@ const PROTOTYPE_LIMIT: u32 = 3;
 
 /// Where the records of one site keep a key.
 #[derive(Clone, Copy, PartialEq)]
-enum Whereabouts {
+enum FieldLocation {
     Slot(Slot),
     /// In the slot, or if that is null, in the prototype that the other word holds.
     SlotOrPrototype(Slot, Slot),
@@ -34,16 +32,16 @@ enum Whereabouts {
     Unknown,
 }
 
-/// The sites that agree on a key's whereabouts.
+/// The sites that agree on where a key is.
 struct Group {
-    whereabouts: Whereabouts,
+    location: FieldLocation,
     sites: SmallVec<[SiteId; 4]>,
     /// One site for each of their shapes.
     shapes: SmallVec<[SiteId; 4]>,
 }
 
 impl Lowering<'_> {
-    fn shape(&mut self, site: SiteId) -> SymbolRef {
+    pub fn shape(&mut self, site: SiteId) -> SymbolRef {
         match self.facts.site(site).kind {
             SiteKind::Function => self.symbol(Symbol::FunctionShape(site)),
             _ => self.symbol(Symbol::Shape(self.facts.site(site).layout)),
@@ -52,7 +50,7 @@ impl Lowering<'_> {
 
     pub fn has_shape(&mut self, object: Value, site: SiteId) -> Value {
         let op = Op::HasShape(self.shape(site));
-        self.emit(Inst { is_pinned: true, ..Inst::new(op, Type::Flag, &[object]) })
+        self.op(op, Type::Flag, &[object])
     }
 
     /// An object whose words are these values, and then null.
@@ -60,9 +58,9 @@ impl Lowering<'_> {
         let (layout, null) = (self.facts.layout(site), self.literal(pit_abi::Value::NULL));
         let word = |index: u32| self.for_slot(values.get(index as usize).copied().unwrap_or(null), layout.word(index));
         let words: SmallVec<[Value; 8]> = (0..layout.words).map(word).collect();
-        let op = Op::New { shape: self.shape(site), tag, is_compact: self.cursor.is_compact };
+        let op = Op::New { shape: self.shape(site), tag, compact: self.cursor.is_compact };
         let kinds = self.facts.site(site).kind.kinds();
-        self.emit(Inst { kinds, effects: Effects::ALLOCATES, ..Inst::new(op, Type::Reference, &words) })
+        self.emit(Inst { kinds, ..Inst::new(op, Type::Reference, &words) })
     }
 
     pub fn new_record(&mut self, activation: &Activation<'_>, pc: u32, operands: &[Known]) -> Value {
@@ -83,28 +81,36 @@ impl Lowering<'_> {
         if slot.is_raw { self.float(value) } else { self.word(value) }
     }
 
-    fn load_inst(object: Value, slot: Slot, region: Region, fact: Fact, guarded: bool) -> Inst {
+    fn load_inst(object: Value, slot: Slot, regions: Regions, fact: Fact, guarded: bool) -> Inst {
         let ty = if slot.is_raw { Type::Float } else { word_type(fact) };
-        Inst { reads: region, kinds: fact.kinds, ..Inst::new(Op::Load { index: slot.index, guarded }, ty, &[object]) }
+        Inst { regions, kinds: fact.kinds, ..Inst::new(Op::Load { index: slot.index, guarded }, ty, &[object]) }
     }
 
-    pub fn load(&mut self, object: Value, slot: Slot, region: Region, fact: Fact) -> Value {
-        self.emit(Self::load_inst(object, slot, region, fact, false))
+    /// A load that is right for all that the object's fact allows.
+    pub fn load(&mut self, object: Known, slot: Slot, regions: Regions, fact: Fact) -> Value {
+        let subject = self.family(object.fact);
+        self.emit(Inst { subject, ..Self::load_inst(object.value, slot, regions, fact, false) })
     }
 
-    pub fn store(&mut self, object: Value, slot: Slot, region: Region, value: Known) -> Value {
+    /// A load that is right only for the shapes that were just tested for.
+    fn load_narrowed(&mut self, record: Value, slot: Slot, regions: Regions, fact: Fact) -> Value {
+        let tested = self.narrow(record);
+        self.emit(Self::load_inst(tested, slot, regions, fact, false))
+    }
+
+    pub fn store(&mut self, object: Value, slot: Slot, regions: Regions, value: Known) -> Value {
         let args = [object, self.for_slot(value, slot)];
         let inst = Inst::new(Op::Store { index: slot.index }, Type::Unit, &args);
-        self.emit(Inst { reads: region, writes: region.into(), effects: Effects::WRITES, ..inst })
+        self.emit(Inst { regions, ..inst })
     }
 
     /// The sites by where they keep a key, the largest group last; or `None` if telling them apart is not worth it.
-    fn groups(&self, sites: &[SiteId], find: impl Fn(SiteId) -> Whereabouts) -> Option<SmallVec<[Group; 2]>> {
+    fn groups(&self, sites: &[SiteId], find: impl Fn(SiteId) -> FieldLocation) -> Option<SmallVec<[Group; 2]>> {
         let mut groups = SmallVec::<[Group; 2]>::new();
         for &site in sites {
-            let whereabouts = find(site);
-            let index = groups.iter().position(|group| group.whereabouts == whereabouts).unwrap_or_else(|| {
-                groups.push(Group { whereabouts, sites: SmallVec::new(), shapes: SmallVec::new() });
+            let location = find(site);
+            let index = groups.iter().position(|group| group.location == location).unwrap_or_else(|| {
+                groups.push(Group { location, sites: SmallVec::new(), shapes: SmallVec::new() });
                 groups.len() - 1
             });
             groups[index].sites.push(site);
@@ -115,8 +121,8 @@ impl Lowering<'_> {
         // The last group is what remains, so it needs no test.
         let tests = |groups: &[Group]| groups.iter().rev().skip(1).map(|group| group.shapes.len()).sum::<usize>();
         // Programs mostly read keys that are there, so those tests go first unless they are too many.
-        groups.sort_by_key(|group| (group.whereabouts == Whereabouts::Absent, group.shapes.len()));
-        if groups.last()?.whereabouts == Whereabouts::Absent && tests(&groups) > SHAPE_TEST_LIMIT {
+        groups.sort_by_key(|group| (group.location == FieldLocation::Absent, group.shapes.len()));
+        if groups.last()?.location == FieldLocation::Absent && tests(&groups) > SHAPE_TEST_LIMIT {
             groups.sort_by_key(|group| group.shapes.len());
         }
         (tests(&groups) <= if self.cursor.is_compact { 0 } else { SHAPE_TEST_LIMIT }).then_some(groups)
@@ -150,18 +156,18 @@ impl Lowering<'_> {
     }
 
     /// Where a site's records keep a key. Sites that share a shape must agree, so only the layout decides.
-    fn whereabouts(&self, site: SiteId, key: TextId, table_may_hold: bool, may_inherit: bool) -> Whereabouts {
+    fn location(&self, site: SiteId, key: TextId, table_may_hold: bool, may_inherit: bool) -> FieldLocation {
         let layout = self.facts.layout(site);
         let prototype = (layout.inherits && may_inherit).then(|| layout.word(layout.words - 1));
         match (layout.slot(key), prototype) {
-            (Some(slot), None) => Whereabouts::Slot(slot),
-            (Some(slot), Some(prototype)) => Whereabouts::SlotOrPrototype(slot, prototype),
+            (Some(slot), None) => FieldLocation::Slot(slot),
+            (Some(slot), Some(prototype)) => FieldLocation::SlotOrPrototype(slot, prototype),
             (None, Some(prototype)) if layout.is_open && table_may_hold => {
-                Whereabouts::TableOrPrototype(layout.word(layout.keys.len() as u32), prototype)
+                FieldLocation::TableOrPrototype(layout.word(layout.keys.len() as u32), prototype)
             }
-            (None, None) if layout.is_open && table_may_hold => Whereabouts::Unknown,
-            (None, Some(prototype)) => Whereabouts::Prototype(prototype),
-            (None, None) => Whereabouts::Absent,
+            (None, None) if layout.is_open && table_may_hold => FieldLocation::Unknown,
+            (None, Some(prototype)) => FieldLocation::Prototype(prototype),
+            (None, None) => FieldLocation::Absent,
         }
     }
 
@@ -191,35 +197,36 @@ impl Lowering<'_> {
             .iter()
             .any(|&site| self.facts.layout(site).slot(id).is_none() && !self.facts.own_field(site, id).is(Kinds::NULL));
         let may_inherit = self.facts.may_inherit(sites, id);
-        let groups = self.groups(sites, |site| self.whereabouts(site, id, table_may_hold, may_inherit));
+        let groups = self.groups(sites, |site| self.location(site, id, table_may_hold, may_inherit));
         let Some(groups) = groups.filter(|_| depth <= PROTOTYPE_LIMIT) else {
             return self.look_up(container, field);
         };
-        let region = Region::field(self.spine.text(id));
-        if let [Group { whereabouts: Whereabouts::Slot(slot), .. }] = groups[..] {
+        let regions = Regions::field(self.spine.text(id));
+        if let [Group { location: FieldLocation::Slot(slot), .. }] = groups[..] {
             // What a prototype holds is only part of the result, and is known to be there only once it is reached.
-            let load = Self::load_inst(container.value, slot, region, result, !container.fact.is(Kinds::RECORD));
+            let record = if depth > 0 { self.narrow(container.value) } else { container.value };
+            let load = Self::load_inst(record, slot, regions, result, !container.fact.is(Kinds::RECORD));
             let is_total = sites.iter().all(|&site| !self.facts.own_field(site, id).may_be(Kinds::NULL));
-            let value = self.emit(Inst { is_pinned: depth > 0, is_total, ..load });
+            let subject = if depth > 0 { Family::UNCLAIMED } else { self.family(container.fact.only(Kinds::RECORD)) };
+            let value = self.emit(Inst { is_total, subject, ..load });
             return self.as_promised(value, result);
         }
         let record = container.value;
-        let mut read = |this: &mut Self, group: &Group| match group.whereabouts {
-            Whereabouts::Slot(slot) => this.load_tested(record, slot, region, result),
-            Whereabouts::SlotOrPrototype(slot, prototype) => {
-                let own = this.load_tested(record, slot, region, result.or(Fact::NULL));
+        let mut read = |this: &mut Self, group: &Group| match group.location {
+            FieldLocation::Slot(slot) => this.load_tested(record, slot, regions, result),
+            FieldLocation::SlotOrPrototype(slot, prototype) => {
+                let own = this.load_tested(record, slot, regions, result.or(Fact::NULL));
                 let is_absent = this.is(Known { value: own, fact: result.or(Fact::NULL) }, Kinds::NULL);
                 let arm = |this: &mut Self, is_absent| {
                     Some(if is_absent { this.read_inherited(record, prototype, group, field, depth) } else { own })
                 };
                 this.choose(is_absent, result, arm).expect("both arms finish")
             }
-            Whereabouts::Prototype(prototype) => this.read_inherited(record, prototype, group, field, depth),
-            Whereabouts::Absent => null,
+            FieldLocation::Prototype(prototype) => this.read_inherited(record, prototype, group, field, depth),
+            FieldLocation::Absent => null,
             // A record with methods seldom has a table, though a store under a computed key might have given it one.
-            Whereabouts::TableOrPrototype(table, prototype) => {
-                let table =
-                    this.emit(Inst { is_pinned: true, ..Self::load_inst(record, table, region, Fact::ANY, false) });
+            FieldLocation::TableOrPrototype(table, prototype) => {
+                let table = this.load_narrowed(record, table, regions, Fact::ANY);
                 let is_plain = this.compare(Comparison::Equal, table, null);
                 let arm = |this: &mut Self, is_plain| {
                     Some(match is_plain {
@@ -229,7 +236,7 @@ impl Lowering<'_> {
                 };
                 this.choose(is_plain, result, arm).expect("both arms finish")
             }
-            Whereabouts::Unknown => this.native(Native::Field, &[container, field.key], result),
+            FieldLocation::Unknown => this.native(Native::Field, &[container, field.key], result),
         };
         let is_record = self.is(container, Kinds::RECORD);
         let arm = |this: &mut Self, is_record| {
@@ -246,11 +253,12 @@ impl Lowering<'_> {
         self.require_readable(container, key);
         let (name, args) = (self.spine.text(id), [self.word(container), self.text(id, Symbol::Key)]);
         let inst = Inst::new(Op::Lookup(pit_abi::text::hash(name)), word_type(result), &args);
-        self.emit(Inst { reads: Region::field(name), kinds: result.kinds, ..inst })
+        let subject = self.family(container.fact);
+        self.emit(Inst { regions: Regions::field(name), kinds: result.kinds, subject, ..inst })
     }
 
-    /// A read of a computed key. In a table whose keys are all in its shape, a glance comes before the `full` look.
-    pub fn glance_first(
+    /// A read of a computed key. In a table whose keys are all in its shape, a probe comes before the `full` look.
+    pub fn probe_first(
         &mut self,
         container: Known,
         key: Known,
@@ -266,16 +274,16 @@ impl Lowering<'_> {
             return full(self);
         }
         let (args, fact) = ([container.value, self.word(key)], result.or(Fact::NULL));
-        let seen = self.effect(Op::Glance, word_type(result), &args, Effects::OBSERVES);
+        let seen = self.op(Op::Probe, word_type(result), &args);
         let is_unseen = self.is(Known { value: seen, fact }, Kinds::NULL);
         let is_seen = self.not(is_unseen);
         self.choose(is_seen, result, |this, is_seen| Some(if is_seen { seen } else { full(this) }))
             .expect("both arms finish")
     }
 
-    /// A load that is right only for the shapes that were just tested for.
-    pub fn load_tested(&mut self, record: Value, slot: Slot, region: Region, fact: Fact) -> Value {
-        let value = self.emit(Inst { is_pinned: true, ..Self::load_inst(record, slot, region, fact, false) });
+    /// [`Self::load_narrowed`], in the form that its fact promises.
+    pub fn load_tested(&mut self, record: Value, slot: Slot, regions: Regions, fact: Fact) -> Value {
+        let value = self.load_narrowed(record, slot, regions, fact);
         self.as_promised(value, fact)
     }
 
@@ -290,7 +298,7 @@ impl Lowering<'_> {
             });
         }
         let fact = Fact::of(kinds);
-        let prototype = Known { value: self.load_tested(record, word, Region::CONSTANT, fact), fact };
+        let prototype = Known { value: self.load_tested(record, word, Regions::NONE, fact), fact };
         match parents {
             Some(parents) => self.read_field(prototype, &parents, field, depth + 1),
             None => self.look_up(prototype, field),
@@ -312,7 +320,7 @@ impl Lowering<'_> {
         }
         // Any value that tells the layouts apart will do to group them by.
         let groups = self.groups(&sites, |site| {
-            Whereabouts::Slot(Slot { index: facts.site(site).layout.as_u32(), is_raw: false })
+            FieldLocation::Slot(Slot { index: facts.site(site).layout.as_u32(), is_raw: false })
         })?;
         if groups.iter().map(|group| facts.layout(group.sites[0]).keys.len()).sum::<usize>() > COPY_LIMIT {
             return None;
@@ -322,15 +330,14 @@ impl Lowering<'_> {
             for &key in &from.keys {
                 let fact = group.sites.iter().fold(Fact::NONE, |all, &site| all.or(facts.own_field(site, key)));
                 let (Some(from), Some(to)) = (from.slot(key), layout.slot(key)) else { continue };
-                let region = Region::field(this.spine.text(key));
-                let value = Known { value: this.load_tested(source.value, from, region, fact), fact };
+                let regions = Regions::field(this.spine.text(key));
+                let value = Known { value: this.load_tested(source.value, from, regions, fact), fact };
                 let (is_absent, mut stored) = (this.is(value, Kinds::NULL), this.for_slot(value, to));
                 if fact.may_be(Kinds::NULL) {
-                    let old = this
-                        .emit(Inst { is_pinned: true, ..Self::load_inst(target.value, to, region, Fact::ANY, false) });
+                    let old = this.load_narrowed(target.value, to, regions, Fact::ANY);
                     stored = this.select(is_absent, old, stored);
                 }
-                this.store(target.value, to, region, Known { value: stored, fact: Fact::ANY });
+                this.store(target.value, to, regions, Known { value: stored, fact: Fact::ANY });
             }
             target.value
         }))
@@ -340,13 +347,13 @@ impl Lowering<'_> {
     pub fn set_field(&mut self, native: Native, id: TextId, operands: &[Known]) -> Value {
         let container = operands[0];
         let value = operands.get(2).copied().unwrap_or_else(|| self.literal(pit_abi::Value::NULL));
-        let region = Region::field(self.spine.text(id));
+        let regions = Regions::field(self.spine.text(id));
         let generic = |this: &mut Self| {
             let inst = this.routine_inst(Routine::Native(native), operands, Fact::NULL);
-            this.emit(Inst { writes: region.into(), ..inst })
+            this.emit(Inst { regions, ..inst })
         };
         let sites = self.record_sites(container.fact);
-        let find = |site| self.facts.layout(site).slot(id).map_or(Whereabouts::Unknown, Whereabouts::Slot);
+        let find = |site| self.facts.layout(site).slot(id).map_or(FieldLocation::Unknown, FieldLocation::Slot);
         let Some((groups, sites)) = sites.and_then(|sites| Some((self.groups(&sites, find)?, sites))) else {
             return generic(self);
         };
@@ -355,8 +362,8 @@ impl Lowering<'_> {
         let is_mutable = self.is_mutable(container.value, sites.iter().copied());
         self.guard(is_mutable, native, operands);
         self.dispatch(container.value, &groups, Fact::NULL, &mut |this, group| {
-            match group.whereabouts {
-                Whereabouts::Slot(slot) => this.store(container.value, slot, region, value),
+            match group.location {
+                FieldLocation::Slot(slot) => this.store(container.value, slot, regions, value),
                 _ => generic(this),
             };
             this.function.word(pit_abi::Value::NULL.0)
@@ -373,7 +380,7 @@ impl Lowering<'_> {
     }
 
     pub fn is_not_stone(&mut self, object: Value) -> Value {
-        let is_stone = self.emit(Inst { reads: Region::STONE, ..Inst::new(Op::IsStone, Type::Flag, &[object]) });
+        let is_stone = self.op(Op::IsStone, Type::Flag, &[object]);
         self.not(is_stone)
     }
 }

@@ -1,9 +1,19 @@
 //! Keeps the words of a record, closure or cell in registers, if nothing but loads and stores ever sees the object.
+//!
+//! ```text
+//! v1: reference = new.symbol0.record v0
+//! store.0 v1, v2 @field3
+//! v3: word = load.0 v1 @field3 given v9    =>    return v2
+//! return v3
+//! ```
+//!
+//! An object that is never stored, passed or merged has no other name, so its own loads and stores are all that can touch
+//! it. Each word is then an ordinary variable, which the making of the object defines before any use.
 
 use cranelift_entity::SecondaryMap;
 
-use super::variables::Variables;
 use crate::ir::{Function, Op, Type, Value};
+use crate::variables::Variables;
 use crate::{Options, Pass};
 
 /// Gives whether it removed any object.
@@ -21,17 +31,18 @@ pub(crate) fn escape(function: &mut Function, options: &Options) -> bool {
         for &value in &function.blocks[block].insts {
             let inst = &function.insts[value];
             let mut replacement = nothing;
-            match inst.op {
-                Op::New { .. } if is_local[value] => {
+            let object = inst.args.first().map(|&first| function.unnarrowed(first)).filter(|&first| is_local[first]);
+            match (inst.op, object) {
+                (Op::New { .. }, _) if is_local[value] => {
                     (0..)
                         .zip(&inst.args)
                         .for_each(|(index, &initial)| words.define(function, (value, index), block, initial));
                 }
-                _ if !inst.args.first().is_some_and(|&object| is_local[object]) => continue,
-                Op::Store { index } => words.define(function, (inst.args[0], index), block, inst.args[1]),
-                Op::Load { index, .. } => {
-                    let Some(stored) = words.latest((inst.args[0], index), block) else {
-                        exposed_loads.push((value, (inst.args[0], index), block));
+                (_, None) => continue,
+                (Op::Store { index }, Some(object)) => words.define(function, (object, index), block, inst.args[1]),
+                (Op::Load { index, .. }, Some(object)) => {
+                    let Some(stored) = words.latest((object, index), block) else {
+                        exposed_loads.push((value, (object, index), block));
                         continue;
                     };
                     replacement = stored;
@@ -45,6 +56,9 @@ pub(crate) fn escape(function: &mut Function, options: &Options) -> bool {
         removed.push((load, words.on_entry(function, word, block)));
     }
     words.finish(function);
+    for &block in &function.order.clone() {
+        function.map_expectations(block, |this, leaf| Some(leaf).filter(|&leaf| !is_local[this.unnarrowed(leaf)]));
+    }
     removed.into_iter().for_each(|(old, new)| function.replace(old, new));
     function.resolve_all();
     true
@@ -55,20 +69,16 @@ fn find_local_objects(function: &Function, options: &Options) -> SecondaryMap<Va
     for &block in &function.order {
         for &value in &function.blocks[block].insts {
             let inst = &function.insts[value];
-            // Code that expects another shape can remain on a path that is never taken.
-            let fits = |index: u32, ty: Type| {
-                let initial = function.insts[inst.args[0]].args.get(index as usize);
-                initial.is_some_and(|&initial| (function.insts[initial].ty == Type::Float) == (ty == Type::Float))
-            };
+            let fits = |index, ty: Type| function.initial_word(function.unnarrowed(inst.args[0]), index, ty).is_some();
             let is_access = match inst.op {
                 Op::Load { index, .. } => fits(index, inst.ty),
                 Op::Store { index } => fits(index, function.insts[inst.args[1]].ty),
-                op => op == Op::IsStone,
+                op => matches!(op, Op::IsStone | Op::Narrow),
             };
-            inst.args.iter().skip(is_access.into()).for_each(|&arg| is_local[arg] = false);
+            inst.args.iter().skip(is_access.into()).for_each(|&arg| is_local[function.unnarrowed(arg)] = false);
             is_local[value] = matches!(inst.op, Op::New { .. });
         }
-        function.blocks[block].exit.args().iter().for_each(|&arg| is_local[arg] = false);
+        function.blocks[block].exit.args().iter().for_each(|&arg| is_local[function.unnarrowed(arg)] = false);
     }
     is_local.values_mut().filter(|is_local| **is_local).for_each(|is_local| *is_local = options.allows(Pass::Escape));
     is_local

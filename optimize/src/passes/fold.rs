@@ -1,13 +1,37 @@
 //! Rewrites of one instruction that look only at its arguments' definitions.
+//!
+//! ```text
+//! v1: word = int.multiply 8, v0     =>    v1: word = int.shift_left v0, 3
+//! v2: proof = guard.add true, v0    =>    v2: proof = reached
+//! ```
+//!
+//! Each rule is an identity on bits, or follows from the arguments' claims, which hold wherever the arguments are there.
+//! None looks at where the instruction stands.
 
 use pit_abi::Kinds;
 
-use crate::ir::{Comparison, FloatOp, Function, IntOp, Op, Type, Value};
+use crate::ir::{Comparison, FloatOp, Function, Inst, IntOp, Op, Type, Value};
+use crate::{Options, Pass};
 
 const NULL: u64 = pit_abi::Value::NULL.0;
 
-/// Gives an existing value or a constant to use in the instruction's place. It may also simplify it where it is.
-pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
+/// [`rewrite`], if the options allow what it does.
+pub(crate) fn fold(function: &mut Function, options: &Options, value: Value) -> Option<Value> {
+    options.is_enabled(Pass::Fold).then_some(())?;
+    let before = options.fuel.is_some().then(|| function.insts[value].clone());
+    let simpler = rewrite(function, value);
+    match before {
+        Some(before) if (simpler.is_some() || before != function.insts[value]) && !options.allows(Pass::Fold) => {
+            function.insts[value] = before;
+            None
+        }
+        _ => simpler,
+    }
+}
+
+/// Gives an existing value or a constant to use in the instruction's place. It may also simplify it where it is. The
+/// lowering makes every instruction through this.
+pub(crate) fn rewrite(function: &mut Function, value: Value) -> Option<Value> {
     let op = function.insts[value].op;
     let &first = function.insts[value].args.first()?;
     let second = function.insts[value].args.get(1).copied().unwrap_or(first);
@@ -52,12 +76,7 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
         }
         Op::Compare(comparison) if function.insts[first].ty.is_word() => {
             let (left, right) = if first == second { (0, 0) } else { (left?, right?) };
-            Some(function.flag(match comparison {
-                Comparison::Equal => left == right,
-                Comparison::Less => (left as i64) < right as i64,
-                Comparison::LessEqual => left as i64 <= right as i64,
-                Comparison::Below => left < right,
-            }))
+            Some(function.flag(compare(comparison, left, right)))
         }
         Op::Not if source == Op::Not => inner,
         Op::Not => left.map(|truth| function.flag(truth == 0)),
@@ -105,21 +124,24 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
             Kinds::FALSE => become_instead(function, value, Op::Not, inner?),
             both_or_neither => Some(function.flag(!both_or_neither.is_empty())),
         },
-        Op::Truthy(..) if source == Op::FromFlag => inner,
-        Op::Truthy(..) => left.map(|bits| function.flag(pit_abi::Value(bits).is_truthy())),
+        Op::Truthy { .. } if source == Op::FromFlag => inner,
+        Op::Truthy { .. } => left.map(|bits| function.flag(pit_abi::Value(bits).is_truthy())),
         Op::IsFinite if kinds == Kinds::NUMBER || kinds == Kinds::NULL => Some(function.flag(kinds == Kinds::NUMBER)),
         Op::FromFlag => left.map(|truth| function.word(pit_abi::Value::logical(truth != 0).0)),
         Op::IntToFloat => left.map(|bits| function.float(bits as i64 as f64)),
         Op::ToFloat if matches!(source, Op::FromFloat { .. }) => inner,
         Op::ToFloat => left.map(|bits| function.float(pit_abi::Value(bits).as_number().unwrap_or(f64::NAN))),
         Op::FromFloat { .. } => left.map(|bits| function.word(pit_abi::Value::number(f64::from_bits(bits)).0)),
-        Op::Fallback(_) if left == Some(1) => Some(second),
-        Op::Guard(_) | Op::Assume if left == Some(1) => Some(first),
-        Op::Finite { native, needed } => {
-            let is_number = |value: Value| function.insts[value].kinds == Kinds::NUMBER;
-            let needed = [needed[0] && !is_number(first), needed[1] && !is_number(second)];
-            function.insts[value].op = Op::Finite { native, needed };
-            (needed == [false; 2]).then_some(first)
+        Op::Fallback(_) | Op::NumericFallback(_) if left == Some(1) => Some(second),
+        // What it proved holds here all the same.
+        Op::Guard(_) | Op::Assume if left == Some(1) => {
+            function.insts[value] = Inst::reached();
+            None
+        }
+        Op::Finite { .. } | Op::AssumeFinite { .. } => {
+            let may_fail = [first, second].map(|float| function.insts[float].kinds != Kinds::NUMBER);
+            function.insts[value].op.keep_needed(may_fail);
+            function.insts[value].op.float_check().filter(|&(_, needed)| needed == [false; 2]).map(|_| first)
         }
         Op::Load { index, guarded: true } if kinds == Kinds::RECORD => {
             become_instead(function, value, Op::Load { index, guarded: false }, first)
@@ -127,7 +149,7 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
         Op::View { guarded: true } if kinds == Kinds::ARRAY => {
             become_instead(function, value, Op::View { guarded: false }, first)
         }
-        Op::HasShape(shape) => match source {
+        Op::HasShape(shape) => match function.insts[function.unnarrowed(first)].op {
             Op::New { shape: made, .. } => Some(function.flag(made == shape)),
             _ => None,
         },
@@ -138,7 +160,16 @@ pub(crate) fn fold(function: &mut Function, value: Value) -> Option<Value> {
 fn become_instead(function: &mut Function, value: Value, op: Op, arg: Value) -> Option<Value> {
     function.insts[value].op = op;
     function.insts[value].args[0] = arg;
-    fold(function, value)
+    rewrite(function, value)
+}
+
+pub(crate) fn compare(comparison: Comparison, left: u64, right: u64) -> bool {
+    match comparison {
+        Comparison::Equal => left == right,
+        Comparison::Less => (left as i64) < right as i64,
+        Comparison::LessEqual => left as i64 <= right as i64,
+        Comparison::Below => left < right,
+    }
 }
 
 pub(crate) fn integer(op: IntOp, left: u64, right: u64) -> Option<u64> {

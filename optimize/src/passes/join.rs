@@ -1,8 +1,15 @@
 //! Makes one text of nested templates and sums of texts, and none of the texts in between.
+//!
+//! ```text
+//! v2: reference = spread.template.0 v0, v1
+//! v4: reference = concatenate v2, v3          =>    v4: reference = spread.template.0 v0, v1, v3
+//! ```
+//!
+//! Joining is associative, and a text displays as itself. The inner parts are displayed later than they were, so they must
+//! be values whose display cannot change. Making a text cannot panic, and no program can tell one from an equal one.
 
 use cranelift_entity::SecondaryMap;
 use pit_abi::helpers::Helper;
-use pit_abi::natives::Effects;
 use pit_abi::{Kinds, Native};
 
 use crate::cfg::Cfg;
@@ -13,12 +20,7 @@ use crate::{Options, Pass};
 const PART_LIMIT: usize = 24;
 
 fn is_join(inst: &Inst) -> bool {
-    match inst.op {
-        Op::Spread(helper, _) => helper == Helper::Template,
-        // Only a sum of two texts cannot panic.
-        Op::Routine(Routine::Native(Native::Add | Native::Display)) => inst.effects == Effects::ALLOCATES,
-        _ => false,
-    }
+    matches!(inst.op, Op::Spread(Helper::Template, _) | Op::Concatenate | Op::Routine(Routine::Native(Native::Display)))
 }
 
 /// Gives whether it joined any.
@@ -27,10 +29,7 @@ pub(crate) fn join(function: &mut Function, options: &Options) -> bool {
         return false;
     }
     let (cfg, mut uses) = (Cfg::new(function), SecondaryMap::<Value, u32>::with_capacity(function.insts.len()));
-    for block in function.order.iter().map(|&block| &function.blocks[block]) {
-        let args = block.insts.iter().flat_map(|&value| &function.insts[value].args);
-        args.chain(block.exit.args()).for_each(|&arg| uses[arg] += 1);
-    }
+    function.order.iter().flat_map(|&block| function.uses(block)).for_each(|used| uses[used] += 1);
     // For each join that could be made later, its loop.
     let mut movable = SecondaryMap::<Value, Option<Option<Block>>>::new();
     let mut has_changed = false;
@@ -52,7 +51,7 @@ pub(crate) fn join(function: &mut Function, options: &Options) -> bool {
             }
             // The display form of a container can change.
             let changing = Kinds::ARRAY | Kinds::RECORD | Kinds::BLOB;
-            let is_sum = function.insts[value].op == Op::Routine(Routine::Native(Native::Add));
+            let is_sum = function.insts[value].op == Op::Concatenate;
             let is_settled =
                 |part: &Value| is_sum && parts.contains(part) || !function.insts[*part].kinds.meets(changing);
             movable[value] = (uses[value] == 1 && flat.iter().all(is_settled)).then_some(home);

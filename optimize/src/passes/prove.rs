@@ -1,13 +1,25 @@
 //! Drops the checks that earlier ones imply, and makes once, before a loop, the assumptions that can be.
+//!
+//! ```text
+//! v2: flag = compare.less v0, v1            ; v0 is not negative, and v1 is the length of v3
+//! branch v2, block1, block2
+//! block1:
+//!     v4: word = element.any.gives_null v3, v0    =>    v4: word = element.any.never v3, v0 given v5
+//! ```
+//!
+//! [`Knowledge`] learns only from claims, and from the tests that dominate the place asked about. An access that loses its
+//! check gets a proof of that place, so it stays under them. An assumption may be replaced by any that implies it, and
+//! made sooner: failing one only runs the original loop.
 
 use cranelift_entity::SecondaryMap;
 use pit_abi::Kinds;
-use pit_abi::natives::Effects;
+use rustc_hash::FxHashMap;
 
 use super::fold;
-use super::knowledge::{Knowledge, Sum};
 use crate::cfg;
-use crate::ir::{Block, Comparison, Exit, Function, Inst, IntOp, Miss, Op, Type, Value, Values, Words};
+use crate::ir::behavior::May;
+use crate::ir::{Block, Comparison, Exit, Function, Inst, IntOp, Miss, Op, Regions, Type, Value, Values, Words};
+use crate::knowledge::{Knowledge, Sum};
 use crate::{Options, Pass};
 
 /// How many instructions back a proof looks.
@@ -20,12 +32,14 @@ struct Prover<'pass> {
     options: &'pass Options,
     knowledge: Knowledge,
     homes: SecondaryMap<Value, Option<Block>>,
+    /// The block of each view's latest use so far.
+    view_uses: FxHashMap<Value, Block>,
 }
 
 fn has_check(inst: &Inst) -> bool {
     match inst.op {
-        Op::Guard(_) | Op::Fallback(_) | Op::Assume => true,
-        Op::Load { guarded, .. } | Op::View { guarded } | Op::SetElement { checked: guarded, .. } => guarded,
+        Op::Guard(_) | Op::Fallback(_) | Op::NumericFallback(_) | Op::Assume | Op::CheckedSetElement { .. } => true,
+        Op::Load { guarded, .. } | Op::View { guarded } => guarded,
         Op::Element(_, miss) => miss != Miss::Never,
         _ => false,
     }
@@ -37,7 +51,7 @@ pub(crate) fn prove(function: &mut Function, options: &Options) -> bool {
         return false;
     }
     let (knowledge, homes) = (Knowledge::new(function), SecondaryMap::with_capacity(function.insts.len()));
-    let mut prover = Prover { function, options, knowledge, homes };
+    let mut prover = Prover { function, options, knowledge, homes, view_uses: FxHashMap::default() };
     prover.function.order.clone().into_iter().for_each(|block| prover.block(block));
     cfg::reorder(function);
     function.resolve_all();
@@ -55,11 +69,18 @@ impl Prover<'_> {
         }
         for value in std::mem::take(&mut self.function.blocks[block].insts) {
             self.function.resolve_args(value);
-            self.weaken(value);
-            match fold::fold(self.function, value) {
+            self.settle_flag(value);
+            match fold::fold(self.function, self.options, value) {
                 Some(simpler) => self.function.replace(value, simpler),
-                None if self.function.insts[value].op == Op::Assume && self.assume_before_loop(value) => {}
-                None => self.place(value, block),
+                None => {
+                    self.drop_check(value);
+                    if self.function.insts[value].op == Op::Assume && self.assume_before_loop(value) {
+                        self.survive(value);
+                        self.function.expect(block, self.function.insts[value].args[0], true);
+                        self.function.insts[value] = Inst::reached();
+                    }
+                    self.place(value, block);
+                }
             }
             self.survive(value);
         }
@@ -76,11 +97,18 @@ impl Prover<'_> {
     fn place(&mut self, value: Value, block: Block) {
         self.function.blocks[block].insts.push(value);
         self.homes[value] = Some(block);
+        let view =
+            self.function.insts[value].args.first().filter(|&&first| self.function.insts[first].ty == Type::View);
+        self.view_uses.extend(view.map(|&view| (view, block)));
     }
 
     fn add(&mut self, block: Block, op: Op, ty: Type, args: &[Value]) -> Value {
-        let value = self.function.insts.push(Inst::new(op, ty, args));
-        fold::fold(self.function, value).unwrap_or_else(|| {
+        self.add_inst(block, Inst::new(op, ty, args))
+    }
+
+    fn add_inst(&mut self, block: Block, inst: Inst) -> Value {
+        let value = self.function.insts.push(inst);
+        fold::rewrite(self.function, value).unwrap_or_else(|| {
             self.place(value, block);
             value
         })
@@ -91,6 +119,7 @@ impl Prover<'_> {
         if let Some(outcome) = self.knowledge.outcome(self.function, flag)
             && self.options.allows(Pass::Prove)
         {
+            self.function.expect(self.knowledge.block, flag, outcome);
             return self.function.flag(outcome);
         }
         let Inst { op: op @ (Op::Not | Op::Both), args, .. } = &self.function.insts[flag] else { return flag };
@@ -100,36 +129,33 @@ impl Prover<'_> {
         if rest == parts { flag } else { self.add(self.knowledge.block, op, Type::Flag, &rest) }
     }
 
-    /// Takes out of an instruction the tests that cannot fail here.
-    fn weaken(&mut self, value: Value) {
-        let flag_index = match self.function.insts[value].op {
-            Op::Guard(_) | Op::Fallback(_) | Op::Assume | Op::Select => Some(0),
-            Op::SetElement { checked: true, .. } => Some(3),
-            _ => None,
+    /// Takes out of an instruction's flag the tests whose outcome is known here.
+    fn settle_flag(&mut self, value: Value) {
+        let index = match self.function.insts[value].op {
+            Op::Guard(_) | Op::Fallback(_) | Op::NumericFallback(_) | Op::Assume | Op::Select => 0,
+            Op::CheckedSetElement { .. } => 3,
+            _ => return,
         };
-        if let Some(index) = flag_index {
-            self.function.insts[value].args[index] = self.residue(self.function.insts[value].args[index], DEPTH);
-        }
+        self.function.insts[value].args[index] = self.residue(self.function.insts[value].args[index], DEPTH);
+    }
+
+    /// Gives an access its form with no test, if that cannot fail here.
+    fn drop_check(&mut self, value: Value) {
         let (function, knowledge) = (&*self.function, &mut self.knowledge);
         let Inst { op, ref args, .. } = function.insts[value];
         let mut is = |kinds: Kinds| knowledge.words(function, args[0]).kinds() == kinds;
-        let unchecked = match op {
-            Op::Load { index, guarded: true } if is(Kinds::RECORD) => Op::Load { index, guarded: false },
-            Op::View { guarded: true } if is(Kinds::ARRAY) => Op::View { guarded: false },
-            Op::Element(elements, Miss::GivesNull | Miss::Calls(_))
-                if knowledge.is_in_range(function, args[0], args[1]) =>
-            {
-                Op::Element(elements, Miss::Never)
+        let is_needless = match op {
+            Op::Load { guarded: true, .. } => is(Kinds::RECORD),
+            Op::View { guarded: true } => is(Kinds::ARRAY),
+            Op::Element(_, Miss::GivesNull | Miss::Calls(_)) => knowledge.is_in_range(function, args[0], args[1]),
+            Op::CheckedSetElement { .. } => {
+                function.bits(args[3]) == Some(1) && knowledge.is_in_range(function, args[0], args[1])
             }
-            Op::SetElement { elements, checked: true, .. }
-                if function.bits(args[3]) == Some(1) && knowledge.is_in_range(function, args[0], args[1]) =>
-            {
-                Op::SetElement { elements, checked: false, appends: false }
-            }
-            _ => return,
+            _ => false,
         };
-        if self.options.allows(Pass::Prove) {
-            self.function.insts[value].drop_check(unchecked);
+        if is_needless && self.options.allows(Pass::Prove) {
+            let proof = self.add_inst(self.knowledge.block, Inst::reached());
+            self.function.insts[value].drop_check(proof);
         }
     }
 
@@ -139,7 +165,7 @@ impl Prover<'_> {
         match inst.op {
             Op::Guard(_) | Op::Assume => self.knowledge.assume(self.function, inst.args[0], true),
             // Its fast path is only ever for numbers and texts.
-            Op::Fallback(routine) if routine.operator().is_some() && inst.effects.has(Effects::PANICS) => {
+            Op::Fallback(routine) if routine.operator().is_some() && inst.behavior().may(May::PANIC) => {
                 for &operand in &inst.args[2..] {
                     let kinds = |words: Words| words.only(words.kinds() & (Kinds::NUMBER | Kinds::TEXT));
                     self.knowledge.narrow(self.function, operand, &kinds);
@@ -164,11 +190,11 @@ impl Prover<'_> {
         let stronger = match self.is_ready(flag, preheader) {
             true => Some(Values::from_slice(&[flag])),
             false => self
-                .whole_range(flag, preheader)
+                .whole_range(flag, header, fork)
                 .map(|it| Values::from_slice(&[it]))
                 .or_else(|| self.small_operands(flag, preheader)),
         };
-        let Some(stronger) = stronger else { return false };
+        let Some(stronger) = stronger.filter(|_| self.options.allows(Pass::Prove)) else { return false };
         self.knowledge.block = preheader;
         for flag in stronger {
             let mut moved = self.function.insts[assumption].clone();
@@ -212,52 +238,37 @@ impl Prover<'_> {
     }
 
     /// For a test of an index that every iteration makes, the test of the greatest that it can be.
-    fn whole_range(&mut self, flag: Value, preheader: Block) -> Option<Value> {
+    fn whole_range(&mut self, flag: Value, header: Block, fork: Value) -> Option<Value> {
         let (Op::InRange, &[view, index]) = (self.function.insts[flag].op, &self.function.insts[flag].args[..]) else {
             return None;
         };
+        let preheader = self.knowledge.cfg.dominator(header)?;
         if !self.is_ready(view, preheader)
             || self.knowledge.cfg.is_occasional(self.knowledge.block)
             || self.knowledge.words(self.function, index).hull().0 < 0
         {
             return None;
         }
-        // A length can grow as the loop runs, so it bounds nothing beforehand.
-        let is_fixed = |this: &Self, base: Value| {
-            this.is_ready(base, preheader) && (this.function.insts[base].ty != Type::View || this.is_steady(preheader))
-        };
         let ceilings = self.knowledge.ceilings(self.function, index);
-        let Sum { mut base, offset } = ceilings.into_iter().find(|ceiling| is_fixed(self, ceiling.base))?;
+        let is_steady = !self.function.insts[fork].regions.meets(Regions::GROWTH);
+        let fixed = |Sum { base, offset }| {
+            let inst = &self.function.insts[base];
+            let measured = match inst.op {
+                Op::View { .. } => base,
+                _ if self.is_ready(base, preheader) => return Some(Sum { base, offset }),
+                Op::Length => inst.args[0],
+                _ => return None,
+            };
+            // A view that the loop uses is still valid before the loop. Its length there is a bound unless it grows.
+            let is_used = self.view_uses.get(&measured).is_some_and(|&user| self.knowledge.cfg.dominates(header, user));
+            (is_steady && is_used && self.is_ready(measured, preheader)).then_some(Sum { base: measured, offset })
+        };
+        let Sum { mut base, offset } = ceilings.into_iter().find_map(fixed)?;
         if self.function.insts[base].ty == Type::View {
-            base = self.add(preheader, Op::Length, Type::Word, &[base]);
+            base = self.add_inst(preheader, Inst::length(Op::Length, base));
         }
         let offset = self.function.word(offset as u64);
         let greatest = self.add(preheader, Op::Int(IntOp::Add), Type::Word, &[base, offset]);
         Some(self.add(preheader, Op::InRange, Type::Flag, &[view, greatest]))
-    }
-
-    /// Whether no view's length can change in the copy that follows a preheader.
-    fn is_steady(&self, preheader: Block) -> bool {
-        let fork = self.knowledge.cfg.dominator(preheader).map(|block| self.function.blocks[block].exit.args()[0]);
-        fork.is_some_and(|fork| self.function.insts[fork].op == Op::Fork { is_steady: true })
-    }
-}
-
-/// Tells a small integer from null by its size, since x86 cannot compare with null's word in one instruction.
-pub(crate) fn cheapen(function: &mut Function, _: &Options) {
-    for value in function.insts.keys() {
-        let Op::Is(wanted, known) = function.insts[value].op else { continue };
-        let word = function.insts[value].args[0];
-        let (_, high) = function.insts[word].possible_words().only(Kinds::NUMBER).hull();
-        if known == Kinds::NUMBER | Kinds::NULL && high <= i32::MAX.into() {
-            let limit = function.word(i32::MAX as u64);
-            let (comparison, args) = if wanted == Kinds::NULL {
-                (Comparison::Less, [limit, word])
-            } else {
-                (Comparison::LessEqual, [word, limit])
-            };
-            (function.insts[value].op, function.insts[value].args) =
-                (Op::Compare(comparison), Values::from_slice(&args));
-        }
     }
 }

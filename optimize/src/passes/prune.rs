@@ -1,13 +1,27 @@
-//! Removes what does nothing: unreachable blocks, needless jumps, parameters with one value, and unused results.
+//! Removes what does nothing: needless jumps, parameters with one value, and unused results.
+//!
+//! ```text
+//! block0: v1: word = int.add v0, 1
+//!     jump block1(v0)                 =>    block0: return v0
+//! block1(v2: word): return v2
+//! ```
+//!
+//! An instruction whose row does not require it shows only through its result. A parameter that only ever gets one value, or
+//! itself, is that value, which then dominates it.
 
 use cranelift_entity::SecondaryMap;
 
-use crate::Options;
 use crate::cfg::{self, Predecessors};
 use crate::ir::{Block, Exit, Function, Op, Value};
+use crate::{Options, Pass};
 
-pub(crate) fn prune(function: &mut Function, _: &Options) {
+/// All that it does in one go counts as one rewrite.
+pub(crate) fn prune(function: &mut Function, options: &Options) {
     cfg::reorder(function);
+    // The quick build's code generator has no use for a choice here.
+    if options.optimize && !options.allows(Pass::Prune) {
+        return;
+    }
     let predecessors = cfg::predecessors(function);
     // Removing an inner loop's parameter can leave an outer loop's with one value.
     while replace_trivial_parameters(function, &predecessors) {}
@@ -53,7 +67,7 @@ fn sweep(function: &mut Function, predecessors: &Predecessors) {
     let mut is_live = SecondaryMap::<Value, bool>::with_capacity(function.insts.len());
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut is_live[value], true) {
-            pending.extend(&function.insts[value].args);
+            pending.extend(function.insts[value].operands());
             if let Some((block, index)) = positions[value] {
                 pending
                     .extend(predecessors[block].iter().map(|&from| function.blocks[from].exit.args()[index as usize]));
@@ -82,6 +96,7 @@ fn merge_chains(function: &mut Function, predecessors: &Predecessors) {
         {
             let absorbed = std::mem::take(&mut function.blocks[next]);
             function.blocks[block].insts.extend(absorbed.insts);
+            function.blocks[block].expectations.extend(absorbed.expectations);
             function.blocks[block].exit = absorbed.exit;
             has_merged = true;
         }

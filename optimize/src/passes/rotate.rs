@@ -1,30 +1,31 @@
 //! Moves the test of an innermost loop to its bottom, and leaves a copy before the loop.
 //!
+//! ```text
+//! while (test) body    =>    if (test) do body while (test)
+//! ```
+//!
 //! An iteration then takes one branch less. And the copy makes the test's checks once, on the values that come from
 //! outside, so that the loop need not repeat those that cannot fail again.
+//!
+//! Every path runs the same instructions in the same order as before: only the first visit to the header goes to its copy.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::branches::branch_by_way_of_new_blocks;
-use super::variables::merge_copies;
 use crate::cfg::Cfg;
 use crate::ir::{Block, Exit, Function, Op, Type, Value};
+use crate::variables::merge_copies;
 use crate::{Options, Pass};
 
 /// The most instructions that are copied.
 const TEST_LIMIT: usize = 12;
 
-/// Gives whether it rotated any loop. With `only_floats`, a test must check a float in a loop's optimistic copy.
-pub(crate) fn rotate(function: &mut Function, options: &Options, only_floats: bool) -> bool {
+/// Gives whether it rotated any loop.
+pub(crate) fn rotate(function: &mut Function, options: &Options) -> bool {
     let cfg = Cfg::new(function);
     let mut definitions = Vec::new();
     let mut headers = candidates(function, &cfg);
-    let checks_float =
-        |&value: &Value| matches!(function.insts[value].op, Op::Finite { .. }) && function.insts[value].args.len() > 2;
-    headers.retain(|&header| {
-        (!only_floats || function.blocks[header].insts.iter().any(checks_float)) && options.allows(Pass::Rotate)
-    });
+    headers.retain(|_| options.allows(Pass::Rotate));
     if headers.is_empty() {
         return false;
     }
@@ -35,7 +36,7 @@ pub(crate) fn rotate(function: &mut Function, options: &Options, only_floats: bo
         *target = copy;
         for block in [header, copy] {
             let Exit::Branch(flag, successors) = function.blocks[block].exit else { unreachable!("a test branches") };
-            function.blocks[block].exit = branch_by_way_of_new_blocks(function, flag, successors);
+            function.blocks[block].exit = function.branch_to_shared(flag, successors);
         }
         definitions.extend(copies.into_iter().flat_map(|(old, new)| [(old, header, old), (old, copy, new)]));
     }
@@ -58,7 +59,7 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Block> {
             let home = inst.args.first().and_then(|view| view_homes.get(view)).filter(|&&home| home != id);
             home.into_iter().for_each(|&home| is_unsuitable[home] = true);
             // Next to a call, the gain is not worth the code.
-            if matches!(inst.op, Op::Call(_) | Op::Attempt(_)) {
+            if inst.op.is_call() {
                 cfg.loops(id).take(1).for_each(|header| is_unsuitable[header] = true);
             }
         }
@@ -66,7 +67,7 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Block> {
     // What an optimistic copy falls back on seldom runs.
     for &id in &function.order {
         if let Exit::Branch(flag, [_, resumption]) = function.blocks[id].exit
-            && matches!(function.insts[flag].op, Op::Fork { .. })
+            && function.insts[flag].op == Op::Fork
         {
             function.blocks[resumption].exit.successors().iter().for_each(|&header| is_unsuitable[header] = true);
         }
@@ -79,7 +80,7 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Block> {
         let is_at_bottom = successors
             .iter()
             .any(|&next| function.blocks[next].insts.is_empty() && function.blocks[next].exit.successors() == [header]);
-        stays[0] != stays[1] && !is_at_bottom && ways_in == 1 && block.insts.len() <= TEST_LIMIT
+        stays[0] != stays[1] && !is_at_bottom && ways_in == 1 && function.working(header).count() <= TEST_LIMIT
     };
     function
         .order
@@ -96,10 +97,12 @@ fn copy_block(function: &mut Function, old: Block) -> (Block, FxHashMap<Value, V
     let mut copies = FxHashMap::default();
     for value in block.params.iter_mut().chain(&mut block.insts) {
         let mut inst = function.insts[*value].clone();
-        inst.args.iter_mut().for_each(|arg| *arg = *copies.get(arg).unwrap_or(arg));
-        let copy = function.insts.push(inst);
+        inst.map_operands(|arg| *copies.get(&arg).unwrap_or(&arg));
+        let copy = function.derive(*value, inst);
         copies.insert(std::mem::replace(value, copy), copy);
     }
     block.exit.args_mut().iter_mut().for_each(|arg| *arg = *copies.get(arg).unwrap_or(arg));
-    (function.blocks.push(block), copies)
+    let new = function.blocks.push(block);
+    function.map_expectations(new, |_, leaf| Some(*copies.get(&leaf).unwrap_or(&leaf)));
+    (new, copies)
 }

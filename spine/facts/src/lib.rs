@@ -86,6 +86,11 @@ impl Facts {
         &self.heap.sites[site]
     }
 
+    /// An object from this site.
+    pub fn object(&self, site: SiteId) -> Fact {
+        self.heap.object(site)
+    }
+
     /// The sites of the objects of one kind that a value may be, or `None` if it may be one from anywhere, or of any shape.
     pub fn sites(&self, fact: Fact, kind: SiteKind) -> Option<impl Iterator<Item = SiteId> + Clone> {
         let members = self.heap.members(fact, kind);

@@ -24,6 +24,8 @@ pub enum SiteKind {
 }
 
 impl SiteKind {
+    pub const ALL: [Self; 4] = [Self::Array, Self::Record, Self::Function, Self::Cell];
+
     pub fn kinds(self) -> Kinds {
         match self {
             Self::Array => Kinds::ARRAY,

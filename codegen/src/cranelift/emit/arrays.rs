@@ -11,7 +11,7 @@ use pit_abi::helpers::Helper;
 use pit_abi::object::{Array, Elements, Form, Header, Storage, Text, TextView};
 use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 use pit_abi::{Kinds, Native};
-use pit_optimize::ir::{Function, Miss, Op, Routine, Type, Value};
+use pit_optimize::ir::{Function, Inst, Miss, Op, Routine, Type, Value};
 
 use super::{Place, Translator, machine_type};
 use crate::cranelift::words::NULL;
@@ -25,8 +25,8 @@ pub(super) fn view_needs(function: &Function) -> SecondaryMap<Value, [bool; 2]> 
         let [length, storage] = match inst.op {
             Op::Length | Op::InRange => [true, false],
             Op::Element(_, miss) => [miss != Miss::Never, true],
-            Op::SetElement { checked, .. } => [checked, true],
-            Op::Push(_) => [true, true],
+            Op::SetElement(_) => [false, true],
+            Op::CheckedSetElement { .. } | Op::Push(_) | Op::PushIf(_) => [true, true],
             _ => continue,
         };
         let view = &mut needs[inst.args[0]];
@@ -123,8 +123,8 @@ impl Translator<'_, '_> {
         let element = self.read_element(storage, index, elements);
         self.jump(done, &[element]);
         let array = self.function.insts[view].args[0];
-        let given = if let Miss::Calls(native) = miss {
-            self.slow_path(slow, value, Routine::Native(native), |this| this.boxed(&[array, inst.args[1]]));
+        let given = if let Miss::Calls(containers) = miss {
+            self.slow_path(slow, value, Routine::getter(containers), |this| this.boxed(&[array, inst.args[1]]));
             let given = self.slow_result(inst.ty);
             self.add(given, if elements == Elements::Logical { NULL.wrapping_neg() } else { 0 })
         } else {
@@ -136,17 +136,12 @@ impl Translator<'_, '_> {
         result
     }
 
-    pub(super) fn set_element(
-        &mut self,
-        value: Value,
-        elements: Elements,
-        checked: bool,
-        appends: bool,
-    ) -> Option<ir::Value> {
-        let args = &self.function.insts[value].args;
+    pub(super) fn set_element(&mut self, value: Value, elements: Elements) -> Option<ir::Value> {
+        let Inst { op, args, .. } = &self.function.insts[value];
+        let appends = if let Op::CheckedSetElement { appends, .. } = *op { Some(appends) } else { None };
         let (view, array) = (args[0], self.function.insts[args[0]].args[0]);
         let (index, item, storage) = (self.value(args[1]), self.value(args[2]), self.storage_in(view));
-        let slow = checked.then(|| {
+        let slow = appends.map(|appends| {
             let (length, slow) = (self.length_in(view), self.cold_block());
             self.require_flag(args[3], slow);
             if appends {
@@ -192,7 +187,7 @@ impl Translator<'_, '_> {
             match variable {
                 Some(variable) if other == array => self.builder.def_var(variable, length),
                 Some(_)
-                    if insts[live].reads == insts[view].reads
+                    if insts[live].regions == insts[view].regions
                         && !is_made_after(array, other)
                         && !is_made_after(other, array) =>
                 {
@@ -225,10 +220,10 @@ impl Translator<'_, '_> {
         None
     }
 
-    pub(super) fn push(&mut self, value: Value, elements: Elements) -> Option<ir::Value> {
+    pub(super) fn push(&mut self, value: Value, elements: Elements, flag: Option<Value>) -> Option<ir::Value> {
         let args = &self.function.insts[value].args;
         let (array, item, slow) = (self.function.insts[args[0]].args[0], self.value(args[1]), self.cold_block());
-        let condition = args.get(2).map(|&flag| self.value(flag));
+        let condition = flag.map(|flag| self.value(flag));
         let (length, storage) = (self.length_in(args[0]), self.storage_in(args[0]));
         let capacity = self.capacity(storage);
         self.require_below(length, capacity, slow);

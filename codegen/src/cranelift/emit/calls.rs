@@ -32,15 +32,15 @@ impl Translator<'_, '_> {
         let result = Some(machine_type(inst.ty));
         self.safepoint(value, |this, note| {
             let call = match inst.op {
-                Op::Routine(routine) => return this.call_routine(routine, &args, note),
+                op if let Some(routine) = op.routine() => return this.call_routine(routine, &args, note),
                 Op::Spread(helper, _) => return this.call_routine(Routine::Helper(helper), &args, note),
-                Op::Attempt(symbol) => {
+                Op::Attempt { code: symbol, .. } => {
                     return this.catching(&args, note.unwrap_or(Note::new(None)), |emitter, signature, table| {
                         let function = emitter.function(Reference::Symbol(symbol), signature);
                         emitter.ins().try_call(function, &args, table)
                     });
                 }
-                Op::Call(Callee::Direct(symbol)) => {
+                Op::Call { callee: Callee::Direct(symbol), .. } => {
                     this.call(Reference::Symbol(symbol), CallConv::Tail, &args, result, note)
                 }
                 _ => {

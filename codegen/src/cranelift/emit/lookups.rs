@@ -36,7 +36,7 @@ impl Translator<'_, '_> {
     }
 
     /// Any key will do for a hash, since only the very word in the shape is found.
-    pub(super) fn glance(&mut self, record: Value, key: Value) -> ir::Value {
+    pub(super) fn probe(&mut self, record: Value, key: Value) -> ir::Value {
         let (address, key) = (self.address_in(record), self.value(key));
         let (long, unseen, (hashed, hash), (done, result)) =
             (self.block(), self.cold_block(), self.merge_block(I64), self.merge_block(I64));

@@ -17,7 +17,6 @@ use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Variable;
 use pit_abi::context::Context;
 use pit_abi::helpers::Helper;
-use pit_abi::natives::Effects;
 use pit_abi::object::WORD;
 use pit_optimize::ir::{Block, Exit, Function, Inst, Op, Routine, Type, Value};
 use rustc_hash::FxHashMap;
@@ -204,7 +203,7 @@ impl Translator<'_, '_> {
             let inst = &self.function.insts[value];
             match (inst.op, &block.exit) {
                 (Op::TailCall(callee), _) => return self.tail_call(callee, inst),
-                (Op::Fallback(routine), &Exit::Branch(flag, targets))
+                (Op::Fallback(routine) | Op::NumericFallback(routine), &Exit::Branch(flag, targets))
                     if flag == value && index + 1 == block.insts.len() && self.uses[value].all == 1 =>
                 {
                     return self.branch_on_fallback(value, routine, targets.map(|target| self.target(target)));
@@ -236,8 +235,8 @@ impl Translator<'_, '_> {
             Op::Parameter | Op::Constant(_) | Op::Address(..) | Op::Replaced | Op::Finite { .. } | Op::TailCall(_) => {
                 unreachable!("{:?} is not emitted in place", inst.op)
             }
-            Op::Fork { .. } | Op::Assume | Op::Resumed(_) => {
-                unreachable!("the last pass turns {:?} into jumps", inst.op)
+            Op::Fork | Op::Assume | Op::AssumeFinite { .. } | Op::Resumed(_) | Op::Reached | Op::Narrow => {
+                unreachable!("{:?} is for the optimizer alone", inst.op)
             }
             Op::Not | Op::Both => return None,
             Op::Together => {
@@ -252,13 +251,13 @@ impl Translator<'_, '_> {
             {
                 return None;
             }
-            Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Select | Op::Is(..) | Op::Truthy(..) | Op::IsFinite => {
+            Op::Int(_) | Op::Float(_) | Op::Compare(_) | Op::Select | Op::Is(..) | Op::Truthy { .. } | Op::IsFinite => {
                 self.scalar(inst)
             }
             Op::FromFlag | Op::IntToFloat | Op::FloatToInt | Op::ToFloat | Op::FromFloat { .. } => {
                 self.conversion(inst)
             }
-            Op::Fallback(routine) => self.fallback(value, routine),
+            Op::Fallback(routine) | Op::NumericFallback(routine) => self.fallback(value, routine),
             Op::Guard(native) => return self.guard(native, inst),
             Op::Replay { steps, checks } => return self.replay(steps, checks, inst),
 
@@ -271,7 +270,7 @@ impl Translator<'_, '_> {
                 let low_half = self.ins().ireduce(I32, word);
                 self.is_symbol(low_half, symbol)
             }
-            Op::Glance => self.glance(args[0], args[1]),
+            Op::Probe => self.probe(args[0], args[1]),
             Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
             Op::GetVariable(_) | Op::SetVariable(_) => return self.variable(inst),
 
@@ -283,15 +282,18 @@ impl Translator<'_, '_> {
                 self.ins().icmp(IntCC::UnsignedLessThan, index, length)
             }
             Op::Element(elements, miss) => self.element(value, elements, miss),
-            Op::SetElement { elements, checked, appends } => {
-                return self.set_element(value, elements, checked, appends);
+            Op::SetElement(elements) | Op::CheckedSetElement { elements, .. } => {
+                return self.set_element(value, elements);
             }
-            Op::Push(elements) => return self.push(value, elements),
+            Op::Push(elements) => return self.push(value, elements, None),
+            Op::PushIf(elements) => return self.push(value, elements, Some(args[2])),
             Op::Pop(elements) => self.pop(args[0], elements),
-            Op::TextLength => self.text_length(args[0]),
-            Op::Character => self.character(value),
+            Op::TextLength | Op::Size => self.text_length(args[0]),
+            Op::Character(_) => self.character(value),
 
-            Op::Routine(_) | Op::Spread(..) | Op::Call(_) | Op::Attempt(_) => self.any_call(value, inst),
+            Op::Routine(_) | Op::Get(_) | Op::Concatenate | Op::Spread(..) | Op::Call { .. } | Op::Attempt { .. } => {
+                self.any_call(value, inst)
+            }
         })
     }
 
@@ -442,7 +444,7 @@ impl Translator<'_, '_> {
         self.enter(block);
         let was_cold = std::mem::replace(&mut self.is_cold, true);
         let args = args(self);
-        let is_quiet = routine.operator().is_some() && self.function.insts[value].effects == Effects::NONE;
+        let is_quiet = matches!(self.function.insts[value].op, Op::NumericFallback(_));
         let stub = if is_quiet { Stub::Quiet(routine) } else { Stub::Preserving(routine) };
         self.safepoint(value, |this, note| this.call_stub(stub, &args, note));
         self.is_cold = was_cold;

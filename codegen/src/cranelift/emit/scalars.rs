@@ -27,7 +27,10 @@ impl Translator<'_, '_> {
         match inst.op {
             Op::Int(op) => match self.function.bits(inst.args[1]) {
                 Some(divisor)
-                    if matches!(op, IntOp::Divide | IntOp::Remainder) && divisor > 0 && !divisor.is_power_of_two() =>
+                    if matches!(op, IntOp::Divide | IntOp::Remainder)
+                        && divisor > 0
+                        && !divisor.is_power_of_two()
+                        && self.function.bits(inst.args[0]).is_none() =>
                 {
                     self.divide_by_constant(op, first, divisor)
                 }
@@ -64,7 +67,7 @@ impl Translator<'_, '_> {
                 self.ins().select(flag, args[1], last)
             }
             Op::Is(wanted, known) => self.is(first, wanted, known),
-            Op::Truthy(kinds, has_only_integers) => self.truthy(first, kinds, has_only_integers),
+            Op::Truthy { kinds, integers } => self.truthy(first, kinds, integers),
             _ => self.is_finite(first),
         }
     }
@@ -92,7 +95,7 @@ impl Translator<'_, '_> {
     /// Whether an integer is a sum with no product in it, as an index is after a step round a ring.
     fn is_step(&self, value: Value) -> bool {
         let usual = |value: Value| match &self.function.insts[value] {
-            Inst { op: Op::Fallback(_), args, .. } => &self.function.insts[args[1]],
+            Inst { op: Op::Fallback(_) | Op::NumericFallback(_), args, .. } => &self.function.insts[args[1]],
             inst => inst,
         };
         let is_product = |&term: &Value| usual(term).op == Op::Int(IntOp::Multiply);

@@ -6,10 +6,6 @@ const OPS: [IntOp; 13] = {
     [Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned, Min, Max]
 };
 
-fn has(words: Words, value: Value) -> bool {
-    (words.low..=words.high).contains(&(value.0 as i64)) || !value.is_integer() && words.others.meets(value.kind())
-}
-
 fn values() -> Vec<Value> {
     let limit = INTEGER_LIMIT as f64;
     let numbers =
@@ -46,11 +42,11 @@ fn narrowing_keeps_the_values_that_pass() {
             let both = Words::of(fact_of(value)).or(Words::of(fact_of(other)));
             let (word, bound) = (value.0 as i64, other.0 as i64);
             for words in [Words::ALL, both, Words::of(fact_of(value).or(fact_of(other)))] {
-                assert!(has(words, value) && words.kinds().meets(value.kind()));
+                assert!(words.has(value) && words.kinds().meets(value.kind()));
                 assert!(words.hull().0 <= word && word <= words.hull().1);
-                assert!(has(words.within(word.min(bound), word.max(bound)), value));
-                assert!(has(words.only(value.kind() | other.kind()), value));
-                assert!(word == bound || has(words.except(bound), value));
+                assert!(words.within(word.min(bound), word.max(bound)).has(value));
+                assert!(words.only(value.kind() | other.kind()).has(value));
+                assert!(word == bound || words.except(bound).has(value));
             }
         }
     }

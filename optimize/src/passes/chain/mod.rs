@@ -1,9 +1,19 @@
 //! Lets a chain of float arithmetic share one test for null.
 //!
-//! Infinity and NaN spread through sums and products, so a finite result vouches for all that went into it. Each check
-//! waits until something could show that it has not been made. If the shared test then fails, the runtime replays the
-//! chain from its inputs, and panics at the check that comes first in the source; if none fails, the program goes on.
-//! A loop's optimistic copy needs no replay, since the original loop makes the checks.
+//! ```text
+//! finite.multiply.left v0, v1 at 0           v2: float = float.multiply v0, v1
+//! v2: float = float.multiply v0, v1    =>    v3: float = float.add v2, v1
+//! finite.add.left v2, v1 at 1                replay.symbol0.2 v3, v0, v1 at 2
+//! v3: float = float.add v2, v1
+//! ```
+//!
+//! Infinity and NaN spread through sums and products, so a finite result vouches for all that went into it. A check waits
+//! for as long as [`Function::may_swap`] lets what follows go first, so never past a store or another panic. If the shared
+//! test then fails, the runtime replays the chain from its inputs, and panics at the check that comes first in the source;
+//! if none fails, the program goes on. A loop's optimistic copy needs no replay, since the original loop makes the checks.
+//! There a check may also wait past a branch, but never past a jump, so no loop goes round with one untested.
+//!
+//! Even when it is turned off, this pass gives each check its final form.
 
 mod replay;
 
@@ -11,9 +21,7 @@ use pit_abi::Native;
 use pit_abi::helpers::Action;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::is_speculable;
-use crate::ir::{Block, Comparison, Exit, FloatOp, Function, Inst, Miss, Op, Type, Value, Values};
-use crate::regions::Regions;
+use crate::ir::{Block, Exit, FloatOp, Function, Inst, Op, Type, Value, Values};
 use crate::{Options, Pass};
 use replay::SOME_NUMBER;
 
@@ -30,9 +38,8 @@ struct Chain {
     derived: Vec<Value>,
     /// What the checks and the arithmetic take from before.
     inputs: FxHashSet<Value>,
-    /// The stores of floats that wait for the checks, and the regions that they will write.
-    stores: Vec<Value>,
-    stored: Regions,
+    /// The proofs that rest on the checks, and so wait with them.
+    proofs: Vec<Value>,
     /// The fork and the state of the first check, if it has them. No effect has happened since.
     state: Values,
 }
@@ -52,50 +59,55 @@ fn spreading(op: Op) -> Option<(Action, usize)> {
     })
 }
 
-/// Whether an instruction can run while checks wait: it shows nothing, and takes no float on trust.
-fn can_overtake(function: &Function, inst: &Inst) -> bool {
-    let takes_float = inst.args.iter().any(|&arg| function.insts[arg].ty == Type::Float);
-    matches!(inst.op, Op::Length | Op::Element(_, Miss::Never))
-        || !takes_float && !matches!(inst.op, Op::Fallback(_)) && is_speculable(function, inst)
-}
-
 pub(crate) fn chain(function: &mut Function, options: &Options) {
     let mut inherited = FxHashMap::<Block, Chain>::default();
     for block in function.order.clone() {
-        let has_check = |&value: &Value| matches!(function.insts[value].op, Op::Finite { .. });
+        let has_check = |&value: &Value| function.insts[value].op.float_check().is_some();
         let Some(mut chain) =
             inherited.remove(&block).or(function.blocks[block].insts.iter().any(has_check).then(Chain::default))
         else {
             continue;
         };
-        let (mut insts, mut is_unbroken) = (Vec::new(), chain.checks.is_empty());
+        let is_own = chain.checks.is_empty();
+        let mut insts = Vec::new();
         for value in std::mem::take(&mut function.blocks[block].insts) {
-            if !(chain.checks.is_empty() || options.allows(Pass::Chain) && chain.can_wait(function, value, &mut insts))
-            {
-                std::mem::take(&mut chain).test(function, &mut insts);
-                is_unbroken = false;
+            let can_wait = || chain.can_wait(function, value, is_own) && options.allows(Pass::Chain);
+            if !chain.checks.is_empty() && !can_wait() {
+                std::mem::take(&mut chain).test(function, block, &mut insts);
             }
             chain.add(function, value, &mut insts);
         }
         match function.blocks[block].exit {
             _ if chain.checks.is_empty() => {}
-            Exit::Branch(_, targets)
-                if !chain.state.is_empty() && chain.stores.is_empty() && options.allows(Pass::Chain) =>
-            {
-                let is_skipped = |target| is_unbroken && chain.is_carried(function, block, &insts, target);
-                inherited.extend(
-                    targets.into_iter().filter(|&target| !is_skipped(target)).map(|target| (target, chain.clone())),
-                );
+            Exit::Branch(_, targets) if !chain.state.is_empty() && options.allows(Pass::Chain) => {
+                // They hold only once the test is made. No proof is used outside its block.
+                let expectations = std::mem::take(&mut function.blocks[block].expectations);
+                chain.proofs.clear();
+                for target in targets {
+                    function.blocks[target].expectations.extend(expectations.iter().cloned());
+                    inherited.insert(target, chain.clone());
+                }
             }
-            _ => chain.test(function, &mut insts),
+            _ => chain.test(function, block, &mut insts),
         }
         function.blocks[block].insts = insts;
     }
 }
 
+/// Whether an instruction can run while a check waits. An unchecked read is trusted only if `is_after_branches`: no branch
+/// has been taken since the check, on which the range of its index could rest.
+fn can_overtake(function: &Function, check: Value, value: Value, is_after_branches: bool) -> bool {
+    let inst = &function.insts[value];
+    // Whatever else takes a float or a guess would mostly be slow for what is not finite.
+    let is_plain = !inst.args.iter().any(|&arg| function.insts[arg].ty == Type::Float) && inst.op.fallback().is_none();
+    (is_plain || spreading(inst.op).is_some())
+        && function.may_swap(&function.insts[check], inst)
+        && (is_after_branches || function.may_speculate(inst))
+}
+
 /// A check's native, and each operand that may be null.
 fn operands(function: &Function, check: Value) -> (Native, [Option<Value>; 2]) {
-    let Op::Finite { native, needed } = function.insts[check].op else { unreachable!("only checks wait") };
+    let (native, needed) = function.insts[check].op.float_check().expect("only checks wait");
     (native, [0, 1].map(|index| needed[index].then_some(function.insts[check].args[index])))
 }
 
@@ -105,103 +117,51 @@ impl Chain {
         self.inputs.len() >= INPUT_LIMIT && self.state.is_empty() || steps + STEPS_PER_INSTRUCTION >= SOME_NUMBER.into()
     }
 
-    /// Whether the checks can wait until after an instruction. It may append assumptions to make that so.
-    fn can_wait(&self, function: &mut Function, value: Value, insts: &mut Vec<Value>) -> bool {
-        let inst = function.insts[value].clone();
+    /// Whether the checks can wait until after an instruction.
+    fn can_wait(&self, function: &Function, value: Value, is_after_branches: bool) -> bool {
+        let inst = &function.insts[value];
         match inst.op {
-            op if matches!(op, Op::Finite { .. }) || spreading(op).is_some() => !self.is_full(),
-            Op::Store { .. } => function.insts[inst.args[1]].ty == Type::Float,
+            Op::Finite { .. } | Op::AssumeFinite { .. } => !self.is_full(),
+            Op::Reached => true,
             Op::Assume => inst.args[1..] == self.state[..],
-            _ if !can_overtake(function, &inst) => false,
-            _ if !self.stored.contains(inst.reads) => true,
-            Op::Load { index, .. } if !self.state.is_empty() => {
-                let stores = self.stores.iter().map(|&store| &function.insts[store]);
-                let objects: Values =
-                    stores.filter(|store| store.op == Op::Store { index }).map(|store| store.args[0]).collect();
-                let may_differ = !objects.contains(&inst.args[0]);
-                objects
-                    .into_iter()
-                    .filter(|_| may_differ)
-                    .for_each(|other| self.assume_distinct(function, [inst.args[0], other], insts));
-                may_differ
-            }
-            _ => false,
+            op if spreading(op).is_some() && self.is_full() => false,
+            _ => can_overtake(function, self.checks[0], value, is_after_branches),
         }
     }
 
-    fn assume_distinct(&self, function: &mut Function, objects: [Value; 2], insts: &mut Vec<Value>) {
-        let comparison = Inst::new(Op::Compare(Comparison::Equal), Type::Flag, &objects);
-        let is_made = |&value: &Value| {
-            let Inst { op, args, source, .. } = &function.insts[value];
-            (*op, args, *source) == (comparison.op, &comparison.args, None)
-        };
-        if !insts.iter().any(is_made) {
-            let same = function.append(insts, comparison);
-            let distinct = function.append(insts, Inst::new(Op::Not, Type::Flag, &[same]));
-            function.append(insts, Inst::assumption(distinct, &self.state));
-        }
-    }
-
-    fn add(&mut self, function: &Function, value: Value, insts: &mut Vec<Value>) {
+    fn add(&mut self, function: &mut Function, value: Value, insts: &mut Vec<Value>) {
         let (inst, is_waiting) = (&function.insts[value], !self.checks.is_empty());
-        let is_check = matches!(inst.op, Op::Finite { .. });
-        if is_check || is_waiting && spreading(inst.op).is_some() {
+        let (is_check, is_derived) = (inst.op.float_check().is_some(), is_waiting && spreading(inst.op).is_some());
+        if is_check || is_derived {
             self.inputs.extend(inst.args.iter().take(2).filter(|arg| !self.derived.contains(arg)));
         }
+        self.derived.extend(is_derived.then_some(value));
         match inst.op {
-            Op::Finite { .. } => {
-                if !is_waiting {
-                    self.state = inst.args[2..].into();
-                }
-                self.checks.push(value);
-            }
-            Op::Store { .. } if is_waiting => {
-                self.stores.push(value);
-                self.stored |= inst.writes;
-            }
-            op => {
-                self.derived.extend((is_waiting && spreading(op).is_some()).then_some(value));
-                insts.push(value);
-            }
+            Op::AssumeFinite { .. } if !is_waiting => (self.state, self.checks) = (inst.args[2..].into(), vec![value]),
+            _ if is_check => self.checks.push(value),
+            Op::Reached if is_waiting => self.proofs.push(value),
+            _ if is_waiting => function.speculate(insts, value),
+            _ => insts.push(value),
         }
     }
 
-    /// Whether a way back to a loop's only block needs no test: it hands the witnesses to the next iteration, whose
-    /// own witnesses vouch for them, and any failure starts the whole loop again.
-    fn is_carried(&self, function: &Function, block: Block, insts: &[Value], target: Block) -> bool {
-        let (way_back, params) = (&function.blocks[target], &function.blocks[block].params);
-        let is_from_start = |state: &[Value]| state[1..] == function.insts[state[0]].args[..];
-        let is_harmless = |&value: &Value| match &function.insts[value] {
-            Inst { op: Op::Assume, args, .. } => is_from_start(&args[1..]),
-            inst => spreading(inst.op).is_some() || can_overtake(function, inst),
-        };
-        let Exit::Jump(header, args) = &way_back.exit else { return false };
-        if *header != block
-            || !way_back.insts.is_empty()
-            || !is_from_start(&self.state)
-            || !insts.iter().all(is_harmless)
-        {
-            return false;
-        }
-        let witnesses = self.witnesses(function);
-        let vouched: Vec<Value> = witnesses.iter().flat_map(|&witness| self.vouched_by(function, witness)).collect();
-        witnesses
-            .iter()
-            .all(|witness| args.iter().zip(params).any(|(arg, param)| arg == witness && vouched.contains(param)))
-    }
-
-    /// Appends the shared test, and then the stores.
-    fn test(self, function: &mut Function, insts: &mut Vec<Value>) {
+    /// Appends the shared test, and then the proofs.
+    fn test(self, function: &mut Function, block: Block, insts: &mut Vec<Value>) {
         let witnesses = self.witnesses(function);
         // A running sum, from the earliest, keeps pace with the arithmetic and copies only one register.
         let add = |sum, next| function.append(insts, Inst::new(Op::Float(FloatOp::Add), Type::Float, &[sum, next]));
-        let sum = witnesses.into_iter().rev().reduce(add).expect("a check has an operand to test");
-        let inst = match &self.state[..] {
-            [] => replay::replay(function, &self, sum),
-            state => Inst::assumption(function.append(insts, Inst::new(Op::IsFinite, Type::Flag, &[sum])), state),
-        };
-        function.append(insts, Inst { source: function.insts[self.checks[0]].source, ..inst });
-        insts.extend(self.stores);
+        if let Some(sum) = witnesses.into_iter().rev().reduce(add) {
+            let inst = match &self.state[..] {
+                [] => replay::replay(function, &self, sum),
+                state => Inst::assumption(function.append(insts, Inst::new(Op::IsFinite, Type::Flag, &[sum])), state),
+            };
+            let test = function.append(insts, Inst { source: function.insts[self.checks[0]].source, ..inst });
+            for &check in &self.checks {
+                function.descents.push((test, check));
+                operands(function, check).1.into_iter().flatten().for_each(|float| function.expect(block, float, true));
+            }
+        }
+        insts.extend(self.proofs);
     }
 
     /// A few values that are all finite only if every checked one is.

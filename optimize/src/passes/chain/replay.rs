@@ -2,7 +2,6 @@
 
 use cranelift_entity::EntityRef;
 use pit_abi::helpers::{Action, STEP_LIMIT, Step};
-use pit_abi::natives::Effects;
 use rustc_hash::FxHashMap;
 
 use super::{Chain, operands, spreading};
@@ -28,7 +27,7 @@ pub(super) fn replay(function: &mut Function, chain: &Chain, sum: Value) -> Inst
         steps: function.symbols.push(Symbol::Steps(replay.steps.iter().map(bytes).collect())),
         checks: chain.checks.len() as u8,
     };
-    Inst { effects: Effects::PANICS, frame: first_frame.into(), ..Inst::new(op, Type::Unit, &replay.args) }
+    Inst { frame: first_frame.into(), ..Inst::new(op, Type::Unit, &replay.args) }
 }
 
 struct Replay {

@@ -1,4 +1,6 @@
-//! Turns each assumption into a branch to the loop behind its fork.
+//! Turns each assumption into a branch to the loop behind its fork. It comes last, since until then passes see long blocks.
+//!
+//! It is no choice: if `version` made a copy, this must run.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +13,7 @@ pub(crate) fn connect(function: &mut Function, _: &Options) {
     let mut exits = FxHashMap::<Values, Block>::default();
     for id in function.order.clone() {
         if let Exit::Branch(fork, [copy, resumption]) = function.blocks[id].exit
-            && matches!(function.insts[fork].op, Op::Fork { .. })
+            && function.insts[fork].op == Op::Fork
         {
             function.blocks[id].insts.retain(|&value| value != fork);
             function.blocks[id].exit = Exit::Jump(copy, Values::new());
@@ -19,7 +21,7 @@ pub(crate) fn connect(function: &mut Function, _: &Options) {
         }
         let (insts, exit, is_cold) =
             (steps_last(function, id), function.blocks[id].exit.clone(), function.blocks[id].is_cold);
-        let mut block = id;
+        let (mut block, expectations) = (id, std::mem::take(&mut function.blocks[id].expectations));
         for value in insts {
             let Inst { op: Op::Assume, args, .. } = function.insts[value].clone() else {
                 function.blocks[block].insts.push(value);
@@ -33,8 +35,10 @@ pub(crate) fn connect(function: &mut Function, _: &Options) {
             let next = function.blocks.push(BlockData { is_cold, ..BlockData::default() });
             function.blocks[block].exit = Exit::Branch(args[0], [next, function.forward_to(failure)]);
             block = next;
+            function.insts[value] = Inst::reached();
+            function.blocks[block].insts.push(value);
         }
-        function.blocks[block].exit = exit;
+        (function.blocks[block].exit, function.blocks[block].expectations) = (exit, expectations);
     }
     cfg::reorder(function);
 }
@@ -58,7 +62,10 @@ fn take_state(function: &mut Function, block: Block) -> Vec<u32> {
 /// Takes a block's instructions, with the sums that nothing in it uses last. A counter then keeps one register.
 fn steps_last(function: &mut Function, block: Block) -> Vec<Value> {
     let mut insts = std::mem::take(&mut function.blocks[block].insts);
-    let is_step = |value: Value| matches!(function.insts[value].op, Op::Int(_) | Op::Compare(_));
+    let is_step = |value: Value| {
+        let inst = &function.insts[value];
+        matches!(inst.op, Op::Int(_) | Op::Compare(_)) && !inst.behavior().needs_proof()
+    };
     let mut needed = FxHashSet::<Value>::default();
     for &value in insts.iter().rev() {
         if needed.contains(&value) || !is_step(value) {

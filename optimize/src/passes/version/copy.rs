@@ -1,20 +1,22 @@
 //! Makes the optimistic copy of a loop.
 
-use pit_abi::natives::Effects;
 use pit_abi::value::INTEGER_LIMIT;
 use pit_abi::{Kinds, Native};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::ir::behavior::May;
 use crate::ir::{
     Block, BlockData, Comparison, Exit, Function, Inst, IntOp, Miss, Op, Routine, Type, Value, Values, Words,
 };
-use crate::regions::Regions;
 
 /// Nothing leads to it yet, and its branches leave for the same blocks as the loop's.
 pub(super) struct Copy {
     pub preheader: Block,
     pub blocks: FxHashMap<Block, Block>,
+    /// Each value's copy, which is always in the copy of its block.
     pub values: FxHashMap<Value, Value>,
+    /// The `Narrow`s that stand for guesses which are now assumed.
+    pub guesses: Vec<Value>,
     pub assumptions: usize,
 }
 
@@ -26,8 +28,6 @@ struct Copier<'pass> {
     /// What follows a failed guess about arithmetic. A loop with no effects starts again from its beginning, so that
     /// each value can take the register of the one before it.
     arithmetic_state: Values,
-    /// The results of guesses about integers that are now assumed.
-    integers: FxHashSet<Value>,
 }
 
 /// A block being filled. What can go before its first effect does, so that more can be assumed.
@@ -35,26 +35,39 @@ struct Copier<'pass> {
 struct Schedule {
     early: Vec<Value>,
     late: Vec<Value>,
-    late_writes: Regions,
     /// Something has happened that the rest of the block must follow.
     is_closed: bool,
 }
 
-/// Whether starting the iteration again would repeat something that shows.
-fn is_irrevocable(inst: &Inst) -> bool {
-    inst.effects.has(Effects::WRITES) || inst.always_calls() && inst.is_required()
+impl Schedule {
+    /// Whether something that needs only these values can come before the first effect.
+    fn has_early(&self, values: &[Value]) -> bool {
+        !self.is_closed && !values.iter().any(|value| self.late.contains(value))
+    }
+
+    fn add(&mut self, function: &Function, value: Value) {
+        let inst = &function.insts[value];
+        let overtakes = |&late: &Value| function.may_swap(&function.insts[late], inst);
+        let is_ready = self.has_early(&inst.operands().collect::<Values>());
+        if is_ready && !inst.behavior().is_irrevocable() && self.late.iter().all(overtakes) {
+            return self.early.push(value);
+        }
+        // Later claims may rest on its not stopping.
+        self.is_closed |= inst.behavior().may(May::STOP);
+        self.late.push(value);
+    }
 }
 
 /// The blocks are in order, with the header first.
 pub(super) fn copy(function: &mut Function, blocks: &[Block], fork: Value) -> Copy {
     let preheader = function.blocks.push(BlockData::default());
-    let mut copy = Copy { preheader, blocks: FxHashMap::default(), values: FxHashMap::default(), assumptions: 0 };
+    let (values, guesses) = Default::default();
+    let mut copy = Copy { preheader, blocks: FxHashMap::default(), values, guesses, assumptions: 0 };
     for &block in blocks {
         let BlockData { params, is_cold, .. } = function.blocks[block].clone();
         let new = function.blocks.push(BlockData { is_cold, ..BlockData::default() });
         for param in params {
-            let Inst { ty, kinds, words, .. } = function.insts[param];
-            copy.values.insert(param, function.add_parameter(new, ty, kinds, words));
+            copy.values.insert(param, function.add_parameter(new, function.insts[param].as_parameter()));
         }
         copy.blocks.insert(block, new);
     }
@@ -63,9 +76,9 @@ pub(super) fn copy(function: &mut Function, blocks: &[Block], fork: Value) -> Co
     let with_fork = |values: &[Value]| [fork].into_iter().chain(values.iter().copied()).collect::<Values>();
     let state = with_fork(&function.blocks[header].params);
     let mut insts = blocks.iter().flat_map(|&block| &function.blocks[block].insts);
-    let has_effects = insts.any(|&value| is_irrevocable(&function.insts[value]));
+    let has_effects = insts.any(|&value| function.insts[value].behavior().is_irrevocable());
     let arithmetic_state = if has_effects { state.clone() } else { with_fork(&function.insts[fork].args) };
-    let mut copier = Copier { function, copy, state, arithmetic_state, integers: FxHashSet::default() };
+    let mut copier = Copier { function, copy, state, arithmetic_state };
     let mut follows_effect = FxHashSet::<Block>::default();
     for &block in blocks {
         if copier.block(block, follows_effect.contains(&block)) {
@@ -77,77 +90,80 @@ pub(super) fn copy(function: &mut Function, blocks: &[Block], fork: Value) -> Co
 }
 
 impl Copier<'_> {
-    fn translate(&self, args: &mut [Value]) {
-        args.iter_mut().for_each(|arg| *arg = *self.copy.values.get(arg).unwrap_or(arg));
+    fn translate(&self, value: Value) -> Value {
+        *self.copy.values.get(&value).unwrap_or(&value)
     }
 
     /// Gives whether an effect may have happened by its end.
     fn block(&mut self, old: Block, follows_effect: bool) -> bool {
-        let BlockData { insts, mut exit, is_cold, .. } = self.function.blocks[old].clone();
+        let BlockData { insts, mut exit, is_cold, expectations, .. } = self.function.blocks[old].clone();
         let mut schedule = Schedule { is_closed: follows_effect || is_cold, ..Schedule::default() };
         for value in insts {
             let mut inst = self.function.insts[value].clone();
-            self.translate(&mut inst.args);
-            let result = self.instruction(inst, &mut schedule);
-            self.copy.values.insert(value, result);
+            inst.map_operands(|operand| self.translate(operand));
+            let inst = self.assume_checks(inst, &mut schedule);
+            let copy = self.function.derive(value, inst);
+            if self.function.insts[copy].op == Op::Narrow && self.function.insts[value].op != Op::Narrow {
+                self.copy.guesses.push(copy);
+            }
+            schedule.add(self.function, copy);
+            self.copy.values.insert(value, copy);
         }
-        self.translate(exit.args_mut());
+        exit.args_mut().iter_mut().for_each(|arg| *arg = self.translate(*arg));
         exit.successors_mut().iter_mut().for_each(|target| *target = *self.copy.blocks.get(target).unwrap_or(target));
-        let has_effect = schedule.late.iter().any(|&value| is_irrevocable(&self.function.insts[value]));
-        let new = &mut self.function.blocks[self.copy.blocks[&old]];
-        (new.insts, new.exit) = ([schedule.early, schedule.late].concat(), exit);
+        let has_effect = schedule.late.iter().any(|&value| self.function.insts[value].behavior().is_irrevocable());
+        let (new, values) = (self.copy.blocks[&old], &self.copy.values);
+        let data = &mut self.function.blocks[new];
+        (data.insts, data.exit, data.expectations) = ([schedule.early, schedule.late].concat(), exit, expectations);
+        self.function.map_expectations(new, |_, leaf| Some(*values.get(&leaf).unwrap_or(&leaf)));
         follows_effect || has_effect
     }
 
-    fn instruction(&mut self, mut inst: Inst, schedule: &mut Schedule) -> Value {
-        let is_early = |schedule: &Schedule, args: &[Value]| {
-            !schedule.is_closed && !args.iter().any(|arg| schedule.late.contains(arg))
-        };
+    /// Assumes that an instruction's checks pass, if that can be done before any effect. Gives what is left of it.
+    fn assume_checks(&mut self, mut inst: Inst, schedule: &mut Schedule) -> Inst {
         let args = inst.args.clone();
         match inst.op {
-            Op::Guard(_) if is_early(schedule, &args[..1]) => {
+            Op::Guard(_) if schedule.has_early(&args[..1]) => {
                 self.assume(args[0], &inst, &mut schedule.early);
-                return args[0];
+                return Inst::reached();
             }
-            Op::Fallback(routine) if is_early(schedule, &args[..1]) => {
+            Op::Fallback(routine) | Op::NumericFallback(routine) if schedule.has_early(&args[..1]) => {
                 self.assume(args[0], &inst, &mut schedule.early);
-                if inst.ty.is_word() && routine != Routine::Native(Native::Character) {
-                    self.integers.insert(args[1]);
-                }
-                return args[1];
+                let proof = self.function.append(&mut schedule.early, Inst::reached()).into();
+                let guess = Inst { proof, ..Inst::new(Op::Narrow, inst.ty, &args[1..2]) };
+                // The flag of a guess that has been speculated means nothing.
+                let is_integer = inst.ty.is_word() && routine != Routine::Native(Native::Character);
+                return match is_integer && inst.kinds != Inst::UNKNOWN_KINDS {
+                    true => Inst { kinds: Kinds::NUMBER, words: Words::INTEGERS, ..guess },
+                    false => guess,
+                };
             }
-            Op::Finite { .. } if is_early(schedule, &args) && schedule.late.is_empty() => {
+            Op::Finite { native, needed } if !schedule.is_closed && schedule.late.is_empty() => {
+                inst.op = Op::AssumeFinite { native, needed };
                 inst.args.extend(self.arithmetic_state.iter().copied());
                 self.copy.assumptions += 1;
             }
-            Op::Element(elements, Miss::GivesNull | Miss::Calls(_))
-                if is_early(schedule, &args) && !inst.effects.has(Effects::OBSERVES) =>
-            {
-                let is_in_range = self.add(Op::InRange, Type::Flag, &args, &mut schedule.early);
-                self.assume(is_in_range, &inst, &mut schedule.early);
-                inst.drop_check(Op::Element(elements, Miss::Never));
+            // A key that a record may have is no sign of an index.
+            Op::Element(_, Miss::Calls(containers)) if containers.meets(Kinds::RECORD) => {}
+            Op::Element(_, Miss::GivesNull | Miss::Calls(_)) if schedule.has_early(&args) => {
+                let proof = self.assume_in_range(&inst, &mut schedule.early);
+                inst.drop_check(proof);
             }
-            Op::SetElement { elements, checked: true, .. } if is_early(schedule, &[args[0], args[1], args[3]]) => {
-                let is_in_range = self.add(Op::InRange, Type::Flag, &args[..2], &mut schedule.early);
-                [is_in_range, args[3]].into_iter().for_each(|flag| self.assume(flag, &inst, &mut schedule.early));
-                inst.drop_check(Op::SetElement { elements, checked: false, appends: false });
+            Op::CheckedSetElement { .. } if schedule.has_early(&[args[0], args[1], args[3]]) => {
+                let proof = self.assume_in_range(&inst, &mut schedule.early);
+                self.assume(args[3], &inst, &mut schedule.early);
+                inst.drop_check(proof);
             }
             _ => {}
         }
-        // A routine may read any region, and a view's length is in none.
-        let has_known_reads = !inst.always_calls() && inst.op != Op::Length;
-        let can_overtake =
-            inst.effects == Effects::NONE && has_known_reads && !schedule.late_writes.contains(inst.reads);
-        let is_early =
-            is_early(schedule, &args) && !is_irrevocable(&inst) && (schedule.late.is_empty() || can_overtake);
-        if !is_early {
-            // Later facts may rest on its not panicking.
-            schedule.is_closed |= inst.effects.has(Effects::PANICS);
-            schedule.late_writes |= inst.writes;
-        }
-        let value = self.function.insts.push(inst);
-        if is_early { &mut schedule.early } else { &mut schedule.late }.push(value);
-        value
+        inst
+    }
+
+    /// Gives the proof.
+    fn assume_in_range(&mut self, access: &Inst, insts: &mut Vec<Value>) -> Value {
+        let is_in_range = self.add(Op::InRange, Type::Flag, &access.args[..2], insts);
+        self.assume(is_in_range, access, insts);
+        insts[insts.len() - 1]
     }
 
     fn add(&mut self, op: Op, ty: Type, args: &[Value], insts: &mut Vec<Value>) -> Value {
@@ -162,7 +178,7 @@ impl Copier<'_> {
             }
             Op::Constant(1) => {}
             _ => {
-                let operator = if let Op::Fallback(routine) = origin.op { routine.operator() } else { None };
+                let operator = origin.op.fallback().and_then(Routine::operator);
                 let is_arithmetic = matches!(operator, Some(Native::Add | Native::Subtract | Native::Multiply));
                 let state = if is_arithmetic { &self.arithmetic_state } else { &self.state };
                 self.function.append(insts, Inst { source: origin.source, ..Inst::assumption(flag, state) });
@@ -190,7 +206,7 @@ impl Copier<'_> {
             let inst = &function.insts[arg];
             let is_present = inst.is_total && matches!(inst.op, Op::Element(_, Miss::Never));
             let words = inst.possible_words().only(if is_present { inst.kinds - Kinds::NULL } else { inst.kinds });
-            params.contains(&arg) || self.integers.contains(&arg) || words.are_integers()
+            params.contains(&arg) || words.are_integers()
         };
         while let Some(&(param, _)) =
             flows.iter().find(|&&(param, arg)| params.contains(&param) && !is_integer(&params, arg))

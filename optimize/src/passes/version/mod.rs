@@ -1,22 +1,29 @@
 //! Gives an innermost loop an optimistic copy, in which guesses and checks are assumptions.
 //!
+//! ```text
+//! block1(v1: word):                                       block4(v5: word is number):
+//!     v2: word = int.add v1, 1                      =>        v6: word = int.add v5, 1
+//!     v3: word = fallback.add_numbers v9, v2, v1, 1           v7: proof = assume v8, v0, v5    ; or on to block1(v5)
+//!     jump block1(v3)                                         jump block4(v6)
+//! ```
+//!
 //! A slow path rejoins its fast path, so nothing after it can count on the guess. A failed assumption instead leaves the
-//! copy for good, and starts the same iteration again in the original loop. So assumptions come before the iteration's
-//! first effect, all that follows one may rely on it, and a wrong one costs no more than the loop did.
+//! copy for good, and starts the same iteration again in the original loop. A wrong one costs no more than the loop did.
+//!
+//! It is sound because assumptions come before the iteration's first irrevocable effect, so what is done again cannot
+//! show; and where an assumption holds, the check that it replaces would have taken its fast path.
 
 mod connect;
 mod copy;
 
 use cranelift_entity::SecondaryMap;
-use pit_abi::natives::Effects;
 use rustc_hash::FxHashSet;
 
 pub(crate) use connect::connect;
 
-use super::variables::merge_copies;
 use crate::cfg::Cfg;
-use crate::ir::{Block, BlockData, Exit, Function, Inst, Op, Type, Value, Values};
-use crate::regions::Regions;
+use crate::ir::{Block, BlockData, Exit, Function, Inst, Op, Regions, Type, Value, Values};
+use crate::variables::merge_copies;
 use crate::{Options, Pass};
 
 /// The most instructions in a loop that is copied.
@@ -43,15 +50,14 @@ pub(crate) fn version(function: &mut Function, options: &Options) -> bool {
         return false;
     }
     let cfg = Cfg::new(function);
-    let (mut definitions, mut has_changed) = (Vec::new(), false);
+    let (mut definitions, mut guesses, mut has_changed) = (Vec::new(), Vec::new(), false);
     for Loop { blocks, results, .. } in candidates(function, &cfg) {
         let preheader = cfg.dominator(blocks[0]).expect("a loop is entered from somewhere");
         let state = Values::from_slice(function.blocks[preheader].exit.args());
-        let fork = Inst { effects: Effects::OBSERVES, ..Inst::new(Op::Fork { is_steady: false }, Type::Flag, &state) };
-        let fork = function.insts.push(fork);
+        let fork = function.insts.push(Inst::new(Op::Fork, Type::Flag, &state));
         let copy = copy::copy(function, &blocks, fork);
-        let weight = |&value: &Value| if function.insts[value].always_calls() { CALL_WEIGHT } else { 1 };
-        let size: usize = blocks.iter().flat_map(|&block| &function.blocks[block].insts).map(weight).sum();
+        let weight = |value: Value| if function.insts[value].always_calls() { CALL_WEIGHT } else { 1 };
+        let size: usize = blocks.iter().flat_map(|&block| function.working(block)).map(weight).sum();
         if copy.assumptions < 2.max(size / INSTRUCTIONS_PER_ASSUMPTION) || !options.allows(Pass::Version) {
             continue;
         }
@@ -61,11 +67,10 @@ pub(crate) fn version(function: &mut Function, options: &Options) -> bool {
                 definitions.extend([(*value, block, *value), (*value, copy.blocks[&block], copy.values[value])]);
             }
         }
-        let insts = |block: &Block| function.blocks[*block].insts.iter().map(|&value| &function.insts[value]);
-        let writes = blocks.iter().flat_map(insts).fold(Regions::NONE, |writes, inst| writes | inst.writes);
-        let lengthens = |inst: &Inst| inst.effects.has(Effects::WRITES) && inst.may_collect() || inst.always_calls();
-        let is_steady = !copy.blocks.values().flat_map(insts).any(lengthens);
-        (function.insts[fork].op, function.insts[fork].writes) = (Op::Fork { is_steady }, writes);
+        let insts = copy.blocks.values().flat_map(|&block| &function.blocks[block].insts);
+        let writes = insts.fold(Regions::NONE, |writes, &value| writes | function.insts[value].behavior().writes);
+        function.insts[fork].regions = writes;
+        guesses.extend(copy.guesses);
         for block in blocks.iter().flat_map(|&block| [block, copy.blocks[&block]]) {
             share_exit(function, block, |target| {
                 blocks.contains(&target) || copy.blocks.values().any(|&it| it == target)
@@ -78,6 +83,9 @@ pub(crate) fn version(function: &mut Function, options: &Options) -> bool {
     }
     if has_changed {
         merge_copies(function, definitions);
+        // They have served to find the integers, and would only hide the sums from later passes.
+        guesses.into_iter().for_each(|guess| function.replace(guess, function.insts[guess].args[0]));
+        function.resolve_all();
     }
     has_changed
 }
@@ -87,8 +95,7 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Loop> {
     let mut homes = SecondaryMap::<Value, Option<Block>>::new();
     for &id in &function.order {
         let (block, header) = (&function.blocks[id], cfg.loops(id).next());
-        let uses = block.insts.iter().flat_map(|&value| &function.insts[value].args).chain(block.exit.args());
-        for &used in uses {
+        for used in function.uses(id) {
             if let Some(home) = homes[used].filter(|&home| Some(home) != header) {
                 loops[home].results.insert(used);
                 // Two views cannot merge.
@@ -106,7 +113,7 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Loop> {
     let is_suitable = |candidate: &Loop| {
         let Some(&header) = candidate.blocks.first().filter(|_| !candidate.is_unsuitable) else { return false };
         let ways_in = cfg.predecessors[header].iter().filter(|&&from| !cfg.is_back_edge(from, header)).count();
-        let size = |&id: &Block| function.blocks[id].insts.len() + 1;
+        let size = |&id: &Block| function.working(id).count() + 1;
         ways_in == 1
             && function.blocks[header].params.len() <= STATE_LIMIT
             && candidate.blocks.iter().map(size).sum::<usize>() <= SIZE_LIMIT

@@ -4,7 +4,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
-use crate::ir::{Block, BlockData, Callee, Function, Op, SymbolRef, Value};
+use crate::ir::{Block, BlockData, Function, SymbolRef, Value};
 
 struct Renumbering<'old> {
     old: &'old Function,
@@ -19,7 +19,7 @@ pub(crate) fn renumber(old: &Function) -> Function {
     let mut new = Function::new(old.context, old.returns);
     new.blocks = PrimaryMap::with_capacity(old.order.len());
     new.insts.reserve(old.placed().count() * 3 / 2);
-    (new.frames, new.calls) = (old.frames.clone(), old.calls);
+    (new.frames, new.calls, new.is_checked) = (old.frames.clone(), old.calls, old.is_checked);
     let mut this =
         Renumbering { old, new, values: SecondaryMap::with_capacity(old.insts.len()), symbols: SecondaryMap::new() };
     for &id in &old.order {
@@ -29,28 +29,32 @@ pub(crate) fn renumber(old: &Function) -> Function {
         block.exit.successors_mut().iter_mut().for_each(|target| *target = Block::new(blocks[*target]));
         this.new.order.push(this.new.blocks.push(block));
     }
+    for block in this.new.blocks.keys() {
+        let mut expectations = std::mem::take(&mut this.new.blocks[block].expectations);
+        for expectation in &mut expectations {
+            expectation.leaves_mut().into_iter().for_each(|leaf| *leaf = this.value(*leaf));
+            let shapes = expectation.truth.shapes.iter_mut().flat_map(|(_, shapes)| shapes);
+            shapes.for_each(|shape| *shape = this.symbol(*shape));
+        }
+        this.new.blocks[block].expectations = expectations;
+    }
     this.new
 }
 
 impl Renumbering<'_> {
+    fn symbol(&mut self, old: SymbolRef) -> SymbolRef {
+        *self.symbols[old].get_or_insert_with(|| self.new.symbols.push(self.old.symbols[old].clone()))
+    }
+
     /// Definitions come before uses, so this recurses only into constants.
     fn value(&mut self, old: Value) -> Value {
         if let Some(new) = self.values[old] {
             return new;
         }
         let mut inst = self.old.insts[old].clone();
-        inst.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
-        if let Op::Address(symbol, _)
-        | Op::Replay { steps: symbol, .. }
-        | Op::New { shape: symbol, .. }
-        | Op::HasShape(symbol)
-        | Op::IsStatic(symbol)
-        | Op::Call(Callee::Direct(symbol))
-        | Op::TailCall(Callee::Direct(symbol))
-        | Op::Attempt(symbol) = &mut inst.op
-        {
-            *symbol =
-                *self.symbols[*symbol].get_or_insert_with(|| self.new.symbols.push(self.old.symbols[*symbol].clone()));
+        inst.map_operands(|operand| self.value(operand));
+        if let Some(symbol) = inst.op.symbol_mut() {
+            *symbol = self.symbol(*symbol);
         }
         let new = if inst.is_constant() {
             self.new.constant(inst.op, inst.ty, inst.kinds)

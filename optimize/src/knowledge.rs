@@ -13,9 +13,9 @@ const DEPTH: u32 = 3;
 /// The most ceilings that a value keeps.
 const CEILING_LIMIT: usize = 4;
 
-/// A word plus a small constant. In a ceiling, a view stands for its length.
+/// A word plus a small constant. In a ceiling, a view stands for a length that it has had.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Sum {
+pub(crate) struct Sum {
     pub base: Value,
     pub offset: i64,
 }
@@ -27,7 +27,7 @@ struct Narrowing {
 }
 
 /// It is asked and told about one block at a time, in the function's order.
-pub(super) struct Knowledge {
+pub(crate) struct Knowledge {
     pub cfg: Cfg,
     pub block: Block,
     log: Vec<Narrowing>,
@@ -134,7 +134,7 @@ impl Knowledge {
                 let excluded = if outcome { known - wanted } else { known & wanted };
                 self.narrow(function, word, &|words| words.only(words.kinds() - excluded));
             }
-            (Op::Truthy(known, _), &[word]) if outcome => {
+            (Op::Truthy { kinds: known, .. }, &[word]) if outcome => {
                 let excluded = known & (Kinds::NULL | Kinds::FALSE);
                 self.narrow(function, word, &|words| words.only(words.kinds() - excluded));
             }
@@ -162,7 +162,6 @@ impl Knowledge {
         self.narrow(function, lesser, &|words| words.within(i64::MIN, most.saturating_sub(gap)));
         self.narrow(function, greater, &|words| words.within(least.saturating_add(gap), i64::MAX));
         let Sum { base, offset } = self.sum(function, greater);
-        let base = if function.insts[base].op == Op::Length { function.insts[base].args[0] } else { base };
         self.add_ceiling(function, lesser, Sum { base, offset: offset - gap });
     }
 
@@ -197,14 +196,16 @@ impl Knowledge {
     pub fn ceilings(&mut self, function: &Function, value: Value) -> SmallVec<[Sum; CEILING_LIMIT]> {
         let Sum { base, offset } = self.sum(function, value);
         let known = self.ceilings.get(&base).into_iter().flatten().filter(|&&(_, since)| self.holds_here(since));
-        let length =
-            (function.insts[base].op == Op::Length).then(|| Sum { base: function.insts[base].args[0], offset: 0 });
-        known.map(|&(ceiling, _)| ceiling).chain(length).map(|it| Sum { offset: it.offset + offset, ..it }).collect()
+        let itself = (function.insts[base].op == Op::Length).then_some(Sum { base, offset: 0 });
+        known.map(|&(it, _)| it).chain(itself).map(|it| Sum { offset: it.offset + offset, ..it }).collect()
     }
 
-    /// No array gets shorter between two uses of one view.
+    /// No array gets shorter between two uses of one view, so a length that it had will do.
     pub fn is_in_range(&mut self, function: &Function, view: Value, index: Value) -> bool {
-        let is_below = |ceiling: Sum, offset: i64| ceiling.base == view && ceiling.offset + offset < 0;
+        let is_below = |ceiling: Sum, offset: i64| {
+            let Inst { op, ref args, .. } = function.insts[ceiling.base];
+            (ceiling.base == view || op == Op::Length && args[0] == view) && ceiling.offset + offset < 0
+        };
         self.words(function, index).hull().0 >= 0
             && self.ceilings(function, index).into_iter().any(|near| {
                 is_below(near, 0)

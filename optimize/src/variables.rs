@@ -3,17 +3,16 @@
 use std::collections::VecDeque;
 use std::hash::Hash;
 
-use pit_abi::Kinds;
 use rustc_hash::FxHashMap;
 
 use crate::cfg::{self, Predecessors};
-use crate::ir::{Block, Exit, Function, Type, Value, Words};
+use crate::ir::{Block, Exit, Function, Inst, Value};
 
 /// Every definition must be made before the first call of `on_entry`, and some definition must lie on every path to it.
-pub(super) struct Variables<Name> {
+pub(crate) struct Variables<Name> {
     predecessors: Predecessors,
-    /// The type, the kinds and the words of all that each variable holds.
-    contents: FxHashMap<Name, (Type, Kinds, Words)>,
+    /// A parameter that could take all that each variable holds.
+    contents: FxHashMap<Name, Inst>,
     at_exit: FxHashMap<(Name, Block), Value>,
     at_entry: FxHashMap<(Name, Block), Value>,
     /// New parameters that their blocks' predecessors do not yet supply, oldest first.
@@ -28,8 +27,8 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
 
     pub fn define(&mut self, function: &Function, name: Name, block: Block, value: Value) {
         let inst = &function.insts[value];
-        let (ty, kinds, words) = self.contents.entry(name).or_insert((inst.ty, inst.kinds, Words::NONE));
-        (*ty, *kinds, *words) = (inst.ty.max(*ty), inst.kinds | *kinds, inst.possible_words().or(*words));
+        let first = || Inst { words: inst.possible_words(), ..inst.as_parameter() };
+        self.contents.entry(name).and_modify(|all| all.admit(inst)).or_insert_with(first);
         self.at_exit.insert((name, block), value);
     }
 
@@ -46,9 +45,8 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
                 break value;
             }
             let [from] = self.predecessors[block][..] else {
-                let (ty, kinds, words) = self.contents[&name];
                 self.unsupplied.push_back((name, block));
-                break function.add_parameter(block, ty, kinds, words);
+                break function.add_parameter(block, self.contents[&name].clone());
             };
             match self.latest(name, from) {
                 Some(value) => break value,
@@ -60,7 +58,7 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
     }
 
     /// Gives every jump an argument for each new parameter of its target.
-    pub fn finish(mut self, function: &mut Function) {
+    pub fn finish(&mut self, function: &mut Function) {
         while let Some((name, block)) = self.unsupplied.pop_front() {
             for from in self.predecessors[block].clone() {
                 let value = self.latest(name, from).unwrap_or_else(|| self.on_entry(function, name, from));
@@ -72,25 +70,37 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
 }
 
 /// Gives each use of a value that has been copied the copy that reaches it. A definition is the value, a block, and what
-/// stands for the value from there on.
-pub(super) fn merge_copies(function: &mut Function, definitions: Vec<(Value, Block, Value)>) {
+/// stands for the value from there on, which must be defined in that block.
+pub(crate) fn merge_copies(function: &mut Function, definitions: Vec<(Value, Block, Value)>) {
     cfg::reorder(function);
     let mut variables = Variables::new(function);
     definitions.into_iter().for_each(|(name, block, value)| variables.define(function, name, block, value));
     for block in function.order.clone() {
-        let mut current = |function: &mut Function, arg: Value| match variables.contents.contains_key(&arg) {
-            true => variables.latest(arg, block).unwrap_or_else(|| variables.on_entry(function, arg, block)),
-            false => arg,
-        };
         for value in function.blocks[block].insts.clone() {
             for index in 0..function.insts[value].args.len() {
-                function.insts[value].args[index] = current(function, function.insts[value].args[index]);
+                function.insts[value].args[index] =
+                    variables.current(function, function.insts[value].args[index], block);
             }
         }
         for index in 0..function.blocks[block].exit.args().len() {
             let arg = function.blocks[block].exit.args()[index];
-            function.blocks[block].exit.args_mut()[index] = current(function, arg);
+            function.blocks[block].exit.args_mut()[index] = variables.current(function, arg, block);
         }
     }
     variables.finish(function);
+    // These come last, so that the code's own parameters are the same with them and without.
+    for block in if function.is_checked { function.order.clone() } else { Vec::new() } {
+        function.map_expectations(block, |function, leaf| Some(variables.current(function, leaf, block)));
+    }
+    variables.finish(function);
+}
+
+impl Variables<Value> {
+    /// What stands for a value after any definition of it in a block.
+    fn current(&mut self, function: &mut Function, value: Value, block: Block) -> Value {
+        match self.contents.contains_key(&value) {
+            true => self.latest(value, block).unwrap_or_else(|| self.on_entry(function, value, block)),
+            false => value,
+        }
+    }
 }

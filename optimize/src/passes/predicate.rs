@@ -1,11 +1,18 @@
 //! Removes branches on the data that a loop goes through, which a processor has no way to predict.
+//!
+//! ```text
+//!     branch v0, block1, block2
+//! block1: push.any v1, v2 @element1    =>    push_if.any v1, v2, v0 @element1
+//!     jump block2
+//! ```
+//!
+//! A conditional push does nothing that shows if its flag is false. Of two tests that become one, the second is speculated,
+//! and counts only if the first is true; both failures led to the same place, with the same values.
 
 use pit_abi::Kinds;
-use pit_abi::object::Elements;
 
-use super::{is_speculable, speculate};
 use crate::cfg::{self, Cfg};
-use crate::ir::{Block, Comparison, Exit, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Exit, Function, Inst, Op, Type, Value};
 use crate::{Options, Pass};
 
 /// The most instructions that run in vain to make a later test along with an earlier one.
@@ -14,7 +21,7 @@ const TEST_LIMIT: usize = 20;
 const DEPTH: u32 = 4;
 
 /// Gives whether it removed any branch.
-pub(crate) fn straighten(function: &mut Function, options: &Options) -> bool {
+pub(crate) fn predicate(function: &mut Function, options: &Options) -> bool {
     let reads_elements = function.placed().any(|value| matches!(function.insts[value].op, Op::Element(..)));
     if !reads_elements {
         return false;
@@ -70,29 +77,17 @@ fn append(function: &mut Function, block: Block, op: Op, args: &[Value]) -> Valu
     value
 }
 
-/// Whether a flag tests nothing but elements of arrays of logicals.
-fn tests_marks(function: &Function, flag: Value) -> bool {
-    let inst = &function.insts[flag];
-    match inst.op {
-        Op::Not | Op::Together => inst.args.iter().all(|&part| tests_marks(function, part)),
-        Op::Compare(Comparison::Equal) => matches!(function.insts[inst.args[0]].op, Op::Element(Elements::Logical, _)),
-        _ => false,
-    }
-}
-
 /// `a[i] && b[j]`: one branch on both tests is wrong less often than a branch on each.
 fn join_tests(function: &mut Function, options: &Options, fork: Fork) -> Option<()> {
-    let arm = &function.blocks[fork.arm];
-    let Exit::Branch(second, targets) = arm.exit else { return None };
-    let is_cheap =
-        arm.insts.len() <= TEST_LIMIT && arm.insts.iter().all(|&it| is_speculable(function, &function.insts[it]));
-    if !is_cheap || !tests_marks(function, fork.flag) || !tests_marks(function, second) {
+    let Exit::Branch(second, targets) = function.blocks[fork.arm].exit else { return None };
+    let is_cheap = function.speculated(fork.arm).count() <= TEST_LIMIT;
+    if !is_cheap || ![fork.flag, second].iter().all(|&flag| depends_on_element(function, flag, DEPTH)) {
         return None;
     }
     let failure = skips_to(function, fork.other)?;
     let side = (0..2).find(|side| skips_to(function, targets[1 - side]).as_ref() == Some(&failure))?;
-    options.allows(Pass::Select).then_some(())?;
-    speculate(function, fork.arm, fork.block);
+    (function.may_speculate_arm(fork.arm) && options.allows(Pass::Predicate)).then_some(())?;
+    function.speculate_arm(fork.arm, fork.block);
     let flags = [taken(function, fork.block, fork.flag, fork.side), taken(function, fork.block, second, side)];
     let both = append(function, fork.block, Op::Together, &flags);
     function.blocks[fork.block].exit = Exit::Branch(both, [targets[side], fork.other]);
@@ -108,13 +103,14 @@ fn depends_on_element(function: &Function, value: Value, depth: u32) -> bool {
 /// A filter: it stores every element, and lengthens the array only for those that pass.
 fn push_if(function: &mut Function, options: &Options, fork: Fork) -> Option<()> {
     let [push] = function.blocks[fork.arm].insts[..] else { return None };
-    let Inst { op: Op::Push(_), ref args, .. } = function.insts[push] else { return None };
-    let is_filter = args.len() == 2
-        && function.insts[function.insts[args[0]].args[0]].kinds == Kinds::ARRAY
+    let Inst { op: Op::Push(elements), ref args, .. } = function.insts[push] else { return None };
+    let is_filter = function.insts[function.insts[args[0]].args[0]].kinds == Kinds::ARRAY
         && depends_on_element(function, fork.flag, DEPTH);
     let merge = destination(function, fork.arm).filter(|_| is_filter)?;
-    (skips_to(function, fork.other)? == merge && options.allows(Pass::Select)).then_some(())?;
+    (skips_to(function, fork.other)? == merge && options.allows(Pass::Predicate)).then_some(())?;
     let flag = taken(function, fork.block, fork.flag, fork.side);
+    function.move_expectations(fork.arm, fork.block);
+    function.insts[push].op = Op::PushIf(elements);
     function.insts[push].args.push(flag);
     function.blocks[fork.block].insts.push(push);
     function.blocks[fork.block].exit = merge;

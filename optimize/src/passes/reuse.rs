@@ -1,0 +1,224 @@
+//! Uses what a dominating instruction has computed, loaded, stored or tested, rather than do it again.
+//!
+//! ```text
+//! store.0 v0, v1 @field3                      store.0 v0, v1 @field3
+//! v2: word = load.0 v0 @field3 given v9  =>   return v1
+//! return v2
+//! ```
+//!
+//! Memory is modelled by a clock. Each region has the time of its last possible write. Two instructions give the same
+//! result if they have the same [`Identity`] and what they read has the same time. The earlier one's claims hold
+//! whenever it runs, so they hold for its new users too. A flag is a value and cannot change, so under a branch or a
+//! guard on it, its outcome is known.
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::simplify::Simplifier;
+use crate::Pass;
+use crate::ir::motion::Identity;
+use crate::ir::{Block, Exit, Function, Inst, Op, Regions, Type, Value};
+
+type Times = [u32; Regions::COUNT];
+
+/// What the walk has met so far.
+pub(super) struct Available {
+    clock: u32,
+    times: Times,
+    /// The times with which each block that is yet to be walked is entered. A block with none cannot be reached.
+    entries: FxHashMap<Block, Times>,
+    /// Each result by its identity and time, and the block from which on it is there.
+    results: FxHashMap<(Identity, u32), (Value, Block)>,
+    /// Flags whose outcome a branch or a guard has settled; and floats, which are then known to be finite.
+    outcomes: FxHashMap<Value, (bool, Block)>,
+    /// When each object was made.
+    births: FxHashMap<Value, u32>,
+}
+
+impl Available {
+    pub fn new(size: usize) -> Self {
+        let times = [0; Regions::COUNT];
+        Self {
+            clock: 0,
+            times,
+            entries: FxHashMap::from_iter([(Function::ENTRY, times)]),
+            results: FxHashMap::with_capacity_and_hasher(size, FxBuildHasher),
+            outcomes: FxHashMap::default(),
+            births: FxHashMap::default(),
+        }
+    }
+
+    fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+
+    fn clobber(&mut self, regions: Regions) -> u32 {
+        let now = self.tick();
+        regions.indexes().for_each(|index| self.times[index] = now);
+        now
+    }
+
+    /// When any of the regions may last have been written.
+    pub fn time(&self, regions: Regions) -> u32 {
+        regions.indexes().map(|index| self.times[index]).max().unwrap_or(0)
+    }
+
+    fn key(&self, identity: Identity) -> (Identity, u32) {
+        let time = self.time(identity.reads);
+        (identity, time)
+    }
+}
+
+/// The regions that an instruction outdates. Whatever may collect refreshes the views that are live, so a call that
+/// runs often is better off without any.
+pub(super) fn clobbers(inst: &Inst, is_occasional: bool) -> Regions {
+    inst.behavior().writes | Regions::VIEWS.when(inst.always_calls() && inst.may_collect() && !is_occasional)
+}
+
+impl Simplifier<'_> {
+    /// Gives whether the block can be reached.
+    pub(super) fn enter(&mut self, block: Block) -> bool {
+        let Some(times) = self.available.entries.remove(&block) else { return false };
+        self.available.times = times;
+        let now = self.available.clobber(self.loops.writes(block));
+        self.loops.start(block, now);
+        if let [from] = self.cfg.predecessors[block][..]
+            && let Exit::Branch(flag, [if_true, _]) = self.function.blocks[from].exit
+        {
+            self.learn(flag, block == if_true, block);
+        }
+        true
+    }
+
+    pub(super) fn leave(&mut self, block: Block) {
+        let (merge_time, times) = (self.available.tick(), self.available.times);
+        for &successor in self.function.blocks[block].exit.successors() {
+            if !self.cfg.is_back_edge(block, successor) {
+                let merged = self.available.entries.entry(successor).or_insert(times).iter_mut().zip(times);
+                merged.filter(|(merged, time)| **merged != *time).for_each(|(merged, _)| *merged = merge_time);
+            }
+        }
+    }
+
+    /// Notes what an instruction of `block` does and gives, now that it has been put in `home`.
+    pub(super) fn remember(&mut self, value: Value, block: Block, home: Block) {
+        let inst = &self.function.insts[value];
+        // Outside loops, reading an array's length again takes less code than refreshing it.
+        let is_unrepeated = inst.may_collect() && self.cfg.loops(block).next().is_none();
+        let writes = clobbers(inst, inst.always_calls() && self.cfg.is_occasional(block));
+        let now = self.available.clobber(writes | Regions::VIEWS.when(is_unrepeated));
+        let own = self.identity(inst).map(|identity| (identity, value));
+        if let Some((identity, result)) = own.or_else(|| self.function.identity_of_stored(inst)) {
+            self.available.results.insert(self.available.key(identity), (result, home));
+        }
+        match inst.op {
+            Op::New { .. } => _ = self.available.births.insert(value, now),
+            Op::Guard(_) => self.learn(inst.args[0], true, block),
+            Op::Finite { .. } | Op::AssumeFinite { .. } => {
+                self.available.outcomes.extend(inst.args[..2].iter().map(|&float| (float, (true, block))));
+            }
+            _ => {}
+        }
+    }
+
+    /// A view keeps its length in a register, so sharing a read of that would only take another.
+    fn identity(&self, inst: &Inst) -> Option<Identity> {
+        self.function.identity(inst).filter(|_| inst.op != Op::Length)
+    }
+
+    /// What is already there that the instruction would give at this point of the walk.
+    pub(super) fn earlier_result(&self, inst: &Inst, block: Block) -> Option<Value> {
+        let &(earlier, from) = self.available.results.get(&self.available.key(self.identity(inst)?))?;
+        self.cfg.dominates(from, block).then_some(earlier)
+    }
+
+    pub(super) fn reuse(&mut self, value: Value, block: Block) -> Option<Value> {
+        let inst = &self.function.insts[value];
+        let earlier = self.earlier_result(inst, block).or_else(|| self.initial_word(inst))?;
+        self.options.allows(Pass::Reuse).then(|| self.function.resolve(earlier))
+    }
+
+    /// For a load, the word that its object was made with, if nothing can have written it since.
+    fn initial_word(&self, inst: &Inst) -> Option<Value> {
+        let Op::Load { index, .. } = inst.op else { return None };
+        let object = self.function.unnarrowed(inst.args[0]);
+        let is_untouched = *self.available.births.get(&object)? > self.available.time(inst.regions);
+        self.function.initial_word(object, index, inst.ty).filter(|_| is_untouched)
+    }
+
+    /// Makes a store to the object that was just made part of its making.
+    pub(super) fn initialize(&mut self, store: Value, block: Block) -> Option<Value> {
+        let Inst { op: Op::Store { index }, ref args, .. } = self.function.insts[store] else { return None };
+        let (object, value) = (args[0], args[1]);
+        let mut before = self.function.blocks[block].insts.iter().rev();
+        before.find(|&&it| self.function.insts[it].op != Op::Reached).filter(|&&it| it == object && it != value)?;
+        self.function.initial_word(object, index, self.function.insts[value].ty)?;
+        self.options.allows(Pass::Reuse).then(|| {
+            self.function.insts[object].args[index as usize] = value;
+            object
+        })
+    }
+
+    fn learn(&mut self, flag: Value, outcome: bool, block: Block) {
+        self.available.outcomes.insert(flag, (outcome, block));
+        let inst = &self.function.insts[flag];
+        match (inst.op, inst.args.clone()) {
+            (Op::Not, args) => self.learn(args[0], !outcome, block),
+            (Op::Both | Op::Together | Op::IsFinite, args) if outcome => {
+                args.into_iter().for_each(|arg| self.learn(arg, true, block))
+            }
+            _ => {}
+        }
+    }
+
+    fn outcome(&self, flag: Value, block: Block) -> Option<bool> {
+        let inst = &self.function.insts[flag];
+        match self.available.outcomes.get(&flag).filter(|&&(_, from)| self.cfg.dominates(from, block)) {
+            Some(&(outcome, _)) => Some(outcome),
+            None if inst.op == Op::Not => self.outcome(inst.args[0], block).map(|outcome| !outcome),
+            None => None,
+        }
+    }
+
+    /// The outcome of a test that has already been made, for a caller that then drops it.
+    pub(super) fn rely_on_outcome(&mut self, flag: Value, block: Block) -> Option<bool> {
+        let outcome = self.outcome(flag, block).filter(|_| self.options.allows(Pass::Reuse))?;
+        self.function.expect(block, flag, outcome);
+        Some(outcome)
+    }
+
+    /// Drops the tests that have already been passed.
+    pub(super) fn apply_outcomes(&mut self, value: Value, block: Block) {
+        for index in 0..self.function.insts[value].args.len() {
+            let arg = &self.function.insts[self.function.insts[value].args[index]];
+            if let (Op::Select, &[flag, if_true, if_false]) = (arg.op, &arg.args[..])
+                && let Some(outcome) = self.rely_on_outcome(flag, block)
+            {
+                self.function.insts[value].args[index] =
+                    self.function.resolve(if outcome { if_true } else { if_false });
+            }
+        }
+        let Inst { op, ref args, .. } = self.function.insts[value];
+        match (op, &args[..]) {
+            (Op::Guard(_), &[flag, ..]) => {
+                if let Some(outcome) = self.rely_on_outcome(flag, block) {
+                    self.function.insts[value].args[0] = self.function.flag(outcome);
+                }
+            }
+            (Op::Finite { .. } | Op::AssumeFinite { .. }, &[left, right, ..]) => {
+                let may_fail = [left, right].map(|float| self.rely_on_outcome(float, block).is_none());
+                self.function.insts[value].op.keep_needed(may_fail);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Function {
+    /// What a new object has in a word, if it has such a word. Code that expects another shape can remain on a path that
+    /// is never taken.
+    pub(super) fn initial_word(&self, object: Value, index: u32, ty: Type) -> Option<Value> {
+        let Inst { op: Op::New { .. }, args, .. } = &self.insts[object] else { return None };
+        args.get(index as usize).copied().filter(|&word| (self.insts[word].ty == Type::Float) == (ty == Type::Float))
+    }
+}
