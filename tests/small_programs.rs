@@ -29,7 +29,9 @@ const STATEMENTS: [&str; 12] = [
     "k = [t, k]",
 ];
 
-/// `#` is a hole. The first is filled only when there are three statements.
+const HOLES: u32 = 3;
+
+/// `#` is a hole.
 const SHAPES: [&str; 4] = [
     "for (i = 0; i < n; i++) { #; #; # }",
     "for (i = 0; i < length(a) && i < 6; i++) { #; if (c) { # } else { # } }",
@@ -47,17 +49,17 @@ const POOLS: [&str; 3] = [
 /// Few enough that no budget of the analysis runs out.
 const FUNCTIONS_IN_A_PROGRAM: usize = 96;
 
-/// Every way to fill the last holes of every shape.
-fn bodies(holes: u32) -> Vec<String> {
+/// Every way to fill every shape.
+fn bodies() -> Vec<String> {
     let filled = |shape: &str, mut choice: usize| {
-        let mut body = shape.replacen('#', "t = 1", 3 - holes as usize);
-        for _ in 0..holes {
+        let mut body = shape.to_owned();
+        for _ in 0..HOLES {
             body = body.replacen('#', STATEMENTS[choice % STATEMENTS.len()], 1);
             choice /= STATEMENTS.len();
         }
         body.replace("}; ", "}\n  ")
     };
-    let choices = STATEMENTS.len().pow(holes);
+    let choices = STATEMENTS.len().pow(HOLES);
     SHAPES.iter().flat_map(|shape| (0..choices).map(|choice| filled(shape, choice))).collect()
 }
 
@@ -81,7 +83,7 @@ function run{index}() {{
     r = {{v: 0.25}}
     seen[] = [caught{index}(pool[floor(j / 2)], j % 2 == 0, a, r), a, r]
   }}
-  print(json.encode(seen))
+  print(json.encode(seen, false))
 }}
 run{index}()
 "
@@ -90,8 +92,9 @@ run{index}()
     source
 }
 
-fn check(holes: u32) {
-    let bodies = bodies(holes);
+#[test]
+fn every_small_function_agrees_with_the_vm() {
+    let bodies = bodies();
     let batches: Vec<_> = bodies.chunks(FUNCTIONS_IN_A_PROGRAM).flat_map(|it| POOLS.map(|pool| (it, pool))).collect();
     batches.into_par_iter().for_each(|(bodies, pool)| {
         let mut project = Project::new(&[("main.ce", &program(bodies, pool))]);
@@ -106,15 +109,4 @@ fn check(holes: u32) {
         }
         assert_eq!(actual, expected);
     });
-}
-
-#[test]
-fn every_pair_of_statements_agrees() {
-    check(2);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn every_triple_of_statements_agrees() {
-    check(3);
 }

@@ -78,9 +78,9 @@ fn a_loop_with_a_call_or_with_no_check_is_not_copied() {
 }
 
 #[test]
-fn a_sum_of_floats_is_tested_after_its_loop_unless_the_loop_has_effects() {
+fn a_sum_of_floats_is_tested_once_in_every_iteration() {
     let tests = |body| by_loop(&case(&in_loop(body), "n, array(n, x), array(n, 0)").release(), |op| op == IsFinite)[0];
-    assert_eq!([tests("t += a[i] * 1e300"), tests("t += a[i] * 1e300; b[i] = 1")], [0, 1]);
+    assert_eq!([tests("t += a[i] * 1e300"), tests("t += a[i] * 1e300; b[i] = 1")], [1, 1]);
 }
 
 #[test]
