@@ -20,6 +20,26 @@ pub fn for_banned_word(word: &str) -> &'static str {
     }
 }
 
+/// The word of Pit that can simply take the place of another language's.
+pub fn word_for(foreign: &str) -> Option<&'static str> {
+    Some(match foreign {
+        "let" => "var",
+        "const" => "def",
+        "and" => "&&",
+        "or" => "||",
+        "undefined" | "nil" | "None" | "NaN" => "null",
+        "len" => "length",
+        "parseInt" | "parseFloat" | "Number" => "number",
+        "String" => "text",
+        _ => return None,
+    })
+}
+
+/// Whether a name that nothing declares is that of a core module which is often used without being imported.
+pub fn is_core_module(name: &str) -> bool {
+    matches!(name, "json" | "math" | "time" | "random" | "fit" | "blob" | "fd" | "os")
+}
+
 pub fn for_bitwise_operator(operator: &str) -> String {
     let call = match operator.trim_end_matches('=') {
         "~" => "fit.not(a)",
@@ -58,9 +78,7 @@ pub fn for_unexpected(before: &str, found: &str) -> Option<&'static str> {
 /// For a name that nothing declares.
 pub fn for_unbound(name: &str) -> Option<String> {
     let advice = match name {
-        "json" | "math" | "time" | "random" | "fit" | "blob" | "fd" | "os" => {
-            return Some(format!("import the module first: `def {name} = use(\"{name}\")`"));
-        }
+        _ if is_core_module(name) => return Some(format!("import the module first: `def {name} = use(\"{name}\")`")),
         "undefined" | "nil" | "None" | "NaN" | "Infinity" => "the one absent value is `null`",
         "console" => "write a line with `print(...)`",
         "require" | "import" => IMPORTING,
@@ -155,9 +173,13 @@ pub fn blame_divisions(source: &str, divisions: &[Span], errors: &mut [Diagnosti
             && !source[division.end as usize..span.start as usize].contains('\n')
         {
             const COMMENT: &str = "if this is a comment, put two spaces before its `//`";
-            error.related.push((division, "this `//` divides".to_owned()));
-            error.help =
-                Some(error.help.take().map_or(COMMENT.to_owned(), |help| format!("{COMMENT}; otherwise, {help}")));
+            let help = error.help.take().map_or(COMMENT.to_owned(), |help| format!("{COMMENT}; otherwise, {help}"));
+            *error = make_comment(error.clone().related(division, "this `//` divides").help(help), division.start);
         }
     }
+}
+
+/// Gives a diagnostic the fix of turning the spaced `//` at `division` into a comment.
+pub fn make_comment(diagnostic: Diagnostic, division: u32) -> Diagnostic {
+    diagnostic.fix("Make the `//` start a comment", Span::at(division), " ")
 }

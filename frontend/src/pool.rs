@@ -25,6 +25,8 @@ impl<T> Clone for Id<T> {
     }
 }
 
+impl<T> Eq for Id<T> {}
+
 impl<T> PartialEq for Id<T> {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0
@@ -51,6 +53,10 @@ impl<T> List<T> {
         (self.end - self.start) as usize
     }
 
+    pub const fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
     pub fn ids(self) -> impl Iterator<Item = Id<T>> {
         self.range().map(Id::new)
     }
@@ -73,7 +79,7 @@ impl<T> Default for List<T> {
 /// A list is staged until it is complete, so that the lists inside it can be built meanwhile.
 pub struct Arena<T> {
     items: Vec<T>,
-    pub staged: Vec<T>,
+    pub(crate) staged: Vec<T>,
 }
 
 impl<T> Default for Arena<T> {
@@ -95,6 +101,14 @@ impl<T> Arena<T> {
 
     pub fn len(&self) -> usize {
         self.items.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Id<T>, &T)> {
+        self.items.iter().enumerate().map(|(index, item)| (Id::new(index), item))
     }
 
     /// Where a list that is staged from now on begins.

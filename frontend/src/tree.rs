@@ -1,7 +1,8 @@
 //! The syntax tree.
 //!
 //! Runs of `&&`, `||`, `|`, commas, ternaries and `else if` are flat lists. What can still be deep without being nested
-//! is the left side of a binary or postfix operator, so every walker follows that side with a loop.
+//! is the left side of a binary or postfix operator, so every walker follows that side with a loop. An expression comes
+//! after all its parts in their arena, and a function before those inside it.
 
 use pit_diagnostics::Span;
 use pit_unit_format::{Opcode, Position, Strings};
@@ -101,6 +102,7 @@ pub enum ExprKind {
     Record(List<ExprId>),
     Function(FunctionId),
 
+    /// Its name is its last token, or is empty if none follows the dot.
     Member(ExprId, Symbol),
     Index(ExprId, ExprId),
     Pop(ExprId),
@@ -148,6 +150,8 @@ pub struct Statement {
     /// Both are of its first token.
     pub span: Span,
     pub position: Position,
+    /// Where its last token ends.
+    pub end: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -209,6 +213,7 @@ pub struct Function {
     pub handler: Option<Handler>,
     /// The first token of the first function inside it.
     pub first_inner: Option<Span>,
+    pub span: Span,
     pub position: Position,
 }
 

@@ -85,7 +85,7 @@ impl Code {
 }
 
 /// A range of bytes in a source file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -95,6 +95,16 @@ impl Span {
     /// From the start of this one to the end of `last`.
     pub const fn to(self, last: Self) -> Self {
         Self { start: self.start, end: last.end }
+    }
+
+    /// The empty span at an offset.
+    pub const fn at(offset: u32) -> Self {
+        Self { start: offset, end: offset }
+    }
+
+    /// Whether the offset is in it or at either end, as a cursor may be.
+    pub const fn touches(self, offset: u32) -> bool {
+        self.start <= offset && offset <= self.end
     }
 
     pub const fn range(self) -> Range<usize> {
@@ -120,11 +130,20 @@ pub struct Diagnostic {
     pub related: Vec<(Span, String)>,
     /// What to do about it.
     pub help: Option<String>,
+    pub fix: Option<Box<Fix>>,
+}
+
+/// An edit that does what a diagnostic's help says.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Fix {
+    pub title: String,
+    pub span: Span,
+    pub replacement: String,
 }
 
 impl Diagnostic {
     pub fn new(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), span: span.into(), related: Vec::new(), help: None }
+        Self { code, message: message.into(), span: span.into(), related: Vec::new(), help: None, fix: None }
     }
 
     #[must_use]
@@ -141,6 +160,28 @@ impl Diagnostic {
     #[must_use]
     pub fn help_if_any(self, help: Option<impl Into<String>>) -> Self {
         Self { help: help.map(Into::into).or(self.help), ..self }
+    }
+
+    #[must_use]
+    pub fn fix(self, title: impl Into<String>, span: Span, replacement: impl Into<String>) -> Self {
+        Self { fix: Some(Box::new(Fix { title: title.into(), span, replacement: replacement.into() })), ..self }
+    }
+
+    /// Gives it the fix of writing `word` in place of what is at `span`.
+    #[must_use]
+    pub fn replace(self, span: Span, word: &str) -> Self {
+        self.fix(format!("Change to `{word}`"), span, word)
+    }
+
+    #[must_use]
+    pub fn replace_if_any(self, span: Span, word: Option<&str>) -> Self {
+        word.into_iter().fold(self, |diagnostic, word| diagnostic.replace(span, word))
+    }
+
+    /// Says that what is at `span` may be a misspelling of `near`.
+    #[must_use]
+    pub fn suggest(self, span: Span, near: &str) -> Self {
+        self.help(format!("did you mean `{near}`?")).replace(span, near)
     }
 }
 

@@ -16,6 +16,7 @@ use crate::tree::{Link, Symbol};
 pub struct Lexed {
     /// The last is `End`.
     pub tokens: Vec<Token>,
+    pub comments: Vec<Span>,
     pub symbols: Strings,
     pub numbers: Vec<f64>,
     /// Each one's body and flags.
@@ -23,6 +24,8 @@ pub struct Lexed {
     pub errors: Vec<Diagnostic>,
     /// Each `//` operator that has a space before it, as a comment would.
     pub divisions: Vec<Span>,
+    /// Where the first `Error` token starts. What follows may be misread, so no error in it is worth reporting.
+    pub first_error: Option<u32>,
 }
 
 /// What a `)` or a `}` may close.
@@ -50,7 +53,7 @@ struct Lexer<'source> {
     decoded: String,
 }
 
-/// A token's kind and value, or else an error that ends the file.
+/// A token's kind and value, or else why there is none.
 type Scanned = Result<(TokenKind, u32), Box<Diagnostic>>;
 
 pub fn lex(source: &str) -> Lexed {
@@ -73,12 +76,9 @@ pub fn lex(source: &str) -> Lexed {
         decoded: String::new(),
     };
     if lexer.rest().starts_with(b"#!") {
-        lexer.skip_line();
+        lexer.line_comment();
     }
-    if let Err(error) = lexer.all_tokens() {
-        lexer.out.errors.push(*error);
-        lexer.push(TokenKind::Error, 0, lexer.at, Position::default());
-    }
+    lexer.all_tokens();
     lexer.at = lexer.last_end();
     lexer.push(TokenKind::End, 0, lexer.at, Position::default());
     lexer.out
@@ -124,21 +124,37 @@ impl<'source> Lexer<'source> {
     }
 
     fn report(&mut self, error: impl FnOnce() -> Diagnostic) {
-        report(&mut self.out.errors, error);
+        if self.out.first_error.is_none() {
+            report(&mut self.out.errors, error);
+        }
     }
 
-    fn all_tokens(&mut self) -> Result<(), Box<Diagnostic>> {
+    fn all_tokens(&mut self) {
         loop {
-            self.skip_blanks()?;
+            self.skip_blanks();
             let Some(&first) = self.rest().first() else { break };
             let start = self.at;
             let position = Position { line: self.line, column: (start - self.line_origin + 1) as u32 };
-            let (kind, value) = self.token(first)?;
-            self.push(kind, value, start, position);
+            match self.token(first) {
+                Ok((kind, value)) => self.push(kind, value, start, position),
+                Err(error) => {
+                    self.advance_to(self.source.ceil_char_boundary(self.at.max(start + 1)));
+                    self.push_error(*error, start, position);
+                }
+            }
         }
         let template =
             self.open.iter().find_map(|open| if let Open::Substitution(at) = open { Some(*at) } else { None });
-        template.map_or(Ok(()), |start| Err(literals::unclosed_template(start)))
+        if let Some(start) = template {
+            self.push_error(*literals::unclosed_template(start), self.at, Position::default());
+        }
+    }
+
+    #[cold]
+    fn push_error(&mut self, error: Diagnostic, start: usize, position: Position) {
+        self.report(|| error);
+        self.out.first_error.get_or_insert(start as u32);
+        self.push(TokenKind::Error, 0, start, position);
     }
 
     #[inline]
@@ -163,12 +179,18 @@ impl<'source> Lexer<'source> {
         self.at = end;
     }
 
-    fn skip_line(&mut self) {
-        self.at = self.source[self.at..].find('\n').map_or(self.source.len(), |length| self.at + length);
+    fn line_comment(&mut self) {
+        let start = self.at;
+        self.at = self.line_end();
+        self.out.comments.push((start..start + self.source[start..self.at].trim_end_matches('\r').len()).into());
+    }
+
+    fn line_end(&self) -> usize {
+        self.source[self.at..].find('\n').map_or(self.source.len(), |length| self.at + length)
     }
 
     #[inline]
-    fn skip_blanks(&mut self) -> Result<(), Box<Diagnostic>> {
+    fn skip_blanks(&mut self) {
         loop {
             match self.rest() {
                 [b'\n', ..] => {
@@ -176,15 +198,19 @@ impl<'source> Lexer<'source> {
                     (self.line, self.line_origin, self.starts_line) = (self.line + 1, self.at, true);
                 }
                 [byte, ..] if is_space(*byte) => self.at += 1,
-                [b'/', b'/', ..] if !self.is_floor_division() => self.skip_line(),
+                [b'/', b'/', ..] if !self.is_floor_division() => self.line_comment(),
                 [b'/', b'*', ..] => {
-                    let (inside, line) = (self.at + 2, self.line);
-                    let unclosed = || syntax(self.at..inside, "this comment is never closed").help("end it with `*/`");
-                    let length = self.source[inside..].find("*/").ok_or_else(unclosed)?;
-                    self.advance_to(inside + length + 2);
+                    let (start, line) = (self.at, self.line);
+                    let Some(length) = self.source[start + 2..].find("*/") else {
+                        let error = syntax(start..start + 2, "this comment is never closed").help("end it with `*/`");
+                        self.at = self.source.len();
+                        return self.push_error(error, start, Position::default());
+                    };
+                    self.advance_to(start + length + 4);
+                    self.out.comments.push((start..self.at).into());
                     self.starts_line |= self.line != line;
                 }
-                _ => return Ok(()),
+                _ => return,
             }
         }
     }
@@ -284,6 +310,7 @@ impl<'source> Lexer<'source> {
             [b'.', b'.', b'.', ..] => {
                 let help =
                     "join arrays with `array(a, b)`, overlay records with `record(a, b)`, and call with `apply(f, a)`";
+                self.at += 3;
                 return Err(syntax(start..start + 3, "Pit has no `...`").help(help).into());
             }
             rest => TokenKind::of_punctuator(rest).ok_or_else(|| self.stray_character())?,
@@ -314,7 +341,9 @@ impl<'source> Lexer<'source> {
     fn foreign(&mut self, ours: TokenKind, length: usize, help: &str) -> (TokenKind, usize) {
         let range = self.at..self.at + length;
         let spelling = &self.source[range.clone()];
-        self.report(|| syntax(range, format!("Pit has no `{spelling}`")).help(help));
+        let replacement = if ours == TokenKind::Link(Link::Default) { "|" } else { &spelling[..2] };
+        let error = syntax(range.clone(), format!("Pit has no `{spelling}`")).help(help);
+        self.report(|| error.replace(range.into(), replacement));
         (ours, length)
     }
 

@@ -24,9 +24,11 @@ fn body_length(after_slash: &[u8]) -> Option<usize> {
 impl Lexer<'_> {
     pub(super) fn regex(&mut self) -> Scanned {
         let start = self.at;
-        let unclosed =
-            || syntax(start..start + 1, "this regex is never closed").help("end it with `/` on the same line");
-        let length = body_length(&self.rest()[1..]).ok_or_else(unclosed)?;
+        let Some(length) = body_length(&self.rest()[1..]) else {
+            self.at = self.line_end();
+            let error = syntax(start..start + 1, "this regex is never closed");
+            return Err(error.help("end it with `/` on the same line").into());
+        };
         let body = &self.source[start + 1..][..length];
         self.advance_to(start + length + 2);
         let flags = &self.source[self.at..][..self.rest().len() - skip(self.rest(), is_word_byte).len()];

@@ -63,7 +63,7 @@ pub enum TokenKind {
     Assign(Assignment),
     Bitwise,
 
-    /// Something that no token can be made of. It is the last before `End`.
+    /// Something that no token can be made of.
     Error,
     End,
 }
@@ -137,6 +137,23 @@ impl TokenKind {
                 | Self::CloseBracket
                 | Self::CloseBrace
         )
+    }
+
+    /// How tightly a binary operator binds; zero for any other token.
+    #[inline]
+    pub fn precedence(self) -> u8 {
+        match self {
+            Self::Binary(Opcode::Power) => 11,
+            Self::Binary(Opcode::Multiply | Opcode::Divide | Opcode::FloorDivide | Opcode::Modulo) => 10,
+            Self::Binary(Opcode::Add | Opcode::Subtract) => 9,
+            Self::Binary(Opcode::Join | Opcode::JoinSpaced) | Self::Bitwise => 8,
+            Self::Link(Link::Default) => 7,
+            Self::Binary(Opcode::Equal) | Self::NotEqual => 5,
+            Self::Binary(_) | Self::Keyword(Keyword::In) => 6,
+            Self::Link(Link::And) => 4,
+            Self::Link(_) => 3,
+            _ => 0,
+        }
     }
 
     /// By how much it changes the number of open brackets.

@@ -3,83 +3,66 @@
 use pit_diagnostics::{Code, Diagnostic};
 use pit_unit_format::Opcode;
 
-use super::{Parsed, Parser};
+use super::Parser;
 use crate::lexer::{Keyword, Token, TokenKind};
 use crate::pool::List;
 use crate::tree::{Assignment, ExprId, ExprKind, Link, Symbol};
 
-/// How tightly a binary operator binds; zero for any other token.
-#[inline]
-fn precedence(kind: TokenKind) -> u8 {
-    match kind {
-        TokenKind::Binary(Opcode::Power) => 11,
-        TokenKind::Binary(Opcode::Multiply | Opcode::Divide | Opcode::FloorDivide | Opcode::Modulo) => 10,
-        TokenKind::Binary(Opcode::Add | Opcode::Subtract) => 9,
-        TokenKind::Binary(Opcode::Join | Opcode::JoinSpaced) | TokenKind::Bitwise => 8,
-        TokenKind::Link(Link::Default) => 7,
-        TokenKind::Binary(Opcode::Equal) | TokenKind::NotEqual => 5,
-        TokenKind::Binary(_) | TokenKind::Keyword(Keyword::In) => 6,
-        TokenKind::Link(Link::And) => 4,
-        TokenKind::Link(_) => 3,
-        _ => 0,
-    }
-}
-
 impl Parser<'_> {
-    pub(super) fn expression(&mut self) -> Parsed<ExprId> {
+    pub(super) fn expression(&mut self) -> ExprId {
         let first = self.peek();
-        let expr = self.assignment()?;
+        let expr = self.assignment();
         if self.kind() != TokenKind::Comma {
-            return Ok(expr);
+            return expr;
         }
-        let operands = self.chain(expr, Self::assignment)?;
-        Ok(self.add(first, ExprKind::Chain(Link::Comma, operands)))
+        let operands = self.chain(expr, Self::assignment);
+        self.add(first, ExprKind::Chain(Link::Comma, operands))
     }
 
     /// `left`, and an operand after each repeat of the next token.
-    fn chain(&mut self, left: ExprId, mut operand: impl FnMut(&mut Self) -> Parsed<ExprId>) -> Parsed<List<ExprId>> {
+    fn chain(&mut self, left: ExprId, mut operand: impl FnMut(&mut Self) -> ExprId) -> List<ExprId> {
         let (link, mark) = (self.kind(), self.tree.expr_lists.mark());
         self.tree.expr_lists.stage(left);
         while self.eat(link) {
-            let next = operand(self)?;
+            let next = operand(self);
             self.tree.expr_lists.stage(next);
         }
-        Ok(self.tree.expr_lists.commit(mark))
+        self.tree.expr_lists.commit(mark)
     }
 
-    pub(super) fn assignment(&mut self) -> Parsed<ExprId> {
+    pub(super) fn assignment(&mut self) -> ExprId {
         let (first, mark) = (self.peek(), self.tree.expr_lists.mark());
-        let mut last = self.unconditional()?;
+        let mut last = self.unconditional();
         if self.kind() != TokenKind::Question {
-            return Ok(last);
+            return last;
         }
         while self.eat(TokenKind::Question) {
             self.tree.expr_lists.stage(last);
-            let result = self.nested(Self::assignment)?;
+            let result = self.nested(Self::assignment);
             self.tree.expr_lists.stage(result);
-            self.expect(TokenKind::Colon, "`:`")?;
-            last = self.unconditional()?;
+            self.expect(TokenKind::Colon, "`:`");
+            last = self.unconditional();
         }
         self.tree.expr_lists.stage(last);
         let parts = self.tree.expr_lists.commit(mark);
-        Ok(self.add(first, ExprKind::Conditional(parts)))
+        self.add(first, ExprKind::Conditional(parts))
     }
 
     /// An arrow, an assignment or a binary expression.
     #[inline]
-    fn unconditional(&mut self) -> Parsed<ExprId> {
+    fn unconditional(&mut self) -> ExprId {
         let first = self.peek();
         if first.kind == TokenKind::OpenParameters
             || first.kind == TokenKind::Name && self.kind_after() == TokenKind::Arrow
         {
             return self.arrow();
         }
-        let left = self.binary(1)?;
-        let TokenKind::Assign(assignment) = self.kind() else { return Ok(left) };
+        let left = self.binary(1);
+        let TokenKind::Assign(assignment) = self.kind() else { return left };
         self.advance();
-        let value = self.nested(Self::assignment)?;
+        let value = self.nested(Self::assignment);
         let kind = self.assign(assignment, left, value);
-        Ok(self.add(first, kind))
+        self.add(first, kind)
     }
 
     fn assign(&mut self, assignment: Assignment, target: ExprId, value: ExprId) -> ExprKind {
@@ -97,42 +80,42 @@ impl Parser<'_> {
         ExprKind::Invalid
     }
 
-    fn binary(&mut self, weakest: u8) -> Parsed<ExprId> {
+    fn binary(&mut self, weakest: u8) -> ExprId {
         let first = self.peek();
-        let mut left = self.unary()?;
+        let mut left = self.unary();
         loop {
-            let strength = precedence(self.kind());
+            let strength = self.kind().precedence();
             if strength < weakest {
-                return Ok(left);
+                return left;
             }
             let kind = if let TokenKind::Link(link) = self.kind() {
-                ExprKind::Chain(link, self.chain(left, |parser| parser.binary(strength + 1))?)
+                ExprKind::Chain(link, self.chain(left, |parser| parser.binary(strength + 1)))
             } else {
-                self.binary_operator(left, strength)?
+                self.binary_operator(left, strength)
             };
             left = self.add(first, kind);
         }
     }
 
-    fn binary_operator(&mut self, left: ExprId, strength: u8) -> Parsed<ExprKind> {
+    fn binary_operator(&mut self, left: ExprId, strength: u8) -> ExprKind {
         let operator = self.advance();
         let right = match operator.kind {
-            TokenKind::Binary(Opcode::Power) => self.nested(|parser| parser.binary(strength))?,
+            TokenKind::Binary(Opcode::Power) => self.nested(|parser| parser.binary(strength)),
             TokenKind::Bitwise => {
                 self.report_bitwise(operator);
-                self.binary(strength + 1)?
+                self.binary(strength + 1)
             }
-            _ => self.binary(strength + 1)?,
+            _ => self.binary(strength + 1),
         };
-        Ok(match operator.kind {
+        match operator.kind {
             TokenKind::Binary(opcode) => ExprKind::Binary(opcode, left, right),
             TokenKind::NotEqual => ExprKind::NotEqual(left, right),
             TokenKind::Bitwise => ExprKind::Invalid,
             _ => ExprKind::Binary(Opcode::In, left, right),
-        })
+        }
     }
 
-    fn unary(&mut self) -> Parsed<ExprId> {
+    fn unary(&mut self) -> ExprId {
         let first = self.peek();
         if !matches!(
             first.kind,
@@ -148,7 +131,7 @@ impl Parser<'_> {
         if first.kind == TokenKind::Bitwise {
             self.report_bitwise(first);
         }
-        let operand = self.nested(Self::unary)?;
+        let operand = self.nested(Self::unary);
         let kind = match first.kind {
             TokenKind::Not => ExprKind::Unary(Opcode::Not, operand),
             TokenKind::Binary(Opcode::Add) => ExprKind::Unary(Opcode::Plus, operand),
@@ -157,7 +140,7 @@ impl Parser<'_> {
             TokenKind::Bitwise => ExprKind::Invalid,
             _ => self.deletion(operand),
         };
-        Ok(self.add(first, kind))
+        self.add(first, kind)
     }
 
     fn step(&mut self, first: Token, assignment: Assignment, target: ExprId) -> ExprKind {
@@ -174,15 +157,15 @@ impl Parser<'_> {
         ExprKind::Invalid
     }
 
-    fn postfix(&mut self) -> Parsed<ExprId> {
+    fn postfix(&mut self) -> ExprId {
         let first = self.peek();
-        let mut expr = self.primary()?;
+        let mut expr = self.primary();
         loop {
             let token = self.peek();
             let kind = match token.kind {
                 TokenKind::Dot => {
                     self.advance();
-                    ExprKind::Member(expr, self.name()?.symbol)
+                    ExprKind::Member(expr, self.member_name())
                 }
                 TokenKind::OpenBracket if self.kind_after() == TokenKind::CloseBracket => {
                     self.next += 2;
@@ -190,32 +173,35 @@ impl Parser<'_> {
                 }
                 TokenKind::OpenBracket => {
                     self.advance();
-                    ExprKind::Index(expr, self.enclosed(token, Self::expression, TokenKind::CloseBracket, "`]`")?)
+                    ExprKind::Index(expr, self.enclosed(token, Self::expression, TokenKind::CloseBracket, "`]`"))
                 }
                 TokenKind::OpenParen | TokenKind::OpenParameters => {
                     self.advance();
-                    ExprKind::Call(expr, self.list(token, TokenKind::CloseParen, "`,` or `)`")?)
+                    ExprKind::Call(expr, self.list(token, TokenKind::CloseParen, "`,` or `)`"))
                 }
                 TokenKind::Step(opcode) if !token.starts_line => {
                     self.advance();
                     let kind = self.step(first, Assignment::Postfix(opcode), expr);
-                    return Ok(self.add(first, kind));
+                    return self.add(first, kind);
                 }
-                _ => return Ok(expr),
+                _ => return expr,
             };
             expr = self.add(first, kind);
         }
     }
 
-    fn enclosed(
-        &mut self,
-        opener: Token,
-        parse: fn(&mut Self) -> Parsed<ExprId>,
-        closer: TokenKind,
-        wanted: &str,
-    ) -> Parsed<ExprId> {
-        let inner = self.nested(parse)?;
-        self.close(opener, closer, wanted).map(|()| inner)
+    fn member_name(&mut self) -> Symbol {
+        if self.kind() == TokenKind::Name {
+            return self.advance().symbol();
+        }
+        self.missing("a name", None);
+        Symbol(self.tree.symbols.intern(""))
+    }
+
+    fn enclosed(&mut self, opener: Token, parse: fn(&mut Self) -> ExprId, closer: TokenKind, wanted: &str) -> ExprId {
+        let inner = self.nested(parse);
+        self.close(opener, closer, wanted);
+        inner
     }
 
     /// Parses elements, with commas between them and perhaps after the last, and then `closer`.
@@ -224,11 +210,11 @@ impl Parser<'_> {
         opener: Token,
         closer: TokenKind,
         wanted: &str,
-        mut element: impl FnMut(&mut Self) -> Parsed<()>,
-    ) -> Parsed<()> {
+        mut element: impl FnMut(&mut Self),
+    ) {
         self.nested(|parser| {
             while parser.kind() != closer {
-                element(parser)?;
+                element(parser);
                 if !parser.eat(TokenKind::Comma) {
                     break;
                 }
@@ -237,12 +223,13 @@ impl Parser<'_> {
         })
     }
 
-    fn list(&mut self, opener: Token, closer: TokenKind, wanted: &str) -> Parsed<List<ExprId>> {
+    fn list(&mut self, opener: Token, closer: TokenKind, wanted: &str) -> List<ExprId> {
         let mark = self.tree.expr_lists.mark();
         self.separated(opener, closer, wanted, |parser| {
-            parser.assignment().map(|expr| parser.tree.expr_lists.stage(expr))
-        })?;
-        Ok(self.tree.expr_lists.commit(mark))
+            let expr = parser.assignment();
+            parser.tree.expr_lists.stage(expr);
+        });
+        self.tree.expr_lists.commit(mark)
     }
 
     fn reference(&mut self, symbol: Symbol) -> ExprKind {
@@ -250,7 +237,7 @@ impl Parser<'_> {
         ExprKind::Name(symbol, self.tree.name_count - 1)
     }
 
-    fn primary(&mut self) -> Parsed<ExprId> {
+    fn primary(&mut self) -> ExprId {
         let first = self.peek();
         self.next += 1;
         let kind = match first.kind {
@@ -262,29 +249,31 @@ impl Parser<'_> {
                 ExprKind::Regex { body, flags }
             }
             TokenKind::Functino => ExprKind::Functino(first.symbol()),
-            TokenKind::TemplateStart { .. } => self.template(first)?,
+            TokenKind::TemplateStart { .. } => self.template(first),
             TokenKind::Keyword(Keyword::Null) => ExprKind::Null,
             TokenKind::Keyword(Keyword::True) => ExprKind::Logical(true),
             TokenKind::Keyword(Keyword::False) => ExprKind::Logical(false),
-            TokenKind::Keyword(Keyword::Function) => self.function_expression(first)?,
+            TokenKind::Keyword(Keyword::Function) => self.function_expression(first),
             TokenKind::OpenParen => {
-                ExprKind::Group(self.enclosed(first, Self::expression, TokenKind::CloseParen, "`)`")?)
+                ExprKind::Group(self.enclosed(first, Self::expression, TokenKind::CloseParen, "`)`"))
             }
-            TokenKind::OpenBracket => ExprKind::Array(self.list(first, TokenKind::CloseBracket, "`,` or `]`")?),
+            TokenKind::OpenBracket => ExprKind::Array(self.list(first, TokenKind::CloseBracket, "`,` or `]`")),
             TokenKind::OpenBrace => {
                 let mark = self.tree.expr_lists.mark();
-                self.separated(first, TokenKind::CloseBrace, "`,` or `}`", Self::field)?;
+                self.separated(first, TokenKind::CloseBrace, "`,` or `}`", Self::field);
                 ExprKind::Record(self.tree.expr_lists.commit(mark))
             }
+            TokenKind::Error => ExprKind::Invalid,
             _ => {
                 self.next -= 1;
-                return Err(self.unexpected("an expression", None));
+                self.missing("an expression", None);
+                ExprKind::Invalid
             }
         };
-        Ok(self.add(first, kind))
+        self.add(first, kind)
     }
 
-    fn template(&mut self, first: Token) -> Parsed<ExprKind> {
+    fn template(&mut self, first: Token) -> ExprKind {
         let (mut piece, mark) = (first, self.tree.expr_lists.mark());
         loop {
             if !self.tree.text(piece.symbol()).is_empty() {
@@ -292,19 +281,20 @@ impl Parser<'_> {
                 self.tree.expr_lists.stage(text);
             }
             if piece.kind.is_ender() {
-                return Ok(ExprKind::Template(self.tree.expr_lists.commit(mark)));
+                return ExprKind::Template(self.tree.expr_lists.commit(mark));
             }
-            let inserted = self.nested(Self::expression)?;
+            let inserted = self.nested(Self::expression);
             self.tree.expr_lists.stage(inserted);
             if !matches!(self.kind(), TokenKind::TemplateRest { .. }) {
-                return Err(self.unexpected("`}`", Some(first)));
+                self.unexpected("`}`", Some(first));
+                return ExprKind::Template(self.tree.expr_lists.commit(mark));
             }
             piece = self.advance();
         }
     }
 
     /// Stages a key and a value.
-    fn field(&mut self) -> Parsed<()> {
+    fn field(&mut self) {
         let first = self.peek();
         let symbol = match first.kind {
             TokenKind::Name | TokenKind::Banned | TokenKind::Text => Some(first.symbol()),
@@ -312,32 +302,30 @@ impl Parser<'_> {
             TokenKind::OpenBracket => None,
             TokenKind::Number => {
                 let help = format!("only text is a key: write `\"{}\"`", self.spelling(first));
-                return Err(
-                    self.fail(Diagnostic::new(Code::Syntax, first.span, "expected a key, found a number").help(help))
-                );
+                return self
+                    .fail(Diagnostic::new(Code::Syntax, first.span, "expected a key, found a number").help(help));
             }
-            _ => return Err(self.unexpected("a key", None)),
+            _ => return self.unexpected("a key", None),
         };
         self.advance();
         let key = match symbol {
             Some(symbol) => self.add(first, ExprKind::Text(symbol)),
-            None => self.enclosed(first, Self::assignment, TokenKind::CloseBracket, "`]`")?,
+            None => self.enclosed(first, Self::assignment, TokenKind::CloseBracket, "`]`"),
         };
         let value = match (first.kind, self.kind()) {
-            (_, TokenKind::OpenParen) => self.method(first)?,
+            (_, TokenKind::OpenParen) => self.method(first),
             (TokenKind::Name | TokenKind::Banned, TokenKind::Comma | TokenKind::CloseBrace) => {
                 self.next -= 1;
-                self.primary()?
+                self.primary()
             }
             _ => {
-                self.expect(TokenKind::Colon, "`:`")?;
-                self.assignment()?
+                self.expect(TokenKind::Colon, "`:`");
+                self.assignment()
             }
         };
         if let Some(symbol) = symbol {
             self.entitle(value, symbol);
         }
         self.tree.expr_lists.staged.extend([key, value]);
-        Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! Tokens to a tree, by recursive descent.
 //!
 //! A mistake whose intent is plain, such as `let` or a declaration in a block, is reported and parsed as what was meant.
-//! Any other abandons its statement, and parsing resumes at the next one, so that one run finds several.
+//! Any other is left to `recovery`. There is always a tree.
 
 mod expressions;
 mod functions;
+mod recovery;
 mod statements;
 
 use pit_diagnostics::{Code, Diagnostic, Span};
@@ -12,12 +13,7 @@ use pit_unit_format::Position;
 
 use crate::lexer::{Keyword, Lexed, Token, TokenKind};
 use crate::tree::{Expr, ExprId, ExprKind, Function, FunctionId, Name, Symbol, Tree};
-use crate::{NESTING_LIMIT, advice, report};
-
-/// The error has been reported, and the statement is given up.
-struct Abandoned;
-
-type Parsed<T> = Result<T, Abandoned>;
+use crate::{NESTING_LIMIT, Syntax};
 
 struct Parser<'source> {
     source: &'source str,
@@ -31,16 +27,17 @@ struct Parser<'source> {
     depth: u32,
     nesting_limit: u32,
     too_deep: bool,
-    /// Whether a statement was abandoned.
-    incomplete: bool,
-    /// Whether no place to resume could be found.
-    lost: bool,
+    /// The token at which the current statement was given up. Meanwhile `next` is at the end of the file.
+    stopped: Option<usize>,
+    /// The last token that was reported as unexpected.
+    blamed: Option<usize>,
+    broken: Vec<Span>,
+    is_whole: bool,
 }
 
-/// Gives the tree if the file has no syntax error, and the errors; or nothing if it nests deeper than a `nesting_limit`
-/// that is below the language's.
-pub fn parse(source: &str, lexed: Lexed, nesting_limit: u32) -> Option<(Option<Tree>, Vec<Diagnostic>)> {
-    let Lexed { tokens, symbols, numbers, regexes, errors, .. } = lexed;
+/// The tree ends where the source nests deeper than `nesting_limit`.
+pub fn parse(source: &str, lexed: Lexed, nesting_limit: u32) -> Syntax {
+    let Lexed { tokens, comments, symbols, numbers, regexes, errors, divisions, first_error } = lexed;
     let mut parser = Parser {
         source,
         tree: Tree { symbols, exprs: crate::pool::Arena::with_capacity(tokens.len()), ..Tree::default() },
@@ -53,17 +50,22 @@ pub fn parse(source: &str, lexed: Lexed, nesting_limit: u32) -> Option<(Option<T
         depth: 0,
         nesting_limit,
         too_deep: false,
-        incomplete: false,
-        lost: false,
+        stopped: None,
+        blamed: None,
+        broken: Vec::new(),
+        is_whole: true,
     };
-    parser.tree.functions.add(Function { position: Position { line: 1, column: 1 }, ..Function::default() });
-    let finished = parser.items(TokenKind::End).is_ok();
+    let (span, position) = ((0..source.len()).into(), Position { line: 1, column: 1 });
+    parser.tree.functions.add(Function { span, position, ..Function::default() });
+    let lexer_errors = parser.errors.len();
+    parser.statements(TokenKind::End, Parser::item);
     parser.tree.functions[Tree::TOP].items = parser.tree.items.commit(0);
-    if parser.too_deep && nesting_limit < NESTING_LIMIT {
-        return None;
-    }
-    let sound = finished && !parser.incomplete && parser.errors.iter().all(|error| error.code != Code::Syntax);
-    Some((sound.then_some(parser.tree), parser.errors))
+
+    let Parser { tokens, tree, mut errors, broken, is_whole, too_deep, .. } = parser;
+    let is_guess = |error: &mut Diagnostic| first_error.zip(error.span).is_some_and(|(at, span)| span.start >= at);
+    errors.extract_if(lexer_errors.., is_guess).for_each(drop);
+    let is_whole = is_whole && errors.iter().all(|error| error.code != Code::Syntax);
+    Syntax { tokens, comments, tree, broken, errors, is_whole, divisions, is_deep: too_deep }
 }
 
 impl<'source> Parser<'source> {
@@ -100,32 +102,46 @@ impl<'source> Parser<'source> {
         self.eat(TokenKind::Keyword(keyword))
     }
 
+    /// Takes the token, or stops.
     #[inline]
-    fn expect(&mut self, kind: TokenKind, wanted: &str) -> Parsed<Token> {
-        if self.kind() == kind { Ok(self.advance()) } else { Err(self.unexpected(wanted, None)) }
+    fn expect(&mut self, kind: TokenKind, wanted: &str) -> Option<Token> {
+        if self.kind() == kind {
+            return Some(self.advance());
+        }
+        self.unexpected(wanted, None);
+        None
     }
 
     /// Like `expect`, for the bracket that closes `opener`.
     #[inline]
-    fn close(&mut self, opener: Token, kind: TokenKind, wanted: &str) -> Parsed<()> {
-        if self.eat(kind) { Ok(()) } else { Err(self.unexpected(wanted, Some(opener))) }
+    fn close(&mut self, opener: Token, kind: TokenKind, wanted: &str) {
+        if !self.eat(kind) {
+            self.unexpected(wanted, Some(opener));
+        }
     }
 
     fn spelling(&self, token: Token) -> &'source str {
         &self.source[token.span.range()]
     }
 
+    #[inline]
     fn last_span(&self) -> Span {
-        self.tokens[self.next - 1].span
+        self.tokens[self.stopped.unwrap_or(self.next).saturating_sub(1)].span
     }
 
-    /// An expression from `first` to the last token taken.
+    /// From `first` to the last token taken. It is empty if `first` was not taken.
+    #[inline]
+    fn span_from(&self, first: Token) -> Span {
+        let end = self.last_span().end;
+        Span { start: first.span.start.min(end), end }
+    }
+
     #[inline]
     fn add(&mut self, first: Token, kind: ExprKind) -> ExprId {
-        self.tree.exprs.add(Expr { kind, span: first.span.to(self.last_span()), position: first.position })
+        self.tree.exprs.add(Expr { kind, span: self.span_from(first), position: first.position })
     }
 
-    fn name(&mut self) -> Parsed<Name> {
+    fn name(&mut self) -> Option<Name> {
         if self.kind() == TokenKind::Banned {
             self.report_banned(self.peek(), Some("choose another name"));
             self.tokens[self.next].kind = TokenKind::Name;
@@ -135,89 +151,16 @@ impl<'source> Parser<'source> {
 
     /// Parses something that is one level deeper, and that the last token taken opened.
     #[inline]
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth == self.nesting_limit {
-            (self.too_deep, self.lost) = (true, true);
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        if self.depth == self.nesting_limit && self.stopped.is_none() {
+            self.too_deep = true;
             let message = format!("this is nested more than {NESTING_LIMIT} deep");
             let help = "give some of the inner parts names of their own";
-            return Err(self.fail(Diagnostic::new(Code::Syntax, self.last_span(), message).help(help)));
+            self.fail(Diagnostic::new(Code::Syntax, self.last_span(), message).help(help));
         }
         self.depth += 1;
         let parsed = parse(self);
         self.depth -= 1;
         parsed
-    }
-
-    fn report(&mut self, error: Diagnostic) {
-        report(&mut self.errors, || error);
-    }
-
-    fn fail(&mut self, error: Diagnostic) -> Abandoned {
-        self.report(error);
-        Abandoned
-    }
-
-    fn report_banned(&mut self, token: Token, help: Option<&str>) {
-        let word = self.spelling(token);
-        let error = Diagnostic::new(Code::BannedWord, token.span, format!("`{word}` is not a word of Pit"));
-        self.report(error.help(help.unwrap_or(advice::for_banned_word(word))));
-    }
-
-    fn report_bitwise(&mut self, token: Token) {
-        let operator = self.spelling(token);
-        let error = Diagnostic::new(Code::BitwiseOperator, token.span, format!("Pit has no `{operator}` operator"));
-        self.report(error.help(advice::for_bitwise_operator(operator)));
-    }
-
-    #[cold]
-    fn unexpected(&mut self, wanted: &str, opener: Option<Token>) -> Abandoned {
-        let token = self.peek();
-        let found = match token.kind {
-            // The lexer has reported it.
-            TokenKind::Error => return Abandoned,
-            TokenKind::Banned => {
-                self.report_banned(token, None);
-                return Abandoned;
-            }
-            TokenKind::End => "the end of the file".to_owned(),
-            TokenKind::Text => "a text".to_owned(),
-            TokenKind::Regex => "a regex".to_owned(),
-            TokenKind::TemplateStart { .. } => "a template".to_owned(),
-            TokenKind::TemplateRest { .. } => "`}`".to_owned(),
-            _ => format!("`{}`", self.spelling(token)),
-        };
-        let mut error = Diagnostic::new(Code::Syntax, token.span, format!("expected {wanted}, found {found}"));
-        if let Some(opener) = opener.filter(|opener| opener.position.line != token.position.line) {
-            error = error.related(opener.span, "this is still open");
-        }
-        let before = self.next.checked_sub(1).map_or("", |before| self.spelling(self.tokens[before]));
-        self.fail(error.help_if_any(advice::for_unexpected(before, self.spelling(token))))
-    }
-
-    /// Moves to the first statement after the error in the one that starts at token `start`, or to the `}` after it.
-    fn resume(&mut self, start: usize) -> Parsed<()> {
-        self.incomplete = true;
-        let mut depth = 0;
-        for (index, token) in self.tokens.iter().enumerate().skip(start).take_while(|_| !self.lost) {
-            let starts_statement = match token.kind {
-                TokenKind::Keyword(keyword) => {
-                    !matches!(keyword, Keyword::Else | Keyword::While | Keyword::Disruption | Keyword::In)
-                }
-                TokenKind::Banned => !matches!(self.spelling(*token), "catch" | "finally"),
-                kind => matches!(kind, TokenKind::Name | TokenKind::Number | TokenKind::Text),
-            };
-            let resumes = token.kind == TokenKind::CloseBrace && self.function != Tree::TOP
-                || starts_statement && token.starts_line;
-            if depth == 0 && resumes && index > start && index >= self.next {
-                self.next = index;
-                return Ok(());
-            }
-            depth += token.kind.depth_change();
-            if depth < 0 {
-                break;
-            }
-        }
-        self.lost = true;
-        Err(Abandoned)
     }
 }

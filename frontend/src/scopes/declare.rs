@@ -144,6 +144,11 @@ impl Resolver<'_> {
             None => format!("the variable `{name}` is never read"),
         };
         let help = || format!("remove it, or name it `_{name}` to keep it");
-        report(self.warnings, || Diagnostic::new(Code::Unused, binding.name.span, message).help(help()));
+        let is_named_once =
+            !binding.is_reassigned && binding.function.is_none_or(|function| !self.out.of(function).is_recursive);
+        report(self.warnings, || {
+            let warning = Diagnostic::new(Code::Unused, binding.name.span, message).help(help());
+            warning.replace_if_any(binding.name.span, is_named_once.then(|| format!("_{name}")).as_deref())
+        });
     }
 }

@@ -7,7 +7,7 @@ use super::{Activity, BindingId, BindingKind, ImportKind, Meaning, Mention, Reso
 use crate::globals::{self, Form};
 use crate::pool::List;
 use crate::tree::{Assignment, ExprId, ExprKind, Symbol};
-use crate::{REPORT_LIMIT, advice, report};
+use crate::{Keyword, REPORT_LIMIT, TokenKind, advice, report};
 
 impl Resolver<'_> {
     /// Nothing here depends on the order of evaluation, so the left operand goes last, by a loop.
@@ -193,20 +193,26 @@ impl Resolver<'_> {
         let declared = declared.map(|binding| tree.text(binding.name.symbol));
         let before_mark = name.split_once('?').filter(|(before, _)| declared.clone().any(|name| name == *before));
         let globals = globals::all().filter(|global| code == Code::Unbound && global.form != Form::Unsupported);
-        let help = if let Some((before, _)) = before_mark {
-            format!("`?` can be part of a name: write `{before} ? a : b` for a ternary, and a plain `.` for `?.`")
+        let error = Diagnostic::new(code, span, format!("`{name}` is not declared"));
+        self.error(if let Some((before, _)) = before_mark {
+            error.help(format!(
+                "`?` can be part of a name: write `{before} ? a : b` for a ternary, and a plain `.` for `?.`"
+            ))
         } else if self.kind.is_builtin() && name.starts_with("__") {
-            "a native must be called directly, with one argument for each of its parameters".to_owned()
+            error.help("a native must be called directly, with one argument for each of its parameters")
         } else if let Some(advice) = advice::for_unbound(name).filter(|_| code == Code::Unbound) {
-            advice
+            let (error, top) = (error.help(advice), Span::at(self.syntax.tokens[0].span.start));
+            match advice::is_core_module(name) {
+                true => error.fix(format!("Import `{name}`"), top, format!("def {name} = use(\"{name}\")\n")),
+                false => error.replace_if_any(span, advice::word_for(name)),
+            }
         } else if let Some(near) = closest(name, declared.chain(globals.map(|global| global.name))) {
-            format!("did you mean `{near}`?")
+            error.suggest(span, near)
         } else if name.starts_with('$') {
-            "names that start with `$` are endowments, and there is none of this name".to_owned()
+            error.help("names that start with `$` are endowments, and there is none of this name")
         } else {
-            format!("declare it with `var {name} = ...` at the top level of a function or of the file")
-        };
-        self.error(Diagnostic::new(code, span, format!("`{name}` is not declared")).help(help));
+            error.help(format!("declare it with `var {name} = ...` at the top level of a function or of the file"))
+        });
     }
 
     fn add_import(&mut self, callee: ExprId, path: Option<&ExprId>, kind: ImportKind) -> bool {
@@ -301,7 +307,13 @@ impl Resolver<'_> {
         };
         let error =
             Diagnostic::new(Code::AssignConst, span, format!("`{name}` is a constant, and cannot be assigned to"));
-        self.error(error.related(declared, label).help(help));
+        let error = error.related(declared, label).help(help);
+        self.error(match self.syntax.tokens_before(declared.start).last() {
+            Some(keyword) if keyword.kind == TokenKind::Keyword(Keyword::Def) => {
+                error.fix(format!("Declare `{name}` with `var`"), keyword.span, "var")
+            }
+            _ => error,
+        });
     }
 
     /// The `def` that makes the binding constant at `span`. One that follows a `var` counts only from where it stands.

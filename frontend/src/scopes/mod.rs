@@ -11,7 +11,7 @@ use pit_unit_format::Opcode;
 use crate::globals::Global;
 use crate::pool::{Arena, Id, List};
 use crate::tree::{ExprId, ExprKind, FunctionId, Item, Name, Symbol, Tree};
-use crate::{CAPTURE_LIMIT, Kind};
+use crate::{CAPTURE_LIMIT, Kind, Syntax};
 
 pub type BindingId = Id<Binding>;
 
@@ -168,6 +168,7 @@ struct Frame {
 }
 
 struct Resolver<'tree> {
+    syntax: &'tree Syntax,
     tree: &'tree Tree,
     kind: Kind,
     out: Scopes,
@@ -185,7 +186,13 @@ struct Resolver<'tree> {
     loops: Vec<Option<Name>>,
 }
 
-pub fn resolve(tree: &Tree, kind: Kind, errors: &mut Vec<Diagnostic>, warnings: &mut Vec<Diagnostic>) -> Scopes {
+pub(crate) fn resolve(
+    syntax: &Syntax,
+    kind: Kind,
+    errors: &mut Vec<Diagnostic>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Scopes {
+    let tree = &syntax.tree;
     let out = Scopes {
         steps: vec![Step::default(); tree.items.len()],
         functions: vec![Scope::default(); tree.functions.len()],
@@ -193,6 +200,7 @@ pub fn resolve(tree: &Tree, kind: Kind, errors: &mut Vec<Diagnostic>, warnings: 
         ..Scopes::default()
     };
     let mut resolver = Resolver {
+        syntax,
         tree,
         kind,
         out,
@@ -253,7 +261,7 @@ impl Resolver<'_> {
         (step.mentions, step.activity) = (self.out.mentions.commit(mark), self.frame.activity);
         if let Some(binding) = step.binding {
             let binding = &mut self.out.bindings[binding];
-            binding.holds_functions |= step.mentions.len() > 0;
+            binding.holds_functions |= !step.mentions.is_empty();
             if binding.kind == BindingKind::Variable && binding.step != self.frame.step {
                 step.activity = step.activity.max(Activity::Stores);
             }

@@ -73,12 +73,11 @@ impl Resolver<'_> {
             );
         } else if let Some(label) = label.filter(|&label| self.find_label(label).is_none()) {
             let text = self.tree.text(label.symbol);
-            let help = match closest(text, self.labels().map(|label| self.tree.text(label.symbol))) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None => format!("label a loop by writing `{text}:` before it"),
-            };
-            let message = format!("no loop around this is labelled `{text}`");
-            self.error(Diagnostic::new(Code::Label, label.span, message).help(help));
+            let error = Diagnostic::new(Code::Label, label.span, format!("no loop around this is labelled `{text}`"));
+            self.error(match closest(text, self.labels().map(|label| self.tree.text(label.symbol))) {
+                Some(near) => error.suggest(label.span, near),
+                None => error.help(format!("label a loop by writing `{text}:` before it")),
+            });
         }
     }
 
@@ -95,12 +94,12 @@ impl Resolver<'_> {
         let function = &self.tree.functions[self.frame.function];
         if let Some(handler) = function.handler {
             let error = Diagnostic::new(Code::GoWithHandler, span, "`go` cannot leave a function that has a handler");
-            self.error(error.related(handler.keyword, "the handler").help(RETURN));
+            self.error(error.related(handler.keyword, "the handler").help(RETURN).replace(span, "return"));
         }
         if let Some(inner) = function.first_inner {
             let error =
                 Diagnostic::new(Code::GoWithClosure, span, "`go` cannot leave a function that contains another");
-            self.error(error.related(inner, "the inner function").help(RETURN));
+            self.error(error.related(inner, "the inner function").help(RETURN).replace(span, "return"));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use pit_diagnostics::Diagnostics;
-use pit_frontend::{Kind, compile};
+use pit_frontend::{Kind, Syntax, compile};
 use pit_library::{CORE_MODULES, PRELUDE};
 
 const PIECES: &[&str] = &[
@@ -67,8 +67,22 @@ fn damaged_sources() {
         }
         let found = compile(&source, Kind::CoreModule).map_or_else(|errors| errors, |compiled| compiled.warnings);
         let found = Diagnostics::of_file("test.cm", &source, found);
+        if let Ok(text) = str::from_utf8(&source) {
+            let syntax = Syntax::parse(text);
+            assert!(syntax.is_whole || found.has_errors(), "seed {seed}");
+            assert!(syntax.tree.exprs.iter().all(|(_, expr)| text.get(expr.span.range()).is_some()), "seed {seed}");
+            assert!(nothing_is_lost(text, &syntax), "seed {seed}");
+        }
         assert!(found.is_empty() || found.render(false).starts_with("test.cm:"), "seed {seed}");
     }
+}
+
+/// Whether all but white space is in a token or a comment.
+fn nothing_is_lost(text: &str, syntax: &Syntax) -> bool {
+    let mut rest = text.as_bytes().to_vec();
+    let spans = syntax.tokens.iter().map(|token| token.span).chain(syntax.comments.iter().copied());
+    spans.for_each(|span| rest[span.range()].fill(b' '));
+    rest.trim_ascii().is_empty()
 }
 
 /// Programs that are valid by construction, and dense in closures, handlers, defaults and jumps.

@@ -1,8 +1,10 @@
 //! The front end, through `compile`. `UPDATE_EXPECT=1 cargo test -p pit-frontend` records new listings and messages.
 
 mod early;
+mod fixes;
 mod fuzz;
 mod mcode;
+mod recovery;
 mod rejections;
 mod rendering;
 mod scale;
