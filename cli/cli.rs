@@ -11,7 +11,7 @@ use pit_image::Target;
 use pit_packages::Fetching;
 
 use crate::commands::audit::{ExplainArgs, ProfileArgs, SizeArgs, WhyArgs};
-use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, InspectArgs, RunArgs, TestArgs};
+use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, FmtArgs, InspectArgs, RunArgs, TestArgs};
 use crate::link::LinkArgs;
 use crate::ninja::NinjaArgs;
 use crate::packages::PackageCommand;
@@ -63,6 +63,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Run a package's tests
     Test(TestArgs),
+    /// Lay out source files in the one style
+    Fmt(FmtArgs),
     /// Compile one file to a unit
     Compile(CompileArgs),
     /// Show what a unit, an executable or a linked program holds

@@ -182,6 +182,6 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostics {
     file_error(path, Diagnostic::new(code, None, message))
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Diagnostics {
+pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostics {
     file_error(path, Diagnostic::new(Code::Manifest, None, format!("this cannot be written: {error}")))
 }

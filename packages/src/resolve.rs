@@ -19,6 +19,11 @@ pub enum Extension {
 }
 
 impl Extension {
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.as_os_str().as_encoded_bytes();
+        [Self::Module, Self::Program].into_iter().find(|extension| name.ends_with(extension.suffix().as_bytes()))
+    }
+
     pub const fn suffix(self) -> &'static str {
         match self {
             Self::Module => ".cm",
@@ -227,8 +232,7 @@ impl Packages {
 
     /// Also gives an error for each directory that cannot be read, and each source that is a link to nothing.
     fn walk(&self, package: &Arc<Package>, start: &Path, directory_limit: usize) -> (Vec<Source>, Diagnostics) {
-        let is_source =
-            |name: &str| [Extension::Module, Extension::Program].iter().any(|it| name.ends_with(it.suffix()));
+        let is_source = |name: &str| Extension::of(name.as_ref()).is_some();
         let prefix = relative(start, &package.root).filter(|path| !path.is_empty()).map(|path| path + "/");
         let mut waiting = vec![(start.to_owned(), prefix.unwrap_or_default())];
         let (mut seen, mut sources, mut errors) = (FxHashSet::default(), Vec::new(), Diagnostics::default());

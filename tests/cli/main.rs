@@ -2,6 +2,7 @@
 
 mod commands;
 mod embedding;
+mod formatting;
 mod linking;
 mod logging;
 #[cfg(target_os = "linux")]
