@@ -38,6 +38,21 @@ const EXPORTS: &[(&str, Version, &str)] = &[
          tzset uname unlink usleep write writev",
     ),
     (LIBC, Version(2, 5), "alarm fchmod fchown mallopt setitimer"),
+    (
+        LIBC,
+        Version(2, 5),
+        "bind connect freeaddrinfo gai_strerror getaddrinfo getpeername getsockname getsockopt listen mkdtemp mkstemp \
+         posix_spawn_file_actions_adddup2 posix_spawn_file_actions_destroy posix_spawn_file_actions_init \
+         posix_spawnattr_destroy posix_spawnattr_init posix_spawnattr_setflags posix_spawnattr_setsigdefault setrlimit \
+         recv send setsockopt shutdown sigaddset socket waitpid",
+    ),
+    (LIBC, Version(2, 5), "clone execve sigfillset sigprocmask"),
+    (LIBC, Version(3, 2), "epoll_ctl epoll_wait"),
+    (LIBC, Version(9, 0), "epoll_create1 pipe2"),
+    (LIBC, Version(10, 0), "accept4"),
+    (LIBC, Version(15, 0), "posix_spawn"),
+    // Only the Mach-O test loader uses this. The checker refuses an image that does.
+    (LIBC, Version(29, 0), "posix_spawn_file_actions_addchdir_np"),
     (LIBC, Version(3, 0), "flistxattr realpath"),
     (LIBC, Version(3, 4), "__xpg_strerror_r sched_getaffinity"),
     (LIBC, Version(4, 0), "fdopendir mkdirat openat unlinkat"),

@@ -1,5 +1,7 @@
 //! An actor's own state, which only the thread that is running its turn may touch.
 
+use alloc::boxed::Box;
+use core::any::Any;
 use core::ops::{Deref, DerefMut};
 use core::sync::atomic::{AtomicU64, Ordering};
 
@@ -28,6 +30,8 @@ pub struct Actor {
     random_state: Option<u64>,
     pub(crate) post: Post,
     pub(crate) kept_trace: KeptTrace,
+    /// What it has open. The type is hidden so that a program which opens nothing links no code to close it.
+    pub(crate) belongings: Option<Box<dyn Any>>,
 }
 
 /// Owns an actor and its module variables.
@@ -46,6 +50,7 @@ impl OwnedActor {
             random_state: None,
             post: Post::default(),
             kept_trace: None,
+            belongings: None,
         };
         // SAFETY: the span ends with room for an actor.
         unsafe { owned.address().write(actor) };

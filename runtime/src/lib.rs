@@ -32,6 +32,7 @@ pub mod text;
 mod trace;
 mod tuple;
 mod unheard;
+mod world;
 
 pub use pit_abi::Value;
 

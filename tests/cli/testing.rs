@@ -53,6 +53,7 @@ fn the_examples_pass_their_own_tests() {
     for flag in ["--vm", "", "--release"] {
         let run = |line: String| finish(pit(repository()).args(line.split_whitespace())).quiet_success();
         assert!(run(format!("test {flag} examples/hello")).ends_with("\n1 passed, 0 failed\n"));
+        assert!(run(format!("test {flag} examples/service")).ends_with("\n1 passed, 0 failed\n"));
         let ledger = run(format!("test {flag} --all examples/ledger"));
         for file in ["tests/reports.cm", "journal/tests/journal.cm", "layout/tests/layout.cm", "money/tests/money.cm"] {
             assert!(ledger.contains(&format!("ok   {file} test_")), "{ledger}");

@@ -36,7 +36,8 @@ pub fn examples(scratch: &Path) -> Vec<Case> {
             cases.push(Case {
                 name,
                 program: directory.join("main.ce"),
-                status: stderr.contains("error: unhandled disruption").into(),
+                // An underling may disrupt in a later turn, and the program still succeed.
+                status: (stderr.contains("error: unhandled disruption") && stderr.contains("at <top>")).into(),
                 stdout: Some(stdout.unwrap_or_default()),
                 stderr: Some(stderr),
                 ..Case::default()

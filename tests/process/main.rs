@@ -12,3 +12,4 @@ mod streams;
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
+mod world;

@@ -273,10 +273,17 @@ macro_rules! for_each_native {
             ReadFileText files::read_file_text(path) -> Plain(TEXT.or(NUMBER)), [ALLOCATES, OBSERVES];
             WriteFile files::write_file(path, data) -> Plain(NULL.or(NUMBER)), [OBSERVES];
             AppendFile files::append_file(path, data) -> Plain(NULL.or(NUMBER)), [OBSERVES];
-            FileStatus files::file_status(path) -> Array(TEXT.or(NUMBER), NUMBER), [ALLOCATES, OBSERVES];
+            FileStatus files::file_status(path, follows_links) -> Array(TEXT.or(NUMBER), NUMBER), [ALLOCATES, OBSERVES];
             ListDirectory files::list_directory(path) -> Array(TEXT, NUMBER), [ALLOCATES, OBSERVES];
             MakeDirectories files::make_directories(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
             RemoveFile files::remove_file(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            RemoveDirectory files::remove_directory(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            SetMode files::set_mode(path, mode) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            MakeLink files::make_link(path, target) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            ReadLink files::read_link(path) -> Plain(TEXT.or(NUMBER)), [ALLOCATES, OBSERVES];
+            WorkingDirectory files::working_directory() -> Plain(TEXT.or(NUMBER)), [ALLOCATES, OBSERVES];
+            ChangeDirectory files::change_directory(path) -> Plain(NULL.or(NUMBER)), [OBSERVES];
+            MakeTemporary files::make_temporary(prefix, is_directory) -> Plain(TEXT.or(NUMBER)), [ALLOCATES, OBSERVES];
             RenameFile files::rename_file(from, to) -> Plain(NULL.or(NUMBER)), [OBSERVES];
             ReadInput files::read_input(count) -> Plain(BLOB.or(NUMBER)), [ALLOCATES, OBSERVES];
             ReadInputText files::read_input_text() -> Plain(TEXT.or(NUMBER)), [ALLOCATES, OBSERVES];
@@ -293,6 +300,71 @@ macro_rules! for_each_native {
             WallClock files::wall_clock() -> Fraction(NONE), [OBSERVES];
             MonotonicClock files::monotonic_clock() -> Whole(0.0, i64::MAX as f64, NONE), [OBSERVES];
             ExitProcess files::exit_process(status) -> Plain(NONE), [OBSERVES];
+
+            // The outside world. An attempt gives false if it would block, and true if it has failed.
+            AwaitChange streams::await_change(function) -> Plain(NUMBER), [ALLOCATES, OBSERVES, KEEPS];
+            SetbackReason streams::setback_reason() -> Plain(TEXT), [ALLOCATES, OBSERVES];
+            CloseHandle streams::close_handle(handle) -> Plain(NULL), [OBSERVES];
+            OpenStream streams::open_stream(path) -> Plain(attempt(NUMBER)), [OBSERVES];
+            ReadStream streams::read_stream(handle, most) -> Plain(attempt(BLOB.or(NULL))), [ALLOCATES, OBSERVES];
+            ReadStreamLines streams::read_stream_lines(handle, longest) -> Plain(attempt(TEXT.or(NULL))), [ALLOCATES, OBSERVES];
+            PutStream streams::put_stream(handle, data) -> Plain(attempt(NULL)), [OBSERVES];
+            SendStream streams::send_stream(handle) -> Plain(attempt(NULL)), [OBSERVES];
+            FinishStream streams::finish_stream(handle) -> Plain(attempt(NULL)), [OBSERVES];
+            LossyText streams::lossy_text(data) -> Plain(TEXT), [ALLOCATES, OBSERVES];
+            HasInput streams::has_input(handle) -> Plain(LOGICAL), [OBSERVES];
+            IsQuiet streams::is_quiet(handle) -> Plain(LOGICAL), [OBSERVES];
+
+            OpenFile open_files::open_file(path, mode) -> Plain(attempt(NUMBER)), [OBSERVES];
+            ReadOpenFile open_files::read_open_file(handle, count) -> Plain(attempt(BLOB)), [ALLOCATES, OBSERVES];
+            ReadOpenLine open_files::read_open_line(handle) -> Plain(attempt(TEXT.or(NULL))), [ALLOCATES, OBSERVES];
+            WriteOpenFile open_files::write_open_file(handle, data) -> Plain(attempt(NULL)), [OBSERVES];
+            SeekOpenFile open_files::seek_open_file(handle, offset, base) -> Plain(attempt(NUMBER)), [OBSERVES];
+            FlushOpenFile open_files::flush_open_file(handle) -> Plain(attempt(NULL)), [OBSERVES];
+            CheckOpenFile open_files::check_open_file(handle) -> Plain(attempt(NULL)), [OBSERVES];
+
+            IsHostAddress sockets::is_host_address(host) -> Plain(LOGICAL), [];
+            BeginLookup sockets::begin_lookup(name) -> Plain(attempt(NUMBER)), [OBSERVES];
+            BeginConnection sockets::begin_connection(place, port) -> Plain(attempt(NUMBER)), [OBSERVES];
+            ConfirmConnection sockets::confirm_connection(handle) -> Plain(attempt(NULL)), [OBSERVES];
+            BeginListening sockets::begin_listening(place, port) -> Array(NUMBER.or(TEXT).or(NULL), LOGICAL), [ALLOCATES, OBSERVES];
+            AcceptConnection sockets::accept_connection(handle) -> Array(NUMBER.or(TEXT).or(NULL), attempt(NULL)), [ALLOCATES, OBSERVES];
+            StopListening sockets::stop_listening(handle) -> Plain(NULL), [OBSERVES];
+
+            WholeEnvironment processes::whole_environment() -> Array(TEXT, NONE), [ALLOCATES, OBSERVES];
+            MayExecute processes::may_execute(path) -> Plain(attempt(NULL)), [OBSERVES];
+            StartChild processes::start_child(path, words, environment, directory, plumbing) -> Array(NUMBER.or(NULL), LOGICAL), [ALLOCATES, OBSERVES];
+            ChildEnding processes::child_ending(handle) -> Plain(attempt(NUMBER.or(TEXT))), [ALLOCATES, OBSERVES];
+            SignalChild processes::signal_child(handle, name) -> Plain(attempt(NULL)), [OBSERVES];
+            IsSignal processes::is_signal(name) -> Plain(LOGICAL), [];
+            HeedSignal processes::heed_signal(name) -> Plain(attempt(NUMBER)), [OBSERVES];
+            NextSignal processes::next_signal(handle) -> Plain(attempt(NULL)), [OBSERVES];
+
+            ReadHead http::read_head(handle, is_request, limit) -> Data, [ALLOCATES, OBSERVES];
+            ReadBody http::read_body(handle) -> Plain(attempt(BLOB.or(NULL))), [ALLOCATES, OBSERVES];
+            RejectionStatus http::rejection_status() -> Whole(400.0, 599.0, NULL), [OBSERVES];
+            // It reads everything that the headers hold.
+            PutHead http::put_head(handle, start, headers, defaults) -> Plain(attempt(NULL)), [ALLOCATES, OBSERVES];
+            PutBody http::put_body(handle, data, is_wanted) -> Plain(attempt(NULL)), [OBSERVES];
+            PutChunk http::put_chunk(handle, data) -> Plain(attempt(NULL)), [OBSERVES];
+            PercentEncode http::percent_encode(source, kept) -> Plain(TEXT), [ALLOCATES];
+            PercentDecode http::percent_decode(source) -> Plain(TEXT.or(NULL)), [ALLOCATES];
+
+            Sha256 bytes::sha256(data) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            BeginSha256 bytes::begin_sha256() -> Plain(NUMBER), [OBSERVES];
+            ContinueSha256 bytes::continue_sha256(handle, data) -> Plain(attempt(BLOB.or(NULL))), [ALLOCATES, OBSERVES];
+            Blake3 bytes::blake3(data) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            BeginBlake3 bytes::begin_blake3() -> Plain(NUMBER), [OBSERVES];
+            ContinueBlake3 bytes::continue_blake3(handle, data) -> Plain(attempt(BLOB.or(NULL))), [ALLOCATES, OBSERVES];
+            Crc32 bytes::crc32(data, so_far) -> Whole(0.0, u32::MAX as f64, NONE), [OBSERVES];
+            ToBase64 bytes::to_base64(data, is_for_url) -> Plain(TEXT), [ALLOCATES, OBSERVES];
+            FromBase64 bytes::from_base64(source) -> Plain(BLOB.or(NULL)), [ALLOCATES, OBSERVES];
+            Gzip bytes::gzip(data, level) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            Gunzip bytes::gunzip(data, limit) -> Plain(BLOB.or(NULL)), [ALLOCATES, OBSERVES];
+            RandomBytes bytes::random_bytes(count) -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            CsvParse csv::csv_parse(source, separator, is_ragged) -> Data, [ALLOCATES];
+            // It reads everything that the rows hold.
+            CsvEncode csv::csv_encode(rows, separator) -> Plain(TEXT.or(NULL)), [ALLOCATES];
         }
     };
 }
@@ -347,6 +419,10 @@ pub mod rows {
     pub const BLOB: Kinds = Kinds::BLOB;
     pub const REGEX: Kinds = Kinds::REGEX;
     pub const ACTOR: Kinds = Kinds::ACTOR;
+    /// A result of these kinds, or the logical of a setback.
+    pub const fn attempt(kinds: Kinds) -> Kinds {
+        kinds.or(LOGICAL)
+    }
     /// No fit number is greater than this in magnitude.
     pub const FIT: f64 = (1u64 << 55) as f64;
     /// The greatest length of an array or a text. Growing past it is running out of memory.

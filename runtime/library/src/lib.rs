@@ -22,19 +22,26 @@ pub const PRELUDE: &str = source!(
 pub static CORE_MODULES: &[(&str, &str)] = &[
     ("assert", source!("core/assert.cm")),
     ("blob", source!("core/blob.cm")),
+    ("bytes", source!("core/bytes.cm")),
     ("cli", source!("core/cli.cm")),
+    ("csv", source!("core/csv.cm")),
     ("data", source!("core/data.cm")),
     ("fd", source!("core/fd.cm")),
     ("file", source!("core/file.cm")),
     ("fit", source!("core/fit.cm")),
+    ("http", source!("core/http/messages.cm", "core/http/server.cm", "core/http/client.cm")),
     ("json", source!("core/json.cm")),
     ("math/cycles", source!("core/math/cycles.cm", "core/math/members.cm")),
     ("math/degrees", source!("core/math/degrees.cm", "core/math/members.cm")),
     ("math/radians", source!("core/math/radians.cm", "core/math/members.cm")),
+    ("net", source!("core/net.cm")),
     ("os", source!("core/os.cm")),
     ("path", source!("core/path.cm")),
+    ("process", source!("core/process.cm")),
     ("random", source!("core/random.cm")),
     ("regex", source!("core/regex.cm")),
+    ("signal", source!("core/signal.cm")),
+    ("stream", source!("core/stream.cm")),
     ("table", source!("core/table.cm")),
     ("time", source!("core/time.cm")),
     ("toml", source!("core/toml/decode.cm", "core/toml/encode.cm")),
@@ -44,6 +51,8 @@ pub static CORE_MODULES: &[(&str, &str)] = &[
 pub const BYTES_MODULE: &str = "embedded/bytes";
 /// The module that shows the driver of `pit test` the trace of a disruption that it has handled.
 const TRACES_MODULE: &str = "testing/traces";
+/// What the modules that wait for the outside world have in common.
+const WAITING_MODULE: &str = "internal/waiting";
 
 /// The canonical name and the source of the core module that a `use` path names, with or without its `.cm`.
 pub fn core_module(path: &str) -> Option<(&'static str, &'static str)> {
@@ -51,6 +60,7 @@ pub fn core_module(path: &str) -> Option<(&'static str, &'static str)> {
         "math" => "math/radians",
         BYTES_MODULE => return Some((BYTES_MODULE, source!("core/embedded/bytes.cm"))),
         TRACES_MODULE => return Some((TRACES_MODULE, source!("core/testing/traces.cm"))),
+        WAITING_MODULE => return Some((WAITING_MODULE, source!("core/internal/waiting.cm"))),
         name => name,
     };
     CORE_MODULES.iter().copied().find(|&(canonical, _)| canonical == name)

@@ -3,6 +3,9 @@
 //! Handing a short turn to another core costs more than running it. So the pool times some turns, and while they are
 //! short, one thread runs them all and the lock stays in its cache. A sleeping thread, the watcher, wakes now and then
 //! to see whether that thread has got stuck in a long turn, and to fire timers.
+//!
+//! Once anything waits for the outside world, one thread that has no turn to run sleeps in the poller. So the thread
+//! that hears of an event is the one that handles it.
 
 use alloc::vec::Vec;
 use core::mem::{replace, swap, take};
@@ -11,7 +14,7 @@ use pit_abi::Value;
 
 use super::scheduler::{Claim, Scheduler};
 use super::timers::Timers;
-use super::{Packet, threads};
+use super::{Packet, Source, threads};
 use crate::actor::{OwnedActor, Thread};
 use crate::heap::nursery;
 use crate::system::stack::Stack;
@@ -28,6 +31,8 @@ const WATCH_INTERVAL: u64 = 500_000;
 const LONGEST_SLEEP: u64 = 3600 * NANOSECONDS_PER_SECOND;
 /// Rule 4 of section 10.2: after this many turns in a row, a timer may fire.
 const TIMER_PERIOD: u64 = 1_000;
+/// A busy pool polls once it has run the turns that were queued at its last poll, and this many more.
+const POLL_PERIOD: u64 = 32;
 
 struct Pool {
     scheduler: Scheduler,
@@ -45,6 +50,13 @@ struct Pool {
     /// The thread that began the latest turn.
     last_claimant: usize,
     average_turn: u64,
+    is_polling: bool,
+    /// The count of turns at which to poll without being idle.
+    next_poll: u64,
+    /// The count of turns when a thread last found the pool idle, with another in the poller.
+    watched_turns: u64,
+    /// Room for the poller's results.
+    woken: Vec<&'static Source>,
 }
 
 // SAFETY: nothing in an actor is tied to a thread between its turns, and the programs in turns are static.
@@ -89,6 +101,10 @@ pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
         streak: 1,
         last_claimant: 0,
         average_turn: LONG_TURN,
+        is_polling: false,
+        next_poll: POLL_PERIOD,
+        watched_turns: 0,
+        woken: Vec::new(),
     });
     work(locked, thread)
 }
@@ -106,6 +122,9 @@ fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
     let mut effects = Vec::new();
     let mut may_have_printed = true;
     loop {
+        if pool(&mut locked).is_poll_due() {
+            poll(&mut locked, 0);
+        }
         let shared = pool(&mut locked);
         match shared.scheduler.status {
             // The other threads may be in turns that never end.
@@ -159,27 +178,64 @@ fn wait_for_work(locked: &mut Locked, may_have_printed: &mut bool) {
     if take(may_have_printed) {
         output::flush();
     }
+    let can_poll = shared.scheduler.poller().is_some() && !shared.is_polling;
+    let polls = can_poll && (idle || shared.scheduler.has_free_waiter());
+    // A server falls idle after each batch of events. Waking a watcher for each would cost more than keeping one.
+    let is_lull = idle && shared.is_polling && replace(&mut shared.watched_turns, shared.turns) != shared.turns;
+    let is_alert = !idle || is_lull;
+    let watches = (is_alert || shared.scheduler.poller().is_none()) && !replace(&mut shared.has_watcher, true);
     // The last thread to fall idle keeps the time itself, in case the watcher is between looks.
-    let watches = !replace(&mut shared.has_watcher, true);
-    let until_timer = shared.scheduler.timers.nanoseconds_left(start).unwrap_or(LONGEST_SLEEP);
-    let sleep = match (idle, watches) {
-        (true, _) => until_timer.min(LONGEST_SLEEP),
-        (false, true) => WATCH_INTERVAL,
-        (false, false) => LONGEST_SLEEP,
-    };
-    let turns = shared.turns;
-    shared.sleepers += 1;
-    WAKE.wait(locked, sleep);
+    let until_timer = shared.scheduler.timers.nanoseconds_left(start).filter(|_| idle).unwrap_or(LONGEST_SLEEP);
+    let sleep = until_timer.min(if watches && is_alert { WATCH_INTERVAL } else { LONGEST_SLEEP });
+    let (turns, next_poll) = (shared.turns, shared.next_poll);
+    if polls {
+        poll(locked, sleep);
+    } else {
+        shared.sleepers += 1;
+        WAKE.wait(locked, sleep);
+        pool(locked).wake_up();
+    }
 
     let shared = pool(locked);
-    shared.wake_up();
     shared.has_watcher &= !watches;
     if watches && !idle && (shared.turns - turns) * 2 * GRAIN < monotonic_nanoseconds() - start {
         shared.average_turn = LONG_TURN;
     }
+    if watches && !idle && shared.next_poll == next_poll {
+        // Nobody has polled meanwhile, and a long turn must not hold back another actor's signal.
+        poll(locked, 0);
+    }
+}
+
+/// Waits at most this long for the outside world, and queues the turns that are due. It does nothing if another
+/// thread is polling, or if nothing has ever waited.
+#[inline(never)]
+fn poll(locked: &mut Locked, nanoseconds: u64) {
+    let shared = pool(locked);
+    shared.next_poll = shared.turns + POLL_PERIOD;
+    let Some(poller) = shared.scheduler.poller().filter(|_| !shared.is_polling) else { return };
+    shared.is_polling = true;
+    let mut woken = take(&mut shared.woken);
+    locked.unlocked(|| (poller.poll)(nanoseconds, &mut woken));
+
+    let shared = pool(locked);
+    (shared.is_polling, shared.waking) = (false, false);
+    // Events that never pause must not keep timers waiting.
+    if !woken.is_empty() {
+        let now = monotonic_nanoseconds();
+        while shared.scheduler.fire_timer(now, false) {}
+    }
+    woken.drain(..).for_each(|source| shared.scheduler.wake(source));
+    shared.woken = woken;
+    shared.next_poll = shared.turns + shared.scheduler.queued_turns() as u64 + POLL_PERIOD;
 }
 
 impl Pool {
+    #[inline]
+    fn is_poll_due(&self) -> bool {
+        self.turns >= self.next_poll
+    }
+
     /// The next turn for this thread, unless it is better left to another.
     #[inline]
     fn claim(&mut self, thread: usize) -> Option<Claim> {
@@ -191,7 +247,9 @@ impl Pool {
         self.last_claimant = thread;
         self.turns += 1;
         if self.thread_limit > 1 && !self.waking && (shares || !self.has_watcher) {
-            let needs_watcher = !self.has_watcher && !self.scheduler.timers.is_empty();
+            let may_get_work = !self.scheduler.timers.is_empty() || self.scheduler.poller().is_some();
+            // A lone actor's timers and events have to wait for its turn to end anyway.
+            let needs_watcher = !self.has_watcher && may_get_work && self.scheduler.population() > 1;
             if needs_watcher || self.scheduler.has_ready_turn() {
                 self.call_for_help();
             }
@@ -224,6 +282,9 @@ impl Pool {
             } else {
                 self.thread_limit = self.threads;
             }
+        } else if let Some(poller) = self.scheduler.poller().filter(|_| self.is_polling) {
+            self.waking = true;
+            (poller.interrupt)();
         }
     }
 

@@ -6,7 +6,7 @@ use core::num::NonZeroU64;
 use pit_abi::Value;
 
 use super::address::Id;
-use super::{Address, Letter, Packet, ReturnAddress, pool};
+use super::{Address, Interest, Letter, Packet, ReturnAddress, pool};
 use crate::actor::{OwnedActor, Thread};
 use crate::table::Table;
 use crate::{Actor, text};
@@ -43,6 +43,8 @@ pub enum Effect {
     Couple(Id),
     Clock(Callback),
     Delay(Callback, f64),
+    Wait(Callback, Interest),
+    /// Cancels a delay or a wait.
     CancelDelay(Callback),
     Unneeded(Callback, Option<f64>),
 }

@@ -3,6 +3,7 @@
 //! Each actor has a mailbox of turns, and one queue holds a ticket for each of those turns. Taking tickets in order
 //! gives the language's single queue, yet a stopping actor finds its own turns at once.
 
+use alloc::boxed::Box;
 use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
 use core::mem::take;
@@ -11,7 +12,8 @@ use super::address::Id;
 use super::debts::Debts;
 use super::timers::Timers;
 use super::turn::{Event, Turn};
-use super::{Address, Callback, Effect, Letter, Packet, ReturnAddress};
+use super::waits::Waits;
+use super::{Address, Callback, Effect, Interest, Letter, Packet, Poller, ReturnAddress, Source};
 use crate::actor::OwnedActor;
 use crate::output::{self, Stream};
 use crate::system::monotonic_nanoseconds;
@@ -51,6 +53,8 @@ pub struct Scheduler {
     created: u64,
     tickets: VecDeque<Id>,
     pub timers: Timers,
+    /// There are none until something waits for the outside world.
+    waits: Option<Box<dyn Waits>>,
     debts: Debts,
     /// The actors that have an `$unneeded` callback, and how many of those are on a timer.
     unneeded: BTreeSet<Id>,
@@ -72,6 +76,7 @@ impl Scheduler {
             created: 0,
             tickets: VecDeque::new(),
             timers,
+            waits: None,
             debts: Debts::default(),
             unneeded: BTreeSet::new(),
             unneeded_timers: 0,
@@ -192,7 +197,11 @@ impl Scheduler {
             Effect::Delay(callback, seconds) => {
                 self.timers.set(id, callback, seconds, *now.get_or_insert_with(monotonic_nanoseconds));
             }
-            Effect::CancelDelay(callback) => self.timers.cancel(id, callback),
+            Effect::Wait(callback, interest) => self.wait(ReturnAddress { actor: id, callback }, interest),
+            Effect::CancelDelay(callback) => {
+                self.timers.cancel(id, callback);
+                self.waits.iter_mut().for_each(|waits| waits.cancel(ReturnAddress { actor: id, callback }));
+            }
             Effect::Unneeded(callback, seconds) => {
                 self.take_unneeded(id);
                 self.set_unneeded(id, callback, seconds, *now.get_or_insert_with(monotonic_nanoseconds));
@@ -208,6 +217,38 @@ impl Scheduler {
             self.debts.settle(from, to);
         }
         self.queue(to.actor, Turn::Answer(to.callback, letter));
+    }
+
+    #[inline(never)]
+    fn wait(&mut self, waiter: ReturnAddress, interest: Interest) {
+        let waits = self.waits.get_or_insert_with(|| {
+            self.timers.start_clock(monotonic_nanoseconds());
+            interest.first_waits()
+        });
+        if !waits.add(waiter, interest) {
+            self.queue(waiter.actor, Turn::Timer(waiter.callback));
+        }
+    }
+
+    /// Queues the callbacks that wait for a source.
+    pub fn wake(&mut self, source: &Source) {
+        for waiter in self.waits.as_mut().map(|waits| waits.wake(source)).unwrap_or_default() {
+            self.queue(waiter.actor, Turn::Timer(waiter.callback));
+        }
+    }
+
+    pub fn poller(&self) -> Option<&'static Poller> {
+        self.waits.as_ref().map(|waits| waits.poller())
+    }
+
+    /// Whether an event could give a turn to an actor that is free to take it, and not by a signal alone.
+    pub fn has_free_waiter(&self) -> bool {
+        let is_free = |id: Id| self.residents[id.place].as_ref().is_some_and(|resident| !resident.running);
+        self.waits.as_ref().is_some_and(|waits| waits.has_work_for(&is_free))
+    }
+
+    pub fn queued_turns(&self) -> usize {
+        self.tickets.len()
     }
 
     /// Makes an underling, and queues its greeting.
@@ -264,6 +305,7 @@ impl Scheduler {
             let Some(mut resident) = self.residents[id.place].take() else { continue };
             self.vacancies.push(id.place);
             self.timers.cancel_all(id);
+            self.waits.iter_mut().for_each(|waits| waits.cancel_all(id));
             unheard::report(id.number);
             self.debts.take_all(id).for_each(|creditor| self.disappoint(Some(creditor)));
             self.disappoint(resident.creditor);
@@ -315,7 +357,7 @@ impl Scheduler {
     /// With no turn queued or running, moves the program on if that needs no waiting: by a timer that is ready, by an
     /// `$unneeded` callback, or by ending it.
     pub fn advance(&mut self, now: u64) -> bool {
-        if self.timers.len() > self.unneeded_timers {
+        if self.timers.len() > self.unneeded_timers || self.waits.as_ref().is_some_and(|waits| waits.has_work()) {
             return self.fire_timer(now, true);
         }
         match self.unneeded.first().copied().and_then(|oldest| Some((oldest, self.take_unneeded(oldest)?))) {

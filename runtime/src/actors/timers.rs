@@ -1,7 +1,8 @@
 //! Pending timers, in the order of a logical clock.
 //!
-//! With one thread, the clock moves only when a timer fires. With more, it also runs while turns do, so that a busy
-//! actor delays nobody's timer. Either way it ignores oversleeping, so a loaded machine does not reorder timers.
+//! With one thread, the clock moves only when a timer fires. With more, or once anything waits for the outside world,
+//! it also runs in between, so that a busy actor delays nobody's timer.
+//! Either way it ignores oversleeping, so a loaded machine does not reorder timers.
 
 use alloc::collections::BTreeMap;
 
@@ -44,6 +45,19 @@ impl Timers {
     fn logical_time(&self, now: u64) -> f64 {
         let (logical, real) = self.clock;
         if self.clock_runs { logical + (now - real) as f64 / NANOSECONDS_PER_SECOND as f64 } else { logical }
+    }
+
+    /// Makes the clock run from now on. The timers that are pending keep the time that they really have left.
+    pub fn start_clock(&mut self, now: u64) {
+        if core::mem::replace(&mut self.clock_runs, true) {
+            return;
+        }
+        self.clock.1 = now;
+        let mut pending = core::mem::take(&mut self.pending);
+        self.ranks.clear();
+        while let Some((_, Timer { actor, callback, deadline })) = pending.pop_first() {
+            self.set(actor, callback, deadline.saturating_sub(now) as f64 / NANOSECONDS_PER_SECOND as f64, now);
+        }
     }
 
     /// Sets a timer, replacing any that the callback has.

@@ -32,7 +32,7 @@ pub enum Turn {
     Unanswered(Callback),
     Event(Callback, Event, Address),
     Clock(Callback),
-    /// For `$delay` and `$unneeded`.
+    /// For `$delay`, `$unneeded`, and a wait that is over.
     Timer(Callback),
 }
 

@@ -30,13 +30,58 @@ impl File {
         Self(checked(|| unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, mode) })?).past_streams()
     }
 
-    /// A file must not take the number of a standard stream that is closed, or it would get what is printed.
-    fn past_streams(self) -> Answer<Self> {
-        if self.0 > libc::STDERR_FILENO {
-            return Ok(self);
+    /// # Safety
+    /// The descriptor must be open, and nothing else may own it.
+    pub unsafe fn from_new(descriptor: c_int) -> Answer<Self> {
+        Self(descriptor).past_streams()
+    }
+
+    pub fn copy_of(descriptor: c_int) -> Answer<Self> {
+        // SAFETY: any number may be asked about.
+        checked(|| unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, libc::STDERR_FILENO + 1) }).map(Self)
+    }
+
+    /// The end to read, and the end to write.
+    pub fn pipe() -> Answer<[Self; 2]> {
+        let mut ends = [0; 2];
+        // SAFETY: the call writes two descriptors.
+        checked(|| unsafe {
+            cfg_select! {
+                target_os = "linux" => { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC) }
+                _ => { libc::pipe(ends.as_mut_ptr()) }
+            }
+        })?;
+        let [reading, writing] = ends.map(Self);
+        Ok([reading.past_streams()?, writing.past_streams()?])
+    }
+
+    /// For a pipe or a socket that is new, and so has no other flag to lose.
+    pub fn never_block(&self) -> Answer<()> {
+        // SAFETY: the descriptor is open.
+        checked(|| unsafe { libc::fcntl(self.0, libc::F_SETFL, libc::O_NONBLOCK) }).map(drop)
+    }
+
+    /// Gives the new position.
+    pub fn seek(&self, offset: i64, base: c_int) -> Answer<i64> {
+        // SAFETY: the descriptor is open.
+        checked(|| unsafe { libc::lseek(self.0, offset, base) })
+    }
+
+    /// Waits until what has been written is on the disk.
+    pub fn flush(&self) -> Answer<()> {
+        // Darwin's `fsync` leaves it in the drive's cache, and not every file system there can do better.
+        #[cfg(target_os = "macos")]
+        // SAFETY: the descriptor is open.
+        if checked(|| unsafe { libc::fcntl(self.0, libc::F_FULLFSYNC) }).is_ok() {
+            return Ok(());
         }
         // SAFETY: the descriptor is open.
-        Self(checked(|| unsafe { libc::dup(self.0) })?).past_streams()
+        checked(|| unsafe { libc::fsync(self.0) }).map(drop)
+    }
+
+    /// A file must not take the number of a standard stream that is closed, or it would get what is printed.
+    fn past_streams(self) -> Answer<Self> {
+        if self.0 > libc::STDERR_FILENO { Ok(self) } else { Self::copy_of(self.0) }
     }
 
     pub fn descriptor(&self) -> c_int {
@@ -73,6 +118,8 @@ impl Drop for File {
 pub struct Status {
     pub mode: libc::mode_t,
     pub owner: (libc::uid_t, libc::gid_t),
+    /// The device and the inode, which no other file shares.
+    pub identity: (u64, u64),
     /// How many names the file has.
     pub links: u32,
     pub size: u64,
@@ -88,6 +135,10 @@ impl Status {
         Self::at(libc::AT_FDCWD, path, 0)
     }
 
+    pub fn of_link(path: &CStr) -> Answer<Self> {
+        Self::at(libc::AT_FDCWD, path, libc::AT_SYMLINK_NOFOLLOW)
+    }
+
     pub fn of_open(file: &File) -> Answer<Self> {
         Self::at(file.0, c"", libc::AT_EMPTY_PATH)
     }
@@ -101,6 +152,7 @@ impl Status {
         Ok(Self {
             mode: status.stx_mode.into(),
             owner: (status.stx_uid, status.stx_gid),
+            identity: (u64::from(status.stx_dev_major) << 32 | u64::from(status.stx_dev_minor), status.stx_ino),
             links: status.stx_nlink,
             size: status.stx_size,
             modified: status.stx_mtime.tv_sec as f64 + f64::from(status.stx_mtime.tv_nsec) / 1e9,
@@ -116,6 +168,11 @@ impl Status {
         Self::filled_by(|status| unsafe { libc::stat(path.as_ptr(), status) })
     }
 
+    pub fn of_link(path: &CStr) -> Answer<Self> {
+        // SAFETY: as above.
+        Self::filled_by(|status| unsafe { libc::lstat(path.as_ptr(), status) })
+    }
+
     pub fn of_open(file: &File) -> Answer<Self> {
         // SAFETY: the structure is the one that the call fills.
         Self::filled_by(|status| unsafe { libc::fstat(file.0, status) })
@@ -129,6 +186,7 @@ impl Status {
         Ok(Self {
             mode: status.st_mode,
             owner: (status.st_uid, status.st_gid),
+            identity: (status.st_dev as u64, status.st_ino),
             links: status.st_nlink.into(),
             size: status.st_size as u64,
             modified: status.st_mtime as f64 + status.st_mtime_nsec as f64 / 1e9,
@@ -141,10 +199,15 @@ impl Status {
         self.mode & libc::S_IFMT == libc::S_IFREG
     }
 
+    pub fn permissions(&self) -> libc::mode_t {
+        self.mode & !libc::S_IFMT
+    }
+
     pub fn kind(&self) -> &'static str {
         match self.mode & libc::S_IFMT {
             libc::S_IFREG => "file",
             libc::S_IFDIR => "directory",
+            libc::S_IFLNK => "link",
             _ => "other",
         }
     }
@@ -196,4 +259,57 @@ pub fn remove_file(path: &CStr) -> Answer<()> {
 pub fn rename(from: &CStr, to: &CStr) -> Answer<()> {
     // SAFETY: both paths are C strings.
     checked(|| unsafe { libc::rename(from.as_ptr(), to.as_ptr()) }).map(drop)
+}
+
+pub fn remove_directory(path: &CStr) -> Answer<()> {
+    // SAFETY: the path is a C string.
+    checked(|| unsafe { libc::rmdir(path.as_ptr()) }).map(drop)
+}
+
+pub fn set_permissions(path: &CStr, mode: libc::mode_t) -> Answer<()> {
+    // SAFETY: the path is a C string.
+    checked(|| unsafe { libc::chmod(path.as_ptr(), mode) }).map(drop)
+}
+
+pub fn make_link(path: &CStr, target: &CStr) -> Answer<()> {
+    // SAFETY: both paths are C strings.
+    checked(|| unsafe { libc::symlink(target.as_ptr(), path.as_ptr()) }).map(drop)
+}
+
+pub fn read_link(path: &CStr) -> Answer<Vec<u8>> {
+    let mut target = [0u8; libc::PATH_MAX as usize];
+    // SAFETY: the path is a C string, and the call is told the size of the room.
+    let length = checked(|| unsafe { libc::readlink(path.as_ptr(), target.as_mut_ptr().cast(), target.len()) })?;
+    Ok(target[..length as usize].into())
+}
+
+pub fn working_directory() -> Answer<Vec<u8>> {
+    // SAFETY: with no room, the call gives null or a C string from `malloc`.
+    unsafe {
+        let path = NonNull::new(libc::getcwd(core::ptr::null_mut(), 0)).ok_or_else(Refusal::last)?.as_ptr();
+        let bytes = CStr::from_ptr(path).to_bytes().into();
+        libc::free(path.cast());
+        Ok(bytes)
+    }
+}
+
+pub fn change_directory(path: &CStr) -> Answer<()> {
+    // SAFETY: the path is a C string.
+    checked(|| unsafe { libc::chdir(path.as_ptr()) }).map(drop)
+}
+
+/// Makes an empty file or directory that only this user can reach. Its path is the prefix and six more characters.
+pub fn make_temporary(prefix: &CStr, is_directory: bool) -> Answer<Vec<u8>> {
+    let mut path = [prefix.to_bytes(), b"XXXXXX\0"].concat();
+    let template = path.as_mut_ptr().cast();
+    // SAFETY: the template is a C string that the calls may change, and the second gives a new descriptor.
+    unsafe {
+        if is_directory {
+            NonNull::new(libc::mkdtemp(template)).ok_or_else(Refusal::last)?;
+        } else {
+            drop(File(checked(|| libc::mkstemp(template))?));
+        }
+    }
+    path.pop();
+    Ok(path)
 }

@@ -16,7 +16,7 @@ use crate::system::monotonic_nanoseconds;
 use crate::system::signals::{self, Hold};
 
 /// What a new file's mode is before the umask.
-const USUAL_MODE: c_int = 0o666;
+pub const USUAL_MODE: c_int = 0o666;
 const PRIVATE_MODE: c_int = 0o600;
 /// As many as Linux follows.
 const LINK_LIMIT: usize = 40;
@@ -103,11 +103,7 @@ impl Destination {
                 name if name.starts_with(b"/dev/fd/") || name.starts_with(b"/proc/") => return Ok(Self::Kernel),
                 _ => {}
             }
-            let mut target = [0u8; libc::PATH_MAX as usize];
-            // SAFETY: the path is a C string, and the call is told the size of the room.
-            let length =
-                checked(|| unsafe { libc::readlink(place.as_ptr(), target.as_mut_ptr().cast(), target.len()) });
-            place = match length.map(|length| &target[..length as usize]) {
+            place = match files::read_link(&place).as_deref() {
                 Ok(absolute @ [b'/', ..]) => c_string(absolute.into())?,
                 Ok(relative) => sibling(&place, relative)?,
                 Err(_) => return Ok(Self::Named(place)),
@@ -160,7 +156,7 @@ impl Replacement {
         // SAFETY: the descriptor is open.
         checked(|| unsafe { libc::fchown(descriptor, user, group) })?;
         // SAFETY: as above.
-        checked(|| unsafe { libc::fchmod(descriptor, old.mode & !libc::S_IFMT) })?;
+        checked(|| unsafe { libc::fchmod(descriptor, old.permissions()) })?;
         Ok(new)
     }
 
@@ -197,8 +193,7 @@ fn overwrite(path: &CStr, file: File, old_size: u64, bytes: &[u8]) -> Answer<()>
     if let Err(refusal) = write_all(file.descriptor(), &mut rest) {
         old.truncate(bytes.len() - rest.len());
         _ = truncate(&file, old_size);
-        // SAFETY: the descriptor is open.
-        unsafe { libc::lseek(file.descriptor(), 0, libc::SEEK_SET) };
+        _ = file.seek(0, libc::SEEK_SET);
         _ = write_all(file.descriptor(), &mut &old[..]);
         return Err(refusal);
     }

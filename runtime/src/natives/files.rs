@@ -28,7 +28,7 @@ fn give_null(answer: Answer<()>) -> Outcome {
     give(answer.map(|()| Value::NULL))
 }
 
-fn c_string(path: Value) -> Answer<CString> {
+pub(super) fn c_string(path: Value) -> Answer<CString> {
     files::c_string(text::to_name(text::chars(&path)))
 }
 
@@ -71,12 +71,45 @@ pub fn append_file(_: &mut Actor, path: Value, data: Value) -> Outcome {
     give_null(c_string(path).and_then(|path| with_bytes(data, |bytes| writing::append(&path, bytes))))
 }
 
-/// The kind, the size and the time of the last change.
-pub fn file_status(actor: &mut Actor, path: Value) -> Outcome {
-    give(c_string(path).and_then(|path| Status::of(&path)).map(|status| {
-        let kind = text::from_str(actor, status.kind());
-        Array::from_slice(actor, &[kind, Value::integer(status.size as i64), Value::number(status.modified)]).value()
+/// The kind, the size, the time of the last change, the permissions, and a text that only this file has.
+pub fn file_status(actor: &mut Actor, path: Value, follows_links: Value) -> Outcome {
+    let status_of = if follows_links == Value::TRUE { Status::of } else { Status::of_link };
+    give(c_string(path).and_then(|path| status_of(&path)).map(|status| {
+        let identity = [status.identity.0, status.identity.1].map(u64::to_le_bytes);
+        let (kind, identity) =
+            (text::from_str(actor, status.kind()), text::from_latin1(actor, identity.as_flattened()));
+        let [size, mode] = [status.size as i64, status.permissions().into()].map(Value::integer);
+        Array::from_slice(actor, &[kind, size, Value::number(status.modified), mode, identity]).value()
     }))
+}
+
+pub fn set_mode(_: &mut Actor, path: Value, mode: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| files::set_permissions(&path, count_of(mode) as libc::mode_t)))
+}
+
+pub fn make_link(_: &mut Actor, path: Value, target: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| files::make_link(&path, &c_string(target)?)))
+}
+
+pub fn read_link(actor: &mut Actor, path: Value) -> Outcome {
+    give(c_string(path).and_then(|path| files::read_link(&path)).map(|target| text::from_name(actor, &target)))
+}
+
+pub fn working_directory(actor: &mut Actor) -> Outcome {
+    give(files::working_directory().map(|path| text::from_name(actor, &path)))
+}
+
+pub fn change_directory(_: &mut Actor, path: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| files::change_directory(&path)))
+}
+
+pub fn make_temporary(actor: &mut Actor, prefix: Value, is_directory: Value) -> Outcome {
+    let path = c_string(prefix).and_then(|prefix| files::make_temporary(&prefix, is_directory == Value::TRUE));
+    give(path.map(|path| text::from_name(actor, &path)))
+}
+
+pub fn remove_directory(_: &mut Actor, path: Value) -> Outcome {
+    give_null(c_string(path).and_then(|path| files::remove_directory(&path)))
 }
 
 /// The names, in no order.

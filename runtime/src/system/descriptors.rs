@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 use super::errno;
 
 /// macOS refuses to read or write 2 GiB at once.
-const LARGEST_TRANSFER: usize = 1 << 30;
+pub const LARGEST_TRANSFER: usize = 1 << 30;
 
 /// Why the system refused: a value of `errno`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -39,33 +39,45 @@ pub fn checked<T: PartialOrd + Default>(mut call: impl FnMut() -> T) -> Answer<T
 }
 
 /// Makes a read or a write, after waiting for `events` if the descriptor will not wait itself.
-fn transfer(fd: c_int, events: i16, mut call: impl FnMut() -> isize) -> Answer<usize> {
+fn transfer(fd: c_int, events: i16, mut call: impl FnMut() -> Answer<usize>) -> Answer<usize> {
     loop {
-        match checked(&mut call) {
+        match call() {
             // SAFETY: there is one entry.
             Err(Refusal(libc::EAGAIN)) => unsafe { libc::poll(&mut libc::pollfd { fd, events, revents: 0 }, 1, -1) },
-            answer => return answer.map(|count| count as usize),
+            answer => return answer,
         };
     }
 }
 
 /// Says how many bytes it read: none only at the end.
 pub fn read(descriptor: c_int, room: &mut [MaybeUninit<u8>]) -> Answer<usize> {
+    transfer(descriptor, libc::POLLIN, || read_now(descriptor, room))
+}
+
+/// The same, but a descriptor that does not block may refuse.
+#[inline]
+pub fn read_now(descriptor: c_int, room: &mut [MaybeUninit<u8>]) -> Answer<usize> {
     let count = room.len().min(LARGEST_TRANSFER);
     // SAFETY: the call writes only within the slice.
-    transfer(descriptor, libc::POLLIN, || unsafe { libc::read(descriptor, room.as_mut_ptr().cast(), count) })
+    checked(|| unsafe { libc::read(descriptor, room.as_mut_ptr().cast(), count) }).map(|count| count as usize)
 }
 
 /// After a failure, `bytes` are those that were not written.
 #[inline(never)]
 pub fn write_all(descriptor: c_int, bytes: &mut &[u8]) -> Answer<()> {
     while !bytes.is_empty() {
-        let (start, count) = (bytes.as_ptr().cast(), bytes.len().min(LARGEST_TRANSFER));
-        // SAFETY: the call reads only within the slice.
-        let written = transfer(descriptor, libc::POLLOUT, || unsafe { libc::write(descriptor, start, count) })?;
+        let written = transfer(descriptor, libc::POLLOUT, || write_now(descriptor, bytes))?;
         *bytes = bytes.get(written..).unwrap_or_default();
     }
     Ok(())
+}
+
+/// Says how many bytes it wrote. A descriptor that does not block may refuse.
+#[inline]
+pub fn write_now(descriptor: c_int, bytes: &[u8]) -> Answer<usize> {
+    let count = bytes.len().min(LARGEST_TRANSFER);
+    // SAFETY: the call reads only within the slice.
+    checked(|| unsafe { libc::write(descriptor, bytes.as_ptr().cast(), count) }).map(|count| count as usize)
 }
 
 pub fn is_terminal(descriptor: c_int) -> bool {

@@ -72,16 +72,26 @@ pub fn watch() {
         return;
     }
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
-        // SAFETY: an action of zeros is valid, and the call only fills it in.
-        let inherited = unsafe {
-            let mut action: libc::sigaction = core::mem::zeroed();
-            libc::sigaction(signal, null_mut(), &mut action);
-            action.sa_sigaction
-        };
-        if inherited != libc::SIG_IGN {
+        if current(signal).sa_sigaction != libc::SIG_IGN {
             set_action(signal, Action::Call(on_signal));
         }
     }
+}
+
+/// What a signal does now.
+pub fn current(signal: c_int) -> libc::sigaction {
+    // SAFETY: an action of zeros is valid, and the call only fills it in.
+    unsafe {
+        let mut action = core::mem::zeroed();
+        libc::sigaction(signal, null_mut(), &mut action);
+        action
+    }
+}
+
+/// Puts back what [`current`] gave.
+pub fn restore(signal: c_int, action: &libc::sigaction) {
+    // SAFETY: the action has been in force before.
+    unsafe { libc::sigaction(signal, action, null_mut()) };
 }
 
 /// Calls `handler` on some thread each time that the process has computed for this long. A process that only waits is

@@ -1,4 +1,4 @@
-//! Locks over POSIX threads. They must not move once used, which holds because every one is in a static.
+//! Locks over POSIX threads. They must not move once used, which holds because every one is in a static or has been leaked.
 
 use core::cell::UnsafeCell;
 use core::ops::{Deref, DerefMut};
@@ -34,6 +34,16 @@ impl<T> Mutex<T> {
         // SAFETY: as above.
         unsafe { libc::pthread_mutex_lock(self.lock.get()) };
         Guard(self)
+    }
+}
+
+impl<T> Guard<T> {
+    /// Releases the lock for the time of some work.
+    pub fn unlocked(&mut self, work: impl FnOnce()) {
+        // SAFETY: the guard holds the lock, and nothing can use the guard until it does again.
+        unsafe { libc::pthread_mutex_unlock(self.0.lock.get()) };
+        work();
+        core::mem::forget(self.0.lock());
     }
 }
 

@@ -76,7 +76,8 @@ fn the_prelude_exports_every_name_that_is_asked_of_it() {
         .map(|(index, (name, _))| format!("def m{index} = use('{name}')\n"));
     let graph = Project::new(&[("main.ce", &uses.collect::<String>())]).load();
     let program = graph.program();
-    assert_eq!(program.modules.len(), pit_library::CORE_MODULES.len() + 2);
+    // The others are the program, the prelude, and the module that those which wait share.
+    assert_eq!(program.modules.len(), pit_library::CORE_MODULES.len() + 3);
 
     let prelude = program.modules[program.prelude as usize].unit;
     let exported =

@@ -3,14 +3,26 @@
 use core::ffi::{c_char, c_int};
 
 /// Linux's number and Darwin's, where they differ. They agree below 35, but for `EAGAIN`.
-const NUMBERS: [(c_int, c_int); 11] = [
+const NUMBERS: [(c_int, c_int); 23] = [
     (libc::EDEADLK, 11),
     (libc::EAGAIN, 35),
+    (libc::EINPROGRESS, 36),
+    (libc::EALREADY, 37),
+    (libc::ENOTSOCK, 38),
     (libc::ENOTSUP, 45),
+    (libc::EAFNOSUPPORT, 47),
+    (libc::EADDRINUSE, 48),
+    (libc::EADDRNOTAVAIL, 49),
+    (libc::ENETUNREACH, 51),
+    (libc::ECONNABORTED, 53),
     (libc::ECONNRESET, 54),
+    (libc::ENOBUFS, 55),
+    (libc::ENOTCONN, 57),
     (libc::ETIMEDOUT, 60),
+    (libc::ECONNREFUSED, 61),
     (libc::ELOOP, 62),
     (libc::ENAMETOOLONG, 63),
+    (libc::EHOSTUNREACH, 65),
     (libc::ENOTEMPTY, 66),
     (libc::EDQUOT, 69),
     (libc::ENOSYS, 78),

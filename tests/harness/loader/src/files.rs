@@ -8,9 +8,10 @@ use crate::errno::{reported, reported_if};
 use crate::imports::translate_flags;
 
 const DARWIN_O_CREAT: c_int = 0x200;
-const OPEN_FLAGS: [(c_int, c_int); 7] = [
+const OPEN_FLAGS: [(c_int, c_int); 8] = [
     (0x1, libc::O_WRONLY),
     (0x2, libc::O_RDWR),
+    (0x4, libc::O_NONBLOCK),
     (0x8, libc::O_APPEND),
     (DARWIN_O_CREAT, libc::O_CREAT),
     (0x400, libc::O_TRUNC),
@@ -37,6 +38,44 @@ pub unsafe extern "C" fn open_with_mode(path: *const c_char, flags: c_int, mode:
     reported(unsafe { libc::open(path, translate_flags("open", flags, &OPEN_FLAGS), mode) })
 }
 
+#[cfg(target_arch = "aarch64")]
+#[rustfmt::skip]
+pub extern "C" fn fcntl(
+    descriptor: c_int, command: c_int, _: u64, _: u64, _: u64, _: u64, _: u64, _: u64, argument: c_int,
+) -> c_int {
+    control(descriptor, command, argument)
+}
+
+#[cfg(target_arch = "x86_64")]
+pub use control as fcntl;
+
+pub extern "C" fn control(descriptor: c_int, command: c_int, argument: c_int) -> c_int {
+    // SAFETY: none of these commands takes a pointer.
+    reported(unsafe {
+        match command {
+            4 => libc::fcntl(descriptor, libc::F_SETFL, translate_flags("fcntl", argument, &OPEN_FLAGS)),
+            51 => libc::fsync(descriptor),
+            67 => libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, argument),
+            _ => panic!("command {command} of fcntl has no translation"),
+        }
+    })
+}
+
+pub extern "C" fn pipe(ends: &mut [c_int; 2]) -> c_int {
+    // SAFETY: the call writes two descriptors.
+    reported(unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC) })
+}
+
+pub unsafe extern "C" fn getcwd(room: *mut c_char, size: usize) -> *mut c_char {
+    // SAFETY: the image's promise.
+    reported_if(unsafe { libc::getcwd(room, size) }, <*mut _>::is_null)
+}
+
+pub unsafe extern "C" fn mkdtemp(template: *mut c_char) -> *mut c_char {
+    // SAFETY: the image's promise.
+    reported_if(unsafe { libc::mkdtemp(template) }, <*mut _>::is_null)
+}
+
 #[repr(C)]
 #[derive(Default)]
 pub struct Stat {
@@ -56,6 +95,11 @@ const _: () = assert!(size_of::<Stat>() == 144);
 pub unsafe extern "C" fn stat(path: *const c_char, result: *mut Stat) -> c_int {
     // SAFETY: the image's promise.
     unsafe { stat_at(libc::AT_FDCWD, path, 0, result) }
+}
+
+pub unsafe extern "C" fn lstat(path: *const c_char, result: *mut Stat) -> c_int {
+    // SAFETY: the image's promise.
+    unsafe { stat_at(libc::AT_FDCWD, path, libc::AT_SYMLINK_NOFOLLOW, result) }
 }
 
 pub unsafe extern "C" fn fstat(descriptor: c_int, result: *mut Stat) -> c_int {
@@ -79,6 +123,7 @@ unsafe fn stat_at(base: c_int, path: *const c_char, flags: c_int, result: *mut S
         let status = status.assume_init();
         let times = [status.stx_atime, status.stx_mtime, status.stx_ctime, status.stx_btime];
         result.write(Stat {
+            device: (status.stx_dev_major << 24 | status.stx_dev_minor) as i32,
             mode: status.stx_mode,
             links: status.stx_nlink as u16,
             inode: status.stx_ino,

@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_int, c_long, c_void};
 
 use crate::errno::{self, reported, reported_if};
-use crate::{files, signals, threads};
+use crate::{events, files, processes, signals, sockets, threads};
 
 /// A shim for a function that differs from glibc's only in its error numbers.
 macro_rules! reporting {
@@ -38,7 +38,14 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"strlen", _) => libc::strlen as _,
 
         (b"close", false) | (b"close$NOCANCEL", true) => reporting!(close(descriptor: c_int) -> c_int),
-        (b"dup", _) => reporting!(dup(descriptor: c_int) -> c_int),
+        (b"access", _) => reporting!(access(path: *const c_char, mode: c_int) -> c_int),
+        (b"chdir", _) => reporting!(chdir(path: *const c_char) -> c_int),
+        (b"chmod", _) => reporting!(chmod(path: *const c_char, mode: u16) -> c_int),
+        (b"fsync", _) => reporting!(fsync(descriptor: c_int) -> c_int),
+        (b"listen", _) => reporting!(listen(socket: c_int, backlog: c_int) -> c_int),
+        (b"mkstemp", _) => reporting!(mkstemp(template: *mut c_char) -> c_int),
+        (b"shutdown", _) => reporting!(shutdown(socket: c_int, direction: c_int) -> c_int),
+        (b"symlink", _) => reporting!(symlink(target: *const c_char, path: *const c_char) -> c_int),
         (b"fchmod", _) => reporting!(fchmod(descriptor: c_int, mode: u16) -> c_int),
         (b"fchown", _) => reporting!(fchown(descriptor: c_int, user: u32, group: u32) -> c_int),
         (b"ftruncate", _) => reporting!(ftruncate(descriptor: c_int, size: i64) -> c_int),
@@ -50,6 +57,8 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"poll", _) => reporting!(poll(descriptors: *mut libc::pollfd, count: u32, timeout: c_int) -> c_int),
         (b"read", _) => reporting!(read(descriptor: c_int, buffer: *mut c_void, size: usize) -> isize),
         (b"readlink", _) => reporting!(readlink(path: *const c_char, buffer: *mut c_char, size: usize) -> isize),
+        (b"recv", _) => reporting!(recv(socket: c_int, buffer: *mut c_void, size: usize, flags: c_int) -> isize),
+        (b"send", _) => reporting!(send(socket: c_int, buffer: *const c_void, size: usize, flags: c_int) -> isize),
         (b"rename", _) => reporting!(rename(from: *const c_char, to: *const c_char) -> c_int),
         (b"rmdir", _) => reporting!(rmdir(path: *const c_char) -> c_int),
         (b"unlink", _) => reporting!(unlink(path: *const c_char) -> c_int),
@@ -63,11 +72,46 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"strerror", _) => errno::strerror as _,
         (b"sysconf", _) => sysconf as _,
 
+        (b"kevent", _) => events::kevent as _,
+        (b"kqueue", _) => events::kqueue as _,
+
+        (b"accept", _) => sockets::accept as _,
+        (b"bind", _) => sockets::bind as _,
+        (b"connect", _) => sockets::connect as _,
+        (b"freeaddrinfo", _) => sockets::freeaddrinfo as _,
+        (b"gai_strerror", _) => sockets::gai_strerror as _,
+        (b"getaddrinfo", _) => sockets::getaddrinfo as _,
+        (b"getpeername", _) => sockets::getpeername as _,
+        (b"getsockname", _) => sockets::getsockname as _,
+        (b"getsockopt", _) => sockets::getsockopt as _,
+        (b"setsockopt", _) => sockets::setsockopt as _,
+        (b"socket", _) => sockets::socket as _,
+
+        (b"_NSGetEnviron", _) => processes::get_environment as _,
+        (b"getrlimit", _) => processes::getrlimit as _,
+        (b"posix_spawn", _) => processes::posix_spawn as _,
+        (b"posix_spawn_file_actions_addchdir_np", _) => processes::posix_spawn_file_actions_addchdir_np as _,
+        (b"posix_spawn_file_actions_adddup2", _) => processes::posix_spawn_file_actions_adddup2 as _,
+        (b"posix_spawn_file_actions_destroy", _) => processes::posix_spawn_file_actions_destroy as _,
+        (b"posix_spawn_file_actions_init", _) => processes::posix_spawn_file_actions_init as _,
+        (b"posix_spawnattr_destroy", _) => processes::posix_spawnattr_destroy as _,
+        (b"posix_spawnattr_init", _) => processes::posix_spawnattr_init as _,
+        (b"posix_spawnattr_setflags", _) => processes::posix_spawnattr_setflags as _,
+        (b"posix_spawnattr_setsigdefault", _) => processes::posix_spawnattr_setsigdefault as _,
+        (b"setrlimit", _) => processes::setrlimit as _,
+        (b"waitpid", _) => processes::waitpid as _,
+
+        (b"kill", _) => signals::kill as _,
         (b"raise", _) => signals::raise as _,
         (b"setitimer", _) => signals::setitimer as _,
         (b"sigaction", _) => signals::sigaction as _,
 
         (b"closedir", _) => files::closedir as _,
+        (b"fcntl", _) => files::fcntl as _,
+        (b"getcwd", _) => files::getcwd as _,
+        (b"mkdtemp", _) => files::mkdtemp as _,
+        (b"pipe", _) => files::pipe as _,
+        (b"lstat", false) | (b"lstat$INODE64", true) => files::lstat as _,
         (b"flistxattr", _) => files::flistxattr as _,
         (b"fstat", false) | (b"fstat$INODE64", true) => files::fstat as _,
         (b"open", _) => files::open as _,
@@ -79,6 +123,7 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"pthread_cond_signal", _) => threads::pthread_cond_signal as _,
         (b"pthread_cond_timedwait_relative_np", _) => threads::pthread_cond_timedwait_relative_np as _,
         (b"pthread_create", _) => threads::pthread_create as _,
+        (b"pthread_detach", _) => libc::pthread_detach as _,
         (b"pthread_mutex_lock", _) => threads::pthread_mutex_lock as _,
         (b"pthread_mutex_trylock", _) => threads::pthread_mutex_trylock as _,
         (b"pthread_mutex_unlock", _) => threads::pthread_mutex_unlock as _,

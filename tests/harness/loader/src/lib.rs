@@ -9,10 +9,13 @@
 #![cfg(all(feature = "archive", target_os = "linux"))]
 
 mod errno;
+mod events;
 mod files;
 mod imports;
 mod load;
+mod processes;
 mod signals;
+mod sockets;
 mod threads;
 
 use core::ffi::{c_char, c_int};

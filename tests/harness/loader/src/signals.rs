@@ -2,19 +2,43 @@
 
 use core::ffi::c_int;
 use core::ptr::null_mut;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::SeqCst;
 
 use crate::errno::reported;
 use crate::imports::translate_flags;
 
-/// Those that have the same number on both systems. The profiler's is left out, since its handler reads Darwin's
-/// signal context, which glibc does not deliver: such an image loads, but stops here.
-const SHARED: [c_int; 7] =
-    [libc::SIGHUP, libc::SIGINT, libc::SIGPIPE, libc::SIGALRM, libc::SIGTERM, libc::SIGXFSZ, libc::SIGVTALRM];
-const _: () = assert!(matches!(SHARED, [1, 2, 13, 14, 15, 25, 26]));
+/// Darwin's number and Linux's, where they differ.
+const NUMBERS: [(c_int, c_int); 6] = [
+    (10, libc::SIGBUS),
+    (17, libc::SIGSTOP),
+    (19, libc::SIGCONT),
+    (20, libc::SIGCHLD),
+    (30, libc::SIGUSR1),
+    (31, libc::SIGUSR2),
+];
 
-fn translate(signal: c_int) -> c_int {
-    assert!(SHARED.contains(&signal), "signal {signal} has no translation");
-    signal
+/// The image's handlers, by Darwin's numbers.
+static HANDLERS: [AtomicUsize; 32] = [const { AtomicUsize::new(0) }; 32];
+
+/// The profiler's signal is left out, since its handler reads Darwin's signal context, which glibc does not deliver:
+/// such an image loads, but stops here.
+pub fn to_linux(signal: c_int) -> c_int {
+    match NUMBERS.iter().find(|pair| pair.0 == signal) {
+        Some(pair) => pair.1,
+        None if matches!(signal, 1..=6 | 8 | 9 | 11 | 13..=15 | 24..=26 | 28) => signal,
+        None => panic!("signal {signal} has no translation"),
+    }
+}
+
+pub fn to_darwin(signal: c_int) -> c_int {
+    NUMBERS.iter().find(|pair| pair.1 == signal).map_or(signal, |pair| pair.0)
+}
+
+extern "C" fn relay(signal: c_int) {
+    let signal = to_darwin(signal);
+    // SAFETY: this is only installed once the image's own handler has been stored.
+    unsafe { core::mem::transmute::<usize, extern "C" fn(c_int)>(HANDLERS[signal as usize].load(SeqCst))(signal) }
 }
 
 #[repr(C)]
@@ -27,18 +51,26 @@ pub struct Action {
 
 pub unsafe extern "C" fn sigaction(signal: c_int, new: Option<&Action>, old: Option<&mut Action>) -> c_int {
     const FLAGS: [(c_int, c_int); 2] = [(0x2, libc::SA_RESTART), (0x10, libc::SA_NODEFER)];
+    let (relay, handler) = (relay as *const () as usize, &HANDLERS[signal as usize]);
+    let earlier = handler.load(SeqCst);
     // SAFETY: actions of zeros are valid, and the image vouches for its handler.
     unsafe {
         let [mut translated, mut previous]: [libc::sigaction; 2] = core::mem::zeroed();
         let new = new.map_or(null_mut(), |new| {
             assert_eq!(new.mask, 0, "signal masks have no translation");
             translated.sa_sigaction = new.handler;
+            if new.handler > libc::SIG_IGN {
+                handler.store(new.handler, SeqCst);
+                translated.sa_sigaction = relay;
+            }
             translated.sa_flags = translate_flags("sigaction", new.flags, &FLAGS);
             &raw mut translated
         });
-        let result = reported(libc::sigaction(translate(signal), new, &mut previous));
+        let result = reported(libc::sigaction(to_linux(signal), new, &mut previous));
         if let Some(old) = old {
-            *old = Action { handler: previous.sa_sigaction, mask: 0, flags: 0 };
+            let handler = if previous.sa_sigaction == relay { earlier } else { previous.sa_sigaction };
+            let flags = FLAGS.iter().filter(|pair| previous.sa_flags & pair.1 != 0).map(|pair| pair.0).sum();
+            *old = Action { handler, mask: 0, flags };
         }
         result
     }
@@ -46,7 +78,12 @@ pub unsafe extern "C" fn sigaction(signal: c_int, new: Option<&Action>, old: Opt
 
 pub extern "C" fn raise(signal: c_int) -> c_int {
     // SAFETY: `raise` has no preconditions.
-    reported(unsafe { libc::raise(translate(signal)) })
+    reported(unsafe { libc::raise(to_linux(signal)) })
+}
+
+pub extern "C" fn kill(id: c_int, signal: c_int) -> c_int {
+    // SAFETY: `kill` has no preconditions.
+    reported(unsafe { libc::kill(id, to_linux(signal)) })
 }
 
 #[repr(C)]
