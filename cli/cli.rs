@@ -11,7 +11,7 @@ use pit_image::Target;
 use pit_packages::Fetching;
 
 use crate::commands::audit::{ExplainArgs, ProfileArgs, SizeArgs, WhyArgs};
-use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, FmtArgs, InspectArgs, RunArgs, TestArgs};
+use crate::commands::{CheckArgs, CompileArgs, CompletionsArgs, FmtArgs, InspectArgs, LspArgs, RunArgs, TestArgs};
 use crate::link::LinkArgs;
 use crate::ninja::NinjaArgs;
 use crate::packages::PackageCommand;
@@ -65,6 +65,8 @@ pub enum Command {
     Test(TestArgs),
     /// Lay out source files in the one style
     Fmt(FmtArgs),
+    /// Serve an editor, by the Language Server Protocol
+    Lsp(LspArgs),
     /// Compile one file to a unit
     Compile(CompileArgs),
     /// Show what a unit, an executable or a linked program holds

@@ -44,6 +44,7 @@ fn dispatch(cli: &Cli, terminal: &Terminal) -> Result<(), Failure> {
         Command::Check(args) => commands::check(args, &options, terminal),
         Command::Test(args) => commands::test(args, &options, terminal),
         Command::Fmt(args) => commands::fmt(args, terminal),
+        Command::Lsp(_) => commands::lsp(&options),
         Command::Compile(args) => commands::compile(args, &options.channels, terminal),
         Command::Inspect(args) => commands::inspect(args, &options, terminal),
         Command::Size(args) => commands::audit::size(args, &options, terminal),

@@ -7,6 +7,7 @@ mod compile;
 mod completions;
 mod fmt;
 mod inspect;
+mod lsp;
 mod run;
 mod test;
 
@@ -16,5 +17,6 @@ pub use compile::{CompileArgs, compile};
 pub use completions::{CompletionsArgs, completions};
 pub use fmt::{FmtArgs, fmt};
 pub use inspect::{InspectArgs, inspect};
+pub use lsp::{LspArgs, lsp};
 pub use run::{RunArgs, run};
 pub use test::{TestArgs, test};

@@ -152,7 +152,7 @@ fn find_root(directory: &Path) -> Result<PathBuf, Diagnostics> {
 }
 
 /// The manifest of the package that a directory is in.
-fn nearest_manifest(directory: &Path) -> Option<PathBuf> {
+pub fn nearest_manifest(directory: &Path) -> Option<PathBuf> {
     directory.ancestors().find_map(manifest::find)
 }
 

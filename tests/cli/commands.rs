@@ -20,7 +20,7 @@ fn a_wrong_command_line_has_status_2() {
 #[test]
 fn help_has_examples_and_version_has_targets() {
     let project = Project::new(&[]);
-    let commands = "link run check test fmt compile inspect ninja new add remove update tree completions";
+    let commands = "link run check test fmt lsp compile inspect ninja new add remove update tree completions";
     for command in commands.split(' ').chain([""]) {
         assert!(project.pit(&format!("{command} --help")).quiet_success().contains("\nExample"), "{command}");
     }

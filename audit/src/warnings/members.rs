@@ -1,7 +1,7 @@
 //! Reads of a member that can only give null: `no-export`, `no-key` and `no-member`.
 
 use pit_abi::{Kinds, Native};
-use pit_diagnostics::{Code, Diagnostic};
+use pit_diagnostics::{Code, Diagnostic, Span};
 use pit_facts::{Fact, Role, SiteId, SiteKind};
 use pit_frontend::advice;
 use pit_spine::{Body, ModuleId, TextId};
@@ -93,7 +93,10 @@ impl<'link> Read<'_, 'link> {
         }
         let (path, name) = (self.inspector.spine.module(module).path, self.name());
         let message = format!("{path} does not export `{name}`, so this is always null");
-        Some(warning(Code::NoExport, message).help_if_any(near.map(|(_, near)| format!("did you mean `{near}`?"))))
+        Some(
+            near.into_iter()
+                .fold(warning(Code::NoExport, message), |warning, (_, near)| warning.suggest(Span::default(), near)),
+        )
     }
 
     fn missing_key(&self, sightings: &[Sighting]) -> Option<Diagnostic> {
@@ -112,15 +115,15 @@ impl<'link> Read<'_, 'link> {
             _ => self.is_surely_needed(sightings, Guard::None),
         };
         let name = self.name();
-        let help = match (near, name) {
-            (Some((_, near)), _) => format!("did you mean `{near}`?"),
-            (_, "length" | "size") => "count a record's keys with `length(array(r))`".to_owned(),
-            (_, "hasOwnProperty" | "has") => "write `key in r`".to_owned(),
-            (_, "keys") => "write `array(r)`".to_owned(),
+        let help = match name {
+            "length" | "size" => "count a record's keys with `length(array(r))`".to_owned(),
+            "hasOwnProperty" | "has" => "write `key in r`".to_owned(),
+            "keys" => "write `array(r)`".to_owned(),
             _ => format!("store it first; or if it is optional, give it a default with `.{name} | value`"),
         };
         let message = format!("no record here ever has the key `{name}`, so this is always null");
-        is_mistake.then(|| warning(Code::NoKey, message).help(help))
+        let warning = warning(Code::NoKey, message).help(help);
+        is_mistake.then(|| near.into_iter().fold(warning, |warning, (_, near)| warning.suggest(Span::default(), near)))
     }
 
     /// If none of these values' records has the key, of its own or by inheritance: the key that was likeliest meant.

@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use pit_abi::Kinds;
-use pit_diagnostics::{Code, Diagnostic, Diagnostics, Location, SourceFile, Span};
+use pit_diagnostics::{Code, Diagnostic, Diagnostics, Fix, Location, SourceFile, Span};
 use pit_facts::{Context, ContextId, Fact, Facts};
 use pit_graph::Graph;
 use pit_spine::{Body, ModuleId, Origin, Spine};
@@ -38,7 +38,7 @@ use self::values::Values;
 use crate::walk::walk;
 
 /// Those of a release build, so that every command gives the same warnings.
-const OPTIONS: pit_facts::Options =
+pub const OPTIONS: pit_facts::Options =
     pit_facts::Options { whole_program: true, inline: true, clone: true, unbox: false, keep_variables: true };
 /// How many times a program is analysed again, to see past the missing members that have been found.
 const RETRY_LIMIT: usize = 12;
@@ -57,6 +57,15 @@ impl Finding {
     fn new(values: &Values<'_>, body: Body<'_>, pc: u32, diagnostic: Diagnostic) -> Self {
         let origin = Origin { function: body.id, pc };
         Self { module: values.module.as_u32(), position: body.position(pc), origin, member: None, diagnostic }
+    }
+
+    /// A fix is always of the member's name, whose place is known only now.
+    fn placed(&self, file: &SourceFile) -> Diagnostic {
+        let span = self.diagnostic.span.unwrap_or_else(|| self.span(file));
+        let member = self.member.as_ref().filter(|member| file.text[span.range()].ends_with(&format!(".{member}")));
+        let name = member.map(|member| Span { start: span.end - member.len() as u32, ..span });
+        let fix = self.diagnostic.fix.clone().zip(name).map(|(fix, span)| Box::new(Fix { span, ..*fix }));
+        Diagnostic { span: Some(span), fix, ..self.diagnostic.clone() }
     }
 
     /// From its position to the end of its member, if that is on the same line, or else of its first name.
@@ -103,10 +112,7 @@ pub fn render(graph: &Graph, findings: Vec<Finding>) -> Diagnostics {
         let file = SourceFile::new(String::new(), source);
         let earlier = compile_again(graph, module).map(|compiled| compiled.warnings).unwrap_or_default();
         let place = |warning: &Diagnostic| (warning.code, warning.span.map(|span| span.start));
-        let placed = findings.iter().map(|finding| Diagnostic {
-            span: finding.diagnostic.span.or_else(|| Some(finding.span(&file))),
-            ..finding.diagnostic.clone()
-        });
+        let placed = findings.iter().map(|finding| finding.placed(&file));
         let new = placed.filter(|warning| earlier.iter().all(|other| place(other) != place(warning)));
         Diagnostics::of_file(name, source, new.take(pit_frontend::REPORT_LIMIT).collect())
     };

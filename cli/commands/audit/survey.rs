@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pit_audit::warnings::{self, Finding};
 use pit_diagnostics::Diagnostics;
@@ -15,7 +16,7 @@ use pit_unit_format::Position;
 pub fn warnings(path: &Path, options: &Options) -> Result<Diagnostics, Diagnostics> {
     let path = path.canonicalize().map_err(|error| pit_packages::unreadable(path, &error))?;
     let directory = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-    let packages = Packages::open(directory, &options.fetching)?;
+    let packages = Arc::new(Packages::open(directory, &options.fetching)?);
     let sources =
         if path.is_dir() { packages.sources(packages.root(), &path) } else { vec![packages.root_source(path)] };
     let (programs, mut modules): (Vec<Source>, _) =
@@ -42,22 +43,18 @@ pub fn warnings(path: &Path, options: &Options) -> Result<Diagnostics, Diagnosti
 }
 
 struct Package<'check> {
-    packages: &'check Packages,
+    packages: &'check Arc<Packages>,
     options: &'check Options,
     /// The programs that any of its files starts.
     underlings: OnceCell<HashSet<PathBuf>>,
 }
 
 impl Package<'_> {
-    /// Whether a program may be written for another to start, so that its `args` need not be texts. A library's may be
-    /// started from packages that are not at hand.
+    /// Whether a program may be for another to start, so that its `args` need not be texts.
     fn may_be_underling(&self, graph: &Graph) -> bool {
-        let (file, package) = (graph.root_file(), self.packages.root());
-        let is_library = package.manifest.is_some() && !package.root.join("main.ce").exists();
-        !file.ends_with("main.ce")
-            && (is_library
-                || graph.source(graph.program().root).contains("$overling")
-                || self.underlings.get_or_init(|| self.find_underlings()).contains(file))
+        let file = graph.root_file();
+        graph.is_written_as_underling()
+            || !file.ends_with("main.ce") && self.underlings.get_or_init(|| self.find_underlings()).contains(file)
     }
 
     fn find_underlings(&self) -> HashSet<PathBuf> {
@@ -75,17 +72,9 @@ impl Package<'_> {
         underlings
     }
 
-    /// A program that stands for any user of these files. It starts the programs, and hands each module's result to the
-    /// runtime, so that the analysis takes its functions to be called with anything.
-    ///
     /// Some files, such as those behind a link that leaves the package, are sound though no path can name them.
     fn stand_in(&self, sources: &[Source]) -> Option<Graph> {
-        let line = |(index, source): (usize, &Source)| match (source.extension(), serde_json::json!(source.path)) {
-            (Extension::Program, path) => format!("$start(null, {path})\n"),
-            (_, path) => format!("def _{index} = use({path})\nsend($self, _{index})\n"),
-        };
-        let text: String = sources.iter().enumerate().map(line).collect();
-        let load = || pit_graph::load_synthetic(&self.packages.root().root, "<check>.ce", &text, self.options).ok();
+        let load = || pit_graph::load_stand_in(self.packages, sources, self.options).inspect(Graph::save_units).ok();
         (!sources.is_empty()).then(load)?
     }
 }

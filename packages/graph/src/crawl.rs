@@ -128,7 +128,10 @@ impl<'load> Crawler<'load> {
             (Origin::File(Source { file, embedding: Some(embedding), .. }), _) => {
                 embedding_module(file, *embedding)?.into()
             }
-            (Origin::File(source), _) => read(&source.file, SOURCE_LIMIT)?.into(),
+            (Origin::File(source), _) => match self.options.unsaved.get(&source.file) {
+                Some(text) => text.as_bytes().to_vec().into(),
+                None => read(&source.file, SOURCE_LIMIT)?.into(),
+            },
             (Origin::Prebuilt(listed), _) => {
                 let unit = listed.open()?;
                 (file.key, file.unit) = (blake3::hash(unit.bytes()).into(), Some(unit));
@@ -150,11 +153,6 @@ impl<'load> Crawler<'load> {
             (file.unit, file.was_cached, file.warnings) = (Some(unit), true, (!has_warnings).then(Vec::new));
             return Ok(());
         }
-        let compiled = pit_frontend::compile_with_channels(&file.text, kind, channels).map_err(|errors| {
-            file.outline = pit_frontend::outline(&file.text, kind);
-            file.report(errors)
-        })?;
-        (file.unit, file.warnings) = (Some(compiled.unit), Some(compiled.warnings));
-        Ok(())
+        file.compile(channels)
     }
 }

@@ -46,6 +46,17 @@ impl File {
         }
     }
 
+    /// Gives it the unit of its text.
+    pub fn compile(&mut self, channels: &[String]) -> Result<(), Diagnostics> {
+        let kind = self.origin.kind();
+        let compiled = pit_frontend::compile_with_channels(&self.text, kind, channels).map_err(|errors| {
+            self.outline = pit_frontend::outline(&self.text, kind);
+            self.report(errors)
+        })?;
+        (self.unit, self.warnings) = (Some(compiled.unit), Some(compiled.warnings));
+        Ok(())
+    }
+
     pub fn requests(&self) -> impl Iterator<Item = Import<'_>> {
         let unit = self.unit.as_ref().or(self.outline.as_ref());
         unit.into_iter().flat_map(|unit| unit.view().imports())

@@ -108,17 +108,17 @@ impl<'load> Resolver<'load> {
                 span,
                 format!("the module `{path}` is not supported in this version"),
             ),
-            _ => absent.help_if_any(from.source().map(|from| self.advise(from, import))),
+            _ => from.source().into_iter().fold(absent, |absent, from| self.advise(from, import, absent, span)),
         }
     }
 
-    fn advise(&self, from: &Source, import: Import<'_>) -> String {
+    fn advise(&self, from: &Source, import: Import<'_>, absent: Diagnostic, literal: Span) -> Diagnostic {
         let (extension, other) = (extension_of(import.starts), extension_of(!import.starts));
         let stem =
             [extension, other].iter().find_map(|known| import.path.strip_suffix(known.suffix())).unwrap_or(import.path);
         if self.packages.resolve(from, stem, other).is_ok() {
             let (is, verb) = if import.starts { ("a module", "`use`") } else { ("a program", "`$start`") };
-            return format!("`{stem}{}` is {is}, which is for {verb}", other.suffix());
+            return absent.help(format!("`{stem}{}` is {is}, which is for {verb}", other.suffix()));
         }
         let own = from.path.strip_suffix(extension.suffix());
         let known = self.known_paths(from, extension);
@@ -130,8 +130,11 @@ impl<'load> Resolver<'load> {
         let candidates = known.iter().map(String::as_str).filter(|&path| Some(path) != own).chain(core);
         let file_name = |path: &str| path.rsplit('/').next().map(str::to_owned);
         let elsewhere = || candidates.clone().find(|path| file_name(path) == file_name(stem));
-        match closest(stem.trim_start_matches("./"), candidates.clone()).or_else(elsewhere) {
-            Some(near) => format!("did you mean `{near}`?"),
+        let help = match closest(stem.trim_start_matches("./"), candidates.clone()).or_else(elsewhere) {
+            Some(near) => {
+                return absent
+                    .suggest(Span { start: literal.start + 1, end: literal.end.max(literal.start + 2) - 1 }, near);
+            }
             None if stem.starts_with('.') => {
                 format!("there is no `{stem}{}` from this file's directory", extension.suffix())
             }
@@ -140,7 +143,8 @@ impl<'load> Resolver<'load> {
                 from.package.name,
                 extension.suffix()
             ),
-        }
+        };
+        absent.help(help)
     }
 
     fn known_paths(&self, from: &Source, extension: Extension) -> Paths {

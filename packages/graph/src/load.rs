@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
-use pit_packages::{Packages, file_error};
+use pit_packages::{Packages, Source, file_error};
 
 use crate::crawl::crawl;
 use crate::disk::{directory_of, real};
 use crate::file::{File, warnings};
 use crate::graph::Graph;
+use crate::imports::Resolver;
 use crate::options::Options;
 use crate::origin::Origin;
 use crate::pack::Pack;
@@ -49,6 +50,18 @@ pub fn load_synthetic(
     options: &Options,
 ) -> Result<Graph, Diagnostics> {
     load_source(real(directory)?.join(file_name), Some(source.as_bytes()), options).inspect(Graph::save_units)
+}
+
+/// Loads a program of a package that is already open. It saves no unit.
+pub fn load_in(packages: &Arc<Packages>, program: Source, options: &Options) -> Result<Graph, Diagnostics> {
+    load_root(Arc::clone(packages), program.file.clone(), Origin::File(program), None, options)
+}
+
+/// The errors and warnings of a source that has this text. Its imports are looked for, but not read.
+pub fn check_alone(packages: &Packages, source: Source, text: &str) -> Diagnostics {
+    let mut file = File { text: text.as_bytes().to_vec().into(), ..File::new(Origin::File(source)) };
+    let own = file.compile(&[]).map_or_else(|errors| errors, |()| file.warnings());
+    [own, Resolver::new(packages).resolve_all(&file).1].into_iter().collect()
 }
 
 /// The errors and warnings of a `.ce` or `.cm` file, or of every source under a directory, and of all that they reach.

@@ -1,7 +1,11 @@
 //! How a program is loaded.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use pit_cache::Cache;
 use pit_packages::Fetching;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone)]
 pub struct Options {
@@ -10,6 +14,8 @@ pub struct Options {
     pub fetching: Fetching,
     /// The log channels that are on, besides those that always are.
     pub channels: Vec<String>,
+    /// Texts that take the place of the sources at these real paths, as an editor's buffers do.
+    pub unsaved: FxHashMap<PathBuf, Arc<str>>,
 }
 
 impl Default for Options {
@@ -21,6 +27,6 @@ impl Default for Options {
 
 impl Options {
     pub fn uncached() -> Self {
-        Self { cache: None, fetching: Fetching::default(), channels: Vec::new() }
+        Self { cache: None, fetching: Fetching::default(), channels: Vec::new(), unsaved: FxHashMap::default() }
     }
 }

@@ -9,9 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::disk::real;
 use crate::graph::Graph;
-use crate::load::{MAIN, load, load_root};
+use crate::load::{MAIN, load, load_in};
 use crate::options::Options;
-use crate::origin::Origin;
 
 /// The directories of a package that hold no program for its users.
 const PRIVATE: [&str; 2] = ["tests/", "internal/"];
@@ -25,11 +24,7 @@ pub fn load_all(path: &Path, options: &Options) -> Result<Vec<Graph>, Diagnostic
     let directory = real(path)?;
     let packages = Arc::new(Packages::open(&directory, &options.fetching)?);
     let sources = packages.every_source(packages.root(), &directory)?.into_iter().filter(is_candidate);
-    let load = |source: Source| {
-        let file = source.file.clone();
-        load_root(Arc::clone(&packages), file, Origin::File(source), None, options)
-    };
-    let mut graphs = sources.map(load).collect::<Result<Vec<_>, _>>()?;
+    let mut graphs = sources.map(|source| load_in(&packages, source, options)).collect::<Result<Vec<_>, _>>()?;
     drop_underlings(&mut graphs);
     if graphs.is_empty() {
         let error = Diagnostic::new(Code::NotFound, None, "there is no program here");

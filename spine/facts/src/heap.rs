@@ -374,12 +374,17 @@ impl Heap {
         self.unknown_stores.iter().map(|(&key, &place)| (key, self.fact(place)))
     }
 
-    /// `read_own_field` once the analysis is over, without the sites.
-    pub fn settled_field(&self, site: SiteId, key: TextId) -> Fact {
-        let unknown = [Some(key), None].into_iter().filter(|_| self.sites[site].escapes);
+    /// The facts that `read_own_field` joins, once the analysis is over.
+    pub fn field_sources(&self, site: SiteId, key: TextId) -> impl Iterator<Item = Fact> {
+        let unknown = [Some(key), None].into_iter().filter(move |_| self.sites[site].escapes);
         let others = unknown.filter_map(|key| self.unknown_stores.get(&key).copied());
         let named = self.fields.get(&(site, key)).map_or(Fact::NULL, |field| self.fact(field.place));
-        let facts = others.chain([self.sites[site].contents()]).map(|place| self.fact(place)).chain([named]);
+        others.chain([self.sites[site].contents()]).map(|place| self.fact(place)).chain([named])
+    }
+
+    /// Their join, without the sites.
+    pub fn settled_field(&self, site: SiteId, key: TextId) -> Fact {
+        let facts = self.field_sources(site, key);
         facts.fold(Fact::NONE, |all, fact| all.or(fact.without(TRACKED)).or_kinds(fact.kinds & TRACKED))
     }
 

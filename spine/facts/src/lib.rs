@@ -140,6 +140,11 @@ impl Facts {
         self.heap.settled_field(site, key)
     }
 
+    /// The same in parts, which keep their sites.
+    pub fn own_field_parts(&self, site: SiteId, key: TextId) -> impl Iterator<Item = Fact> {
+        self.heap.field_sources(site, key)
+    }
+
     /// Whether any prototype of these records, however far up, may have the key.
     pub fn may_inherit(&self, sites: &[SiteId], key: TextId) -> bool {
         let (mut chain, mut next) = (sites.to_vec(), 0);
