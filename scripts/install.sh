@@ -173,6 +173,29 @@ install_browser() {
     have chromium || from_apt chromium || fail "chromium is missing; install it, or Chrome"
 }
 
+# from_conda_program PACKAGE PROGRAM...
+from_conda_program() {
+    local package=$1 program
+    from_conda "$package" "$package" || return 1
+    for program in "${@:2}"; do expose "$TOOLS/$package/bin/$program"; done
+    hash -r
+}
+
+# What the files under editors/ are checked with. Debian's Neovim and tree-sitter are too old.
+install_editors() {
+    local folder
+    PATH=$TOOLS/bin:$PATH
+    nvim --clean --headless -c 'execute has("nvim-0.11") ? "quit" : "cquit"' 2>/dev/null ||
+        from_conda_program nvim nvim || fail "Neovim 0.11 or later is missing; install it, or micromamba"
+    tree-sitter generate --help 2>/dev/null | grep -e native >/dev/null ||
+        from_conda_program tree-sitter-cli tree-sitter || fail "tree-sitter 0.26 or later is missing; install it, or micromamba"
+    have luacheck || from_apt lua-check || fail "luacheck is missing"
+    have npm || from_conda_program nodejs node npm || fail "npm is missing"
+    for folder in editors editors/vscode; do
+        (cd $folder && npm install --silent --no-package-lock --ignore-scripts --no-audit --no-fund)
+    done
+}
+
 # What the tests read debug information with.
 install_debugger() {
     have gdb || from_apt gdb || fail "gdb is missing"

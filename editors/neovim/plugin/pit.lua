@@ -1,0 +1,2 @@
+vim.filetype.add({ extension = { ce = "pit", cm = "pit" } })
+vim.lsp.enable("pit")
