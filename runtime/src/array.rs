@@ -6,10 +6,10 @@ use core::slice;
 
 use pit_abi::Value;
 use pit_abi::object::{self, Elements, Form, Header, Storage, WORD};
-use pit_abi::value::Tag;
+use pit_abi::value::{DOUBLE_BIAS, Tag};
 
 use crate::heap::object::Object;
-use crate::system::{memory, out_of_memory};
+use crate::system::{memory, out_of_memory, vectors};
 use crate::{Actor, LONGEST};
 
 const STORAGE: usize = core::mem::offset_of!(object::Array, storage) / WORD;
@@ -75,6 +75,25 @@ impl Array {
         array
     }
 
+    /// An array of what `make` gives for each item.
+    #[inline(always)]
+    pub(crate) fn mapped<Item>(
+        actor: &mut Actor,
+        items: impl ExactSizeIterator<Item = Item>,
+        mut make: impl FnMut(&mut Actor, Item) -> Value,
+    ) -> Self {
+        let (capacity, mut length) = (items.len(), 0);
+        let array = Self::new(actor, capacity);
+        let data = array.data::<Value>();
+        for item in items.take(capacity) {
+            // SAFETY: the storage has room for that many values. It is young, so it needs no barrier.
+            unsafe { data.add(length).write(make(actor, item)) };
+            length += 1;
+        }
+        array.set_len(length);
+        array
+    }
+
     #[inline(always)]
     pub fn value(self) -> Value {
         self.0.reference(Tag::Array)
@@ -131,6 +150,33 @@ impl Array {
     pub fn as_values(&self) -> Option<&[Value]> {
         // SAFETY: the elements below the length are initialised values.
         (self.elements() == Elements::Any).then(|| unsafe { slice::from_raw_parts(self.data(), self.len()) })
+    }
+
+    /// The first index, at or after `from`, of an element that equals a finite number.
+    pub(crate) fn position(self, number: f64, from: usize) -> Option<usize> {
+        fn rest<'a, T>(array: Array, from: usize) -> Option<&'a [T]> {
+            // SAFETY: the elements below the length are initialised, and `T` is their type.
+            unsafe { slice::from_raw_parts(array.data::<T>(), array.len()) }.get(from..)
+        }
+        let whole = Some(number as i32).filter(|&whole| f64::from(whole) == number);
+        let distance = match self.elements() {
+            Elements::Int32 => {
+                let whole = whole?;
+                vectors::position::<64, i32>(rest(self, from)?, move |element| element == whole)
+            }
+            Elements::Byte => memchr::memchr(whole?.try_into().ok()?, rest(self, from)?),
+            Elements::Logical => None,
+            kind @ (Elements::Any | Elements::Float) => {
+                // A whole number may be held as an integer or as a double, and a zero with either sign.
+                let bias = if kind == Elements::Any { DOUBLE_BIAS } else { 0 };
+                let double = if number == 0.0 { bias } else { number.to_bits() + bias };
+                let (usual, sign) =
+                    (if bias == 0 { double } else { Value::number(number).0 }, u64::from(number == 0.0) << 63);
+                let is_equal = move |word: u64| (word == usual) | (word & !sign == double);
+                vectors::position::<32, u64>(rest(self, from)?, is_equal)
+            }
+        };
+        Some(from + distance?)
     }
 
     /// Replaces an element that exists.

@@ -56,26 +56,32 @@ const USUAL_PARTS: usize = 16;
 /// The display forms of the values, as one text.
 #[inline]
 pub fn template(actor: &mut Actor, values: &[Value]) -> Value {
+    template_with(actor, values, join_converted)
+}
+
+/// `join_others` joins values that are not all narrow texts.
+#[inline(always)]
+pub(crate) fn template_with(
+    actor: &mut Actor,
+    values: &[Value],
+    join_others: fn(&mut Actor, &[Value]) -> Value,
+) -> Value {
+    let join = |actor: &mut Actor, values| join_if_narrow(actor, values).unwrap_or_else(|| join_others(actor, values));
     // A long leading text is kept apart, so that a template that extends it can append to it in place.
     let empty_parts = values.iter().take_while(|value| value.0 == Value::EMPTY_TEXT.0).count();
     if let [first, rest @ ..] = &values[empty_parts..]
         && first.is_text()
         && text::length(*first) >= text::SHARED_LENGTH
     {
-        let rest = join_displayed(actor, rest);
+        let rest = join(actor, rest);
         return text::concatenate(actor, *first, rest);
     }
-    join_displayed(actor, values)
+    join(actor, values)
 }
 
 #[inline(never)]
 fn join_if_narrow(actor: &mut Actor, values: &[Value]) -> Option<Value> {
     text::join_narrow(actor, values, Value::EMPTY_TEXT)
-}
-
-#[inline(always)]
-fn join_displayed(actor: &mut Actor, values: &[Value]) -> Value {
-    join_if_narrow(actor, values).unwrap_or_else(|| join_converted(actor, values))
 }
 
 #[inline(never)]

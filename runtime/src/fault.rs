@@ -4,7 +4,7 @@ use pit_abi::tables::MEMBER_MARK;
 use pit_abi::{Kinds, Value};
 
 use crate::output::{self, Stream};
-use crate::text::Builder;
+use crate::text::{self, Builder, Chars};
 
 const FROZEN: &str = "cannot modify frozen object";
 
@@ -99,7 +99,7 @@ impl Fault {
         push_all(&mut line, &["panic: "]);
         match self {
             Self::Message(message) => push_all(&mut line, &[message]),
-            Self::Text(message) => line.push_display(message),
+            Self::Text(message) => line.push_slowly(text::of(&message).unwrap_or(Chars::EMPTY)),
             Self::InvalidArgument(name) => push_all(&mut line, &[name, ": invalid argument"]),
             Self::CannotCall(callee) => {
                 push_all(&mut line, &["cannot call "]);

@@ -29,6 +29,7 @@ mod stone;
 pub mod system;
 mod table;
 pub mod text;
+mod toml;
 mod trace;
 mod tuple;
 mod unheard;

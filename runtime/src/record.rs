@@ -11,7 +11,7 @@ use pit_abi::value::Tag;
 
 use crate::heap::object::Object;
 use crate::table::Table;
-use crate::{Actor, shapes, text};
+use crate::{Actor, Array, shapes, text};
 
 /// A key and its value.
 pub type Field = (Value, Value);
@@ -231,6 +231,12 @@ impl Record {
     }
 
     #[inline(always)]
+    fn is_null_at(self, slot: usize) -> bool {
+        let word = self.0.word(1 + slot);
+        if self.is_raw(slot) { !f64::from_bits(word).is_finite() } else { word == Value::NULL.0 }
+    }
+
+    #[inline(always)]
     pub fn set_slot(self, actor: &mut Actor, slot: usize, value: Value) {
         if self.is_raw(slot) {
             self.0.set_word(1 + slot, value.as_number().unwrap_or(f64::NAN).to_bits());
@@ -274,6 +280,21 @@ impl Record {
     fn slot_fields(self) -> impl Iterator<Item = Field> {
         let fields = shapes::sorted_entries(self.shape()).map(move |entry| (entry.key, self.slot(entry.slot as usize)));
         fields.filter(|(_, value)| !value.is_null())
+    }
+
+    /// The array of the own keys, in order.
+    #[inline]
+    pub fn keys(self, actor: &mut Actor) -> Array {
+        #[inline(never)]
+        fn in_general(actor: &mut Actor, record: Record) -> Array {
+            Array::collect(actor, record.count(), record.sorted_fields().map(|(key, _)| key))
+        }
+        // Most records have all the keys of their shape and no others, so no key needs a look at its slot.
+        let shape = self.shape();
+        if self.has_table() || (0..shape.slots.into()).any(|slot| self.is_null_at(slot)) {
+            return in_general(actor, self);
+        }
+        Array::mapped(actor, shapes::sorted_entries(shape), |_, entry| entry.key)
     }
 
     /// The number of own fields.

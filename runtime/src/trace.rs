@@ -6,7 +6,7 @@ use pit_abi::Value;
 
 use crate::fault::push_all;
 use crate::output::{self, Stream};
-use crate::text::Builder;
+use crate::text::{Builder, Chars, Digits};
 use crate::{Actor, Fault, json};
 
 /// A call that was running when a disruption began.
@@ -70,7 +70,7 @@ fn push_frame(lines: &mut Builder, frame: Frame<'_>) {
     push_all(lines, &["  at ", frame.name, " (", frame.path]);
     for number in [frame.line, frame.column] {
         push_all(lines, &[":"]);
-        lines.push_display(Value::integer(number.into()));
+        lines.push_slowly(Chars::Narrow(Digits::new().of(Value::integer(number.into()))));
     }
     push_all(lines, &[")\n"]);
 }
@@ -85,7 +85,7 @@ fn push_note(lines: &mut Builder, culprits: &[Option<(&'static str, Value)>]) {
             let name = value.kind().type_name();
             push_all(lines, &[if name.starts_with('a') { "an " } else { "a " }, name]);
         } else {
-            push_excerpt(lines, value);
+            push_excerpt(lines, value, json::display_plain);
         }
         is_first = false;
     }
@@ -99,16 +99,16 @@ fn push_note(lines: &mut Builder, culprits: &[Option<(&'static str, Value)>]) {
 pub(crate) fn note_message(message: Value) {
     let mut line = Builder::new();
     push_all(&mut line, &["  note: the message is "]);
-    push_excerpt(&mut line, message);
+    push_excerpt(&mut line, message, json::display);
     push_all(&mut line, &["\n"]);
     output::write_chars(Stream::Error, line.chars());
 }
 
 /// JSON keeps a value on one line, and tells the text "1" from the number.
 #[inline(never)]
-fn push_excerpt(line: &mut Builder, value: Value) {
+fn push_excerpt(line: &mut Builder, value: Value, display: fn(&mut Builder, Value)) {
     let mut whole = Builder::new();
-    json::display(&mut whole, value);
+    display(&mut whole, value);
     let whole = whole.chars();
     line.push_slowly(whole.slice(0..whole.len().min(VALUE_LIMIT)));
     if whole.len() > VALUE_LIMIT {

@@ -50,6 +50,24 @@ fn a_literal_links_no_parser_and_adds_at_most_32_kib() {
     assert!(literal <= 32 << 10 && compiled <= 400 << 10, "{literal} and {compiled} bytes");
 }
 
+#[test]
+fn an_unused_export_takes_no_room() {
+    let size = |count: usize| {
+        let exports: Vec<_> = (0..count).map(|index| format!("helper_{index}: x => x * {index}")).collect();
+        let library = format!("return {{{}}}", exports.join(", "));
+        let main = "def library = use('library')\nprint(library.helper_0(length(args)))";
+        Workspace::new(&[("main.ce", main), ("library.cm", &library)]).link("--release").len()
+    };
+    assert_eq!(size(500), size(1));
+}
+
+#[test]
+fn reading_toml_adds_at_most_64_kib() {
+    let size = |source: &str| Workspace::new(&[("main.ce", source)]).link("--release").len();
+    let added = size("def toml = use('toml')\nprint(toml.decode(args[0]))") - size("print([args[0]])");
+    assert!(added <= 64 << 10, "{added} bytes");
+}
+
 fn mentions(image: &[u8], word: &str) -> bool {
     image.windows(word.len()).any(|bytes| bytes == word.as_bytes())
 }

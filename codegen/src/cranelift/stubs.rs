@@ -19,7 +19,7 @@ use crate::cranelift::words::{Emitter, NULL, signature, transfer_offset};
 pub(crate) fn emit(emitter: &mut Emitter<'_>, stub: Stub) {
     match stub {
         Stub::Enter => enter(emitter),
-        Stub::Preserving(routine) => preserving(emitter, routine, |_| {}),
+        Stub::Preserving(routine) => preserving(emitter, routine, |emitter| give_order_of_texts(emitter, routine)),
         Stub::Quiet(routine) => preserving(emitter, routine, give_null_unless_numbers),
         Stub::SaveAll => {
             let routine = emitter.begin(signature(CallConv::PreserveAll, [I64], None))[0];
@@ -69,7 +69,36 @@ fn give_null_unless_numbers(emitter: &mut Emitter<'_>) {
     emitter.enter(numbers);
 }
 
-fn preserving(emitter: &mut Emitter<'_>, routine: Routine, before_call: fn(&mut Emitter<'_>)) {
+/// Code in line orders only short texts. Most longer ones are plain and narrow, and differ in their first seven characters.
+fn give_order_of_texts(emitter: &mut Emitter<'_>, routine: Routine) {
+    let condition = match routine {
+        Routine::Native(Native::Less | Native::LessEqual) => IntCC::UnsignedLessThan,
+        Routine::Native(Native::Greater | Native::GreaterEqual) => IntCC::UnsignedGreaterThan,
+        _ => return,
+    };
+    let others = emitter.cold_block();
+    let [left, right] = transferred(emitter).map(|text| {
+        let is_text = emitter.has_tag(text, Tag::Text);
+        emitter.require(is_text, others);
+        let address = emitter.address(text);
+        let header = emitter.load(I64, address, 0);
+        let form = emitter.ins().band_imm_u(header, (Header::FORM_MASK | Header::WIDE) as i64);
+        let is_plain = emitter.compare(IntCC::Equal, form, Header::new(Form::Text, 0).0);
+        emitter.require(is_plain, others);
+        // A narrow text that is not short has seven characters at least.
+        let characters = emitter.load(I64, address, size_of::<Text>());
+        let in_order = emitter.ins().bswap(characters);
+        emitter.ins().ushr_imm_u(in_order, 8)
+    });
+    let differ = emitter.ins().icmp(IntCC::NotEqual, left, right);
+    emitter.require(differ, others);
+    let holds = emitter.ins().icmp(condition, left, right);
+    let result = emitter.box_flag(holds);
+    give(emitter, result);
+    emitter.enter(others);
+}
+
+fn preserving(emitter: &mut Emitter<'_>, routine: Routine, before_call: impl FnOnce(&mut Emitter<'_>)) {
     emitter.begin(signature(CallConv::PreserveAll, [], None));
     let slow = emitter.block();
     match shortcut(emitter, routine, slow) {

@@ -2,7 +2,7 @@
 
 use pit_abi::value::{INTEGER_BITS, TAG_SHIFT};
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, NumberForm};
+use pit_facts::{Fact, NumberForm, SiteKind};
 use pit_unit_format::Opcode;
 
 use super::arithmetic::natural;
@@ -18,6 +18,9 @@ const FIT_BITS: u64 = 56;
 
 impl Lowering<'_> {
     pub fn intrinsic(&mut self, native: Native, arguments: &[Known], result: Fact) -> Value {
+        if native == Native::Print && self.holds_only_texts(arguments[0]) {
+            return self.native(Native::PrintTexts, arguments, result);
+        }
         let Some(&first) = arguments.first().filter(|_| !self.cursor.is_compact && !result.is_none()) else {
             return self.native(native, arguments, result);
         };
@@ -49,6 +52,11 @@ impl Lowering<'_> {
             Some((holds, fast)) => self.fallback(holds, fast, Routine::Native(native), arguments, result),
             None => self.native(native, arguments, result),
         }
+    }
+
+    fn holds_only_texts(&self, array: Known) -> bool {
+        let sites = self.facts.sites(array.fact, SiteKind::Array);
+        sites.is_some_and(|mut sites| sites.all(|site| self.facts.contents(site).is(Kinds::TEXT)))
     }
 
     /// Adding the greatest double below one half, rather than one half, keeps that very double from rounding up.

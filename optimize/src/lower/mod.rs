@@ -268,6 +268,7 @@ impl<'program> Lowering<'program> {
                 None => self.get(operands[0], operands[1], was_in_range(activation, pc), result),
             },
             Set => match key() {
+                Some(key) if self.is_unused_export(operands[0], key) => self.function.word(pit_abi::Value::NULL.0),
                 Some(key) => self.set_field(pit_abi::Native::Set, key, &operands),
                 None => self.set(&operands, was_in_range(activation, pc)),
             },

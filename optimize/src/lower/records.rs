@@ -71,10 +71,16 @@ impl Lowering<'_> {
             words[layout.words as usize - 1] = operands[0];
         }
         for (pair, source) in operands.chunks_exact(2).zip(activation.body.code.operands(pc).chunks_exact(2)) {
-            let slot = activation.body.text(source[0]).and_then(|key| layout.slot(key));
-            words[slot.expect("a literal's keys have slots").index as usize] = pair[1];
+            let key = activation.body.text(source[0]).expect("a literal's keys are texts");
+            if !self.facts.is_unused_export(site, key) {
+                words[layout.slot(key).expect("a literal's keys have slots").index as usize] = pair[1];
+            }
         }
         self.new_object(site, &words, Tag::Record)
+    }
+
+    pub fn is_unused_export(&self, record: Known, key: TextId) -> bool {
+        self.facts.only_site(record.fact, SiteKind::Record).is_some_and(|site| self.facts.is_unused_export(site, key))
     }
 
     fn for_slot(&mut self, value: Known, slot: Slot) -> Value {

@@ -15,6 +15,8 @@ pub enum Helper {
     Lookup,
     /// `(parts, count)`: the display forms of the values at an address, as one text.
     Template,
+    /// The same for parts that are all texts.
+    TemplateOfTexts,
     /// `(values, count, elements)`: a new array of the values at an address.
     NewArray,
     /// `(capacity, elements)`: a new empty array.
@@ -37,12 +39,13 @@ pub const ENTRY_ARGUMENTS: usize = 4;
 pub const WHOLE_FLAG: u64 = 1 << 16;
 
 impl Helper {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Allocate,
         Self::Barrier,
         Self::AddNumbers,
         Self::Lookup,
         Self::Template,
+        Self::TemplateOfTexts,
         Self::NewArray,
         Self::Reserve,
         Self::Arguments,
@@ -60,6 +63,7 @@ impl Helper {
             Self::AddNumbers => "add_numbers",
             Self::Lookup => "lookup",
             Self::Template => "template",
+            Self::TemplateOfTexts => "template_of_texts",
             Self::NewArray => "new_array",
             Self::Reserve => "reserve",
             Self::Arguments => "gather_arguments",
@@ -74,7 +78,12 @@ impl Helper {
         match self {
             Self::Overflow | Self::Disrupt => 0,
             Self::Allocate => 1,
-            Self::Barrier | Self::AddNumbers | Self::Template | Self::Reserve | Self::Replay => 2,
+            Self::Barrier
+            | Self::AddNumbers
+            | Self::Template
+            | Self::TemplateOfTexts
+            | Self::Reserve
+            | Self::Replay => 2,
             Self::Lookup | Self::NewArray => 3,
             Self::Arguments | Self::CheckFact => 5,
         }
@@ -82,7 +91,12 @@ impl Helper {
 
     pub const fn effects(self) -> Effects {
         match self {
-            Self::Allocate | Self::Template | Self::NewArray | Self::Reserve | Self::Arguments => Effects::ALLOCATES,
+            Self::Allocate
+            | Self::Template
+            | Self::TemplateOfTexts
+            | Self::NewArray
+            | Self::Reserve
+            | Self::Arguments => Effects::ALLOCATES,
             Self::AddNumbers | Self::Replay | Self::CheckFact | Self::Overflow | Self::Disrupt => Effects::PANICS,
             Self::Barrier => Effects::OBSERVES,
             Self::Lookup => Effects::NONE,

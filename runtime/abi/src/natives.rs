@@ -118,6 +118,7 @@ macro_rules! for_each_native {
             // A record's own keys, sorted.
             Keys containers::keys(record) -> Array(TEXT, NONE), [ALLOCATES];
             // Whether the value is a function of exactly two parameters that is not built in.
+            FindNumber containers::find_number(array, number, from) -> Whole(0.0, LONGEST, NULL), [];
             IsProxy containers::is_proxy(value) -> Plain(LOGICAL), [];
             // Panics with the given text.
             Panic containers::panic(message) -> Plain(NONE), [PANICS];
@@ -131,6 +132,8 @@ macro_rules! for_each_native {
             // Output and actors.
             // Writes the elements of an array as one line.
             Print printing::print(values) -> Plain(NULL), [OBSERVES];
+            // The same for texts alone, so that an image need not be able to display every kind of value.
+            PrintTexts printing::print_texts(texts) -> Plain(NULL), [OBSERVES];
             // The same to stderr, after a label and a colon.
             Log printing::log(label, values) -> Plain(NULL), [OBSERVES];
             // Always the same stone array. In a program that cannot reach `start`, it holds only texts.
@@ -243,6 +246,7 @@ macro_rules! for_each_native {
             // It reads everything that the origins hold, and tells containers apart by their identity.
             JsonRewrite json::json_rewrite(source, origins) -> Plain(TEXT), [PANICS, ALLOCATES];
             JsonNull json::json_null() -> Plain(BLOB), [ALLOCATES, OBSERVES];
+            TomlParse toml::toml_parse(source) -> Data, [ALLOCATES];
 
             // Each blob is a new object, so making one counts as observing.
             FilledBlob blobs::filled_blob(length, bit) -> Plain(BLOB), [ALLOCATES, OBSERVES];

@@ -24,6 +24,8 @@ use crate::Kinds;
 pub const INTEGER_LIMIT: i64 = 1 << INTEGER_BITS;
 pub const INTEGER_BITS: u32 = 50;
 pub const DOUBLE_BIAS: u64 = 1 << 51;
+/// Its sum with a smaller number has the nearest integer to that number in its low bits.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 pub const TAG_SHIFT: u32 = 48;
 pub const ADDRESS_MASK: u64 = (1 << TAG_SHIFT) - 1;
 /// The most characters in a text that needs no object.
@@ -78,8 +80,7 @@ impl Value {
     /// An integer if `number` can be one, null if it is not finite, and otherwise a double.
     #[inline]
     pub const fn number(number: f64) -> Self {
-        // Adding this leaves the nearest integer in the low bits, in fewer steps than a cast, which must saturate.
-        const ROUNDER: f64 = (3u64 << 51) as f64;
+        // This takes fewer steps than a cast, which must saturate.
         let whole = Self((number + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()));
         if number + ROUNDER - ROUNDER == number && whole.is_integer() {
             whole
@@ -122,7 +123,8 @@ impl Value {
     #[inline]
     pub const fn as_number(self) -> Option<f64> {
         if self.is_integer() {
-            Some(self.0 as i64 as f64)
+            // On x86 a cast would wait for whatever was last computed in its register, such as the last call's result.
+            Some(f64::from_bits(self.0.wrapping_add(ROUNDER.to_bits())) - ROUNDER)
         } else if self.is_number() {
             Some(f64::from_bits(self.0.wrapping_sub(DOUBLE_BIAS)))
         } else {

@@ -44,7 +44,7 @@ pub static CORE_MODULES: &[(&str, &str)] = &[
     ("stream", source!("core/stream.cm")),
     ("table", source!("core/table.cm")),
     ("time", source!("core/time.cm")),
-    ("toml", source!("core/toml/decode.cm", "core/toml/encode.cm")),
+    ("toml", source!("core/toml.cm")),
 ];
 
 /// The module that embedded blobs are made with. It gives a function from a Latin-1 text to a stone blob of its bytes.

@@ -47,6 +47,16 @@ unsafe extern "C" fn pit_template(actor: &mut Actor, parts: *const Value, count:
 
 /// # Safety
 ///
+/// `parts` must point to `count` texts.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pit_template_of_texts(actor: &mut Actor, parts: *const Value, count: usize) -> Value {
+    // SAFETY: the caller's promise.
+    let text = crate::display::template_with(actor, unsafe { slice::from_raw_parts(parts, count) }, text::join_wide);
+    settled(actor, text)
+}
+
+/// # Safety
+///
 /// `values` must point to `count` values, which the elements can hold.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pit_new_array(actor: &mut Actor, values: *const Value, count: usize, elements: Elements) -> Value {

@@ -16,5 +16,5 @@ pub(crate) use self::layout::Layout;
 pub(crate) use self::outline::Mistake;
 pub(crate) use self::reader::read;
 pub(crate) use self::source::Source;
-pub(crate) use self::writer::{NULL_MARK, display};
+pub(crate) use self::writer::{NULL_MARK, display, display_plain};
 pub use self::writer::{TooDeep, encode};

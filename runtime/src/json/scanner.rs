@@ -104,7 +104,9 @@ impl<'a> Scanner<'a> {
         }
         let is_short = !has_exponent && whole_digits + decimals <= SAFE_DIGITS;
         let exact = is_short.then(|| Decimal { negative, coefficient, exponent: -(decimals as i32) }.exact_magnitude());
-        let magnitude = exact.flatten().or_else(|| str::from_utf8(&self.source[start..self.at]).ok()?.parse().ok())?;
+        // SAFETY: digits, signs, points and `e` are all ASCII.
+        let written = unsafe { str::from_utf8_unchecked(&self.source[start..self.at]) };
+        let magnitude = exact.flatten().or_else(|| written.parse().ok())?;
         Some(Value::number(if negative { -magnitude } else { magnitude }))
     }
 

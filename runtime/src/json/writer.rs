@@ -31,6 +31,16 @@ pub(crate) fn display(out: &mut Builder, value: Value) {
     }
 }
 
+/// [`display`] for null, a logical, a number or a text. Every image has this, for its traces.
+pub(crate) fn display_plain(out: &mut Builder, value: Value) {
+    let (mut writer, start) = Writer::<true>::new(Chars::EMPTY);
+    let end = match text::of(&value) {
+        Some(chars) => writer.string(start, chars),
+        None => writer.scalar(start, value),
+    };
+    writer.sink.finish(end, |chars| out.push_slowly(chars));
+}
+
 /// The bytes of `json.null`, a blob that is written as a null member where any other is left out. Its contents tell it
 /// from the rest, so a copy in a message will do.
 pub(crate) const NULL_MARK: &[u8] = b"json.null";
@@ -79,8 +89,8 @@ enum Labels {
     Unsuitable,
 }
 
-/// A writer that `DISPLAYS` shows what JSON cannot hold as a string, instead of leaving it out or refusing it. Every
-/// image has that one, so it goes without the shortcuts that take room.
+/// A writer that `DISPLAYS` shows what JSON cannot hold as a string, instead of leaving it out or refusing it. Nearly
+/// every image has that one, so it goes without the shortcuts that take room.
 struct Writer<'a, const DISPLAYS: bool> {
     sink: Sink,
     indent: Chars<'a>,
@@ -92,10 +102,15 @@ struct Writer<'a, const DISPLAYS: bool> {
 type Written = Result<Cursor, TooDeep>;
 
 impl<'a, const DISPLAYS: bool> Writer<'a, DISPLAYS> {
+    #[inline(always)]
+    fn new(indent: Chars<'a>) -> (Self, Cursor) {
+        let (sink, start) = Sink::new();
+        (Self { sink, indent, shapes: Default::default(), labels: Vec::new() }, start)
+    }
+
     #[inline(never)]
     fn document(value: Value, indent: Chars<'a>) -> Result<(Sink, Cursor), TooDeep> {
-        let (sink, start) = Sink::new();
-        let mut writer = Self { sink, indent, shapes: Default::default(), labels: Vec::new() };
+        let (mut writer, start) = Self::new(indent);
         let end = writer.any_value(start, value, &Nesting { container: Value::NULL, depth: 0, outer: None })?;
         Ok((writer.sink, end))
     }
@@ -111,6 +126,8 @@ impl<'a, const DISPLAYS: bool> Writer<'a, DISPLAYS> {
             self.record(at, record, nesting)
         } else if let Some(array) = Array::of(value) {
             self.array(at, array, nesting)
+        } else if DISPLAYS && value.is_reference() {
+            Ok(self.shown(at, value))
         } else {
             Ok(self.scalar(at, value))
         }
@@ -128,7 +145,6 @@ impl<'a, const DISPLAYS: bool> Writer<'a, DISPLAYS> {
             Value::TRUE => (*b"true    ", 4),
             Value::FALSE => (*b"false   ", 5),
             _ if value.is_number() => return self.number(at, value),
-            _ if value.is_reference() && DISPLAYS => return self.shown(at, value),
             _ => (*b"null    ", 4),
         };
         // SAFETY: there is room for a word.

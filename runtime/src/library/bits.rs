@@ -22,15 +22,20 @@ impl<'a> Bits<'a> {
     }
 
     /// The field of 1 to 64 bits at `at`, if it lies inside.
-    #[inline]
+    #[inline(always)]
     pub fn field(self, at: usize, width: usize) -> Option<u64> {
-        (at + width <= self.length).then(|| {
-            let rest = &self.bytes[at / 8..];
-            let window = rest
-                .first_chunk()
-                .copied()
-                .unwrap_or_else(|| core::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)));
-            (u128::from_be_bytes(window) << (at % 8) >> (128 - width)) as u64
+        #[inline(never)]
+        fn from_bytes(rest: &[u8], skipped: usize, width: usize) -> u64 {
+            let padded = || core::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
+            (u128::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded)) << skipped >> (128 - width)) as u64
+        }
+        if at + width > self.length {
+            return None;
+        }
+        let (rest, skipped) = (&self.bytes[at / 8..], at % 8);
+        Some(match rest.first_chunk() {
+            Some(&word) if skipped + width <= 64 => u64::from_be_bytes(word) << skipped >> (64 - width),
+            _ => from_bytes(rest, skipped, width),
         })
     }
 

@@ -53,6 +53,20 @@ impl Decimal {
         decimal
     }
 
+    /// The shortest digits of a finite number, rounded to the nearest with this many decimals.
+    #[inline]
+    pub fn nearest(number: f64, places: usize) -> Self {
+        // Below the limit, this product and that of the shortest digits differ by less than a thousandth. So unless it
+        // is close to a tie, they round alike, and the digits need not be found.
+        const LIMIT: f64 = (1u64 << 40) as f64;
+        let scaled = EXACT_POWERS.get(places).map_or(LIMIT, |power| number.abs() * power);
+        let (coefficient, exponent) = ((scaled + 0.5) as i64, -(places as i32));
+        if scaled < LIMIT && (scaled - coefficient as f64).abs() < 0.499 {
+            return Self { negative: number < 0.0, coefficient: coefficient as u64, exponent };
+        }
+        Self::shortest(number).rounded(exponent, Rounding::Nearest)
+    }
+
     /// How many digits the coefficient has.
     pub fn digit_count(self) -> i32 {
         self.coefficient.checked_ilog10().map_or(1, |logarithm| logarithm as i32 + 1)
@@ -97,6 +111,9 @@ pub fn round_at(number: f64, place: f64, rounding: Rounding) -> f64 {
     /// No double has a digit this far from the point.
     const FARTHEST_PLACE: f64 = 400.0;
     let exponent = -place.clamp(-FARTHEST_PLACE, FARTHEST_PLACE) as i32;
+    if rounding == Rounding::Nearest && exponent < 0 {
+        return Decimal::nearest(number, exponent.unsigned_abs() as usize).to_number();
+    }
     Decimal::shortest(number).rounded(exponent, rounding).to_number()
 }
 
@@ -114,6 +131,18 @@ mod tests {
             let decimal = Decimal::shortest(number);
             assert_eq!(decimal.to_number(), number);
             assert!(number == 0.0 || !decimal.coefficient.is_multiple_of(10), "{number}");
+        }
+    }
+
+    #[test]
+    fn the_short_cut_rounds_as_the_digits_do() {
+        let mut generator = Generator::new(2);
+        for round in 0..200_000 {
+            let digits = (generator.draw() as i64 >> 8) % 10i64.pow(round % 17);
+            let bits = (digits as f64 / 10u64.pow(round % 9) as f64).to_bits();
+            let (number, places) = (f64::from_bits(bits + generator.draw() % 2), 1 + generator.draw() % 7);
+            let expected = Decimal::shortest(number).rounded(-(places as i32), Nearest).to_number();
+            assert_eq!(Decimal::nearest(number, places as usize).to_number(), expected, "{number} at {places}");
         }
     }
 

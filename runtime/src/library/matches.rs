@@ -91,7 +91,8 @@ mod tests {
         for round in 0..20_000 {
             let actor = &mut *actor();
             let mut below = |limit: usize| (generator.draw() >> 8) as usize % limit;
-            let bytes: Vec<u8> = (0..below(200)).map(|_| b"\0\0\0\0\0\0a\xFF"[below(8)]).collect();
+            let rarity = [8, 50, 400][round % 3];
+            let bytes: Vec<u8> = (0..below(4 * rarity)).map(|_| *b"a\xFF".get(below(rarity)).unwrap_or(&0)).collect();
             let start = below(bytes.len() + 1);
             let end = bytes.len().min(start + below(if round % 2 == 0 { 5 } else { 40 }));
             let subject = text::from_latin1(actor, &bytes);

@@ -3,6 +3,7 @@
 pub mod bits;
 pub mod decimal;
 pub mod files;
+pub mod gathering;
 pub mod matches;
 pub mod number_format;
 pub mod number_parse;

@@ -71,12 +71,13 @@ impl Format {
     pub fn write(&self, number: f64) -> Numeral {
         match self.style {
             Style::Display => ryu_js::Buffer::new().format_finite(number).bytes().collect(),
-            Style::Fixed { point } => self.fixed(self.keeping_places(Decimal::shortest(number), 0), point),
+            Style::Fixed { point } if self.places == 0 => self.fixed(Decimal::shortest(number), point),
+            Style::Fixed { point } => self.fixed(Decimal::nearest(number, self.places), point),
             Style::Exponent => self.with_exponent(Decimal::shortest(number)),
             Style::Whole { alphabet } => {
                 let mut digits = radix::digits(number.abs(), alphabet);
-                fill_with_zeros(&mut digits, self.places);
-                self.grouped(number <= -1.0, &digits)
+                (digits.len()..self.places).for_each(|_| digits.insert(0, b'0'));
+                self.grouped(number <= -1.0, digits.iter().copied())
             }
         }
     }
@@ -89,14 +90,16 @@ impl Format {
     /// Writes a decimal that has no more than this format's places.
     fn fixed(&self, decimal: Decimal, point: u8) -> Numeral {
         let decimals = if self.places == 0 { (-decimal.exponent).max(0) as usize } else { self.places };
-        let mut digits = Numeral::from_slice(itoa::Buffer::new().format(decimal.coefficient).as_bytes());
-        (0..decimal.exponent + decimals as i32).for_each(|_| digits.push(b'0'));
-        fill_with_zeros(&mut digits, decimals + 1);
-        let (whole, fraction) = digits.split_at(digits.len() - decimals);
-        let mut written = self.grouped(decimal.negative && decimal.coefficient != 0, whole);
+        let mut digits = itoa::Buffer::new();
+        let digits = digits.format(decimal.coefficient).as_bytes();
+        // How many of the digits come before the point, which may be more than there are, or fewer than none.
+        let point_at = digits.len() as i32 + decimal.exponent;
+        let digit = |index: i32| digits.get(index as usize).copied().unwrap_or(b'0');
+        let mut written =
+            self.grouped(decimal.negative && decimal.coefficient != 0, ((point_at - 1).min(0)..point_at).map(digit));
         if decimals > 0 {
             written.push(point);
-            written.extend_from_slice(fraction);
+            written.extend((point_at..point_at + decimals as i32).map(digit));
         }
         written
     }
@@ -113,23 +116,23 @@ impl Format {
         written
     }
 
-    fn grouped(&self, negative: bool, digits: &[u8]) -> Numeral {
+    #[inline(always)]
+    fn grouped(&self, negative: bool, digits: impl ExactSizeIterator<Item = u8>) -> Numeral {
         let mut written = Numeral::new();
         if negative {
             written.push(b'-');
         }
-        let group = if self.group == 0 { digits.len() } else { self.group };
-        for digits in digits.rchunks(group).rev() {
-            written.extend_from_slice(digits);
-            written.push(self.separator);
+        let mut until_separator = if self.group == 0 { digits.len() } else { (digits.len() - 1) % self.group + 1 };
+        for digit in digits {
+            if until_separator == 0 {
+                written.push(self.separator);
+                until_separator = self.group;
+            }
+            written.push(digit);
+            until_separator -= 1;
         }
-        written.pop();
         written
     }
-}
-
-fn fill_with_zeros(digits: &mut Numeral, width: usize) {
-    (digits.len()..width).for_each(|_| digits.insert(0, b'0'));
 }
 
 #[cfg(test)]

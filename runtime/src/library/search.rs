@@ -5,12 +5,29 @@
 
 use alloc::vec;
 
+use crate::system::vectors::position_of_pair;
+
 /// How many positions the first scan covers.
 const NEAR: usize = 128;
 
 pub trait Searchable: Copy + Eq {
-    fn find_far(haystack: &[Self], needle: &[Self]) -> Option<usize>;
+    /// The first position that has `first`, and `last` this much later.
+    fn candidate(haystack: &[Self], first_and_last: [Self; 2], gap: usize) -> Option<usize>;
 }
+
+macro_rules! searchable {
+    ($($unit:ty, $block:literal);*) => {$(
+        impl Searchable for $unit {
+            #[inline(never)]
+            fn candidate(haystack: &[Self], [first, last]: [Self; 2], gap: usize) -> Option<usize> {
+                let has_both = move |start, end| (start == first) & (end == last);
+                position_of_pair::<$block, _>([haystack, haystack.get(gap..)?], has_both)
+            }
+        }
+    )*};
+}
+
+searchable!(u8, 128; u32, 64);
 
 #[inline]
 pub fn find<Unit: Searchable>(haystack: &[Unit], needle: &[Unit]) -> Option<usize> {
@@ -19,7 +36,7 @@ pub fn find<Unit: Searchable>(haystack: &[Unit], needle: &[Unit]) -> Option<usiz
         return Some(0);
     }
     match (0..positions.min(NEAR)).find(|&index| haystack[index] == needle[0] && occurs_at(haystack, needle, index)) {
-        None if positions > NEAR => Some(NEAR + Unit::find_far(&haystack[NEAR..], needle)?),
+        None if positions > NEAR => Some(NEAR + find_far(&haystack[NEAR..], needle)?),
         near => near,
     }
 }
@@ -30,53 +47,28 @@ fn occurs_at<Unit: Eq>(haystack: &[Unit], needle: &[Unit], index: usize) -> bool
     haystack[index..][..needle.len()].iter().zip(needle).all(|(found, wanted)| found == wanted)
 }
 
-impl Searchable for u8 {
-    #[inline(never)]
-    fn find_far(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-        match needle {
-            [only] => memchr::memchr(*only, haystack),
-            _ => memchr::memmem::find(haystack, needle),
+/// Knuth, Morris and Pratt's search, which skips ahead whenever nothing is matched.
+#[inline(never)]
+fn find_far<Unit: Searchable>(haystack: &[Unit], needle: &[Unit]) -> Option<usize> {
+    let extended = |borders: &[u32], mut matched: usize, next: Unit| {
+        while matched > 0 && needle[matched] != next {
+            matched = borders[matched - 1] as usize;
         }
-    }
-}
-
-impl Searchable for u32 {
-    /// Knuth, Morris and Pratt's search, which skips ahead whenever nothing is matched.
-    #[inline(never)]
-    fn find_far(haystack: &[u32], needle: &[u32]) -> Option<usize> {
-        let extended = |borders: &[usize], mut matched: usize, next: u32| {
-            while matched > 0 && needle[matched] != next {
-                matched = borders[matched - 1];
-            }
-            matched + usize::from(needle[matched] == next)
-        };
-        let mut borders = vec![0; needle.len()];
-        for index in 1..needle.len() {
-            borders[index] = extended(&borders, borders[index - 1], needle[index]);
-        }
-        let (mut index, mut matched) = (0, 0);
-        while matched < needle.len() {
-            if matched == 0 {
-                index += hopeless_positions(&haystack[index..], needle);
-            }
-            matched = extended(&borders, matched, *haystack.get(index)?);
-            index += 1;
-        }
-        Some(index - matched)
-    }
-}
-
-/// How many positions, in whole blocks, lack the needle's first or last character. A block is tested without
-/// branches, so that the compiler uses vector instructions.
-#[inline]
-fn hopeless_positions(haystack: &[u32], needle: &[u32]) -> usize {
-    const BLOCK: usize = 16;
-    let last = needle.len() - 1;
-    let ends = haystack.get(last..).unwrap_or_default();
-    let is_hopeless = |(starts, ends): &(&[u32; BLOCK], &[u32; BLOCK])| {
-        !starts.iter().zip(*ends).fold(false, |any, (&start, &end)| any | (start == needle[0]) & (end == needle[last]))
+        matched + usize::from(needle[matched] == next)
     };
-    BLOCK * haystack.as_chunks().0.iter().zip(ends.as_chunks().0).take_while(is_hopeless).count()
+    let (mut borders, gap) = (vec![0; needle.len()], needle.len() - 1);
+    for index in 1..needle.len() {
+        borders[index] = extended(&borders, borders[index - 1] as usize, needle[index]) as u32;
+    }
+    let (mut index, mut matched) = (0, 0);
+    while matched < needle.len() {
+        if matched == 0 {
+            index += Unit::candidate(&haystack[index..], [needle[0], needle[gap]], gap)?;
+        }
+        matched = extended(&borders, matched, *haystack.get(index)?);
+        index += 1;
+    }
+    Some(index - matched)
 }
 
 #[cfg(test)]

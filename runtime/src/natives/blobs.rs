@@ -71,8 +71,7 @@ fn stone_bytes(value: Value) -> Option<Blob> {
 }
 
 pub fn blob_text(actor: &mut Actor, source: Value) -> Outcome {
-    let decoded = |blob: Blob| Some(text::from_str(actor, str::from_utf8(blob.bytes()).ok()?));
-    Ok(stone_bytes(source).and_then(decoded).unwrap_or(Value::NULL))
+    Ok(stone_bytes(source).and_then(|blob| text::from_utf8(actor, blob.bytes())).unwrap_or(Value::NULL))
 }
 
 pub fn blob_hexadecimal(actor: &mut Actor, source: Value) -> Outcome {

@@ -58,9 +58,17 @@ pub fn is_stone(_: &mut Actor, value: Value) -> Outcome {
 }
 
 pub fn keys(actor: &mut Actor, record: Value) -> Outcome {
-    let Some(record) = Record::of(record) else { return Ok(Array::new(actor, 0).value()) };
-    let most = if record.has_table() { record.count() } else { record.shape().slots.into() };
-    Ok(Array::collect(actor, most, record.sorted_fields().map(|(key, _)| key)).value())
+    Ok(match Record::of(record) {
+        Some(record) => record.keys(actor),
+        None => Array::new(actor, 0),
+    }
+    .value())
+}
+
+/// The first index, at or after `from`, at which an array has a number.
+pub fn find_number(_: &mut Actor, array: Value, number: Value, from: Value) -> Outcome {
+    let found = || Array::of(array)?.position(number.as_number()?, index_of(from)?);
+    Ok(found().map_or(Value::NULL, |index| Value(index as u64)))
 }
 
 #[inline]

@@ -24,16 +24,25 @@ pub fn json_decode(actor: &mut Actor, source: Value) -> Outcome {
 /// `{value}`, or `{error, line, column}`.
 pub fn json_parse(actor: &mut Actor, source: Value) -> Outcome {
     let source = Source::of(&source);
-    let record = match read(actor, &source) {
-        Ok(value) => Record::from_fields(actor, &[(text::short("value"), value)]),
+    Ok(match read(actor, &source) {
+        Ok(value) => parsed(actor, value),
         Err(Mistake { at, complaint }) => {
-            let [line, column] = source.position(at).map(|count| Value(count as u64));
             let error = text::from_str(actor, complaint);
-            let fields = [(text::short("column"), column), (text::short("error"), error), (text::short("line"), line)];
-            Record::from_fields(actor, &fields)
+            refused(actor, error, source.position(at))
         }
-    };
-    Ok(record.value())
+    })
+}
+
+/// What a parser gives for a text that it takes.
+pub(super) fn parsed(actor: &mut Actor, value: Value) -> Value {
+    Record::from_fields(actor, &[(text::short("value"), value)]).value()
+}
+
+/// What a parser gives for a text that it refuses at this line and column.
+pub(super) fn refused(actor: &mut Actor, error: Value, position: [usize; 2]) -> Value {
+    let [line, column] = position.map(|count| Value(count as u64));
+    let fields = [(text::short("column"), column), (text::short("error"), error), (text::short("line"), line)];
+    Record::from_fields(actor, &fields).value()
 }
 
 /// What [`json_rewrite`] takes. Its first element is the document's value, if that is an array or a record.

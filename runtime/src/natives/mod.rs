@@ -22,3 +22,4 @@ pub mod processes;
 pub mod sockets;
 pub mod streams;
 pub mod texts;
+pub mod toml;

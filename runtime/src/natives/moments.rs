@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use pit_abi::Value;
+use smallvec::SmallVec;
 
 use crate::library::decimal::{Decimal, Rounding};
 use crate::system::NANOSECONDS_PER_SECOND;
@@ -64,13 +65,20 @@ pub fn nanosecond(_: &mut Actor, seconds: Value) -> Outcome {
     Ok(Value(part.min(NANOSECONDS_PER_SECOND - 1)))
 }
 
-fn fill<Point: Copy + Into<u32> + From<u8>>(mut layout: &[Point], fields: [u64; 7], minutes_east: i64) -> Vec<Point> {
-    let mut filled = layout.to_vec();
+fn fill<Point: Copy + Into<u32> + From<u8>>(
+    mut layout: &[Point],
+    fields: [u64; 7],
+    minutes_east: i64,
+) -> SmallVec<[Point; 32]> {
+    let mut filled = SmallVec::from_slice(layout);
     while let Some(piece) = next_piece(&mut layout) {
         let end = filled.len() - layout.len();
         match piece {
             Piece::Field(field) => put_digits(&mut filled[end - FIELDS[field].1..end], fields[field]),
-            Piece::Zone if minutes_east != 0 => drop(filled.splice(end - 1..end, offset(minutes_east))),
+            Piece::Zone if minutes_east != 0 => {
+                filled.remove(end - 1);
+                filled.insert_from_slice(end - 1, &offset(minutes_east));
+            }
             Piece::Zone | Piece::Literal(_) => {}
         }
     }

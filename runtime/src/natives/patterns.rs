@@ -3,20 +3,16 @@
 //! Each kind of target has natives of its own, so that an image holds only the search that it uses, and so that the
 //! optimizer knows that looking for a text cannot panic.
 
-use alloc::vec::Vec;
 use core::ops::{ControlFlow, Range};
 
 use pit_abi::Value;
-use pit_regex::Groups;
 
 use super::texts::{chunks, count_of};
+use crate::library::gathering::Gathering;
 use crate::library::matches;
 use crate::library::regex::Pattern;
-use crate::text::{self, Chars, part};
+use crate::text::{self, Chars, Splice, part};
 use crate::{Actor, Array, Fault, Outcome};
-
-/// A line seldom has more matches to replace, so their list seldom has to grow.
-const FEW_CUTS: usize = 32;
 
 /// The regex of a literal. The front end has checked it, and the linker has again, so only the interpreter can fail
 /// here, on a unit that something else wrote.
@@ -97,9 +93,7 @@ pub fn extract(actor: &mut Actor, subject: Value, target: Value, from: Value, to
 pub fn extract_regex(actor: &mut Actor, subject: Value, regex: Value, from: Value, to: Value) -> Outcome {
     let (from, mut first) = (count_of(from), Value::NULL);
     Pattern::scan(regex, text::chars(&subject).slice(from..count_of(to)), 0, &mut |groups| {
-        let texts = Array::new(actor, groups.iter().len());
-        push_groups(actor, texts, subject, from, groups);
-        first = texts.value();
+        first = Array::mapped(actor, groups.iter(), |actor, span| group_text(actor, subject, from, span)).value();
         ControlFlow::Break(())
     })?;
     Ok(first)
@@ -109,19 +103,20 @@ pub fn extract_regex(actor: &mut Actor, subject: Value, regex: Value, from: Valu
 pub fn extract_all(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
     let all = Array::new(actor, 0);
     Pattern::scan(regex, text::chars(&subject), 0, &mut |groups| {
-        push_groups(actor, all, subject, 0, groups);
+        for span in groups.iter() {
+            let text = group_text(actor, subject, 0, span);
+            all.push(actor, text);
+        }
         ControlFlow::Continue(())
     })?;
     Ok(all.value())
 }
 
-/// Appends the texts of a match that was found in the part of the subject from `offset` on.
-#[inline(never)]
-fn push_groups(actor: &mut Actor, texts: Array, subject: Value, offset: usize, groups: Groups<'_>) {
-    for span in groups.iter() {
-        let text = span.map_or(Value::NULL, |span| part(actor, subject, offset + span.start..offset + span.end));
-        texts.push(actor, text);
-    }
+/// The text of a group that was found in the part of the subject from `offset` on.
+#[inline(always)]
+fn group_text(actor: &mut Actor, subject: Value, offset: usize, span: Option<Range<usize>>) -> Value {
+    let Some(span) = span else { return Value::NULL };
+    part(actor, subject, offset + span.start..offset + span.end)
 }
 
 /// All that takes one is inlined, so each native keeps the code for just its own kind.
@@ -163,8 +158,7 @@ fn first_index(actor: &mut Actor, subject: Value, target: Target, from: Value) -
 
 #[inline(always)]
 fn pieces(actor: &mut Actor, subject: Value, separator: Target) -> Outcome {
-    // Gathering the pieces first lets the array be made once, at its full size.
-    let (mut pieces, mut start) = (smallvec::SmallVec::<[Value; 64]>::new(), 0);
+    let (mut pieces, mut start) = (Gathering::new(), 0);
     separator.for_each(
         actor,
         subject,
@@ -178,22 +172,20 @@ fn pieces(actor: &mut Actor, subject: Value, separator: Target) -> Outcome {
         },
     )?;
     pieces.push(part(actor, subject, start..text::length(subject)));
-    Ok(Array::from_slice(actor, &pieces).value())
+    Ok(pieces.finish(actor).value())
 }
 
 #[inline(always)]
 fn replaced(actor: &mut Actor, subject: Value, target: Target, replacement: Value, limit: Value) -> Outcome {
-    let mut cuts = Vec::new();
-    target.for_each(actor, subject, [0, count_of(limit)], |_, found| {
-        if cuts.capacity() == 0 {
-            cuts = Vec::with_capacity(FEW_CUTS);
-        }
-        cuts.push([found.start as u32, found.end as u32]);
-    })?;
-    if cuts.is_empty() {
-        return Ok(subject);
-    }
-    Ok(text::splice(actor, text::chars(&subject), &cuts, text::chars(&replacement)))
+    let mut splice = Splice::new(text::chars(&subject), text::chars(&replacement));
+    target.for_each(
+        actor,
+        subject,
+        [0, count_of(limit)],
+        #[inline(always)]
+        |actor, found| splice.cut(actor, found),
+    )?;
+    Ok(splice.finish(actor).unwrap_or(subject))
 }
 
 #[inline(always)]

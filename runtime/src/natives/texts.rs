@@ -28,12 +28,12 @@ pub fn chunks(actor: &mut Actor, whole: Value, size: Value) -> Outcome {
         let characters = narrow.iter().map(|&character| text::narrow_character(character));
         return Ok(Array::collect(actor, narrow.len(), characters).value());
     }
+    if let (Chars::Wide(wide), 1) = (chars, size) {
+        return Ok(Array::mapped(actor, wide.iter().copied(), text::character).value());
+    }
     let pieces = Array::new(actor, chars.len().div_ceil(size));
     for start in (0..chars.len()).step_by(size) {
-        let piece = match size {
-            1 => text::character(actor, chars.at(start)),
-            _ => text::new(actor, chars.slice(start..start + size.min(chars.len() - start))),
-        };
+        let piece = text::new(actor, chars.slice(start..start + size.min(chars.len() - start)));
         pieces.push(actor, piece);
     }
     Ok(pieces.value())
@@ -44,7 +44,10 @@ pub fn join_texts(actor: &mut Actor, pieces: Value, separator: Value) -> Outcome
     /// The room set aside for a number.
     const USUAL_DIGITS: usize = 8;
     let Some(pieces) = Array::of(pieces) else { return Ok(Value::NULL) };
-    if let Some(joined) = pieces.as_values().and_then(|pieces| text::join_narrow(actor, pieces, separator)) {
+    if let Some(pieces) = pieces.as_values()
+        && let Some(joined) =
+            text::join_narrow(actor, pieces, separator).or_else(|| text::join_mixed(actor, pieces, separator))
+    {
         return Ok(joined);
     }
     let separator = text::chars(&separator);

@@ -5,6 +5,7 @@ pub(crate) mod memory;
 pub(crate) mod signals;
 pub(crate) mod stack;
 mod sync;
+pub(crate) mod vectors;
 
 use core::ffi::CStr;
 

@@ -5,6 +5,7 @@
 
 use core::marker::PhantomData;
 use core::ops::{ControlFlow, Range};
+use core::slice;
 
 use pit_abi::Value;
 use pit_abi::object::{Form, Header, Text, WORD};
@@ -13,6 +14,7 @@ use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 use super::lanes::{LANES, Lanes};
 use super::{characters_of, holder, object_size};
 use crate::heap::object::Object;
+use crate::library::search::Searchable;
 use crate::system::out_of_memory;
 use crate::{Actor, LONGEST};
 
@@ -94,14 +96,24 @@ impl<'a> Backed<'a> {
     /// Visits every index from `from` on at which a needle occurs, overlapping ones too.
     #[inline(always)]
     pub fn occurrences(self, needle: Needle<'_>, mut from: usize, mut visit: impl FnMut(usize) -> ControlFlow<()>) {
+        /// After this many positions with no candidate, the widest vectors repay their call.
+        const FAR: usize = 256;
         let gap = needle.length - 1;
         let positions = self.length.saturating_sub(gap);
         let (first, last) = (Lanes::all(needle.first), Lanes::all(needle.last));
+        let mut barren_since = from;
         while from < positions {
+            if from - barren_since >= FAR {
+                // SAFETY: the characters are there, and never change.
+                let rest = unsafe { slice::from_raw_parts(self.start.add(from), self.length - from) };
+                let Some(distance) = u8::candidate(rest, [needle.first, needle.last], gap) else { return };
+                from += distance;
+            }
             let end = positions.min(from + LANES);
             let both = Lanes(self.before(end)).equal(first) & Lanes(self.before(end + gap)).equal(last);
             let mut candidates = both >> (from + LANES - end);
             while candidates != 0 {
+                barren_since = from;
                 let index = from + candidates.trailing_zeros() as usize;
                 let found = Self { start: self.start.wrapping_add(index), length: needle.length, ..self };
                 let occurs =

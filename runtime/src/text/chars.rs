@@ -73,7 +73,7 @@ impl<'a> Chars<'a> {
         match self {
             Self::Narrow(narrow) if narrow.is_ascii() => bytes.extend_from_slice(narrow),
             Self::Narrow(narrow) => utf8::encode(narrow, bytes),
-            Self::Wide(wide) => utf8::encode(wide, bytes),
+            Self::Wide(wide) => utf8::encode_wide(wide, bytes),
         }
     }
 
@@ -137,8 +137,12 @@ impl Ord for Chars<'_> {
         match (*self, *other) {
             (Self::Narrow(left), Self::Narrow(right)) => left.cmp(right),
             (Self::Wide(left), Self::Wide(right)) => {
-                let blocks = left.as_chunks::<16>().0.iter().zip(right.as_chunks::<16>().0);
-                let same = 16 * blocks.take_while(|(left, right)| left == right).count();
+                // Each test is a call of `memcmp`, which has the processor's widest vectors but cannot order words.
+                let mut same = 0;
+                for size in [1024, 32] {
+                    let blocks = left[same..].chunks_exact(size).zip(right[same..].chunks_exact(size));
+                    same += size * blocks.take_while(|(left, right)| left == right).count();
+                }
                 left[same..].cmp(&right[same..])
             }
             _ => self.iter().cmp(other.iter()),

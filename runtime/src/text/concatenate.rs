@@ -71,6 +71,30 @@ pub(crate) fn join_wide(actor: &mut Actor, texts: &[Value]) -> Value {
     joined.reference(Tag::Text)
 }
 
+/// Any values with a separator between them, as a new text, if they are all texts and some character needs the width.
+#[inline]
+pub(crate) fn join_mixed(actor: &mut Actor, pieces: &[Value], separator: Value) -> Option<Value> {
+    let (&first, rest) = pieces.split_first()?;
+    let add_length = |length, &piece: &Value| piece.is_text().then(|| length + super::length(piece));
+    let length = pieces.iter().try_fold(rest.len() * super::length(separator), add_length)?;
+    pieces.iter().chain(rest.first().map(|_| &separator)).find(|text| chars(text).needs_wide())?;
+    let joined = allocate(actor, Header::new(Form::Text, 0), true, length);
+    let (start, end) = (characters_of(joined), characters_of(joined).addr() + 4 * length);
+    // SAFETY: these are the texts that were measured. A short one is widened as a whole word only where there is room
+    // for that, and what is too much is overwritten by the next.
+    let write = |to: *mut u8, text: Value| unsafe {
+        match text.short_text_length() {
+            Some(length) if to.addr() + 4 * WORD <= end => {
+                to.cast::<[u32; WORD]>().write(text.0.to_le_bytes().map(u32::from));
+                to.add(4 * length)
+            }
+            _ => chars(&text).write(to, true),
+        }
+    };
+    rest.iter().fold(write(start, first), |to, &piece| write(write(to, separator), piece));
+    Some(joined.reference(Tag::Text))
+}
+
 /// What [`append`] gives, if the addition is short and the text's buffer has a word to spare for it.
 #[inline(always)]
 fn append_short(actor: &mut Actor, text: Object, more: Value) -> Option<Value> {

@@ -27,13 +27,13 @@ pub use self::builder::Builder;
 pub use self::chars::Chars;
 pub(crate) use self::concatenate::SHARED_LENGTH;
 pub use self::concatenate::concatenate;
-pub(crate) use self::concatenate::{join_narrow, join_wide};
+pub(crate) use self::concatenate::{join_mixed, join_narrow, join_wide};
 pub use self::digits::Digits;
 pub(crate) use self::digits::brief;
 pub(crate) use self::lanes::{LANES, Lanes, plain_length};
 pub(crate) use self::names::{from_name, to_name};
 pub(crate) use self::packed::Packed;
-pub(crate) use self::splice::splice;
+pub(crate) use self::splice::Splice;
 use crate::heap::object::Object;
 use crate::system::memory::Span;
 use crate::system::out_of_memory;
@@ -139,13 +139,25 @@ pub fn from_str(actor: &mut Actor, string: &str) -> Value {
     with_chars(string, |chars| new_apart(actor, chars))
 }
 
+/// The text of bytes, if they are valid UTF-8.
+#[inline(never)]
+pub fn from_utf8(actor: &mut Actor, bytes: &[u8]) -> Option<Value> {
+    if bytes.is_ascii() {
+        return Some(new_apart(actor, Chars::Narrow(bytes)));
+    }
+    let (length, wide) = utf8::measure(bytes);
+    if !wide {
+        return Some(from_str(actor, str::from_utf8(bytes).ok()?));
+    }
+    let text = allocate(actor, Header::new(Form::Text, 0), true, length);
+    // SAFETY: the text is new, with room for that many wide characters. Nothing reaches it unless they are filled in.
+    utf8::decode(bytes, unsafe { slice::from_raw_parts_mut(characters_of(text).cast(), length) })?;
+    Some(text.reference(Tag::Text))
+}
+
 /// The text of UTF-8 bytes, with U+FFFD for what is not valid.
 pub fn from_utf8_lossy(actor: &mut Actor, bytes: &[u8]) -> Value {
-    if bytes.is_ascii() {
-        new_apart(actor, Chars::Narrow(bytes))
-    } else {
-        from_str(actor, &String::from_utf8_lossy(bytes))
-    }
+    from_utf8(actor, bytes).unwrap_or_else(|| from_str(actor, &String::from_utf8_lossy(bytes)))
 }
 
 #[inline(always)]
@@ -154,14 +166,17 @@ fn with_chars<Result>(string: &str, take: impl FnOnce(Chars<'_>) -> Result) -> R
     take(if string.is_ascii() {
         Chars::Narrow(string.as_bytes())
     } else {
-        utf8::decode(string, &mut points);
+        points.reserve_exact(string.len());
+        let length = utf8::decode_valid(string, points.spare_capacity_mut());
+        // SAFETY: that many have been written.
+        unsafe { points.set_len(length) };
         Chars::Wide(&points)
     })
 }
 
 /// [`new`] for where speed matters less than size.
 #[inline(never)]
-fn new_apart(actor: &mut Actor, chars: Chars<'_>) -> Value {
+pub(crate) fn new_apart(actor: &mut Actor, chars: Chars<'_>) -> Value {
     new(actor, chars)
 }
 

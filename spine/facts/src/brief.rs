@@ -146,7 +146,10 @@ impl<'link> Briefer<'link> {
             }
             SiteKind::Record => {
                 keys.iter().for_each(|&key| gatherer.add(spine.text(key)));
-                let field = |&key| Gatherer::digest_of((spine.text(key), facts.own_field(id, key).without_sites()));
+                let field = |&key| {
+                    let fact = facts.own_field(id, key).without_sites();
+                    Gatherer::digest_of((spine.text(key), fact, facts.is_unused_export(id, key)))
+                };
                 let fields = in_any_order(self.fields[id.index()].iter().map(field));
                 gatherer.add((fields, facts.contents(id).without_sites(), escapes.then_some(self.unknown_stores)));
             }

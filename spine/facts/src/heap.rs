@@ -49,6 +49,10 @@ pub(crate) struct Heap {
     unknown_stores: FxHashMap<Option<TextId>, PlaceId>,
     /// The sets whose members one operation must be able to read or write.
     pub meetings: FxHashSet<SiteSet>,
+    /// The sets that reach an operation which may notice any field of their members, or of what those hold.
+    pub exposures: FxHashSet<SiteSet>,
+    /// It is filled once the analysis is over.
+    pub unused_exports: FxHashSet<(SiteId, TextId)>,
     /// The context being solved, which reads subscribe.
     pub reader: ContextId,
     /// Contexts that read a place which has since grown.
@@ -70,6 +74,8 @@ impl Heap {
             fields: FxHashMap::with_capacity_and_hasher(spine.operation_count() / 16, FxBuildHasher),
             unknown_stores: FxHashMap::default(),
             meetings: FxHashSet::default(),
+            exposures: FxHashSet::default(),
+            unused_exports: FxHashSet::default(),
             reader: ContextId::new(0),
             woken: Vec::new(),
             pending_marks: Vec::new(),
@@ -234,17 +240,12 @@ impl Heap {
     pub fn spread_marks(&mut self) -> Option<SiteId> {
         while let Some((id, mark)) = self.pending_marks.pop() {
             self.reasons.blame_holder(id);
-            let site = &mut self.sites[id];
-            let places: SmallVec<[_; 3]> = match site.kind {
+            match self.sites[id].kind {
                 SiteKind::Function if mark == Mark::Escapes => return Some(id),
                 SiteKind::Function | SiteKind::Cell => continue,
-                SiteKind::Array => smallvec![site.contents()],
-                SiteKind::Record => {
-                    let fields = site.keys.iter().map(|&key| self.fields[&(id, key)].place);
-                    [site.contents(), site.prototype()].into_iter().chain(fields).collect()
-                }
-            };
-            site.may_be_stone = true;
+                SiteKind::Array | SiteKind::Record => self.sites[id].may_be_stone = true,
+            }
+            let places = self.parts(id);
             for &place in &places {
                 self.mark(self.fact(place), mark);
             }
@@ -258,6 +259,35 @@ impl Heap {
             }
         }
         None
+    }
+
+    /// The places of all that an array or a record holds, with its contents first.
+    pub fn parts(&self, id: SiteId) -> SmallVec<[PlaceId; 3]> {
+        let site = &self.sites[id];
+        match site.kind {
+            SiteKind::Function | SiteKind::Cell => SmallVec::new(),
+            SiteKind::Array => smallvec![site.contents()],
+            SiteKind::Record => {
+                let fields = site.keys.iter().map(|&key| self.fields[&(id, key)].place);
+                [site.contents(), site.prototype()].into_iter().chain(fields).collect()
+            }
+        }
+    }
+
+    pub fn expose(&mut self, fact: Fact) {
+        if fact.may_be(Kinds::ARRAY | Kinds::RECORD) {
+            self.exposures.insert(fact.sites);
+        }
+    }
+
+    /// Whether any operation reads one of a record's keys by name.
+    pub fn is_read(&self, site: SiteId, key: TextId) -> bool {
+        !self.places[self.fields[&(site, key)].place].readers.is_empty()
+    }
+
+    /// The keys that a record needs room for.
+    pub fn stored_keys(&self, site: SiteId) -> impl Iterator<Item = TextId> + Clone {
+        self.sites[site].keys.iter().copied().filter(move |&key| !self.unused_exports.contains(&(site, key)))
     }
 
     fn meet(&mut self, container: Fact) {

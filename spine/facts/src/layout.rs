@@ -137,10 +137,10 @@ struct RecordSurvey {
 impl RecordSurvey {
     fn new(heap: &Heap, classes: &[SiteId]) -> Self {
         let mut survey = Self { keys: FxHashMap::default(), classes: FxHashMap::default() };
-        for (id, site) in heap.sites.iter().filter(|(_, site)| site.kind == SiteKind::Record) {
+        for id in heap.sites.keys().filter(|&id| heap.sites[id].kind == SiteKind::Record) {
             let (class_keys, fewest) = survey.classes.entry(classes[id.index()]).or_insert((Vec::new(), usize::MAX));
-            *fewest = site.keys.len().min(*fewest);
-            for &key in site.keys.iter().take(SLOT_LIMIT) {
+            *fewest = heap.stored_keys(id).count().min(*fewest);
+            for key in heap.stored_keys(id).take(SLOT_LIMIT) {
                 let (count, all) = survey.keys.entry((classes[id.index()], key)).or_insert((0, Fact::NONE));
                 class_keys.extend((*count == 0).then_some(key));
                 (*count, *all) = (*count + 1, all.or(heap.settled_field(id, key)));
@@ -153,10 +153,11 @@ impl RecordSurvey {
         let (site, (class_keys, fewest)) = (&heap.sites[id], &self.classes[&class]);
         // A null slot is an absent key, so a site can take on the keys of the others, if that at most doubles any.
         let is_uniform = class_keys.len() <= (2 * fewest + 2).min(SLOT_LIMIT / 2);
-        let mut keys = if is_uniform { class_keys } else { &site.keys[..site.keys.len().min(SLOT_LIMIT)] }.to_vec();
+        let mut keys = if is_uniform { class_keys.clone() } else { heap.stored_keys(id).take(SLOT_LIMIT).collect() };
         let contents = |key| self.keys[&(class, key)].1.or(heap.settled_field(id, key));
         keys.sort_unstable_by_key(|&key| (Reverse(self.keys[&(class, key)].0), spine.text(key)));
-        let is_open = site.escapes || site.keys.len() > SLOT_LIMIT || !heap.fact(site.contents()).is_none();
+        let is_open =
+            site.escapes || heap.stored_keys(id).count() > SLOT_LIMIT || !heap.fact(site.contents()).is_none();
         Layout {
             words: keys.len() as u32 + u32::from(is_open) + u32::from(site.is_generic),
             raw: raw_mask(keys.iter().map(|&key| contents(key))),

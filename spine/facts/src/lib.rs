@@ -9,6 +9,7 @@ mod brief;
 mod calls;
 mod context;
 mod digest;
+mod exports;
 mod fact;
 mod heap;
 mod layout;
@@ -46,7 +47,7 @@ pub struct Options {
     pub clone: bool,
     /// Hold numbers and logicals in narrow or raw form in arrays, records, closures and cells.
     pub unbox: bool,
-    /// Store even the module variables that are constant, so that their facts can be checked.
+    /// Store even the module variables that are constant, and the exports that are unused, so that their facts can be checked.
     pub keep_variables: bool,
 }
 
@@ -70,6 +71,9 @@ pub fn analyze(spine: &Spine<'_>, options: Options) -> Facts {
 pub fn analyze_as_if_mended(spine: &Spine<'_>, options: Options, mended: &FxHashSet<Origin>) -> Facts {
     let constants = scope::Constants::new(spine);
     let (contexts, mut heap, root) = solver::solve(spine, &constants, options, mended);
+    if !options.keep_variables {
+        heap.unused_exports = exports::unused(spine, &heap);
+    }
     let layouts = layout::plan(spine, &mut heap, options);
     let mut facts = Facts { contexts, layouts, variables: Variables::default(), root, heap, constants };
     facts.variables = Variables::plan(spine, &facts, options.keep_variables);
@@ -133,6 +137,11 @@ impl Facts {
     /// The keys that a site's records are made with, or later given by name.
     pub fn keys(&self, site: SiteId) -> &[TextId] {
         &self.site(site).keys
+    }
+
+    /// Whether nothing could notice this field of a module's record, so that it is never stored.
+    pub fn is_unused_export(&self, site: SiteId, key: TextId) -> bool {
+        self.heap.unused_exports.contains(&(site, key))
     }
 
     /// What a record's own field may hold.

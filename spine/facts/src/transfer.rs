@@ -34,6 +34,13 @@ impl Solver<'_> {
         let early = when(op.flags & Op::EARLY != 0, Fact::NULL);
         let opcode = op.opcode();
         match opcode {
+            Display | Template | In | Delete | Native => {
+                operands.iter().for_each(|&operand| self.heap.expose(walk.fact(operand)));
+            }
+            Set if !fills_literal(walk, operands) => self.heap.expose(first.only(Kinds::RECORD)),
+            _ => {}
+        }
+        match opcode {
             Jump | Branch | Return | TailCall | Disrupt => unreachable!("the walk handles terminators"),
             Parameter => self.contexts[walk.context].parameters[op.immediate as usize],
             Phi => walk.values[pc as usize],
@@ -340,6 +347,12 @@ impl Solver<'_> {
         }
         first
     }
+}
+
+/// Whether a store gives a constant key to a record that its own function has made, as those of a long literal do.
+fn fills_literal(walk: &Walk<'_>, operands: &[Operand]) -> bool {
+    let is_literal = |pc: u32| walk.body.code.ops[pc as usize].opcode() == Opcode::NewRecord;
+    matches!(operands[0].source(), Source::Result(pc) if is_literal(pc)) && walk.body.text(operands[1]).is_some()
 }
 
 /// Whether an array literal holds constants of the same kinds as the one just before it, as the rows of a table do.

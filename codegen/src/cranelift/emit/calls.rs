@@ -3,6 +3,8 @@
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_codegen::isa::CallConv;
+use pit_abi::Kinds;
+use pit_abi::helpers::Helper;
 use pit_abi::object::WORD;
 use pit_optimize::ir::{Callee, Inst, Op, Routine, Value};
 
@@ -33,6 +35,11 @@ impl Translator<'_, '_> {
         self.safepoint(value, |this, note| {
             let call = match inst.op {
                 op if let Some(routine) = op.routine() => return this.call_routine(routine, &args, note),
+                Op::Spread(Helper::Template, _)
+                    if inst.args.iter().all(|&part| this.function.insts[part].kinds.within(Kinds::TEXT)) =>
+                {
+                    return this.call_routine(Routine::Helper(Helper::TemplateOfTexts), &args, note);
+                }
                 Op::Spread(helper, _) => return this.call_routine(Routine::Helper(helper), &args, note),
                 Op::Attempt { code: symbol, .. } => {
                     return this.catching(&args, note.unwrap_or(Note::new(None)), |emitter, signature, table| {

@@ -32,7 +32,7 @@ pub(super) fn emit(tree: &Tree, flags: Flags, tables: &mut Tables) -> Program {
     let slots = 2 * (tree.names.len() as u32 + 1);
     let program = Program { instructions: Vec::new(), slots, has_optional_groups: false, after_leading_run: 0 };
     let mut emitter = Emitter { tree, tables, folds, program, is_at_start: true };
-    emitter.node(&tree.root, Place { side: Side::Ahead, is_on_spine: !has_references }, &Follow::end());
+    emitter.node(&tree.root, Place { side: Side::Ahead, is_on_spine: !tree.refers_forward }, &Follow::end());
     emitter.push(Match {});
     emitter.program
 }
@@ -41,7 +41,7 @@ pub(super) fn emit(tree: &Tree, flags: Flags, tables: &mut Tables) -> Program {
 struct Place {
     /// The way in which matching moves.
     side: Side,
-    /// Whether every match passes here just once, and nothing reads a group before the match is over.
+    /// Whether every match passes here just once, and nothing reads a group before it is set.
     is_on_spine: bool,
 }
 
@@ -216,7 +216,7 @@ impl Emitter<'_> {
             TakeMost { set, min, max, hopeless: self.tables.set(&place.guard(&follow.next).complement()) }
         };
         self.push(instruction);
-        if self.is_at_start && place.is_on_spine && max == NONE {
+        if self.is_at_start && place.is_on_spine && max == NONE && self.tree.references.is_empty() {
             self.program.after_leading_run = self.here();
         }
     }

@@ -3,12 +3,10 @@
 use core::arch::x86_64::*;
 
 use super::Text;
-use super::sieve::Block;
+use super::sieve::{Block, PREFETCH};
 use crate::form::{Filter, NONE, PROBES};
 
 const WIDTH: usize = 32;
-/// How many bytes ahead memory is asked for, so that it keeps arriving while a candidate is tried.
-const PREFETCH: usize = 2048;
 
 cpufeatures::new!(processor, "avx2");
 

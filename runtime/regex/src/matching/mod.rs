@@ -7,6 +7,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod backtrack;
 mod budget;
 mod candidates;
@@ -63,26 +65,27 @@ impl Groups<'_> {
 impl Form<'_> {
     /// Visits the matches at or after `from`, left to right.
     #[inline(never)]
-    pub fn scan(self, text: Text<'_>, mut from: usize, visit: Visitor<'_>) -> Result<(), Limit> {
+    pub fn scan(self, text: Text<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Limit> {
         assert!(text.len() <= i32::MAX as usize);
         let Some(mut candidates) = Candidates::new(self, text.len()) else { return Ok(()) };
+        // Most lines have no candidate, and need no set-up.
+        let Some(mut start) = candidates.next(self, &text, from) else { return Ok(()) };
         let (mut few, mut many) = ([NONE; FEW_SLOTS], Vec::new());
         let slots = few.get_mut(..self.header().slots as usize).unwrap_or_else(|| {
             many = alloc::vec![NONE; self.header().slots as usize];
             &mut many
         });
         let (mut backtracker, mut simulation) = (Backtracker::new(self, &text, from, slots), None);
-        while let Some(start) = candidates.next(self, &text, from) {
+        loop {
             let next = match backtracker.attempt(start) {
                 Ok(Attempt::Failed { next }) => Some(next),
                 Ok(Attempt::Matched(groups)) => visit(groups).continue_value().map(|()| groups.next_start()),
                 Err(limit) if self.header().states == 0 => return Err(limit),
                 Err(_) => simulation.get_or_insert_with(|| Simulation::new(self, text)).scan(start, visit),
             };
-            let Some(next) = next else { break };
-            from = next;
+            let Some(next) = next.and_then(|from| candidates.next(self, &text, from)) else { return Ok(()) };
+            start = next;
         }
-        Ok(())
     }
 }
 

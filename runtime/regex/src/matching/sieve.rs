@@ -4,6 +4,10 @@ use super::Text;
 use super::lanes::{ALL, Lanes};
 use crate::form::{Filter, LANES, PROBES};
 
+/// How many bytes ahead memory is asked for, so that it keeps arriving while a candidate is tried.
+#[cfg(target_arch = "x86_64")]
+pub(super) const PREFETCH: usize = 2048;
+
 /// The verdicts on up to 64 positions. None of those that were tested before them passed.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -14,10 +18,10 @@ pub(super) struct Block {
 }
 
 pub(super) struct Sieve<'a> {
-    filter: &'a Filter,
+    pub filter: &'a Filter,
     /// No later position is wanted.
-    last: usize,
-    latest: Block,
+    pub last: usize,
+    pub latest: Block,
 }
 
 impl<'a> Sieve<'a> {
@@ -44,8 +48,21 @@ impl<'a> Sieve<'a> {
     }
 
     /// Gives the next position that passes, or one after the last.
-    #[inline(never)]
+    #[inline(always)]
     fn refill(&mut self, text: &Text<'_>, start: usize) -> usize {
+        if start > self.last {
+            return start;
+        }
+        #[cfg(target_arch = "x86_64")]
+        if text.wide.is_empty() && super::avx512::is_available() {
+            // SAFETY: the processor has those instructions.
+            return unsafe { super::avx512::refill(self, text.narrow, start) };
+        }
+        self.refill_with_narrower_vectors(text, start)
+    }
+
+    #[inline(never)]
+    fn refill_with_narrower_vectors(&mut self, text: &Text<'_>, start: usize) -> usize {
         let mut block = Block { start, end: start, passed: 0 };
         #[cfg(target_arch = "x86_64")]
         super::avx2::advance(self.filter, text, &mut block);
@@ -68,5 +85,32 @@ impl<'a> Sieve<'a> {
             buckets = buckets.and(characters.classify(self.filter.low[probe], self.filter.high[probe]));
         }
         buckets.zeros() ^ ALL
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+    use crate::{Flags, compile};
+
+    /// The other tests reach only the widest vectors that their processor has.
+    #[test]
+    fn every_width_of_vector_passes_the_same_positions() {
+        let text: Vec<u8> = (0..700u32).map(|index| b"ab\xE9 12\n"[(index * index / 3 % 101 % 7) as usize]).collect();
+        for body in ["ab ", r"\b\d.{9}\xE9", "(?<=a.b)[^a]|2$"] {
+            let compiled = compile(body, Flags::default()).unwrap();
+            let filter = &compiled.form().header().starts;
+            for length in 8..text.len() {
+                let text = Text::narrow(&text[..length]);
+                let mut sieve = Sieve::new(filter, length);
+                for start in (8..=length).step_by(7) {
+                    let expected = (start..=length).find(|&at| sieve.test(&text, at) & 1 != 0);
+                    let found = [sieve.refill(&text, start), sieve.refill_with_narrower_vectors(&text, start)];
+                    assert_eq!(found.map(|at| (at <= length).then_some(at)), [expected; 2], "{body} {length} {start}");
+                }
+            }
+        }
     }
 }

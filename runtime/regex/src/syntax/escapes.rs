@@ -25,6 +25,7 @@ impl Parser<'_> {
         if self.resolve(&target).is_some_and(|group| self.open.contains(&group)) {
             return Ok(Node::empty());
         }
+        self.refers_forward |= self.resolve(&target).is_none();
         self.targets.push(target);
         Ok(Node::Reference(self.targets.len() - 1))
     }

@@ -54,13 +54,15 @@ pub fn check(body: &str) -> Result<(), Malformed> {
 
 pub(crate) fn parse(body: &str, flags: Flags) -> Parsed<Tree> {
     let (names, named, open, targets, cased) = Default::default();
-    let mut parser = Parser { rest: body, flags, depth: 0, names, named, open, targets, cased, bounds: 0 };
+    let mut parser =
+        Parser { rest: body, flags, depth: 0, names, named, open, targets, cased, bounds: 0, refers_forward: false };
     let root = parser.choice()?;
     if !parser.rest.is_empty() {
         return Err(Malformed("a `)` closes no group"));
     }
     let references = parser.targets.iter().map(|target| parser.resolve(target)).collect::<Option<_>>();
-    Ok(Tree { root, references: references.ok_or(Malformed("a back-reference names no group"))?, names: parser.names })
+    let references = references.ok_or(Malformed("a back-reference names no group"))?;
+    Ok(Tree { root, references, refers_forward: parser.refers_forward, names: parser.names })
 }
 
 /// What a back-reference names, which may come after it.
@@ -78,6 +80,7 @@ struct Parser<'a> {
     /// The groups around the place that has been reached.
     open: Vec<u32>,
     targets: Vec<Target>,
+    refers_forward: bool,
     /// The sets that have been given all their cases.
     cased: BTreeMap<Set, Set>,
     /// How many bounds the properties so far have had.

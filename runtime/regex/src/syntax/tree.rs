@@ -15,6 +15,8 @@ pub(crate) struct Tree {
     pub names: Vec<String>,
     /// The group that each back-reference names.
     pub references: Vec<u32>,
+    /// Whether any of those comes before its group.
+    pub refers_forward: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
