@@ -122,6 +122,9 @@ pub const OTHER_CHANNEL: &str = "_log_channel";
 /// What a program's body hands the operand of its `return` to.
 pub const PROGRAM_RESULT: &str = "_program_result";
 
+/// What a line that is counted calls, with the number of its counter.
+pub const COUNT_LINE: &str = "_count_line";
+
 static GLOBALS: LazyLock<FxHashMap<&str, Global>> = LazyLock::new(|| {
     let special = SPECIAL.iter().map(|global| Global { ..*global });
     let quiet = QUIET_FUNCTIONS.split(' ').map(|name| quiet(name, Form::Function));
@@ -142,7 +145,7 @@ pub fn all() -> impl Iterator<Item = &'static Global> {
 pub fn prelude_names() -> impl Iterator<Item = &'static str> {
     let backed = all().filter(|global| !matches!(global.form, Form::Pi | Form::Use | Form::Log | Form::Unsupported));
     let unnamed = FUNCTINOS.into_iter().chain(CHANNELS).map(|(_, function)| function);
-    backed.map(|global| global.function).chain(unnamed).chain([OTHER_CHANNEL, PROGRAM_RESULT])
+    backed.map(|global| global.function).chain(unnamed).chain([OTHER_CHANNEL, PROGRAM_RESULT, COUNT_LINE])
 }
 
 /// The opcode and immediate of a built-in unit's call of `__name`, if there is one for so many arguments.

@@ -5,6 +5,7 @@
 //! last take any text, and the formatter and the language server use them through [`Syntax`].
 
 pub mod advice;
+mod coverage;
 pub mod globals;
 mod lexer;
 mod lower;
@@ -18,6 +19,7 @@ pub mod tree;
 use pit_diagnostics::{Diagnostic, Span};
 use pit_unit_format::{OwnedUnit, Position};
 
+pub use self::coverage::counted_places;
 pub use self::globals::prelude_names;
 pub use self::lexer::{Keyword, Token, TokenKind};
 pub use self::syntax::{Checked, Syntax, decode};
@@ -52,6 +54,15 @@ impl Kind {
     }
 }
 
+/// What a unit does besides what its source says.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'options> {
+    /// The log channels that are on, besides those that always are.
+    pub channels: &'options [String],
+    /// If it is to count the runs of its [lines](counted_places), the number of the first one's counter.
+    pub first_counter: Option<u32>,
+}
+
 pub struct Compiled {
     pub unit: OwnedUnit,
     pub warnings: Vec<Diagnostic>,
@@ -62,18 +73,17 @@ pub struct Compiled {
 
 /// Gives the unit, or else the errors in the order of the source.
 pub fn compile(source: &[u8], kind: Kind) -> Result<Compiled, Vec<Diagnostic>> {
-    compile_with_channels(source, kind, &[])
+    compile_with(source, kind, Extras::default())
 }
 
-/// [`compile`], with more log channels turned on.
-pub fn compile_with_channels(source: &[u8], kind: Kind, channels: &[String]) -> Result<Compiled, Vec<Diagnostic>> {
+pub fn compile_with(source: &[u8], kind: Kind, extras: Extras<'_>) -> Result<Compiled, Vec<Diagnostic>> {
     let source = decode(source).map_err(|error| vec![error])?;
     let syntax = Syntax::parse(source);
     let Checked { scopes, errors, warnings } = syntax.check(source, kind);
     if !errors.is_empty() {
         return Err(first_few(errors));
     }
-    let lower = || lower::lower(&syntax.tree, &scopes, kind, channels);
+    let lower = || lower::lower(&syntax.tree, &scopes, kind, extras);
     let compiled = syntax.with_stack(lower).map_err(|error| vec![error])?;
     Ok(Compiled { warnings: first_few([compiled.warnings, warnings].concat()), ..compiled })
 }

@@ -135,12 +135,17 @@ impl Actor {
     #[inline]
     pub fn next_random(&mut self) -> u64 {
         let number = self.post.address.id.number;
-        let state = self.random_state.get_or_insert_with(|| seed().wrapping_add(number));
-        *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (*state ^ *state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ mixed >> 31
+        split_mix(self.random_state.get_or_insert_with(|| seed().wrapping_add(number)))
     }
+}
+
+/// The next output of the SplitMix64 generator that has this state.
+#[inline]
+pub(crate) fn split_mix(state: &mut u64) -> u64 {
+    *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let mixed = (*state ^ *state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    mixed ^ mixed >> 31
 }
 
 /// What a thread lends to each actor whose turn it runs.

@@ -1,6 +1,7 @@
 //! The `pit` command, driven as a user would.
 
 mod commands;
+mod coverage;
 mod embedding;
 mod formatting;
 mod linking;

@@ -92,3 +92,17 @@ fn the_vm_runs_a_huge_function() {
     let expected: usize = (0..=3).flat_map(|n| n..n + COUNT).filter(|value| value % 2 == 0).sum();
     assert_eq!(Project::new(&[("main.ce", &source)]).pit("run --vm").quiet_success(), format!("{expected}\n"));
 }
+
+#[test]
+fn code_can_come_from_the_command_line() {
+    let project = Project::new(&[("twice.cm", "return n => 2 * n")]);
+    let run = |line: &str, code, words: &[&str]| crate::support::finish(project.command(line).arg(code).args(words));
+    for line in ["run -e", "run --vm -e", "run --release --eval"] {
+        let code = "def twice = use('twice'); print(twice(21), args)";
+        assert_eq!(run(line, code, &["main.ce", "--top"]).quiet_success(), "42 [\"main.ce\",\"--top\"]\n");
+    }
+    assert_eq!(run("run -e", "-1; print(args)", &["--", "-x"]).quiet_success(), "[\"-x\"]\n");
+    run("run -e", "print(missing)", &[]).refuses(1, &["<eval>:1:7: error:"]);
+    run("run -e", "disrupt", &[]).refuses(1, &["(<eval>:1:1)"]);
+    run("run --watch -e", "1", &[]).refuses(2, &["--watch"]);
+}

@@ -35,7 +35,7 @@ pub fn pit(directory: &Path) -> Command {
 /// Keeps the caller's environment from changing what a command does.
 pub fn isolate(command: &mut Command, directory: &Path) {
     command.current_dir(directory).stdin(Stdio::null()).env("PIT_THREADS", "1");
-    for name in ["PIT_GC_STRESS", "PIT_SEED", "NO_COLOR", "CLICOLOR_FORCE"] {
+    for name in ["PIT_GC_STRESS", "PIT_SEED", "PIT_SHUFFLE", "NO_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(name);
     }
 }

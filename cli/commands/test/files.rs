@@ -33,20 +33,30 @@ pub fn find(path: &Path, all: bool, options: &Options) -> Result<(Vec<TestFile>,
     let packages = open(path, &options.fetching)?;
     let picks = |path: &PathBuf| path.starts_with(packages.root().root.join(DIRECTORY)) || path.is_file();
     let chosen = path.canonicalize().ok().filter(picks);
+    let mut files = sources_under(DIRECTORY, &packages, all)?;
+    let is_root = |file: &TestFile| file.source.package.root == packages.root().root;
+    files.retain(|file| !is_root(file) || chosen.as_ref().is_none_or(|path| file.source.file.starts_with(path)));
+    Ok((files, packages.warnings()))
+}
+
+/// The sources of the same packages that are not tests.
+pub fn subjects(path: &Path, all: bool, options: &Options) -> Result<Vec<TestFile>, Diagnostics> {
+    let mut files = sources_under("", &open(path, &options.fetching)?, all)?;
+    files.retain(|file| !Path::new(&file.source.path).starts_with(DIRECTORY));
+    Ok(files)
+}
+
+fn sources_under(directory: &str, packages: &Packages, all: bool) -> Result<Vec<TestFile>, Diagnostics> {
     let mut files = Vec::new();
     for package in packages.all() {
         let is_root = package.root == packages.root().root;
-        let sources = || packages.every_source(&package, &package.root.join(DIRECTORY)).map(Vec::into_iter);
-        if is_root {
-            let sources = sources()?.filter(|source| chosen.as_ref().is_none_or(|path| source.file.starts_with(path)));
-            files.extend(sources.map(|source| TestFile { shown: source.path.clone(), source }));
-        } else if all && package.checkout.is_none() {
-            files.extend(
-                sources()?.map(|source| TestFile { shown: format!("{}/{}", package.name, source.path), source }),
-            );
+        if is_root || all && package.checkout.is_none() {
+            let prefix = if is_root { String::new() } else { format!("{}/", package.name) };
+            let sources = packages.every_source(&package, &package.root.join(directory))?.into_iter();
+            files.extend(sources.map(|source| TestFile { shown: format!("{prefix}{}", source.path), source }));
         }
     }
-    Ok((files, packages.warnings()))
+    Ok(files)
 }
 
 /// What the packages with tests import or look for, which includes embedded files and the lock file.

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
+use serde_json::json;
 
+use super::coverage::Coverage;
 use crate::failure::Failure;
 use crate::terminal::{self, Terminal};
 
@@ -82,13 +84,17 @@ impl<'terminal> Report<'terminal> {
     }
 
     /// Writes the totals, and fails unless there were tests and every one passed.
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn finish(self, coverage: Option<&Coverage>) -> Result<(), Failure> {
         let Self { rows, passed, failed, .. } = self;
-        match rows {
-            Some(tests) => terminal::print_json(
-                &serde_json::json!({"version": JSON_VERSION, "passed": passed, "failed": failed, "tests": tests}),
-            )?,
-            None => terminal::print(|stdout| writeln!(stdout, "{passed} passed, {failed} failed"))?,
+        if let Some(tests) = rows {
+            let mut document = json!({"version": JSON_VERSION, "passed": passed, "failed": failed, "tests": tests});
+            coverage.inspect(|coverage| document["coverage"] = coverage.to_json());
+            terminal::print_json(&document)?;
+        } else {
+            terminal::print(|stdout| {
+                writeln!(stdout, "{passed} passed, {failed} failed")?;
+                coverage.map_or(Ok(()), |coverage| coverage.write_table(stdout))
+            })?;
         }
         match (passed, failed) {
             (0, 0) => Err(Failure::Message(NO_TEST.into())),

@@ -103,7 +103,7 @@ impl Lowerer<'_> {
         if let Some((_, function)) = CHANNELS.iter().find(|(usual, _)| *usual == name) {
             let start = self.push_arguments(arguments);
             self.call_builtin(function, start, position);
-        } else if self.channels.iter().any(|chosen| chosen == name) {
+        } else if self.extras.channels.iter().any(|chosen| chosen == name) {
             let (start, label) = (self.push_arguments(arguments), self.text(channel));
             self.stack.insert(start + 1, label);
             self.call_builtin(OTHER_CHANNEL, start, position);

@@ -22,7 +22,7 @@ use crate::nullness::Judge;
 use crate::pool::{Arena, List};
 use crate::scopes::{BindingId, ImportKind, Scopes};
 use crate::tree::{ExprId, FunctionId, Item, Symbol, Tree};
-use crate::{Compiled, Kind};
+use crate::{Compiled, Extras, Kind, counted_places};
 
 /// A function of the unit that has its index but not yet its code.
 struct Job {
@@ -38,8 +38,9 @@ struct Lowerer<'tree> {
     tree: &'tree Tree,
     scopes: &'tree Scopes,
     kind: Kind,
-    /// The log channels that are on, besides those that always are.
-    channels: &'tree [String],
+    extras: Extras<'tree>,
+    /// The places that count their runs, in the order of their counters.
+    counted: Vec<Position>,
     unit: Builder,
     jobs: VecDeque<Job>,
     job_count: u32,
@@ -70,13 +71,14 @@ struct Lowerer<'tree> {
     spine: Vec<ExprId>,
 }
 
-pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, channels: &[String]) -> Result<Compiled, Diagnostic> {
+pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, extras: Extras<'_>) -> Result<Compiled, Diagnostic> {
     let (bindings, symbols) = (scopes.bindings.len(), tree.symbols.count());
     let mut lowerer = Lowerer {
         tree,
         scopes,
         kind,
-        channels,
+        extras,
+        counted: extras.first_counter.map(|_| counted_places(tree)).unwrap_or_default(),
         unit: start_unit(tree, scopes, kind.is_builtin()),
         jobs: VecDeque::new(),
         job_count: 0,

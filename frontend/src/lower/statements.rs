@@ -7,7 +7,7 @@ use pit_unit_format::{Opcode, Position};
 
 use super::Lowerer;
 use crate::Kind;
-use crate::globals::PROGRAM_RESULT;
+use crate::globals::{COUNT_LINE, PROGRAM_RESULT};
 use crate::pool::{Id, List};
 use crate::scopes::Meaning;
 use crate::tree::{Arm, ExprId, ExprKind, Item, Link, Loop, Name, Statement, StatementId, StatementKind, Symbol, Tree};
@@ -34,6 +34,7 @@ impl Lowerer<'_> {
                     self.initialise(id, value, position);
                 }
                 (Item::Var(_, initialiser) | Item::Def(_, initialiser), Some(id)) => {
+                    self.count_run(self.position(initialiser));
                     let value = self.value(initialiser);
                     self.initialise(id, value, self.position(initialiser));
                 }
@@ -48,6 +49,7 @@ impl Lowerer<'_> {
             return;
         }
         let Statement { kind, position, .. } = self.tree.statements[id];
+        self.count_run(position);
         match kind {
             StatementKind::Block(list) => {
                 self.tree.statement_lists[list].iter().for_each(|&inner| self.statement(inner))
@@ -61,6 +63,17 @@ impl Lowerer<'_> {
             StatementKind::Go(call) => self.go(call, position),
             StatementKind::Disrupt => self.code.exit(Opcode::Disrupt, &[], position),
             StatementKind::Expr(expr) => self.effect(expr),
+        }
+    }
+
+    #[inline]
+    fn count_run(&mut self, position: Position) {
+        if let Some(first) = self.extras.first_counter
+            && let Ok(index) = self.counted.binary_search(&position)
+        {
+            let counter = self.unit.constants.number(f64::from(first + index as u32));
+            let count = self.builtin(COUNT_LINE, position);
+            self.code.op(Opcode::Call, 0, &[count, counter], position);
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use pit_diagnostics::Diagnostics;
-use pit_frontend::SOURCE_LIMIT;
+use pit_frontend::{Extras, SOURCE_LIMIT};
 use pit_packages::{Packages, Source};
 use rayon::Scope;
 use rustc_hash::FxHashMap;
@@ -145,14 +145,17 @@ impl<'load> Crawler<'load> {
         let kind = file.origin.kind();
         let build = concat!(env!("CARGO_PKG_VERSION"), env!("FRONT_END_BUILD"));
         let channels = if kind.is_builtin() { &[][..] } else { &self.options.channels };
+        let written = file.origin.source().filter(|source| source.embedding.is_none());
+        let first_counter = written.and_then(|source| self.options.counted.get(&source.file).copied());
         let mut hasher = blake3::Hasher::new();
         hasher.update(build.as_bytes()).update(&[kind as u8]).update(channels.join(",").as_bytes()).update(b"\n");
+        hasher.update(&first_counter.map_or(0, |first| first + 1).to_le_bytes());
         file.key = hasher.update(&text).finalize().into();
         file.text = text;
         if let Some((unit, has_warnings)) = self.pack.get(&file.key) {
             (file.unit, file.was_cached, file.warnings) = (Some(unit), true, (!has_warnings).then(Vec::new));
             return Ok(());
         }
-        file.compile(channels)
+        file.compile(Extras { channels, first_counter })
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use pit_cache::Key;
 use pit_diagnostics::{Diagnostic, Diagnostics};
+use pit_frontend::Extras;
 use pit_unit_format::{Import, OwnedUnit};
 use rayon::prelude::*;
 
@@ -17,7 +18,7 @@ pub struct File {
     /// As traces show it.
     pub path: String,
     pub text: Cow<'static, [u8]>,
-    /// A hash of its text, its kind, the log channels and the front end; or of its unit, if that is prebuilt.
+    /// A hash of its text, its kind, its extras and the front end; or of its unit, if that is prebuilt.
     pub key: Key,
     pub unit: Option<OwnedUnit>,
     /// Stands in for the unit of a file with errors, to say what it imports.
@@ -47,9 +48,9 @@ impl File {
     }
 
     /// Gives it the unit of its text.
-    pub fn compile(&mut self, channels: &[String]) -> Result<(), Diagnostics> {
+    pub fn compile(&mut self, extras: Extras<'_>) -> Result<(), Diagnostics> {
         let kind = self.origin.kind();
-        let compiled = pit_frontend::compile_with_channels(&self.text, kind, channels).map_err(|errors| {
+        let compiled = pit_frontend::compile_with(&self.text, kind, extras).map_err(|errors| {
             self.outline = pit_frontend::outline(&self.text, kind);
             self.report(errors)
         })?;

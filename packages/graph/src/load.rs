@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
+use pit_frontend::Extras;
 use pit_packages::{Packages, Source, file_error};
 
 use crate::crawl::crawl;
@@ -60,7 +61,7 @@ pub fn load_in(packages: &Arc<Packages>, program: Source, options: &Options) -> 
 /// The errors and warnings of a source that has this text. Its imports are looked for, but not read.
 pub fn check_alone(packages: &Packages, source: Source, text: &str) -> Diagnostics {
     let mut file = File { text: text.as_bytes().to_vec().into(), ..File::new(Origin::File(source)) };
-    let own = file.compile(&[]).map_or_else(|errors| errors, |()| file.warnings());
+    let own = file.compile(Extras::default()).map_or_else(|errors| errors, |()| file.warnings());
     [own, Resolver::new(packages).resolve_all(&file).1].into_iter().collect()
 }
 

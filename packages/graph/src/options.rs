@@ -16,6 +16,8 @@ pub struct Options {
     pub channels: Vec<String>,
     /// Texts that take the place of the sources at these real paths, as an editor's buffers do.
     pub unsaved: FxHashMap<PathBuf, Arc<str>>,
+    /// The sources that are to count the runs of their lines, by their real paths, each with its first counter.
+    pub counted: FxHashMap<PathBuf, u32>,
 }
 
 impl Default for Options {
@@ -27,6 +29,7 @@ impl Default for Options {
 
 impl Options {
     pub fn uncached() -> Self {
-        Self { cache: None, fetching: Fetching::default(), channels: Vec::new(), unsaved: FxHashMap::default() }
+        let (fetching, channels, unsaved, counted) = Default::default();
+        Self { cache: None, fetching, channels, unsaved, counted }
     }
 }

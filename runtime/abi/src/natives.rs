@@ -128,6 +128,8 @@ macro_rules! for_each_native {
             ResumeDisruption containers::resume_disruption() -> Plain(NONE), [PANICS];
             // The calls and notes of the last disruption since `keep_traces`.
             KeptTrace containers::kept_trace() -> Plain(TEXT), [ALLOCATES, OBSERVES];
+            // Adds one to a counter of `pit test --coverage`.
+            CountLine coverage::count_line(counter) -> Plain(NULL), [OBSERVES];
 
             // Output and actors.
             // Writes the elements of an array as one line.

@@ -8,6 +8,8 @@ use core::ffi::CStr;
 
 /// The environment variable that names the file, which must exist.
 pub const FILE_VARIABLE: &CStr = c"PIT_PROFILE";
+/// The environment variable that names the counters of `pit test --coverage`: a file of words, which is changed in place.
+pub const COUNTERS_VARIABLE: &CStr = c"PIT_COUNTERS";
 /// The runtime's function that stands in for `Program::enter`.
 pub const SAMPLED_ENTER_SYMBOL: &str = "pit_sampled_enter";
 /// What that function knows the real one as.

@@ -15,7 +15,7 @@ use pit_abi::Value;
 use super::scheduler::{Claim, Scheduler};
 use super::timers::Timers;
 use super::{Packet, Source, threads};
-use crate::actor::{OwnedActor, Thread};
+use crate::actor::{OwnedActor, Thread, split_mix};
 use crate::heap::nursery;
 use crate::system::stack::Stack;
 use crate::system::{self, Condition, Guard, Mutex, NANOSECONDS_PER_SECOND, monotonic_nanoseconds};
@@ -50,6 +50,8 @@ struct Pool {
     /// The thread that began the latest turn.
     last_claimant: usize,
     average_turn: u64,
+    /// The state of the generator that picks the next turn, if `PIT_SHUFFLE` has seeded one.
+    shuffler: Option<u64>,
     is_polling: bool,
     /// The count of turns at which to poll without being idle.
     next_poll: u64,
@@ -76,7 +78,8 @@ fn pool(locked: &mut Locked) -> &mut Pool {
 pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
     // SAFETY: a process runs one program, and this is still its only thread.
     unsafe { WAKE.prepare() };
-    let thread_limit = threads::limit();
+    let shuffler = system::setting::<i128>(c"PIT_SHUFFLE").map(|seed| seed as u64);
+    let thread_limit = if shuffler.is_some() { 1 } else { threads::limit() };
     let mut scheduler = Scheduler::new(Timers::new(thread_limit > 1, monotonic_nanoseconds()));
     if !root.post.receiver.is_null() {
         let words = Array::of(root.post.arguments).filter(|words| !words.is_empty());
@@ -101,6 +104,7 @@ pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
         streak: 1,
         last_claimant: 0,
         average_turn: LONG_TURN,
+        shuffler,
         is_polling: false,
         next_poll: POLL_PERIOD,
         watched_turns: 0,
@@ -242,6 +246,9 @@ impl Pool {
         let shares = self.average_turn >= GRAIN;
         if !shares && self.scheduler.running > 0 && self.last_claimant != thread {
             return None;
+        }
+        if let Some(state) = &mut self.shuffler {
+            self.scheduler.shuffle(split_mix(state));
         }
         let claim = self.scheduler.claim()?;
         self.last_claimant = thread;

@@ -128,6 +128,14 @@ impl Scheduler {
         false
     }
 
+    /// Lets any actor that has a turn go next. Tickets name only actors, so each still has its turns in order.
+    #[cold]
+    pub fn shuffle(&mut self, random: u64) {
+        if let Some(chosen) = random.checked_rem(self.tickets.len() as u64) {
+            self.tickets.swap(0, chosen as usize);
+        }
+    }
+
     #[inline]
     pub fn claim(&mut self) -> Option<Claim> {
         let id = self.has_ready_turn().then(|| self.tickets.pop_front())??;

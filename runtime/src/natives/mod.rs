@@ -6,6 +6,7 @@ pub mod blobs;
 pub mod bytes;
 pub mod characters;
 pub mod containers;
+pub mod coverage;
 pub mod csv;
 pub mod files;
 pub mod fit;
