@@ -23,8 +23,9 @@ enum Piece<'source> {
     Text(&'source str),
     /// Text that is not counted toward the width of its line.
     Comment(&'source str),
-    /// At least this gap. A line that it starts continues the one above, and is indented further.
-    Gap(Gap),
+    Space,
+    /// At least this gap, which is not counted either. A line that it starts continues the one above.
+    CommentGap(Gap),
     Break {
         flat: Gap,
         broken: Gap,
@@ -88,12 +89,12 @@ impl<'source> Layout<'source> {
 
     pub fn space(&mut self) {
         self.position += 1;
-        self.pieces.push(Piece::Gap(Gap::Space));
+        self.pieces.push(Piece::Space);
     }
 
     /// The gap before or after a comment.
     pub fn comment_gap(&mut self, gap: Gap) {
-        self.pieces.push(Piece::Gap(gap));
+        self.pieces.push(Piece::CommentGap(gap));
         if gap >= Gap::Line {
             self.must_break();
         }
@@ -171,7 +172,11 @@ impl<'source> Layout<'source> {
             match piece {
                 Piece::Text(text) => page.write(text),
                 Piece::Comment(text) => page.write_comment(text),
-                Piece::Gap(gap) => page.widen_gap(gap, frame.indent + INDENT),
+                Piece::Space => {
+                    page.column += 1;
+                    page.gap = page.gap.max(Gap::Space);
+                }
+                Piece::CommentGap(gap) => page.widen_gap(gap, frame.indent + INDENT),
                 Piece::Break { flat, broken } => {
                     page.set_gap(if frame.is_broken { broken } else { flat }, frame.indent)
                 }
@@ -208,6 +213,7 @@ struct Frame {
 #[derive(Default)]
 struct Page {
     text: String,
+    /// As groups are measured: without comments and the spaces that they bring.
     column: usize,
     gap: Gap,
     /// Of the line that the gap starts, or else of this one.
@@ -217,11 +223,12 @@ struct Page {
 
 impl Page {
     fn next_column(&self) -> usize {
-        if self.gap >= Gap::Line { self.indent } else { self.column + usize::from(self.gap == Gap::Space) }
+        if self.gap >= Gap::Line { self.indent } else { self.column }
     }
 
     /// A line that a comment has ended stays ended.
     fn set_gap(&mut self, gap: Gap, indent: usize) {
+        self.column += usize::from(gap == Gap::Space);
         self.gap = gap.max(self.gap.min(Gap::Line));
         if self.gap >= Gap::Line {
             self.indent = indent;
