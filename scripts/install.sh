@@ -173,6 +173,13 @@ install_browser() {
     have chromium || from_apt chromium || fail "chromium is missing; install it, or Chrome"
 }
 
+# from_brew FORMULA
+from_brew() {
+    have brew || return 1
+    say "Installing $1 with brew"
+    brew install --quiet "$1" >/dev/null
+}
+
 # from_conda_program PACKAGE PROGRAM...
 from_conda_program() {
     local package=$1 program
@@ -186,10 +193,11 @@ install_editors() {
     local folder
     PATH=$TOOLS/bin:$PATH
     nvim --clean --headless -c 'execute has("nvim-0.11") ? "quit" : "cquit"' 2>/dev/null ||
-        from_conda_program nvim nvim || fail "Neovim 0.11 or later is missing; install it, or micromamba"
+        from_conda_program nvim nvim || from_brew neovim || fail "Neovim 0.11 or later is missing; install it, or micromamba"
     tree-sitter generate --help 2>/dev/null | grep -e native >/dev/null ||
-        from_conda_program tree-sitter-cli tree-sitter || fail "tree-sitter 0.26 or later is missing; install it, or micromamba"
-    have luacheck || from_apt lua-check || fail "luacheck is missing"
+        from_conda_program tree-sitter-cli tree-sitter || from_brew tree-sitter-cli ||
+        fail "tree-sitter 0.26 or later is missing; install it, or micromamba"
+    have luacheck || from_apt lua-check || from_brew luacheck || fail "luacheck is missing"
     have npm || from_conda_program nodejs node npm || fail "npm is missing"
     for folder in editors editors/vscode; do
         (cd $folder && npm install --silent --no-package-lock --ignore-scripts --no-audit --no-fund)
