@@ -1,4 +1,4 @@
-//! Follows `docs/tutorial.md` in one shell: saves each listing, runs each command and compares what it prints.
+//! Follows the tutorial and the recipes, each in one shell: saves each listing, runs each command and compares what it prints.
 
 #[path = "support/markdown.rs"]
 mod markdown;
@@ -20,9 +20,9 @@ const SEPARATOR: &str = "<end of output>\n";
 const EXECUTABLES: [(&str, Target); 2] =
     [("tally-macos", Target::AARCH64_DARWIN), ("tally-linux", Target::X86_64_LINUX)];
 
-#[test]
-fn the_tutorial_goes_as_written() {
-    let page = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+/// Gives the directory that it worked in.
+fn follow(page: &str) -> tempfile::TempDir {
+    let page = fs::read_to_string(repository().join(page)).unwrap();
     let (script, steps) = transcribe(&page);
     let scratch = tempfile::tempdir().unwrap();
     let outcome = finish(shell(scratch.path()).args(["-e", "-c", &script]));
@@ -30,7 +30,20 @@ fn the_tutorial_goes_as_written() {
         assert!(fits(printed, expected), "`{command}` printed:\n{printed}\nand the page has:\n{expected}");
     }
     assert_eq!((outcome.status, outcome.stdout.matches(SEPARATOR).count()), (Some(0), steps.len()), "{outcome:?}");
+    scratch
+}
 
+#[test]
+fn the_recipes_go_as_written() {
+    let scratch = follow("docs/recipes.md");
+    for target in Target::ALL.into_iter().filter(|&target| can_link(target)) {
+        pit_harness::check(target, &scratch.path().join(format!("app/dist/app-{target}")));
+    }
+}
+
+#[test]
+fn the_tutorial_goes_as_written() {
+    let scratch = follow("docs/tutorial.md");
     let package = scratch.path().join("tally");
     let expected = finish(pit(&package).env("PIT_SHOP", scratch.path().join("shop")).args(["run", ".", "a b A"]));
     assert_eq!(expected.stdout, "a 2\nb 1\n");
@@ -45,7 +58,8 @@ fn the_tutorial_goes_as_written() {
 /// The page as a shell script, and each of its commands with the output that the page shows.
 fn transcribe(page: &str) -> (String, Vec<(String, String)>) {
     let (mut script, mut steps) = ("exec 2>&1\n".to_owned(), Vec::new());
-    for block in fenced_blocks(page) {
+    // These two are for services that no test can reach.
+    for block in fenced_blocks(page).into_iter().filter(|block| !["yaml", "dockerfile"].contains(&&*block.language)) {
         if let Some(name) = block.file_name() {
             writeln!(script, "cat > {name} <<'END'\n{}END", block.text).unwrap();
             continue;
