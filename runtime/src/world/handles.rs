@@ -7,6 +7,8 @@ use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::any::Any;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::{Attempt, Setback};
 use crate::Actor;
@@ -19,15 +21,19 @@ const INDEX_BITS: u32 = 24;
 /// Handles stay among the integers that a value holds as they are.
 const HANDLE_LIMIT: usize = 1 << 50;
 
+type Resource = Box<dyn Any + Send>;
+
+/// The numbers change only under the lock, but can be read without it. The lock may be held through a long read, which
+/// must not hold up an actor that had the slot earlier.
 struct Slot {
-    handle: usize,
+    handle: AtomicUsize,
     /// An actor's creation number.
-    owner: u64,
-    resource: Option<Box<dyn Any + Send>>,
+    owner: AtomicU64,
+    resource: Mutex<Option<Resource>>,
 }
 
 struct Table {
-    slots: Vec<&'static Mutex<Slot>>,
+    slots: Vec<&'static Slot>,
     vacancies: Vec<usize>,
 }
 
@@ -49,15 +55,16 @@ impl Belongings {
         actor.belongings.get_or_insert_with(new).downcast_mut().expect("nothing else is kept there")
     }
 
-    fn adopt(&mut self, slot: &mut Slot) {
-        slot.owner = self.owner;
-        self.indexes.insert(index_of(slot.handle));
+    fn adopt(&mut self, slot: &Slot) {
+        slot.owner.store(self.owner, Relaxed);
+        self.indexes.insert(index_of(slot.handle.load(Relaxed)));
     }
 }
 
 impl Drop for Belongings {
     fn drop(&mut self) {
-        self.indexes.iter().filter_map(|&index| lock(index)).filter(|slot| slot.owner == self.owner).for_each(vacate);
+        let is_ours = |slot: &Slot| slot.owner.load(Relaxed) == self.owner;
+        self.indexes.iter().filter_map(|&index| Locked::when(index, is_ours)).for_each(Locked::vacate);
     }
 }
 
@@ -65,36 +72,49 @@ fn index_of(handle: usize) -> usize {
     handle % (1 << INDEX_BITS)
 }
 
-fn lock(index: usize) -> Option<Guard<Slot>> {
-    let slot = *TABLE.lock().slots.get(index)?;
-    Some(slot.lock())
+struct Locked {
+    slot: &'static Slot,
+    resource: Guard<Option<Resource>>,
 }
 
-fn find(handle: usize) -> Attempt<Guard<Slot>> {
-    lock(index_of(handle)).filter(|slot| slot.handle == handle).ok_or(CLOSED)
-}
+impl Locked {
+    fn when(index: usize, test: impl Fn(&Slot) -> bool) -> Option<Self> {
+        let slot = *TABLE.lock().slots.get(index)?;
+        test(slot).then(|| Self { slot, resource: slot.resource.lock() }).filter(|_| test(slot))
+    }
 
-fn vacate(mut slot: Guard<Slot>) {
-    if slot.resource.take().is_some() {
-        slot.handle = (slot.handle + (1 << INDEX_BITS)) % HANDLE_LIMIT;
-        TABLE.lock().vacancies.push(index_of(slot.handle));
+    fn named(handle: usize) -> Attempt<Self> {
+        Self::when(index_of(handle), |slot| slot.handle.load(Relaxed) == handle).ok_or(CLOSED)
+    }
+
+    fn resource<R: Any>(&mut self) -> Attempt<&mut R> {
+        self.resource.as_mut().and_then(|resource| resource.downcast_mut()).ok_or(CLOSED)
+    }
+
+    fn vacate(mut self) {
+        if self.resource.take().is_some() {
+            let handle = self.slot.handle.load(Relaxed);
+            self.slot.handle.store((handle + (1 << INDEX_BITS)) % HANDLE_LIMIT, Relaxed);
+            TABLE.lock().vacancies.push(index_of(handle));
+        }
     }
 }
 
-pub fn open(actor: &mut Actor, resource: Box<dyn Any + Send>) -> usize {
+pub fn open(actor: &mut Actor, resource: Resource) -> usize {
     let slot = {
         let table = &mut *TABLE.lock();
         let index = table.vacancies.pop().unwrap_or_else(|| {
-            let handle = table.slots.len();
-            table.slots.push(Box::leak(Box::new(Mutex::new(Slot { handle, owner: 0, resource: None }))));
-            handle
+            let index = table.slots.len();
+            let slot = Slot { handle: index.into(), owner: 0.into(), resource: Mutex::new(None) };
+            table.slots.push(Box::leak(Box::new(slot)));
+            index
         });
         table.slots[index]
     };
-    let mut slot = slot.lock();
-    slot.resource = Some(resource);
-    Belongings::of(actor).adopt(&mut slot);
-    slot.handle
+    let mut held = slot.resource.lock();
+    *held = Some(resource);
+    Belongings::of(actor).adopt(slot);
+    slot.handle.load(Relaxed)
 }
 
 /// Works on what a handle names, which becomes this actor's.
@@ -103,23 +123,19 @@ pub fn with<R: Any, T>(
     handle: usize,
     work: impl FnOnce(&mut Actor, &mut R) -> Attempt<T>,
 ) -> Attempt<T> {
-    let mut slot = find(handle)?;
-    if slot.owner != actor.post.address.id.number {
-        Belongings::of(actor).adopt(&mut slot);
+    let mut locked = Locked::named(handle)?;
+    if locked.slot.owner.load(Relaxed) != actor.post.address.id.number {
+        Belongings::of(actor).adopt(locked.slot);
     }
-    work(actor, resource(&mut slot)?)
+    work(actor, locked.resource()?)
 }
 
 /// The same, for what many actors use at once. It stays its owner's.
 pub fn with_shared<R: Any, T>(handle: usize, work: impl FnOnce(&mut R) -> Attempt<T>) -> Attempt<T> {
-    work(resource(&mut *find(handle)?)?)
-}
-
-fn resource<R: Any>(slot: &mut Slot) -> Attempt<&mut R> {
-    slot.resource.as_mut().and_then(|resource| resource.downcast_mut()).ok_or(CLOSED)
+    work(Locked::named(handle)?.resource()?)
 }
 
 /// Closing a handle again does nothing.
 pub fn close(handle: usize) {
-    find(handle).into_iter().for_each(vacate);
+    Locked::named(handle).into_iter().for_each(Locked::vacate);
 }
