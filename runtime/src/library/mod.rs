@@ -1,6 +1,7 @@
 //! The algorithms behind the intrinsics and the core modules.
 
 pub mod bits;
+pub mod crc;
 pub mod decimal;
 pub mod files;
 pub mod gathering;

@@ -9,6 +9,7 @@ use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 use super::blobs::with_bytes;
 use super::streams::{attempt_on, new_handle};
 use super::texts::count_of;
+use crate::library::crc;
 use crate::system::descriptors::checked;
 use crate::{Actor, Blob, Outcome, system, text};
 
@@ -53,7 +54,7 @@ pub fn continue_blake3(actor: &mut Actor, handle: Value, data: Value) -> Outcome
 
 pub fn crc32(_: &mut Actor, data: Value, so_far: Value) -> Outcome {
     let start = so_far.as_number().unwrap_or(0.0) as u32;
-    Ok(Value::integer(with_bytes(data, |bytes| zlib_rs::crc32::crc32(start, bytes)).into()))
+    Ok(Value::integer(with_bytes(data, |bytes| crc::crc32(start, bytes)).into()))
 }
 
 pub fn to_base64(actor: &mut Actor, data: Value, is_for_url: Value) -> Outcome {
