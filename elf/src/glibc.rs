@@ -37,7 +37,7 @@ const EXPORTS: &[(&str, Version, &str)] = &[
          rename rmdir sched_yield setenv sigaction sigaltstack signal strerror strlen symlink syscall sysconf time \
          tzset uname unlink usleep write writev",
     ),
-    (LIBC, Version(2, 5), "alarm fchmod fchown mallopt setitimer"),
+    (LIBC, Version(2, 5), "alarm fchmod fchown malloc_trim mallopt setitimer"),
     (
         LIBC,
         Version(2, 5),

@@ -63,3 +63,21 @@ fn the_interpreter_leaves_a_capped_address_space_to_the_program() {
     let program = Program::each(&[("main.ce", "print(length(array(2000000, i => [i, i])))")]).next().unwrap();
     assert_eq!(program.run("ulimit -v 380000; RAYON_NUM_THREADS=4 \"$@\"").quiet_success(), "2000000\n");
 }
+
+#[test]
+fn memory_goes_back_to_the_system_after_a_spike() {
+    // What is kept lies among what is dropped, so its blocks must be emptied first.
+    let source = "def file = use('file')
+        def resident = () => number(extract(file.read_text('/proc/self/status'), /VmRSS:\\s*(\\d+)/)[1])
+        var spike = array(1500000, i => ({id: i, name: `item number ${i}`}))
+        def peak = resident(), kept = filter(spike, item => item.id % 100 == 0)
+        function look() {
+          if (resident() > peak / 4) return $delay(look, 0.05)
+          print(peak > 80000, every(kept, (item, i) => item.name == `item number ${100 * i}`))
+          print(length(array(500000, i => [i])))
+        }
+        $delay(() => (spike = null) | look(), 0.01)";
+    for program in Program::each(&[("main.ce", source)]).skip(1) {
+        assert_eq!(program.run("\"$@\"").quiet_success(), "true true\n500000\n");
+    }
+}

@@ -4,6 +4,7 @@ mod address;
 #[cfg(target_os = "linux")]
 mod cgroups;
 mod debts;
+mod housekeeping;
 mod packet;
 mod pool;
 mod post;

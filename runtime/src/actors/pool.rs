@@ -28,6 +28,8 @@ const LONG_TURN: u64 = 16 * GRAIN;
 /// One turn in this many is timed. It is prime, so that it does not fall in step with a program's cycles.
 const SAMPLE_PERIOD: u64 = 31;
 const WATCH_INTERVAL: u64 = 500_000;
+/// Beside a server that keeps up with its work, each look is a cost and seldom finds anything.
+const CALM_WATCH_INTERVAL: u64 = 8 * WATCH_INTERVAL;
 const LONGEST_SLEEP: u64 = 3600 * NANOSECONDS_PER_SECOND;
 /// Rule 4 of section 10.2: after this many turns in a row, a timer may fire.
 const TIMER_PERIOD: u64 = 1_000;
@@ -179,6 +181,9 @@ fn wait_for_work(locked: &mut Locked, may_have_printed: &mut bool) {
     } else if shared.scheduler.fire_timer(start, false) {
         return;
     }
+    if shared.scheduler.keep_house(start) {
+        return;
+    }
     if take(may_have_printed) {
         output::flush();
     }
@@ -190,7 +195,8 @@ fn wait_for_work(locked: &mut Locked, may_have_printed: &mut bool) {
     let watches = (is_alert || shared.scheduler.poller().is_none()) && !replace(&mut shared.has_watcher, true);
     // The last thread to fall idle keeps the time itself, in case the watcher is between looks.
     let until_timer = shared.scheduler.timers.nanoseconds_left(start).filter(|_| idle).unwrap_or(LONGEST_SLEEP);
-    let sleep = until_timer.min(if watches && is_alert { WATCH_INTERVAL } else { LONGEST_SLEEP });
+    let until_work = until_timer.min(shared.scheduler.until_housekeeping(start).unwrap_or(LONGEST_SLEEP));
+    let sleep = until_work.min(if watches && is_alert { shared.watch_interval(start) } else { LONGEST_SLEEP });
     let (turns, next_poll) = (shared.turns, shared.next_poll);
     if polls {
         poll(locked, sleep);
@@ -240,6 +246,13 @@ impl Pool {
         self.turns >= self.next_poll
     }
 
+    fn watch_interval(&mut self, now: u64) -> u64 {
+        if self.scheduler.poller().is_none() || self.scheduler.has_ready_turn() {
+            return WATCH_INTERVAL;
+        }
+        self.scheduler.timers.nanoseconds_left(now).unwrap_or(u64::MAX).clamp(WATCH_INTERVAL, CALM_WATCH_INTERVAL)
+    }
+
     /// The next turn for this thread, unless it is better left to another.
     #[inline]
     fn claim(&mut self, thread: usize) -> Option<Claim> {
@@ -274,6 +287,7 @@ impl Pool {
             self.streak = 0;
             let now = monotonic_nanoseconds();
             while self.scheduler.fire_timer(now, false) && self.thread_limit > 1 {}
+            self.scheduler.keep_house(now);
         }
     }
 

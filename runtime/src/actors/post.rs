@@ -8,6 +8,7 @@ use pit_abi::Value;
 use super::address::Id;
 use super::{Address, Interest, Letter, Packet, ReturnAddress, pool};
 use crate::actor::{OwnedActor, Thread};
+use crate::heap::tidying::Next;
 use crate::table::Table;
 use crate::{Actor, text};
 
@@ -60,6 +61,8 @@ pub struct Post {
     pub unneeded: Option<Callback>,
     pub effects: Vec<Effect>,
     pub stop_requested: bool,
+    /// What its turn found, if that was one for tidying.
+    pub after_tidying: Option<Next>,
     /// Runs the turns after the root's first. Only natives set it, so a program that has no use for it does not link it.
     pub scheduler: Option<fn(OwnedActor, &mut Thread) -> i32>,
 }
@@ -76,6 +79,7 @@ impl Default for Post {
             unneeded: None,
             effects: Vec::new(),
             stop_requested: false,
+            after_tidying: None,
             scheduler: None,
         }
     }

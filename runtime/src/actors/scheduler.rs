@@ -10,11 +10,13 @@ use core::mem::take;
 
 use super::address::Id;
 use super::debts::Debts;
+use super::housekeeping::Housekeeping;
 use super::timers::Timers;
 use super::turn::{Event, Turn};
 use super::waits::Waits;
 use super::{Address, Callback, Effect, Interest, Letter, Packet, Poller, ReturnAddress, Source};
 use crate::actor::OwnedActor;
+use crate::heap::tidying::Next;
 use crate::output::{self, Stream};
 use crate::system::monotonic_nanoseconds;
 use crate::{Disrupted, unheard};
@@ -28,6 +30,8 @@ struct Resident {
     running: bool,
     /// It stops once its running turn has ended.
     doomed: bool,
+    /// Whether it is to have a turn for tidying.
+    will_tidy: bool,
     mailbox: VecDeque<Turn>,
     /// The tickets that came up while it was running.
     owed: usize,
@@ -56,6 +60,7 @@ pub struct Scheduler {
     /// There are none until something waits for the outside world.
     waits: Option<Box<dyn Waits>>,
     debts: Debts,
+    housekeeping: Housekeeping,
     /// The actors that have an `$unneeded` callback, and how many of those are on a timer.
     unneeded: BTreeSet<Id>,
     unneeded_timers: usize,
@@ -78,6 +83,7 @@ impl Scheduler {
             timers,
             waits: None,
             debts: Debts::default(),
+            housekeeping: Housekeeping::default(),
             unneeded: BTreeSet::new(),
             unneeded_timers: 0,
             running: 1,
@@ -158,9 +164,12 @@ impl Scheduler {
 
     /// Ends a turn: applies its effects if it went well, and stops the actor if it should.
     #[inline]
-    pub fn finish(&mut self, actor: OwnedActor, effects: &mut Vec<Effect>, result: Result<(), Disrupted>) {
+    pub fn finish(&mut self, mut actor: OwnedActor, effects: &mut Vec<Effect>, result: Result<(), Disrupted>) {
         let address = actor.post.address;
         self.running -= 1;
+        if actor.post.after_tidying.is_some() || actor.is_worth_tidying() {
+            self.plan_tidying(address.id, actor.post.after_tidying.take());
+        }
         let Some(resident) = self.resident(address.id) else { return };
         resident.doomed |= actor.post.stop_requested;
         (resident.actor, resident.running) = (Some(actor), false);
@@ -182,6 +191,33 @@ impl Scheduler {
             resident.owed -= 1;
             self.tickets.push_front(address.id);
         }
+    }
+
+    #[inline(never)]
+    fn plan_tidying(&mut self, id: Id, after_tidying: Option<Next>) {
+        let Some(resident) = self.resident(id) else { return };
+        let was_planned = core::mem::replace(&mut resident.will_tidy, after_tidying != Some(Next::Never));
+        match after_tidying {
+            Some(next) => {
+                self.housekeeping.plan(id, next);
+                self.housekeeping.note_step(monotonic_nanoseconds());
+            }
+            None if was_planned => {}
+            None => self.housekeeping.plan(id, Next::Later),
+        }
+    }
+
+    /// Does any housekeeping that is due, and says whether there was some.
+    pub fn keep_house(&mut self, now: u64) -> bool {
+        if self.until_housekeeping(now) != Some(0) {
+            return false;
+        }
+        self.housekeeping.run(now).into_iter().for_each(|id| self.queue(id, Turn::Tidy));
+        true
+    }
+
+    pub fn until_housekeeping(&self, now: u64) -> Option<u64> {
+        self.housekeeping.due().map(|due| due.saturating_sub(now))
     }
 
     #[inline]

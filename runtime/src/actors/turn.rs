@@ -34,6 +34,8 @@ pub enum Turn {
     Clock(Callback),
     /// For `$delay`, `$unneeded`, and a wait that is over.
     Timer(Callback),
+    /// A chance to collect its heap, in which none of its code runs.
+    Tidy,
 }
 
 impl Turn {
@@ -68,6 +70,10 @@ impl Turn {
             }
             Self::Clock(callback) => (actor.take_callback(callback), &[Value::number(system::calendar_seconds())]),
             Self::Timer(callback) => (actor.take_callback(callback), &[]),
+            Self::Tidy => {
+                actor.post.after_tidying = Some(actor.tidy(system::monotonic_nanoseconds()));
+                return Ok(());
+            }
         };
         // There is no function if the actor has no receiver, or has cancelled or replaced the callback.
         let result = if function.is_null() { Ok(()) } else { actor.take_turn(thread, function, arguments) };

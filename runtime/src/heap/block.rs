@@ -1,56 +1,48 @@
-//! Aligned blocks of the old space, each marked a line at a time, and the pool that all actors draw them from.
+//! Aligned blocks of the old space, each marked a line at a time.
+//!
+//! Lines are about the size of an object. With longer ones, a heap whose objects are replaced at random soon has a
+//! survivor in most lines, and needs twice the memory.
 
-use alloc::vec::Vec;
+use core::mem::offset_of;
 use core::ops::Range;
 
 use super::object::Object;
+use super::pool::{self, BLOCK_SIZE};
 use super::{poison, stress_interval};
-use crate::system::Mutex;
-use crate::system::memory::{self, HUGE_PAGE};
+use crate::system::memory;
 
-const BLOCK_SIZE: usize = 32 << 10;
-pub const LINE_SIZE: usize = 256;
+const LINE_SIZE: usize = 32;
 const LINES: usize = BLOCK_SIZE / LINE_SIZE;
-const _: () = assert!(LINES <= u8::MAX as usize, "free lines are counted in a byte");
+const WORD_BITS: usize = u64::BITS as usize;
 
-/// This fills a block's first line.
+/// A bit for each line.
+type Lines = [u64; LINES / WORD_BITS];
+
+/// This starts a block.
+#[repr(C)]
 struct Census {
-    /// Which lines held part of a live object at the last full collection.
-    used: [bool; LINES],
+    /// What has been marked since the last sweep.
     live_bytes: usize,
-    /// The next full collection moves everything out.
+    /// How many lines that sweep found free.
+    free_lines: u32,
+    /// The next full collection that moves anything moves everything out.
     evacuate: bool,
+    /// The lines that have been marked since the last sweep, and those that held part of a live object then.
+    marked: Lines,
+    used: Lines,
 }
 
-const _: () = assert!(size_of::<Census>() <= LINE_SIZE);
-
-struct Pool {
-    free: Vec<Block>,
-    untouched: Range<usize>,
-}
-
-static POOL: Mutex<Pool> = Mutex::new(Pool { free: Vec::new(), untouched: 0..0 });
+const CENSUS_LINES: usize = size_of::<Census>().div_ceil(LINE_SIZE);
 
 #[derive(Clone, Copy)]
 pub struct Block(usize);
 
 impl Block {
     pub fn acquire() -> Self {
-        let mut pool = POOL.lock();
-        let block = pool.free.pop().unwrap_or_else(|| {
-            if pool.untouched.is_empty() {
-                let start = memory::map_aligned();
-                // Most programs use only a little of the first batch.
-                if pool.untouched.end != 0 {
-                    memory::expect_dense_use(start, HUGE_PAGE);
-                }
-                pool.untouched = start..start + HUGE_PAGE;
-            }
-            pool.untouched.start += BLOCK_SIZE;
-            Self(pool.untouched.start - BLOCK_SIZE)
-        });
-        // SAFETY: the block is ours alone, and a census fits in its first line.
-        unsafe { block.census_address().write(Census { used: [false; LINES], live_bytes: 0, evacuate: false }) };
+        let block = Self(pool::take());
+        let census = Census { live_bytes: 0, free_lines: 0, evacuate: false, marked: [0; _], used: [0; _] };
+        // SAFETY: the block is ours alone, and starts with room for a census.
+        unsafe { block.census_address().write(census) };
         block
     }
 
@@ -58,7 +50,7 @@ impl Block {
         if stress_interval() != 0 {
             poison(self.room());
         }
-        POOL.lock().free.push(self);
+        pool::give(self.0);
     }
 
     #[inline(always)]
@@ -79,28 +71,32 @@ impl Block {
 
     /// All the addresses that objects can have.
     pub fn room(self) -> Range<usize> {
-        self.0 + LINE_SIZE..self.0 + BLOCK_SIZE
+        self.0 + CENSUS_LINES * LINE_SIZE..self.0 + BLOCK_SIZE
     }
 
-    /// Forgets what was live, ahead of a full collection.
-    pub fn unmark(self) {
-        self.with_census(|census| {
-            census.used = [false; LINES];
-            census.live_bytes = 0;
-            census.evacuate |= stress_interval() != 0;
-        });
+    /// Makes the next full collection move everything out, if it moves anything.
+    pub fn condemn(self) {
+        self.with_census(|census| census.evacuate = true);
+    }
+
+    /// Asks for what marking an object will touch, if it turns out to be in a block.
+    #[inline(always)]
+    pub fn prefetch_census(object: Object) {
+        let census = Self::around(object).0;
+        memory::prefetch(census);
+        memory::prefetch(census + offset_of!(Census, marked) + (object.0 - census) / LINE_SIZE / 8);
     }
 
     #[inline(always)]
     pub fn mark(self, object: Object, size: usize) {
         let line = |address: usize| address / LINE_SIZE % LINES;
         let (first, last) = (line(object.0), line(object.0 + size - 1));
+        let (from_first, to_last) = (u64::MAX << (first % WORD_BITS), u64::MAX >> (!last % WORD_BITS));
         self.with_census(|census| {
             census.live_bytes += size;
-            census.used[first] = true;
-            census.used[last] = true;
-            if size > LINE_SIZE {
-                census.used[first..last].fill(true);
+            match first / WORD_BITS..last / WORD_BITS {
+                words if words.is_empty() => census.marked[words.start] |= from_first & to_last,
+                words => mark_across(&mut census.marked, words, from_first, to_last),
             }
         });
     }
@@ -110,28 +106,55 @@ impl Block {
         self.with_census(|census| census.evacuate)
     }
 
-    /// After marking, decides whether the block is worth emptying next time. Gives its free lines if anything lives.
+    /// After marking, frees the lines that were not marked, and decides whether the block is worth emptying next time.
+    /// Gives its free bytes if anything lives.
     #[inline(never)]
-    pub fn assess(self) -> Option<usize> {
-        self.with_census(|census| {
+    pub fn sweep(self) -> Option<usize> {
+        let (live_bytes, free_lines) = self.with_census(|census| {
+            census.used = core::mem::take(&mut census.marked);
+            census.free_lines = census.used.iter().map(|word| word.count_zeros()).sum::<u32>() - CENSUS_LINES as u32;
             census.evacuate = census.live_bytes < BLOCK_SIZE / 4;
-            (census.live_bytes != 0).then(|| census.used[1..].iter().map(|&used| u8::from(!used)).sum::<u8>().into())
-        })
+            (core::mem::take(&mut census.live_bytes), census.free_lines as usize)
+        });
+        if stress_interval() != 0 && live_bytes != 0 {
+            core::iter::successors(self.hole_from(self.room().start), |hole| self.hole_from(hole.end)).for_each(poison);
+        }
+        (live_bytes != 0).then_some(free_lines * LINE_SIZE)
     }
 
     /// Notes that the holes are about to be filled. If they are most of the block, it will be sparse no longer.
     pub fn reopen(self) {
-        let mostly_free = self.assess().is_some_and(|free| free > LINES / 2);
-        self.with_census(|census| census.evacuate &= !mostly_free);
+        self.with_census(|census| census.evacuate &= census.free_lines as usize <= LINES / 2);
     }
 
     /// The first run of free lines at or after an address.
     #[inline(never)]
     pub fn hole_from(self, address: usize) -> Option<Range<usize>> {
         self.with_census(|census| {
-            let first = ((address - self.0) / LINE_SIZE..LINES).find(|&line| !census.used[line])?;
-            let end = (first..LINES).find(|&line| census.used[line]).unwrap_or(LINES);
+            let first = next_line(&census.used, address.checked_sub(self.0)? / LINE_SIZE, false)?;
+            let end = next_line(&census.used, first, true).unwrap_or(LINES);
             Some(self.0 + first * LINE_SIZE..self.0 + end * LINE_SIZE)
         })
+    }
+}
+
+/// Sets some bits of the first and the last of the words, and all of those between.
+#[cold]
+#[inline(never)]
+fn mark_across(lines: &mut Lines, words: Range<usize>, of_first: u64, of_last: u64) {
+    lines[words.start] |= of_first;
+    lines[words.start + 1..words.end].fill(u64::MAX);
+    lines[words.end] |= of_last;
+}
+
+/// The first line from this one on whose bit is as wanted.
+#[inline(always)]
+fn next_line(lines: &Lines, mut line: usize, wanted: bool) -> Option<usize> {
+    loop {
+        let word = *lines.get(line / WORD_BITS)?;
+        match (if wanted { word } else { !word }) >> (line % WORD_BITS) {
+            0 => line = (line + 1).next_multiple_of(WORD_BITS),
+            bits => return Some(line + bits.trailing_zeros() as usize),
+        }
     }
 }

@@ -2,14 +2,19 @@
 
 mod block;
 mod large;
+mod marker;
 pub(crate) mod nursery;
 pub(crate) mod object;
 mod old;
+mod pool;
 mod remembered;
 pub(crate) mod sampling;
 mod spans;
+pub(crate) mod tidying;
 mod tracer;
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::mem::swap;
 use core::ops::Range;
 use core::sync::atomic::{AtomicUsize, Ordering};
@@ -19,14 +24,17 @@ use pit_abi::context::Context;
 use pit_abi::object::{Form, Header, WORD};
 
 use self::large::{LARGE_SIZE, LargeSpace};
+use self::marker::Marker;
 use self::nursery::Nursery;
 use self::object::{FIRST_MARK, MARKS, Object};
 use self::old::OldSpace;
+pub(crate) use self::pool::{Spare, has_spare_blocks, return_spare_blocks, review_spare_blocks};
 use self::remembered::Remembered;
 use self::sampling::Sampling;
+use self::tidying::Tidying;
 use self::tracer::Tracer;
 use crate::Actor;
-use crate::system::memory;
+use crate::system::memory::{self, Span};
 
 /// How far a nursery may grow because much survives, unless the old space is large too.
 const NURSERY_CEILING: usize = 4 << 20;
@@ -34,6 +42,16 @@ const NURSERY_CEILING: usize = 4 << 20;
 const NURSERY_LIMIT: usize = 32 << 20;
 /// The old space grows by two thirds between full collections, but a small one may triple, up to this much.
 const CHEAP_GROWTH: usize = 16 << 20;
+/// It grows by more than this only as far as two fifths.
+const DEAR_GROWTH: usize = 128 << 20;
+/// A heap with this much live data is marked a slice at a time.
+const INCREMENTAL_SIZE: usize = 32 << 20;
+/// The least work of a slice, in bytes.
+const LEAST_SLICE: usize = 4 << 20;
+/// Such a heap's nursery is kept so small that a minor collection promotes about this much at most.
+const SHORT_PROMOTION: usize = 4 << 20;
+/// Under stress, one full collection in this many is marked in slices, and it has about this many of them.
+const STRESS_SLICES: usize = 4;
 /// Under stress, tracing more bytes than this spaces the collections out, so that large programs still finish.
 const STRESS_WORK: usize = 32 << 10;
 
@@ -66,16 +84,27 @@ pub(crate) struct Heap {
     /// The mark of old objects.
     mark: u64,
     collections: usize,
+    full_collections: usize,
     /// What the last full collection found live.
     live_bytes: usize,
     promoted_bytes: usize,
     /// Under stress, the allocations until the next collection.
     countdown: usize,
+    /// There is one while a full collection is being made in slices.
+    marker: Option<Box<Marking>>,
+    tidying: Tidying,
     remembered: Remembered,
     nursery: Nursery,
     old: OldSpace,
     large: LargeSpace,
     pub sampling: Sampling,
+}
+
+#[derive(Default)]
+struct Marking {
+    marker: Marker,
+    /// What had been promoted when it began.
+    promoted_before: usize,
 }
 
 impl Heap {
@@ -85,9 +114,12 @@ impl Heap {
             busy: false,
             mark: FIRST_MARK,
             collections: 0,
+            full_collections: 0,
             live_bytes: 0,
             promoted_bytes: 0,
             countdown: stress_interval(),
+            marker: None,
+            tidying: Tidying::default(),
             remembered: Remembered::default(),
             nursery: Nursery::new(nursery_size),
             old: OldSpace::default(),
@@ -101,6 +133,17 @@ impl Heap {
     fn swap_spaces(&mut self, old: &mut OldSpace, large: &mut LargeSpace) {
         swap(&mut self.old, old);
         swap(&mut self.large, large);
+    }
+
+    /// Ends a full collection.
+    #[inline(never)]
+    fn sweep(&mut self, emptied_chunks: Vec<Span>, live_bytes: usize) {
+        self.old.sweep(emptied_chunks);
+        self.large.spares.release();
+        self.large.sweep_old(self.mark);
+        self.live_bytes = live_bytes;
+        self.full_collections += 1;
+        self.tidying.restart_wait();
     }
 
     fn wants_own_span(&self, size: usize) -> bool {
@@ -146,14 +189,33 @@ impl Heap {
         address
     }
 
+    /// How much may be promoted from the end of one full collection to the end of the next.
+    fn allowed_growth(&self) -> usize {
+        let growth = (self.live_bytes / 3 * 2).max((2 * self.live_bytes).min(CHEAP_GROWTH));
+        let growth = growth.min((self.live_bytes / 5 * 2).max(DEAR_GROWTH));
+        // Garbage must not be what fills a capped address space.
+        let growth = growth.min(memory::cap().saturating_sub(self.live_bytes) / 3);
+        growth.max((2 * self.nursery.size).min(NURSERY_CEILING))
+    }
+
+    /// The last part of that growth is left for marking in slices.
+    fn marking_allowance(&self) -> usize {
+        if self.live_bytes < INCREMENTAL_SIZE { 0 } else { self.allowed_growth() / 4 }
+    }
+
+    /// The work that keeps marking within its allowance, after this much has been promoted.
+    fn slice_after(&self, promoted: usize) -> usize {
+        let size = self.live_bytes + self.promoted_bytes;
+        if stress_interval() != 0 {
+            return 1 + size / STRESS_SLICES;
+        }
+        LEAST_SLICE.max(promoted * (size / self.marking_allowance().max(1)))
+    }
+
     /// `upcoming` is the size of an object that is about to be allocated. It counts only as far as it might reuse the
     /// memory of what has been promoted.
     fn wants_full_collection(&self, upcoming: usize) -> bool {
-        let growth = (self.live_bytes / 3 * 2).max((2 * self.live_bytes).min(CHEAP_GROWTH));
-        // Garbage must not be what fills a capped address space.
-        let growth = growth.min(memory::cap().saturating_sub(self.live_bytes) / 3);
-        self.promoted_bytes + upcoming.min(2 * self.promoted_bytes)
-            > growth.max((2 * self.nursery.size).min(NURSERY_CEILING))
+        self.promoted_bytes + upcoming.min(2 * self.promoted_bytes) > self.allowed_growth() - self.marking_allowance()
     }
 
     /// The nursery's next size, given the bytes that the last collection promoted and the bytes of its roots.
@@ -164,9 +226,15 @@ impl Heap {
             return if self.busy { (4 * size).min(nursery::CACHED) } else { size << usize::from(earned) };
         }
         let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILING, NURSERY_LIMIT).max(roots);
-        if work > size / 10 && 2 * size <= ceiling {
+        // Each promoted byte costs several of marking, and the pause is the sum.
+        let most = match self.marker {
+            Some(_) => SHORT_PROMOTION / 2,
+            None if self.live_bytes >= INCREMENTAL_SIZE => SHORT_PROMOTION,
+            None => usize::MAX,
+        };
+        if work > size / 10 && 2 * size <= ceiling && promoted <= most / 2 {
             2 * size
-        } else if work < size / 100 {
+        } else if work < size / 100 || promoted > most && size / 2 >= roots {
             (size / 2).max(nursery::CACHED)
         } else {
             size
@@ -252,8 +320,11 @@ impl Actor {
         heap.promoted_bytes += promoted;
         heap.nursery.clear(&self.context, &mut heap.large.spares);
         heap.large.sweep_young();
-        if stressed || heap.wants_full_collection(upcoming) {
-            self.collect_old(extra_roots);
+        if heap.marker.is_some() {
+            let work = heap.slice_after(promoted + upcoming);
+            self.mark_slice(work);
+        } else if stressed || heap.wants_full_collection(upcoming) {
+            self.begin_full_collection(extra_roots);
         }
         let heap = &mut self.heap;
         heap.collections += 1;
@@ -264,20 +335,47 @@ impl Actor {
         (heap.due, heap.busy) = (false, true);
     }
 
+    /// This and the next two must directly follow a minor collection.
+    #[inline(never)]
+    fn begin_full_collection(&mut self, extra_roots: &mut [Value]) {
+        let heap = &mut self.heap;
+        let is_sliced = match stress_interval() {
+            0 => heap.live_bytes >= INCREMENTAL_SIZE,
+            _ => heap.full_collections % STRESS_SLICES == STRESS_SLICES - 1,
+        };
+        if !is_sliced {
+            return self.collect_old(extra_roots);
+        }
+        heap.mark ^= MARKS;
+        heap.marker = Some(Box::new(Marking { promoted_before: heap.promoted_bytes, ..Marking::default() }));
+        // Nothing is young, so this only shows the marker the roots.
+        self.trace::<false>(extra_roots);
+        self.mark_slice(self.heap.slice_after(0));
+    }
+
+    #[inline(never)]
+    fn mark_slice(&mut self, work: usize) {
+        let mark = self.heap.mark;
+        if let Some(marking) = self.heap.marker.take_if(|marking| marking.marker.advance(mark, work)) {
+            // What has been promoted meanwhile was kept whether or not it lives.
+            self.heap.promoted_bytes -= marking.promoted_before;
+            self.heap.sweep(Vec::new(), marking.marker.marked_bytes);
+        }
+    }
+
+    /// A whole full collection, which also moves objects out of chunks and sparse blocks.
+    #[inline(never)]
     fn collect_old(&mut self, extra_roots: &mut [Value]) {
-        let chunks = self.heap.old.unmark();
+        let chunks = self.heap.old.begin_moving();
         self.heap.mark ^= MARKS;
         let (live, _) = self.trace::<true>(extra_roots);
-        let heap = &mut self.heap;
-        heap.old.sweep(chunks);
-        heap.large.spares.release();
-        heap.large.sweep_old(heap.mark);
-        (heap.live_bytes, heap.promoted_bytes) = (live, 0);
+        self.heap.promoted_bytes = 0;
+        self.heap.sweep(chunks, live);
     }
 
     /// Gives the size of what was kept, and of the roots.
     fn trace<const FULL: bool>(&mut self, extra_roots: &mut [Value]) -> (usize, usize) {
-        let mut tracer = Tracer::<FULL>::new(self.heap.mark);
+        let mut tracer = Tracer::<FULL>::new(self.heap.mark, FULL || self.heap.marker.is_some());
         self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
         self.heap.remembered.drain().for_each(|run| tracer.trace_run(run));
         let mut roots = 0;
@@ -288,6 +386,9 @@ impl Actor {
         extra_roots.iter_mut().for_each(&mut visit);
         self.visit_roots(&mut visit);
         self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
+        if !FULL && let Some(marking) = &mut self.heap.marker {
+            marking.marker.found.append(&mut tracer.found);
+        }
         (tracer.kept_bytes, roots)
     }
 
@@ -300,11 +401,16 @@ impl Actor {
         }
         if shrinks {
             let share = (NURSERY_LIMIT / population).clamp(nursery::SMALLEST, nursery::EARNED);
-            self.heap.nursery = Nursery::new(1 << share.ilog2());
-            self.heap.large.spares.release();
-            (self.context.top, self.context.limit) = (0, 0);
+            self.replace_nursery(Nursery::new(1 << share.ilog2()));
         }
         self.heap.busy = false;
+    }
+
+    /// The nursery must be empty.
+    fn replace_nursery(&mut self, nursery: Nursery) {
+        self.heap.nursery = nursery;
+        self.heap.large.spares.release();
+        (self.context.top, self.context.limit, self.heap.busy) = (0, 0, false);
     }
 
     /// To be called after a reference is stored in a record, cell or array that is [`Header::WATCHED`]. `index` is the
@@ -317,7 +423,10 @@ impl Actor {
     /// The barrier for one store of any value in any object.
     #[inline(always)]
     pub(crate) fn stored_value(&mut self, object: Object, index: usize, value: Value) {
-        if value.is_reference() && object.has(Header::WATCHED) && Object::of(value).is_young() {
+        if value.is_reference()
+            && object.has(Header::WATCHED)
+            && (Object::of(value).is_young() || self.heap.marker.is_some())
+        {
             self.stored(object, index..index + 1);
         }
     }

@@ -1,9 +1,12 @@
 //! Untyped access to objects, and the header bits that belong to the runtime.
 
 use pit_abi::Value;
-use pit_abi::object::{Form, Header, WORD};
+use pit_abi::object::{self, Form, Header, TextView, WORD};
 use pit_abi::shape::Shape;
 use pit_abi::value::Tag;
+
+use crate::text;
+use crate::tuple::Tuple;
 
 /// An old object carries one of the two marks. Each full collection changes which of them means "live".
 pub const MARKS: u64 = 0b11 << 58;
@@ -86,6 +89,25 @@ impl Object {
     #[inline(always)]
     pub fn length(self) -> usize {
         self.word(1) as usize
+    }
+
+    /// For an object that has no shape and is no storage: its size, and how much of that is in use.
+    #[inline(always)]
+    pub fn unshaped_sizes(self) -> (usize, usize) {
+        let header = self.header();
+        let size = if header.is(Form::Array) {
+            size_of::<object::Array>()
+        } else if header.is(Form::Text) {
+            text::object_size(header, self.length())
+        } else if header.is(Form::TextView) {
+            size_of::<TextView>()
+        } else if header.is(Form::TextBuffer) {
+            return (text::object_size(header, header.payload() as usize), text::object_size(header, self.length()));
+        } else {
+            assert!(header.0 & Header::FORM_MASK == TUPLE, "the collector found a reference to no object");
+            Tuple::size(self.length())
+        };
+        (size, size)
     }
 
     #[inline(always)]

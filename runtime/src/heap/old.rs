@@ -1,17 +1,21 @@
 //! Where survivors go: bump allocation into the free lines of blocks, as in Immix.
 //!
 //! A block is far more than a small actor needs, so a heap's first survivors go to little chunks instead. Chunks have
-//! no line marks: a full collection empties them all.
+//! no line marks: a full collection that moves objects empties them all.
 
 use alloc::vec::Vec;
 use core::mem::take;
 use core::ops::Range;
 
-use super::block::{Block, LINE_SIZE};
+use super::block::Block;
 use super::object::{IN_BLOCK, Object};
 use super::{poison, stress_interval};
 use crate::system::memory::Span;
 
+/// An object larger than this does not skip holes to find one that it fits.
+const SMALL_SIZE: usize = 256;
+/// A block with fewer bytes free than this is not worth a visit.
+const LEAST_REUSE: usize = 1 << 10;
 const FIRST_CHUNK_SIZE: usize = 256;
 /// A heap whose chunks add up to this moves on to blocks.
 const CHUNKS_LIMIT: usize = 16 << 10;
@@ -22,7 +26,7 @@ pub struct OldSpace {
     hole: Range<usize>,
     /// [`IN_BLOCK`] once the heap uses blocks, and zero until then.
     pub placement: u64,
-    /// The rest of an empty block, for objects of more than a line that do not fit the hole.
+    /// The rest of an empty block, for objects that are not small and do not fit the hole.
     overflow: Range<usize>,
     /// The block in which to look for the next hole.
     current: Option<Block>,
@@ -51,7 +55,7 @@ impl OldSpace {
     #[cold]
     #[inline(never)]
     fn allocate_elsewhere(&mut self, size: usize) -> Object {
-        if self.placement == IN_BLOCK && size > LINE_SIZE {
+        if self.placement == IN_BLOCK && size > SMALL_SIZE {
             // Skipping to a hole that is large enough could waste many smaller ones.
             if let Some(hole) = self.hole.is_empty().then(|| self.next_hole()).flatten() {
                 self.hole = hole;
@@ -63,8 +67,12 @@ impl OldSpace {
             self.overflow.start += size;
             return Object(self.overflow.start - size);
         }
-        self.hole = self.new_chunk(size).or_else(|| self.next_hole()).unwrap_or_else(|| self.new_block());
-        self.allocate(size)
+        loop {
+            self.hole = self.new_chunk(size).or_else(|| self.next_hole()).unwrap_or_else(|| self.new_block());
+            if let Some(object) = bump(&mut self.hole, size) {
+                return object;
+            }
+        }
     }
 
     fn new_chunk(&mut self, size: usize) -> Option<Range<usize>> {
@@ -98,10 +106,12 @@ impl OldSpace {
         self.recyclable.clear();
     }
 
-    /// Starts a full collection, during which survivors go only to new memory. Gives the chunks that it will empty.
-    pub fn unmark(&mut self) -> Vec<Span> {
+    /// Starts a full collection that moves objects, during which survivors go only to new memory. Gives the chunks that it will empty.
+    pub fn begin_moving(&mut self) -> Vec<Span> {
         self.close_holes();
-        self.blocks.iter().for_each(|block| block.unmark());
+        if stress_interval() != 0 {
+            self.blocks.iter().for_each(|block| block.condemn());
+        }
         take(&mut self.chunks)
     }
 
@@ -114,12 +124,12 @@ impl OldSpace {
         }
         self.close_holes();
         self.blocks.retain(|&block| {
-            match block.assess() {
+            match block.sweep() {
                 None => {
                     block.release();
                     return false;
                 }
-                Some(0) => {}
+                Some(..LEAST_REUSE) => {}
                 Some(_) => self.recyclable.push(block),
             }
             true

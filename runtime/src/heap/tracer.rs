@@ -1,10 +1,12 @@
 //! Finds what is live. A minor collection promotes every young survivor. A full one also marks old objects where they
 //! lie, except that it moves them out of chunks and sparse blocks.
+//!
+//! While the [marker](super::marker) is at work, a minor collection also lists for it the unmarked old objects that it meets.
 
 use alloc::vec::Vec;
 
 use pit_abi::Value;
-use pit_abi::object::{Elements, Form, Header, Storage, TextView, WORD};
+use pit_abi::object::{Elements, Form, Header, Storage, WORD};
 use pit_abi::shape::Shape;
 use pit_abi::value::ADDRESS_MASK;
 
@@ -27,14 +29,20 @@ pub struct Tracer<const FULL: bool> {
     pub large: LargeSpace,
     /// The mark that survivors get.
     mark: u64,
+    /// An object that has any of these bits needs nothing done.
+    settled: u64,
+    /// For the marker, if it is at work.
+    pub found: Vec<Object>,
     unscanned: Vec<Slots>,
     /// The size of all that has been copied or marked.
     pub kept_bytes: usize,
 }
 
 impl<const FULL: bool> Tracer<FULL> {
-    pub fn new(mark: u64) -> Self {
-        Self { old: OldSpace::default(), large: LargeSpace::default(), mark, unscanned: Vec::new(), kept_bytes: 0 }
+    pub fn new(mark: u64, is_marking: bool) -> Self {
+        let settled = Header::STATIC | if is_marking { mark } else { MARKS };
+        let (old, large) = Default::default();
+        Self { old, large, mark, settled, found: Vec::new(), unscanned: Vec::new(), kept_bytes: 0 }
     }
 
     /// Keeps all that a root reaches, and updates it.
@@ -91,7 +99,12 @@ impl<const FULL: bool> Tracer<FULL> {
 
     #[inline(always)]
     fn is_settled(&self, object: Object) -> bool {
-        object.has(Header::STATIC | if FULL { self.mark } else { MARKS })
+        object.has(self.settled)
+    }
+
+    #[inline(always)]
+    fn is_marking(&self) -> bool {
+        FULL || self.settled & MARKS != MARKS
     }
 
     #[inline(always)]
@@ -103,7 +116,7 @@ impl<const FULL: bool> Tracer<FULL> {
     #[inline(always)]
     fn visit(&mut self, object: Object) -> Object {
         let header = object.header();
-        if header.0 & (FORWARDED | Header::FORM_MASK) == 0 {
+        if header.0 & (FORWARDED | Header::FORM_MASK | if FULL { 0 } else { MARKS }) == 0 {
             let shape = object.shape();
             let size = WORD * (1 + shape.words as usize);
             let kept = self.keep(object, size, size);
@@ -115,6 +128,9 @@ impl<const FULL: bool> Tracer<FULL> {
             kept
         } else if object.has(FORWARDED) {
             Object(header.payload() as usize)
+        } else if !FULL && object.has(MARKS) {
+            self.found.push(object);
+            object
         } else {
             self.visit_unshaped(object)
         }
@@ -123,19 +139,7 @@ impl<const FULL: bool> Tracer<FULL> {
     #[inline(never)]
     fn visit_unshaped(&mut self, object: Object) -> Object {
         let header = object.header();
-        let (size, used) = if header.is(Form::Array) {
-            (Array::SIZE, Array::SIZE)
-        } else if header.is(Form::Text) {
-            let size = text::object_size(header, object.length());
-            (size, size)
-        } else if header.is(Form::TextView) {
-            (size_of::<TextView>(), size_of::<TextView>())
-        } else if header.is(Form::TextBuffer) {
-            (text::object_size(header, header.payload() as usize), text::object_size(header, object.length()))
-        } else {
-            assert!(header.0 & Header::FORM_MASK == TUPLE, "the collector found a reference to no object");
-            (Tuple::size(object.length()), Tuple::size(object.length()))
-        };
+        let (size, used) = object.unshaped_sizes();
         let kept = self.keep(object, size, used);
         if header.is(Form::Array) {
             let elements = self.keep_storage(Array(kept));
@@ -168,9 +172,11 @@ impl<const FULL: bool> Tracer<FULL> {
     #[inline]
     fn keep_storage(&mut self, array: Array) -> Slots {
         let (elements, capacity) = (array.elements(), array.capacity());
+        // The marker comes to an old storage through its array.
+        let is_unkept = if FULL { !self.is_settled(array.storage()) } else { array.storage().is_young() };
         if capacity == 0 {
             array.set_storage(Array::empty_storage(elements));
-        } else if !self.is_settled(array.storage()) {
+        } else if is_unkept {
             let (size, used) = (Storage::size(elements, capacity), Storage::size(elements, array.len()));
             array.set_storage(self.keep(array.storage(), size, used));
         }
@@ -197,7 +203,7 @@ impl<const FULL: bool> Tracer<FULL> {
             object.set_word(0, FORWARDED | home.0 as u64);
         }
         home.set_word(0, stamped | placement);
-        if FULL && placement == IN_BLOCK {
+        if self.is_marking() && placement == IN_BLOCK {
             Block::around(home).mark(home, size);
         }
         home

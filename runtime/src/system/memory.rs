@@ -59,6 +59,42 @@ pub(crate) fn expect_dense_use(_start: usize, _size: usize) {
     }
 }
 
+/// Gives the system the memory of any whole pages in a range that [`map`] gave. They can still be used.
+///
+/// # Safety
+/// Nothing may need the range's contents.
+pub(crate) unsafe fn discard(range: core::ops::Range<usize>) {
+    let page = cfg_select! {
+        // SAFETY: `sysconf` takes any name.
+        target_os = "linux" => { (unsafe { libc::sysconf(libc::_SC_PAGESIZE) }) as usize }
+        _ => { 16 << 10 }
+    };
+    let start = range.start.next_multiple_of(page);
+    let Some(size @ 1..) = (range.end / page * page).checked_sub(start) else { return };
+    // SAFETY: the caller's promise.
+    unsafe {
+        cfg_select! {
+            target_os = "linux" => { libc::madvise(start as *mut _, size, libc::MADV_DONTNEED); }
+            // Darwin's advice leaves the pages counted as resident, so new ones are mapped over them.
+            _ => {
+                let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_FIXED;
+                if libc::mmap(start as *mut _, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) == libc::MAP_FAILED {
+                    out_of_memory();
+                }
+            }
+        }
+    }
+}
+
+/// Asks glibc to give the system what has been freed, which Darwin's allocator does unasked.
+pub(crate) fn trim() {
+    // SAFETY: the call has no preconditions.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// What an allocator gave, which must not be null.
 #[inline]
 pub fn granted(memory: *mut libc::c_void) -> *mut u8 {
@@ -188,5 +224,17 @@ pub(crate) unsafe fn copy(from: *const u8, to: *mut u8, count: usize) {
         0 => {}
         // SAFETY: the caller's promise.
         _ => unsafe { copy_nonoverlapping(from, to, count) },
+    }
+}
+
+/// Starts to bring an address into the cache. It need not be mapped.
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    // SAFETY: a prefetch changes nothing, and never faults.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        core::arch::asm!("prefetcht0 [{}]", in(reg) address, options(nomem, nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        core::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nomem, nostack, preserves_flags));
     }
 }

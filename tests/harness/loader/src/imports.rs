@@ -174,8 +174,8 @@ unsafe extern "C" fn mmap(
     file: c_int,
     offset: i64,
 ) -> *mut c_void {
-    const FLAGS: [(c_int, c_int); 3] =
-        [(0x2, libc::MAP_PRIVATE), (0x40, libc::MAP_NORESERVE), (0x1000, libc::MAP_ANON)];
+    const FLAGS: [(c_int, c_int); 4] =
+        [(0x2, libc::MAP_PRIVATE), (0x10, libc::MAP_FIXED), (0x40, libc::MAP_NORESERVE), (0x1000, libc::MAP_ANON)];
     // SAFETY: the image's promise.
     let start = unsafe { libc::mmap(at, size, access, translate_flags("mmap", flags, &FLAGS), file, offset) };
     reported_if(start, |start| start == libc::MAP_FAILED)
