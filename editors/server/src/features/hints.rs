@@ -3,7 +3,7 @@
 //! They are the remarks of `pit explain`, so they need a whole link. That is done on a thread of its own, and only once
 //! an editor asks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, mpsc};
 
 use lsp_server::{ErrorCode, RequestId, Response};
@@ -38,26 +38,44 @@ struct Remark {
 pub fn start(answer: impl Fn(Response) + Send + 'static) -> mpsc::Sender<Request> {
     let (requests, queue) = mpsc::channel::<Request>();
     spawn(move || {
-        let mut next = queue.recv().ok();
-        while let Some(mut request) = next.take() {
-            for newer in queue.try_iter().collect::<Vec<_>>() {
-                let overtaken = std::mem::replace(&mut request, newer);
-                let message = "a later request for hints has taken its place".to_owned();
-                answer(Response::new_err(overtaken.id, ErrorCode::ContentModified as i32, message));
-            }
+        let mut inbox = Inbox { queue, waiting: VecDeque::new(), answer };
+        let mut next = inbox.next();
+        while let Some(analysis) = next.as_ref().map(|request| Arc::clone(&request.analysis)) {
             // One link serves every request until one comes for another analysis.
-            let (analysis, options) = (Arc::clone(&request.analysis), release_options());
-            let program = analysis.graph().program();
+            let (program, options) = (analysis.graph().program(), release_options());
             let link = survive(|| pit_linker::link(&program, "hints", &options, None, &()).ok()).flatten();
-            next = Some(request);
             while let Some(request) = next.take_if(|request| Arc::ptr_eq(&request.analysis, &analysis)) {
                 let hints = link.as_ref().and_then(|link| survive(|| hints(link, &options, &request)).flatten());
-                answer(Response::new_ok(request.id, hints));
-                next = queue.recv().ok();
+                (inbox.answer)(Response::new_ok(request.id, hints));
+                next = inbox.next();
             }
         }
     });
     requests
+}
+
+struct Inbox<Answer> {
+    queue: mpsc::Receiver<Request>,
+    waiting: VecDeque<Request>,
+    answer: Answer,
+}
+
+impl<Answer: Fn(Response)> Inbox<Answer> {
+    /// Refuses each request for which a later one has newer facts of the same file.
+    fn next(&mut self) -> Option<Request> {
+        loop {
+            let request = self.waiting.pop_front().or_else(|| self.queue.recv().ok())?;
+            self.waiting.extend(self.queue.try_iter());
+            let overtakes = |later: &Request| {
+                later.file.path == request.file.path && !Arc::ptr_eq(&later.analysis, &request.analysis)
+            };
+            if !self.waiting.iter().any(overtakes) {
+                return Some(request);
+            }
+            let message = "the text has changed".to_owned();
+            (self.answer)(Response::new_err(request.id, ErrorCode::ContentModified as i32, message));
+        }
+    }
 }
 
 fn release_options() -> Options {

@@ -6,8 +6,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pit_frontend::scopes::BindingId;
-use pit_frontend::tree::{ExprId, Tree};
+use pit_diagnostics::Span;
+use pit_frontend::scopes::{BindingId, ImportKind};
+use pit_frontend::tree::{ExprId, ExprKind, Tree};
+use pit_unit_format::Opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Place;
@@ -32,9 +34,8 @@ pub struct Occurrences {
     pub places: Vec<(Place, Role)>,
     /// The record literals that the field belongs to.
     pub literals: Vec<(Arc<File>, ExprId)>,
-    /// A mention of the same key on a record that may or may not be one of those.
+    /// A mention of the same key that may or may not be of one of those.
     pub doubt: Option<Place>,
-    pub is_exported: bool,
 }
 
 pub fn find(types: &mut Types<'_>, file: &Arc<File>, target: &Target) -> Occurrences {
@@ -107,7 +108,8 @@ struct Access {
 }
 
 fn of_field(types: &mut Types<'_>, start: &Arc<File>, record: ExprId, name: &str) -> Occurrences {
-    let files: Vec<_> = types.snapshot.sources().into_iter().filter(|file| file.text.contains(name)).collect();
+    let sources = types.snapshot.sources();
+    let files: Vec<_> = sources.iter().filter(|file| file.text.contains(name)).collect();
     let mut known_shapes = FxHashMap::default();
     let mut access = |file: &Arc<File>, record, span| {
         let record = types.of_expr(file, record);
@@ -120,7 +122,8 @@ fn of_field(types: &mut Types<'_>, start: &Arc<File>, record: ExprId, name: &str
     let first = access(start, record, start.tree().span(record));
     let mut others = Vec::new();
     for file in &files {
-        let accesses = file.tree().exprs.iter().filter_map(|(expr, _)| file.access(expr));
+        let accesses =
+            file.tree().exprs.iter().filter_map(|(expr, _)| file.access(expr).or_else(|| test_of_key(file, expr)));
         others.extend(accesses.filter(|&(_, key, _)| key == name).map(|(record, _, span)| access(file, record, span)));
     }
 
@@ -137,11 +140,64 @@ fn of_field(types: &mut Types<'_>, start: &Arc<File>, record: ExprId, name: &str
         }
     }
     files.iter().for_each(|file| add_keys(&mut found, file, name, &shapes));
-    let mut strangers = others.into_iter().filter(|access| !access.is_sure).peekable();
+    if found
+        .literals
+        .iter()
+        .all(|(file, literal)| is_export(file, *literal) && !is_passed_on(types.snapshot, &sources, file))
+    {
+        return found;
+    }
+    let strangers = others.into_iter().filter(|access| !access.is_sure).map(|access| access.place);
+    let loose: Vec<_> = files.iter().flat_map(|file| loose_ends(types, file, name, &shapes)).collect();
+    let mut strangers = strangers.chain(loose).peekable();
     let near = strangers.peek().map(|_| files_in_programs_with(types.snapshot, &found.places)).unwrap_or_default();
-    let stranger = strangers.find(|access| near.contains(&access.place.file.path));
-    found.doubt = found.doubt.or(stranger.map(|access| access.place));
+    found.doubt = found.doubt.or_else(|| strangers.find(|place| near.contains(&place.file.path)));
     found
+}
+
+/// Like [`File::access`], for `"key" in record`.
+fn test_of_key(file: &File, expr: ExprId) -> Option<(ExprId, &str, Span)> {
+    let tree = file.tree();
+    let ExprKind::Binary(Opcode::In, key, record) = tree.kind(expr) else { return None };
+    let ExprKind::Text(name) = tree.kind(key) else { return None };
+    Some((record, tree.text(name), tree.span(key)))
+}
+
+/// The places in a file that may be of a field though nothing shows it: a text that could be used as its key, as in
+/// `sort(people, "age")`, and a literal with that key that the facts have not followed.
+fn loose_ends(types: &mut Types<'_>, file: &Arc<File>, name: &str, shapes: &FxHashSet<Shape>) -> Vec<Place> {
+    let (tree, mut ends) = (file.tree(), Vec::new());
+    let mut explained: FxHashSet<_> = file.scopes.imports.iter().map(|&(_, _, path)| tree.span(path)).collect();
+    for (id, expr) in tree.exprs.iter() {
+        explained.extend(file.access(id).or_else(|| test_of_key(file, id)).map(|(_, _, key)| key));
+        if let ExprKind::Binary(Opcode::Equal, left, right) | ExprKind::NotEqual(left, right) = expr.kind {
+            explained.extend([tree.span(left), tree.span(right)]);
+        }
+        for field in file.fields(id).filter(|field| field.name == name) {
+            explained.insert(tree.span(field.key));
+            if !shapes.contains(&shape_of(file, id)) && !types.has_facts(file, id) {
+                ends.push(tree.span(field.key));
+            }
+        }
+    }
+    let texts = tree.exprs.iter().filter(|(_, it)| matches!(it.kind, ExprKind::Text(text) if tree.text(text) == name));
+    ends.extend(texts.map(|(_, text)| text.span).filter(|span| !explained.contains(span)));
+    ends.into_iter().map(|span| Place::new(file, span)).collect()
+}
+
+/// Whether any file does more with a module than take members of it. If none does, every use of an export is in sight.
+fn is_passed_on(snapshot: &Snapshot<'_>, sources: &[Arc<File>], module: &File) -> bool {
+    sources.iter().filter(|file| snapshot.imports(file).contains(&module.path)).any(|file| {
+        let is_module = |expr: ExprId| {
+            let import = file.binding_of(expr).and_then(|binding| file.import_of(*file.values_of(binding).first()?));
+            import
+                .and_then(|path| snapshot.resolve(file, path, ImportKind::Use))
+                .is_some_and(|path| path == module.path)
+        };
+        let exprs = || file.tree().exprs.iter().map(|(expr, _)| expr);
+        let holders: FxHashSet<_> = exprs().filter_map(|expr| Some(file.access(expr)?.0.index())).collect();
+        exprs().any(|expr| !holders.contains(&expr.index()) && is_module(expr))
+    })
 }
 
 /// The files that a record could get to from these places: those that reach them, and all that those reach.
@@ -158,7 +214,6 @@ fn add_keys(found: &mut Occurrences, file: &Arc<File>, name: &str, shapes: &FxHa
             let role = if file.is_shorthand(field) { Role::KeyOfShorthand } else { Role::Declaration };
             found.places.push((Place::new(file, file.tree().span(field.key)), role));
             found.literals.push((Arc::clone(file), literal));
-            found.is_exported |= is_exported;
             if let Some(binding) = file.binding_of(field.value).filter(|_| is_exported && file.is_shorthand(field)) {
                 found.places.extend(of_binding(file, binding));
             }

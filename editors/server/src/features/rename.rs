@@ -43,7 +43,7 @@ pub fn rename(types: &mut Types<'_>, file: &Arc<File>, offset: u32, new: &str) -
     if let Some(broken) = files.clone().find(|file| !file.syntax.is_whole) {
         return Err(format!("{} has a syntax error, which may hide a use of `{old}`", broken.name()));
     }
-    if let Some(Place { file, span }) = found.doubt.filter(|_| !found.is_exported) {
+    if let Some(Place { file, span }) = found.doubt {
         let line = file.range(span).start.line + 1;
         return Err(format!("it is not known whether `{old}` in {}, line {line}, is this field", file.name()));
     }

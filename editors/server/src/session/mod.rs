@@ -68,6 +68,7 @@ impl Session {
         let Some(request) = await_initialize(&mut output, events)? else { return Ok(false) };
         let mut session = Self::new(output, options, sender, &request.params);
         session.send(Response::new_ok(request.id, requests::capabilities(&request.params)))?;
+        let mut has_left = false;
         loop {
             let waits = session.pending.iter().any(|pending| requests::need(&pending.request) == Need::FactsIfSoon);
             let first = if waits { events.recv_timeout(BRIEF_WAIT / 4).ok() } else { events.recv().ok() };
@@ -78,12 +79,15 @@ impl Session {
                     }
                     Event::Received(Message::Request(request)) => session.accept(request)?,
                     Event::Received(Message::Response(_)) => {}
-                    Event::Received(Message::Notification(_)) | Event::Closed => return Ok(session.is_shut_down),
+                    Event::Received(Message::Notification(_)) | Event::Closed => has_left = true,
                     Event::Analysis(progress) => session.learn(progress)?,
                     Event::Hints(response) => session.pass_on(response)?,
                 }
             }
             survive(|| session.catch_up()).transpose()?;
+            if has_left && (!session.is_shut_down || session.pending.is_empty()) {
+                return Ok(session.is_shut_down);
+            }
         }
     }
 
@@ -121,11 +125,7 @@ impl Session {
         if self.is_shut_down {
             return self.refuse(request.id, ErrorCode::InvalidRequest, "the server has been shut down");
         }
-        if request.method == "shutdown" {
-            self.is_shut_down = true;
-            std::mem::take(&mut self.pending).into_iter().try_for_each(|pending| self.answer(pending.request))?;
-            return self.send(Response::new_ok(request.id, ()));
-        }
+        self.is_shut_down = request.method == "shutdown";
         let uri = request.params["textDocument"]["uri"].as_str().and_then(|uri| uri.parse().ok());
         self.pending.push(Pending { request, uri, since: Instant::now() });
         Ok(())
@@ -228,13 +228,14 @@ impl Session {
     fn is_ready(&self, pending: &Pending) -> bool {
         let document = pending.uri.as_ref().and_then(|uri| self.documents.get(uri));
         let has_facts = document.is_none_or(|document| document.analysis.is_some());
-        self.analysed == self.changes
-            || match requests::need(&pending.request) {
-                Need::Syntax => true,
-                Need::FactsIfSoon => has_facts || pending.since.elapsed() >= BRIEF_WAIT,
-                Need::Facts => has_facts,
-                Need::FreshFacts => false,
-            }
+        let is_fresh = self.analysed == self.changes;
+        match requests::need(&pending.request) {
+            Need::Syntax => true,
+            Need::FactsIfSoon => is_fresh || has_facts || pending.since.elapsed() >= BRIEF_WAIT,
+            Need::Facts => is_fresh || has_facts,
+            Need::FreshFacts => is_fresh,
+            Need::OtherAnswers => self.pending.len() == 1 && self.delegated.is_empty(),
+        }
     }
 
     fn answer(&mut self, request: Request) -> io::Result<()> {

@@ -24,6 +24,7 @@ pub enum Need {
     Facts,
     /// Those of the text as it is.
     FreshFacts,
+    OtherAnswers,
 }
 
 pub fn need(request: &Request) -> Need {
@@ -31,6 +32,7 @@ pub fn need(request: &Request) -> Need {
         Some("completion" | "signatureHelp") => Need::FactsIfSoon,
         Some("hover" | "definition") => Need::Facts,
         Some("references" | "rename" | "inlayHint") => Need::FreshFacts,
+        None if request.method == "shutdown" => Need::OtherAnswers,
         _ => Need::Syntax,
     }
 }
@@ -82,6 +84,7 @@ pub fn answer(session: &Session, Request { id, method, params }: Request) -> Opt
         _ if method == "workspace/symbol" => {
             Ok(search(session, &snapshot, params["query"].as_str().unwrap_or_default()))
         }
+        _ if method == "shutdown" => Ok(Value::Null),
         (None, _) => unknown(&method),
         (_, Err(error)) => Err((ErrorCode::InvalidParams, error.to_string())),
         (Some(feature), Ok(params)) => match session.documents.get(&params.text_document.uri) {

@@ -51,6 +51,10 @@ impl Types<'_> {
         })
     }
 
+    pub fn has_facts(&mut self, file: &File, expr: ExprId) -> bool {
+        self.analysed(file, expr).is_some()
+    }
+
     /// What the facts say, and whether they are of this very text.
     fn analysed(&mut self, file: &File, expr: ExprId) -> Option<(Type, bool)> {
         let (opcodes, left) = operation(file, expr)?;

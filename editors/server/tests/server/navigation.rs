@@ -157,6 +157,39 @@ fn a_file_with_no_facts_can_cast_doubt() {
 }
 
 #[test]
+fn a_literal_with_no_facts_can_cast_doubt() {
+    let files = [
+        ("main.ce", "def a = use('a')\na.show({§size: 1})"),
+        ("a.cm", "return {show: it => print(it.size)}"),
+        ("other.ce", "def a = use('a')\na.show({size: 2})"),
+    ];
+    assert_eq!(
+        rename(Client::new(&files), "extent"),
+        "it is not known whether `size` in other.ce, line 2, is this field"
+    );
+}
+
+#[test]
+fn an_export_is_in_doubt_only_if_its_module_is_passed_on() {
+    let renamed = |call| {
+        let other = format!("def a = use('a'), show = it => it.make()\n{call}");
+        rename(
+            Client::new(&[("main.ce", "def a = use('a')"), ("a.cm", "return {§make() {}}"), ("other.ce", &other)]),
+            "m",
+        )
+    };
+    assert_eq!(renamed("show(a.make)"), "return {m() {}}\n---\ndef a = use('a'), show = it => it.make()\nshow(a.m)");
+    assert_eq!(renamed("show(a)"), "it is not known whether `make` in other.ce, line 1, is this field");
+}
+
+#[test]
+fn a_key_that_is_written_as_a_text() {
+    let renamed = |line| rename(Client::new(&[("main.ce", &format!("def r = {{§age: 1}}\n{line}"))]), "years");
+    assert_eq!(renamed("print('age' in r)"), "def r = {years: 1}\nprint('years' in r)");
+    assert_eq!(renamed("print(record(r, ['age']))"), "it is not known whether `age` in main.ce, line 2, is this field");
+}
+
+#[test]
 fn a_package_with_no_manifest_starts_at_its_program() {
     let files = [
         ("main.ce", "def a = use('lib/a')"),

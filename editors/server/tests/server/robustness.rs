@@ -106,7 +106,13 @@ fn wrong_requests_are_refused_and_the_end_is_orderly() {
         codes,
         [ErrorCode::MethodNotFound, ErrorCode::InvalidParams, ErrorCode::InvalidParams].map(|it| it as i32)
     );
-    client.request("shutdown", Value::Null).unwrap();
+
+    // A script may send all of its messages before it reads any answer.
+    client.edit("main.ce", "print(§args)");
+    let [asked, shutdown] =
+        ["textDocument/references", "shutdown"].map(|method| client.send(method, client.at_cursor()));
+    client.notify("exit", Value::Null);
+    assert!(client.receive(asked).is_ok() && client.receive(shutdown).is_ok());
     assert!(client.exit());
     assert!(!Client::new(&[]).exit());
 }
