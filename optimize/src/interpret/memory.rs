@@ -22,6 +22,11 @@ fn object(datum: Datum, kinds: Kinds) -> Step<u64> {
     }
 }
 
+/// The kinds of object that have the word which a load or a store names.
+fn holders(inst: &Inst) -> Kinds {
+    if inst.regions.meets(Regions::FIELDS) { Kinds::RECORD } else { Kinds::RECORD | Kinds::FUNCTION | Kinds::CELL }
+}
+
 /// A whole number as an index. A negative one is beyond any length.
 fn index_in(key: Value) -> Option<u64> {
     key.as_number().filter(|number| number.fract() == 0.0).map(|whole| whole as i64 as u64)
@@ -49,11 +54,11 @@ impl Machine<'_> {
             }
             Op::Load { guarded: true, .. } | Op::Lookup(_) if !is(Kinds::RECORD)? => null(inst),
             Op::Load { index, .. } => {
-                self.read(Place { object: object(first.bits.into(), Kinds::REFERENCE)?, index: index.into() }, inst)?
+                self.read(Place { object: object(first.bits.into(), holders(inst))?, index: index.into() }, inst)?
             }
             Op::Store { index } => {
                 let (place, cell) =
-                    (Place { object: object(first, Kinds::REFERENCE)?, index: index.into() }, self.cell(inst.args[1])?);
+                    (Place { object: object(first, holders(inst))?, index: index.into() }, self.cell(inst.args[1])?);
                 if is_new(place.object) && self.heap.get(place).is_none_or(|old| old.is_float != cell.is_float) {
                     return Err(Stop::Misfit);
                 }

@@ -75,6 +75,8 @@ struct Machine<'run> {
     /// Where each fork's original loop is entered, and the state that it is entered with.
     resumptions: SecondaryMap<Value, Option<Block>>,
     state: Vec<Datum>,
+    /// Assumptions have just become branches, which test the bits that they have as those did, even of poison.
+    has_assumed_branches: bool,
     /// The instruction that is running.
     current: Option<Value>,
 }
@@ -83,11 +85,12 @@ struct Machine<'run> {
 ///
 /// Where the first has no meaning, the second may do anything. Where it has, the second must do the same.
 pub(crate) fn compare(before: &Function, after: &Function, trials: u64) -> Result<u64, String> {
-    let mut finished = 0;
+    let has_forks = |function: &Function| function.placed().any(|value| function.insts[value].op == Op::Fork);
+    let (mut finished, is_connected) = (0, has_forks(before) && !has_forks(after));
     for seed in 0..trials {
         let mut world = World::new(seed);
-        let (expected, first_stop, _) = Machine::run(before, &mut world, STEP_LIMIT);
-        let (found, second_stop, last) = Machine::run(after, &mut world, SLACK * STEP_LIMIT);
+        let (expected, first_stop, _) = Machine::run(before, &mut world, STEP_LIMIT, false);
+        let (found, second_stop, last) = Machine::run(after, &mut world, SLACK * STEP_LIMIT, is_connected);
         let inputs = || format!("the arguments {:x?} in world {seed}", world.arguments);
         if let Some((expected, found)) = expected.iter().zip(&found).find(|(expected, found)| expected != found) {
             return Err(format!("with {}, it gives {found:?} in place of {expected:?}", inputs()));
@@ -107,11 +110,26 @@ pub(crate) fn compare(before: &Function, after: &Function, trials: u64) -> Resul
 
 impl<'run> Machine<'run> {
     /// Gives the trace, why it ends, and the last instruction.
-    fn run(function: &'run Function, world: &'run mut World, steps: u32) -> (Vec<Event>, Stop, Option<Value>) {
+    fn run(
+        function: &'run Function,
+        world: &'run mut World,
+        steps: u32,
+        has_assumed_branches: bool,
+    ) -> (Vec<Event>, Stop, Option<Value>) {
         let (heap, events, resumptions, state) = Default::default();
         let values = SecondaryMap::with_capacity(function.insts.len());
-        let mut machine =
-            Self { function, world, heap, values, collections: 0, events, resumptions, state, current: None };
+        let mut machine = Self {
+            function,
+            world,
+            heap,
+            values,
+            collections: 0,
+            events,
+            resumptions,
+            state,
+            has_assumed_branches,
+            current: None,
+        };
         let Err(stop) = machine.blocks(steps);
         (machine.events, stop, machine.current)
     }
@@ -145,7 +163,9 @@ impl<'run> Machine<'run> {
                     if function.insts[flag].op == Op::Fork {
                         self.resumptions[flag] = Some(if_false);
                     }
-                    if meant(args[0])? != 0 { if_true } else { if_false }
+                    let may_be_assumption = self.has_assumed_branches && function.blocks[if_false].is_cold;
+                    let truth = if may_be_assumption { args[0].bits } else { meant(args[0])? };
+                    if truth != 0 { if_true } else { if_false }
                 }
                 Exit::Return(value) => {
                     let (value, memory) = (self.digests(&[value])?[0], self.heap.digest(self.world));
