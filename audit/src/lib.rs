@@ -119,10 +119,14 @@ impl<'link> Subject<'link> {
         self.link.facts.inlined_at(point).find(|outer| !self.body(outer.context).is_builtin())
     }
 
+    fn code(self, id: ContextId) -> pit_facts::Code<'link> {
+        self.link.facts.code(&self.link.spine, id)
+    }
+
     /// What tells a context from the others of its function.
     fn signature(self, id: ContextId) -> String {
         let context = &self.link.facts.contexts[id];
-        let parameters: Vec<String> = context.parameters.iter().map(ToString::to_string).collect();
+        let parameters: Vec<String> = self.link.facts.parameters(id).map(|fact| fact.to_string()).collect();
         let role = if matches!(context.role, Role::Guarded(_)) { "guarded part " } else { "" };
         format!("{role}({})", parameters.join(", "))
     }

@@ -1,4 +1,4 @@
-//! What the last link of a program left in the cache: memos by their briefs, and machine code by its IR.
+//! What the last link of a program left in the cache: memos by their keys, and machine code by its IR.
 //!
 //! It is one entry, since thousands of small files would cost more than they save.
 

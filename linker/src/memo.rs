@@ -1,8 +1,6 @@
-//! What the optimizer made of a context, in terms of its brief, so that it holds for any context with the same one.
+//! What the optimizer made of a context, in terms of its cache key, so that it holds for any context with the same one.
 
-use std::hash::Hash;
-
-use pit_facts::{Brief, ContextId, Digest, Numbering};
+use pit_facts::{CacheKey, ContextId, Digest, Id};
 use pit_optimize::ir::{CallCounts, Frame, FrameId, Literal, Symbol};
 use pit_optimize::{Footprint, Summaries, Summary};
 use pit_spine::{Origin, Spine};
@@ -10,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::outline::Outline;
 
-/// A [`Symbol`], with numbers from the brief for its ids.
+/// A [`Symbol`], with numbers from the key for its ids.
 #[derive(Serialize, Deserialize)]
 enum Name<'text> {
     Code(u32),
@@ -40,47 +38,57 @@ pub(crate) struct Memo<'text> {
     pub digest: Digest,
 }
 
-/// Goes between one link's ids and a brief's numbers.
+/// Goes between one link's ids and a key's numbers.
 #[derive(Clone, Copy)]
 pub(crate) struct Names<'link> {
     pub spine: &'link Spine<'link>,
-    pub brief: &'link Brief,
+    pub key: &'link CacheKey,
 }
 
-fn number<Id: Hash + Eq>(numbering: &Numbering<Id>, id: Id) -> u32 {
-    numbering.get_index_of(&id).expect("a brief holds all that its function names") as u32
+/// The id of this kind that a number stands for.
+macro_rules! id {
+    ($names:expr, $kind:ident, $number:expr) => {
+        match $names.key.ids[$number as usize] {
+            Id::$kind(id) => id,
+            other => unreachable!("keys with one digest number alike, but this is {other:?}"),
+        }
+    };
 }
 
 impl<'link> Names<'link> {
+    fn number(self, id: Id) -> u32 {
+        self.key.ids.get_index_of(&id).expect("a key holds all that its function names") as u32
+    }
+
     fn name(self, symbol: &Symbol) -> Name<'link> {
-        let Self { spine, brief } = self;
+        let spine = self.spine;
         let literal = |&literal: &Literal| match literal {
             Literal::Word(bits) => Ok(bits),
             Literal::Text(text) => Err(spine.text(text)),
         };
         match *symbol {
-            Symbol::Code(context) => Name::Code(number(&brief.contexts, context)),
+            Symbol::Code(context) => Name::Code(self.number(Id::Context(context))),
             Symbol::Text(text) => Name::Text(spine.text(text)),
             Symbol::Key(text) => Name::Key(spine.text(text)),
-            Symbol::Shape(layout) => Name::Shape(number(&brief.layouts, layout)),
-            Symbol::FunctionShape(site) => Name::FunctionShape(number(&brief.sites, site)),
-            Symbol::StaticFunction(site) => Name::StaticFunction(number(&brief.sites, site)),
+            Symbol::Shape(layout) => Name::Shape(self.number(Id::Layout(layout))),
+            Symbol::FunctionShape(site) => Name::FunctionShape(self.number(Id::Site(site))),
+            Symbol::StaticFunction(site) => Name::StaticFunction(self.number(Id::Site(site))),
             Symbol::Literals(ref literals) => Name::Literals(literals.iter().map(literal).collect()),
             Symbol::Steps(ref steps) => Name::Steps(steps.clone()),
         }
     }
 
     fn symbol(self, name: &Name<'_>) -> Symbol {
-        let Self { spine, brief } = self;
+        let spine = self.spine;
         let text = |text| spine.text_id(text).expect("the same units have the same texts");
         let literal = |literal: &Result<u64, _>| literal.map_or_else(|long| Literal::Text(text(long)), Literal::Word);
         match *name {
-            Name::Code(context) => Symbol::Code(brief.contexts[context as usize]),
+            Name::Code(context) => Symbol::Code(id!(self, Context, context)),
             Name::Text(long) => Symbol::Text(text(long)),
             Name::Key(key) => Symbol::Key(text(key)),
-            Name::Shape(layout) => Symbol::Shape(brief.layouts[layout as usize]),
-            Name::FunctionShape(site) => Symbol::FunctionShape(brief.sites[site as usize]),
-            Name::StaticFunction(site) => Symbol::StaticFunction(brief.sites[site as usize]),
+            Name::Shape(layout) => Symbol::Shape(id!(self, Layout, layout)),
+            Name::FunctionShape(site) => Symbol::FunctionShape(id!(self, Site, site)),
+            Name::StaticFunction(site) => Symbol::StaticFunction(id!(self, Site, site)),
             Name::Literals(ref literals) => Symbol::Literals(literals.iter().map(literal).collect()),
             Name::Steps(ref steps) => Symbol::Steps(steps.clone()),
         }
@@ -95,9 +103,9 @@ impl<'text> Memo<'text> {
         summaries: &Summaries,
         outline: &Outline,
     ) -> Self {
-        let callees = footprint.callees.iter().map(|&callee| number(&names.brief.contexts, callee));
+        let callees = footprint.callees.iter().map(|&callee| names.number(Id::Context(callee)));
         let frame = |&Frame { origin, caller }: &Frame| {
-            (number(&names.brief.functions, origin.function), origin.pc, caller.map(FrameId::as_u32))
+            (names.number(Id::Function(origin.function)), origin.pc, caller.map(FrameId::as_u32))
         };
         Self {
             leads: leads.iter().map(|symbol| names.name(symbol)).collect(),
@@ -116,7 +124,7 @@ impl<'text> Memo<'text> {
     }
 
     pub fn footprint(&self, names: Names<'_>, context: ContextId) -> Footprint {
-        let callees = self.callees.iter().map(|&(callee, _)| names.brief.contexts[callee as usize]).collect();
+        let callees = self.callees.iter().map(|&(callee, _)| id!(names, Context, callee)).collect();
         Footprint { context, own: self.own, callees }
     }
 
@@ -126,7 +134,7 @@ impl<'text> Memo<'text> {
 
     pub fn outline(&self, names: Names<'_>, context: ContextId) -> Outline {
         let frame = |&(function, pc, caller): &(u32, u32, Option<u32>)| Frame {
-            origin: Origin { function: names.brief.functions[function as usize], pc },
+            origin: Origin { function: id!(names, Function, function), pc },
             caller: caller.map(FrameId::from_u32),
         };
         Outline {

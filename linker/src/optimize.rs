@@ -7,8 +7,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cranelift_entity::EntityRef;
-use pit_facts::{Brief, Briefer, ContextId, Digest, Facts, Role};
-use pit_optimize::ir::{Function, Op, Symbol};
+use pit_facts::{CacheKey, CacheKeys, ContextId, Digest, Facts, Reader, Role};
+use pit_optimize::ir::{Function, Symbol};
 use pit_optimize::{Footprint, Options, Summaries, Summary};
 use pit_spine::Spine;
 use rayon::prelude::*;
@@ -31,7 +31,7 @@ pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> Option<ContextId> {
     }
 }
 
-/// A memo's bytes, under a digest of its brief.
+/// A memo's bytes, under the digest of its key.
 pub(crate) type PackedMemo<'bytes> = (Digest, Cow<'bytes, [u8]>);
 
 /// A function as far as it can be taken without knowing what its callees do.
@@ -41,8 +41,8 @@ struct Draft<'bytes> {
 }
 
 enum Source<'bytes> {
-    /// With its brief, if the link keeps memos.
-    Prepared(Box<Function>, Option<Box<Brief>>),
+    /// With its key, if the link keeps memos.
+    Prepared(Box<Function>, Option<Box<CacheKey>>),
     /// It is finished, provided that its callees still do as they did.
     Recalled { outline: Outline, callees: Vec<Summary>, memo: (Digest, &'bytes [u8]) },
     /// What its callees do does not matter.
@@ -63,7 +63,7 @@ pub(crate) struct Job<'link, 'bytes> {
 
 struct Optimizer<'link, 'bytes> {
     job: Job<'link, 'bytes>,
-    briefer: Option<Briefer<'link>>,
+    keys: Option<CacheKeys<'link>>,
     is_found: Vec<AtomicBool>,
     drafts: Mutex<Vec<Draft<'bytes>>>,
 }
@@ -72,8 +72,8 @@ struct Optimizer<'link, 'bytes> {
 pub(crate) fn optimize<'bytes>(job: Job<'_, 'bytes>) -> (Vec<Outline>, Vec<Option<PackedMemo<'bytes>>>) {
     let Job { spine, facts, options, progress, .. } = job;
     let is_found = facts.contexts.keys().map(|_| AtomicBool::new(false)).collect();
-    let briefer = job.earlier.map(|_| Briefer::new(spine, facts));
-    let optimizer = Optimizer { job, briefer, is_found, drafts: Mutex::default() };
+    let keys = job.earlier.map(|_| CacheKeys::new(spine, facts));
+    let optimizer = Optimizer { job, keys, is_found, drafts: Mutex::default() };
     progress.expect(facts.contexts.values().filter(|context| !matches!(context.role, Role::Inlined(_))).count());
     let mut pending = optimizer.newly_found(&[Symbol::StaticFunction(facts.root)]);
     // Fuel counts alike only in one order.
@@ -134,21 +134,21 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         contexts.into_iter().for_each(|context| scope.spawn(move |scope| self.spawn(scope, self.draft(context))));
     }
 
-    fn brief(&self, context: ContextId) -> Option<Brief> {
-        self.briefer.as_ref().map(|briefer| briefer.brief(context))
+    fn key(&self, context: ContextId) -> Option<CacheKey> {
+        self.keys.as_ref().map(|keys| keys.key(context))
     }
 
     fn prepare(&self, context: ContextId) -> Box<Function> {
-        Box::new(pit_optimize::prepare(self.job.spine, self.job.facts, self.job.options, context))
+        Box::new(pit_optimize::prepare(Reader::new(self.job.spine, self.job.facts, context), self.job.options))
     }
 
     /// Gives the contexts that nothing had reached before this one.
     fn draft(&self, context: ContextId) -> Vec<ContextId> {
-        let brief = self.brief(context);
-        let (draft, leads) = brief.as_ref().and_then(|brief| self.recall(context, brief)).unwrap_or_else(|| {
+        let key = self.key(context);
+        let (draft, leads) = key.as_ref().and_then(|key| self.recall(context, key)).unwrap_or_else(|| {
             let function = self.prepare(context);
             let leads = leads(&function);
-            (self.draft_of(function, brief), leads)
+            (self.draft_of(function, key), leads)
         });
         self.drafts.lock().expect(POISONED).push(draft);
         self.job.progress.advance();
@@ -156,26 +156,28 @@ impl<'bytes> Optimizer<'_, 'bytes> {
     }
 
     /// The quick build goes on to the end, so that it never holds the whole program's IR.
-    fn draft_of(&self, function: Box<Function>, brief: Option<Brief>) -> Draft<'bytes> {
+    fn draft_of(&self, function: Box<Function>, key: Option<CacheKey>) -> Draft<'bytes> {
         if self.job.options.optimize {
             return Draft {
                 footprint: Footprint::of(&function),
-                source: Source::Prepared(function, brief.map(Box::new)),
+                source: Source::Prepared(function, key.map(Box::new)),
             };
         }
         let footprint = Footprint::empty(function.context);
-        let mut finished = self.complete(function, brief, &footprint, &Summaries::default());
+        let mut finished = self.complete(function, key, &footprint, &Summaries::default());
         self.compile(&mut finished.0);
         Draft { footprint, source: Source::Finished(finished) }
     }
 
-    fn recall(&self, context: ContextId, brief: &Brief) -> Option<(Draft<'bytes>, Vec<Symbol>)> {
-        let (earlier, names) = (self.job.earlier?, Names { spine: self.job.spine, brief });
-        let (key, bytes) =
-            [brief.digest, brief.placed_digest].into_iter().find_map(|key| Some((key, earlier.memo(key)?)))?;
+    fn recall(&self, context: ContextId, key: &CacheKey) -> Option<(Draft<'bytes>, Vec<Symbol>)> {
+        let (earlier, names) = (self.job.earlier?, Names { spine: self.job.spine, key });
+        let bytes = earlier.memo(key.digest)?;
         let memo = postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.code(memo.digest).is_some())?;
-        let source =
-            Source::Recalled { outline: memo.outline(names, context), callees: memo.summaries(), memo: (key, bytes) };
+        let source = Source::Recalled {
+            outline: memo.outline(names, context),
+            callees: memo.summaries(),
+            memo: (key.digest, bytes),
+        };
         Some((Draft { footprint: memo.footprint(names, context), source }, memo.leads(names)))
     }
 
@@ -186,34 +188,32 @@ impl<'bytes> Optimizer<'_, 'bytes> {
 
     fn finish(&self, Draft { footprint, source }: Draft<'bytes>, summaries: &Summaries) -> Finished<'bytes> {
         self.job.progress.advance();
-        let (function, brief) = match source {
+        let (function, key) = match source {
             Source::Finished(finished) => return finished,
-            Source::Prepared(function, brief) => (function, brief.map(|brief| *brief)),
+            Source::Prepared(function, key) => (function, key.map(|key| *key)),
             Source::Recalled { outline, callees, memo }
                 if summaries.of_callees(&footprint).eq(callees.iter().copied()) =>
             {
                 return (outline, Some((memo.0, memo.1.into())));
             }
-            Source::Recalled { .. } => (self.prepare(footprint.context), self.brief(footprint.context)),
+            Source::Recalled { .. } => (self.prepare(footprint.context), self.key(footprint.context)),
         };
-        self.complete(function, brief, &footprint, summaries)
+        self.complete(function, key, &footprint, summaries)
     }
 
     fn complete(
         &self,
         mut function: Box<Function>,
-        brief: Option<Brief>,
+        key: Option<CacheKey>,
         footprint: &Footprint,
         summaries: &Summaries,
     ) -> Finished<'bytes> {
-        let remembered = brief.map(|brief| (brief, leads(&function)));
+        let remembered = key.map(|key| (key, leads(&function)));
         pit_optimize::finish(&mut function, summaries, self.job.options);
         let outline = Outline::new(function);
-        let memo = remembered.map(|(brief, leads)| {
-            let memo =
-                Memo::new(Names { spine: self.job.spine, brief: &brief }, &leads, footprint, summaries, &outline);
-            let key = if names_variable(outline.ir()) { brief.placed_digest } else { brief.digest };
-            (key, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
+        let memo = remembered.map(|(key, leads)| {
+            let memo = Memo::new(Names { spine: self.job.spine, key: &key }, &leads, footprint, summaries, &outline);
+            (key.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
         });
         (outline, memo)
     }
@@ -227,10 +227,6 @@ impl<'bytes> Optimizer<'_, 'bytes> {
             outline.ir = None;
         }
     }
-}
-
-fn names_variable(function: &Function) -> bool {
-    function.insts.values().any(|inst| matches!(inst.op, Op::GetVariable(_) | Op::SetVariable(_)))
 }
 
 /// The symbols that may lead to code.

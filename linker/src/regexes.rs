@@ -45,12 +45,12 @@ pub(crate) fn define(assembler: &mut Assembler<'_, '_>) -> Result<(), Error> {
 /// The body and the flags of each literal that the analysis has reached.
 fn reached_literals(Inputs { spine, facts, .. }: Inputs<'_, '_>) -> Vec<[TextId; 2]> {
     let mut literals = BTreeSet::new();
-    for context in facts.contexts.values() {
-        let body = spine.body(context.function);
-        for (pc, (op, fact)) in (0..).zip(body.code.ops.iter().zip(&context.values)) {
-            if op.opcode() == Opcode::Regex && !fact.is_none() {
+    for (context, _) in facts.contexts.iter().filter(|(_, context)| spine.summary(context.function).has_regex) {
+        let code = facts.code(spine, context);
+        for (pc, op) in (0..).zip(code.mcode.ops) {
+            if op.opcode() == Opcode::Regex && !code.result(pc).is_none() {
                 let text =
-                    |index: usize| body.text(body.code.operands(pc)[index]).expect("a valid unit has texts here");
+                    |index: usize| code.text(code.mcode.operands(pc)[index]).expect("a valid unit has texts here");
                 literals.insert([text(0), text(1)]);
             }
         }

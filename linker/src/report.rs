@@ -12,7 +12,7 @@ pub struct Report {
     pub units: usize,
     pub operations: usize,
     pub mcode_bytes: usize,
-    /// With the columns that it borrows from the units.
+    /// All that the analysis leaves, with the columns that it borrows from the units.
     pub spine_bytes: usize,
     pub contexts: usize,
     pub clones: usize,
@@ -43,7 +43,7 @@ impl Report {
             units: spine.modules().len(),
             operations: spine.operation_count(),
             mcode_bytes: spine.mcode_bytes(),
-            spine_bytes: spine.bytes(),
+            spine_bytes: spine.bytes() + facts.bytes(),
             contexts: facts.contexts.len(),
             clones: functions.iter().filter(|function| facts.contexts[function.context].role == Role::Clone).count(),
             call_sites: calls(|function| function.calls.all),

@@ -1,7 +1,6 @@
 //! The order of the passes, and the checks between them.
 
-use pit_facts::{ContextId, Facts};
-use pit_spine::Spine;
+use pit_facts::Reader;
 
 use crate::ir::{Function, Op};
 use crate::renumber::renumber;
@@ -12,8 +11,8 @@ const ESCAPE_ROUNDS: usize = 4;
 /// How many of the tests that open a loop move to its bottom. `while (a && b)` has two.
 const ROTATIONS: usize = 2;
 
-pub fn prepare(spine: &Spine<'_>, facts: &Facts, options: &Options, context: ContextId) -> Function {
-    let mut function = lower::lower(spine, facts, options, context);
+pub fn prepare(reader: Reader<'_>, options: &Options) -> Function {
+    let mut function = lower::lower(reader, options);
     let mut pipeline = Pipeline { function: &mut function, options };
     pipeline.prune();
     for _ in 0..if options.optimize { ESCAPE_ROUNDS } else { 0 } {

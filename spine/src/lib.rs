@@ -5,10 +5,11 @@
 
 mod verify;
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
-use pit_abi::natives::Effects;
 use pit_unit_format::{
-    Constant, Function, FunctionRecord, Module, Op, Opcode, Operand, Position, Program, Source, Unit,
+    Constant, Function, FunctionRecord, Immediate, Module, Op, Opcode, Operand, Position, Program, Source, Unit,
 };
 use rustc_hash::FxHashMap;
 
@@ -51,12 +52,15 @@ pub struct Summary {
     pub module: ModuleId,
     /// Its operations, with those of its guarded part.
     pub size: u32,
-    /// The most that its own operations can do.
-    pub effects: Effects,
+    /// Where its rows start in the columns that have one for each operation.
+    first_row: u32,
+    /// How many of its operations have a link.
+    links: u32,
     /// How deeply its loops nest.
     pub loop_depth: u16,
     pub has_tail_call: bool,
     pub makes_closures: bool,
+    pub has_regex: bool,
     pub is_builtin: bool,
     pub is_variadic: bool,
     pub parameters: u32,
@@ -76,7 +80,19 @@ pub struct Spine<'unit> {
     builtins: FxHashMap<&'unit str, FunctionId>,
     /// For each variable, whether it is written once, so that every read that cannot be early gives the same.
     is_fixed: Vec<bool>,
+    rows: Vec<Row>,
 }
+
+/// What the spine adds to an operation.
+#[derive(Clone, Copy)]
+struct Row {
+    /// The function's first operation that surely gives the same value within a call.
+    first_alike: u32,
+    /// Its index among those of the function's operations that have a link, or `UNLINKED`.
+    link_slot: u32,
+}
+
+const UNLINKED: u32 = u32::MAX;
 
 impl<'unit> Spine<'unit> {
     pub fn new(program: &'unit Program<'unit>) -> Self {
@@ -90,7 +106,9 @@ impl<'unit> Spine<'unit> {
             constant_texts: Vec::new(),
             builtins: FxHashMap::default(),
             is_fixed: Vec::new(),
+            rows: Vec::with_capacity(program.modules.iter().map(|module| module.unit.op_count()).sum()),
         };
+        let mut firsts = FxHashMap::default();
         for Module { unit, .. } in &program.modules {
             let module = spine.bases.push(Bases {
                 function: spine.functions.len() as u32,
@@ -105,13 +123,32 @@ impl<'unit> Spine<'unit> {
             }));
             for index in 0..unit.function_count() {
                 let function = unit.function(index);
-                let id = spine.functions.push(summarize(module, unit, &function));
+                let first_row = spine.rows.len() as u32;
+                let links = spine.add_rows(module, &function, &mut firsts);
+                let id = spine.functions.push(Summary { first_row, links, ..summarize(module, unit, &function) });
                 if module.0 == program.prelude && function.has_flag(FunctionRecord::EXPORTED) {
                     spine.builtins.insert(unit.function_name(index), id);
                 }
             }
         }
         spine
+    }
+
+    /// Gives how many of the operations have a link.
+    fn add_rows(&mut self, module: ModuleId, function: &Function<'_>, firsts: &mut FxHashMap<(u16, u32), u32>) -> u32 {
+        let is_fixed = &self.is_fixed[self.bases[module].variable as usize + 1..];
+        let mut links = 0..;
+        firsts.clear();
+        for (pc, op) in (0..).zip(function.ops) {
+            let is_repeatable = match op.opcode() {
+                Opcode::GetVariable => op.flags & Op::EARLY == 0 && is_fixed[op.immediate as usize],
+                opcode => opcode == Opcode::Capture,
+            };
+            let first_alike = if is_repeatable { *firsts.entry((op.opcode, op.immediate)).or_insert(pc) } else { pc };
+            let link_slot = has_link(op.opcode()).then(|| links.next()).flatten().unwrap_or(UNLINKED);
+            self.rows.push(Row { first_alike, link_slot });
+        }
+        links.start
     }
 
     pub fn modules(&self) -> impl ExactSizeIterator<Item = ModuleId> + use<> {
@@ -140,6 +177,10 @@ impl<'unit> Spine<'unit> {
         VariableId(self.bases[module].variable)
     }
 
+    pub fn variables(&self) -> impl ExactSizeIterator<Item = VariableId> + use<> {
+        (0..self.variable_count()).map(VariableId)
+    }
+
     pub fn variable_count(&self) -> u32 {
         self.is_fixed.len() as u32
     }
@@ -163,7 +204,7 @@ impl<'unit> Spine<'unit> {
 
     #[inline]
     pub fn body(&self, function: FunctionId) -> Body<'_> {
-        let module_id = self.functions[function].module;
+        let Summary { module: module_id, first_row, links, .. } = self.functions[function];
         let (module, bases) = (self.module(module_id), &self.bases[module_id]);
         let index = function.0 - bases.function;
         Body {
@@ -172,7 +213,8 @@ impl<'unit> Spine<'unit> {
             module,
             index,
             bases,
-            is_fixed: &self.is_fixed[bases.variable as usize + 1..],
+            rows: &self.rows[first_row as usize..],
+            links,
             constant_texts: &self.constant_texts[bases.constant as usize..],
         }
     }
@@ -194,8 +236,15 @@ impl<'unit> Spine<'unit> {
             + size_of_val(self.constant_texts.as_slice())
             + self.text_ids.len() * size_of::<(&str, TextId)>()
             + self.is_fixed.len()
+            + size_of_val(self.rows.as_slice())
             + self.builtins.len() * size_of::<(&str, FunctionId)>()
     }
+}
+
+fn has_link(opcode: Opcode) -> bool {
+    use Opcode::*;
+    let calls = matches!(opcode, Call | TailCall | Callback | Apply | Attempt | Import) || opcode.detour().is_some();
+    calls || matches!(opcode, Builtin | Program | NewCell | Closure | NewArray | Reserve | NewRecord | Inherit | Native)
 }
 
 /// How often each of a unit's variables may be written: 0, 1, or more.
@@ -218,19 +267,21 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
     let mut summary = Summary {
         module,
         size: function.ops.len() as u32,
-        effects: Effects::NONE,
+        first_row: 0,
+        links: 0,
         loop_depth: function.blocks.iter().map(|block| block.loop_depth).max().unwrap_or(0),
         has_tail_call: false,
         makes_closures: false,
+        has_regex: false,
         is_builtin: unit.is_builtin(),
         is_variadic: function.has_flag(FunctionRecord::VARIADIC),
         parameters: function.record.parameters,
         length: function.record.length,
     };
     for op in function.ops {
-        summary.effects = summary.effects.or(op.opcode().effects());
         match op.opcode() {
             Opcode::TailCall => summary.has_tail_call = true,
+            Opcode::Regex => summary.has_regex = true,
             Opcode::Closure => summary.makes_closures = true,
             Opcode::Attempt => summary.size += unit.function(op.immediate).ops.len() as u32,
             _ => {}
@@ -249,7 +300,8 @@ pub struct Body<'spine> {
     pub index: u32,
     bases: &'spine Bases,
     constant_texts: &'spine [Option<TextId>],
-    is_fixed: &'spine [bool],
+    rows: &'spine [Row],
+    links: u32,
 }
 
 impl<'spine> Body<'spine> {
@@ -286,11 +338,50 @@ impl<'spine> Body<'spine> {
         VariableId(self.bases.variable + 1 + immediate)
     }
 
-    /// Whether every operation like this one gives the same value within a call.
-    pub fn is_repeatable(&self, op: Op) -> bool {
-        match op.opcode() {
-            Opcode::GetVariable => op.flags & Op::EARLY == 0 && self.is_fixed[op.immediate as usize],
-            opcode => opcode == Opcode::Capture,
+    /// The first operation that surely gives the same value as this one, within a call.
+    #[inline]
+    pub fn first_alike(&self, pc: u32) -> u32 {
+        self.rows[pc as usize].first_alike
+    }
+
+    /// An operation's index among those that have a *link*: a callee, or the site of what it makes.
+    #[inline]
+    pub fn link_slot(&self, pc: u32) -> Option<u32> {
+        Some(self.rows[pc as usize].link_slot).filter(|&slot| slot != UNLINKED)
+    }
+
+    pub fn link_count(&self) -> u32 {
+        self.links
+    }
+
+    /// Whether an operation names a module variable, or the one that holds an import's result.
+    #[inline]
+    pub fn names_variable(&self, pc: u32) -> bool {
+        matches!(self.code.ops[pc as usize].opcode().immediate(), Immediate::Variable | Immediate::Import)
+    }
+
+    /// Hashes the function alone, so that an edit elsewhere in its unit changes nothing. Constants count by their values.
+    /// The functions and the modules that it names are left out, since its links stand for those.
+    pub fn hash_meaning(&self, hasher: &mut impl Hasher) {
+        let FunctionRecord { ops_end: _, blocks_end: _, parameters, captures, length, flags } = *self.code.record;
+        (parameters, captures, length, flags, self.code.blocks.len()).hash(hasher);
+        hasher.write(bytemuck::cast_slice(self.code.blocks));
+        for (pc, op) in (0..).zip(self.code.ops) {
+            let is_linked =
+                matches!(op.opcode().immediate(), Immediate::Function | Immediate::Import | Immediate::Builtin);
+            let (immediate, operands) = (if is_linked { 0 } else { op.immediate }, self.code.operands(pc));
+            (op.opcode, op.flags, immediate, self.first_alike(pc), operands.len() as u32).hash(hasher);
+            for operand in operands {
+                match operand.source() {
+                    Source::Result(pc) => (0u8, pc).hash(hasher),
+                    Source::Constant(index) => match self.module.unit.constant(index) {
+                        Constant::Null => 1u8.hash(hasher),
+                        Constant::Logical(truth) => (2u8, truth).hash(hasher),
+                        Constant::Number(number) => (3u8, number.to_bits()).hash(hasher),
+                        Constant::Text(text) => (4u8, text).hash(hasher),
+                    },
+                }
+            }
         }
     }
 

@@ -10,11 +10,15 @@ fn specializing_ledger_adds_at_most_a_tenth_to_its_code() {
 }
 
 #[test]
-fn the_spine_is_at_most_twice_the_mcode_and_32_bytes_an_operation() {
-    let programs = [Workspace::of_one_word(), Workspace::of_ledger(), Workspace::of_seed(1)];
-    for workspace in programs.into_iter().chain(Workspace::of_scale(40)) {
-        let [spine, mcode, operations] = ["spine_bytes", "mcode_bytes", "operations"].map(workspace.report(""));
-        assert!(spine <= 2 * mcode && spine <= 32 * operations, "{spine} bytes for {mcode} and {operations}");
+fn the_spine_with_its_facts_is_at_most_four_times_the_mcode_of_a_real_program() {
+    let real = [Workspace::of_one_word(), Workspace::of_ledger()].map(|workspace| (workspace, 4));
+    // Generated programs are denser in calls of the built-ins, each of which is inlined.
+    let generated = [Workspace::of_seed(1)].into_iter().chain(Workspace::of_scale(40)).map(|workspace| (workspace, 8));
+    for (workspace, factor) in real.into_iter().chain(generated) {
+        for build in ["", "--release"] {
+            let [spine, mcode] = ["spine_bytes", "mcode_bytes"].map(workspace.report(build));
+            assert!(spine <= factor * mcode, "{spine} bytes for {mcode} with {build:?}");
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use pit_unit_format::Opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Subject;
-use crate::walk::{block_of, walk};
+use crate::walk::block_of;
 
 /// What connects the operations that give a value with those that later get it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,7 +36,7 @@ impl Flow {
             link.functions.iter().map(|function| function.context).chain(link.shared.keys().copied()).collect();
         let mut seen: FxHashSet<ContextId> = pending.iter().copied().collect();
         while let Some(context) = pending.pop() {
-            walk(facts, subject.body(context), &facts.contexts[context], |pc, operands| {
+            subject.code(context).walk().for_each(|pc, operands| {
                 let point = Point { context, pc };
                 for channel in channels(subject, point, operands) {
                     if let Channel::Calls(callee) = channel
@@ -74,19 +74,15 @@ pub fn sites(subject: Subject<'_>, fact: Fact, kinds: &[SiteKind]) -> Vec<SiteId
 /// The contexts that a call may run, if all are known.
 pub fn callees(subject: Subject<'_>, point: Point, callee: Fact) -> Vec<ContextId> {
     let facts = &subject.link.facts;
-    let context = &facts.contexts[point.context];
-    match (context.callee(point.pc), context.cases(point.pc)) {
-        (Some(exact), _) => vec![exact],
-        (None, []) => {
-            sites(subject, callee, &[SiteKind::Function]).iter().filter_map(|&site| facts.site(site).entry).collect()
-        }
-        (None, cases) => cases.to_vec(),
+    match subject.code(point.context).callees(point.pc) {
+        [] => sites(subject, callee, &[SiteKind::Function]).iter().filter_map(|&site| facts.site(site).entry).collect(),
+        cases => cases.to_vec(),
     }
 }
 
 fn channels(subject: Subject<'_>, point: Point, operands: &[Fact]) -> Vec<Channel> {
     use Opcode::*;
-    let (body, context) = (subject.body(point.context), &subject.link.facts.contexts[point.context]);
+    let (body, context) = (subject.body(point.context), subject.code(point.context));
     let op = body.code.ops[point.pc as usize];
     let calls = || callees(subject, point, operands[0]).into_iter().map(Channel::Calls);
     let stores = || sites(subject, operands[0], &[SiteKind::Array, SiteKind::Record, SiteKind::Cell]);

@@ -125,7 +125,7 @@ impl Tracer<'_> {
     /// A reason that lies in built-in code, as it is told at the user's operation that leads there.
     fn inside_built_in(&self, outer: Point, inner: Point, reason: String) -> String {
         let is_call = matches!(self.opcode(outer), Opcode::Call | Opcode::TailCall);
-        let callee = self.subject.link.facts.contexts[outer.context].callee(outer.pc).filter(|_| is_call);
+        let callee = self.subject.code(outer.context).callee(outer.pc).filter(|_| is_call);
         let called = callee.map(|callee| self.subject.body(callee)).filter(Body::is_builtin);
         let name = called.unwrap_or_else(|| self.subject.body(inner.context)).name();
         format!("inside the built-in `{name}`, {}", reason.replace("this `", "a `"))
@@ -148,7 +148,8 @@ impl Tracer<'_> {
             place: None,
             stands_alone: false,
         };
-        let fed = |channel, index| flow.feeders(channel).map(|feeder| (feeder, index)).collect();
+        let closures = || subject.link.facts.known_sites(subject.link.facts.closure(point.context), SiteKind::Function);
+        let fed = |channel, index| -> Vec<_> { flow.feeders(channel).map(|feeder| (feeder, index)).collect() };
         let through_unknown = |kinds: Kinds| {
             let is_unknown = operands[0].unknown().meets(kinds);
             is_unknown.then(|| Derivation { inputs: vec![((point, 0), Doubt::Unknown(kinds))], ..own(String::new()) })
@@ -158,7 +159,8 @@ impl Tracer<'_> {
             Parameter => {
                 let first = |call: Point| usize::from(self.opcode(call) != Attempt);
                 let calls = flow.feeders(Channel::Calls(point.context)).map(|call| (call, first(call) + index));
-                let escape = self.escape(context.closure, &format!("`{}` may be called with anything", body.name()));
+                let consequence = format!("`{}` may be called with anything", body.name());
+                let escape = closures().next().and_then(|closure| self.escape(closure, &consequence));
                 let holder = format!("parameter {} of `{}`", index + 1, body.name());
                 escape
                     .filter(|_| context.role == Role::Entry)
@@ -169,7 +171,9 @@ impl Tracer<'_> {
                 let position = point.pc - body.code.pcs(block).start;
                 from(fed(Channel::Jumps(point.context, block), position as usize), "a variable here", "")
             }
-            Capture => from(fed(Channel::Site(context.closure), index), "a captured variable", ""),
+            Capture => {
+                from(closures().flat_map(|site| fed(Channel::Site(site), index)).collect(), "a captured variable", "")
+            }
             GetVariable => {
                 let holder = format!("`{}`", body.module.unit.variable_name(op.immediate));
                 from(fed(Channel::Variable(body.variable(op.immediate)), 0), &holder, early)
@@ -178,7 +182,8 @@ impl Tracer<'_> {
                 from(self.stored(point, &sites(subject, operands[0], &[SiteKind::Cell])), "a captured variable", early)
             }
             Call | Callback | Apply | Attempt | Import => {
-                let (is_call, exact) = (!matches!(op.opcode(), Attempt | Import), context.callee(point.pc));
+                let (is_call, exact) =
+                    (!matches!(op.opcode(), Attempt | Import), subject.code(point.context).callee(point.pc));
                 let targets = if is_call { callees(subject, point, operands[0]) } else { exact.into_iter().collect() };
                 let returns = targets.into_iter().flat_map(|callee| fed(Channel::Returns(callee), 0)).collect();
                 let unknown = is_call.then(|| through_unknown(Kinds::FUNCTION)).flatten();
@@ -209,7 +214,7 @@ impl Tracer<'_> {
                 native => standing_alone(format!(
                     "it comes from the runtime's `{}`, which gives {}",
                     native.name(),
-                    context.values[point.pc as usize].kinds
+                    subject.code(point.context).result(point.pc).kinds
                 )),
             },
             Add if !matches!(doubt, Doubt::Kinds(kinds) if kinds.meets(Kinds::NULL)) => {
@@ -222,7 +227,7 @@ impl Tracer<'_> {
                 _ => format!(
                     "this `{}` gives {}",
                     symbol(opcode).unwrap_or(opcode.name()),
-                    context.values[point.pc as usize].kinds
+                    subject.code(point.context).result(point.pc).kinds
                 ),
             }),
         }

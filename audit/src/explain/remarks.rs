@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pit_abi::natives::Effects;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, Point, Refusal, Role, SiteKind};
+use pit_facts::{Fact, Point, Refusal, Role, SiteKind, Traits};
 use pit_optimize::ir::{Inst, Miss, Op, Routine};
 use pit_spine::{ModuleId, Origin};
 use pit_unit_format::{FunctionRecord, Opcode, Position, Source};
@@ -66,7 +66,7 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
     let mut types = BTreeMap::<Origin, (Point, Fact)>::new();
     let mut reached = FxHashSet::default();
     for &point in flow.reached.iter().filter(|&&point| is_wanted(module(origin(point)))) {
-        let (body, context) = (subject.body(point.context), &link.facts.contexts[point.context]);
+        let (body, context) = (subject.body(point.context), subject.code(point.context));
         reached.insert(body.id);
         if point.pc == 0 && !body.is_top() && !body.code.has_flag(FunctionRecord::GUARDED) {
             say(origin(point), Some(start_of(body)), observer.function(point));
@@ -78,14 +78,14 @@ pub fn gather(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> BTr
                 }
                 None
             }
-            Opcode::Closure if link.facts.site(context.site(point.pc)).is_static => None,
+            Opcode::Closure if link.facts.site(context.site(point.pc)).has(Traits::STATIC) => None,
             opcode => object(opcode),
         };
         if let Some(made) = made.filter(|_| !allocating.contains(&origin(point))) {
             say(origin(point), None, (Kind::Optimized, format!("{made}{NEVER_ALLOCATED}"), None));
         }
         let is_store = observer.opcode(point) == Opcode::SetVariable;
-        let fact = if is_store { flow.operands(point)[0] } else { context.values[point.pc as usize] };
+        let fact = if is_store { flow.operands(point)[0] } else { context.result(point.pc) };
         let (_, all) = types.entry(origin(point)).or_insert((point, Fact::NONE));
         *all = either(*all, fact);
     }
@@ -152,7 +152,7 @@ fn callee_name(subject: Subject<'_>, Point { context, pc }: Point) -> Option<&st
     {
         return Some(subject.link.spine.text(body.text(body.code.operands(callee)[1])?));
     }
-    Some(subject.body(subject.link.facts.contexts[context].callee(pc)?).name())
+    Some(subject.body(subject.code(context).callee(pc)?).name())
 }
 
 fn object(opcode: Opcode) -> Option<&'static str> {
@@ -185,7 +185,7 @@ impl Observer<'_> {
     }
 
     fn finishes(&self, point: Point) -> bool {
-        !self.subject.link.facts.contexts[point.context].values[point.pc as usize].is_none()
+        !self.subject.code(point.context).result(point.pc).is_none()
     }
 
     fn function(&self, point: Point) -> Said {
@@ -202,7 +202,7 @@ impl Observer<'_> {
     /// `calls_runtime` says whether the built-in code that is inlined there does.
     fn call(&self, point: Point, calls_runtime: bool) -> Option<Said> {
         let (subject, facts) = (self.subject, &self.subject.link.facts);
-        let Some(id) = facts.contexts[point.context].callee(point.pc) else { return self.dynamic_call(point) };
+        let Some(id) = subject.code(point.context).callee(point.pc) else { return self.dynamic_call(point) };
         let (callee, name) = (&facts.contexts[id], subject.body(id).name());
         let reason = match facts.refusal(point.context, callee.function) {
             _ if self.opcode(point) == Opcode::TailCall => "; `go` is never inlined".to_owned(),

@@ -10,7 +10,6 @@ use serde::Serialize;
 use super::disassembly::disassemble;
 use crate::atoms::{Atoms, Node};
 use crate::text::{LINE_WIDTH, grouped, table};
-use crate::walk::walk;
 use crate::{Heading, NotFound, Place, Subject, place_in, start_of};
 
 #[derive(Serialize)]
@@ -146,22 +145,22 @@ fn describe(subject: Subject<'_>, id: ContextId) -> Context {
             Role::Inlined(_) => "inlined",
             Role::Guarded(_) => "guarded",
         },
-        parameters: facts.contexts[id].parameters.iter().map(ToString::to_string).collect(),
+        parameters: facts.parameters(id).map(|fact| fact.to_string()).collect(),
         result: facts.result(id).to_string(),
     }
 }
 
 fn operations(subject: Subject<'_>, id: ContextId) -> Vec<Operation> {
-    let (body, context) = (subject.body(id), &subject.link.facts.contexts[id]);
+    let (body, context) = (subject.body(id), subject.code(id));
     let mut operations = Vec::new();
-    walk(&subject.link.facts, body, context, |pc, _| {
+    context.walk().for_each(|pc, _| {
         let block = body.code.blocks.partition_point(|block| block.end <= pc) as u32;
         if pc == body.code.pcs(block).start {
             operations.push(Operation { text: format!("b{block}:"), fact: None });
         }
         operations.push(Operation {
             text: format!("  {}", body.module.unit.show_op(&body.code, block, pc)),
-            fact: body.code.ops[pc as usize].opcode().has_result().then(|| context.values[pc as usize].to_string()),
+            fact: body.code.ops[pc as usize].opcode().has_result().then(|| context.result(pc).to_string()),
         });
     });
     operations

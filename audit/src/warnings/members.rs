@@ -2,7 +2,7 @@
 
 use pit_abi::{Kinds, Native};
 use pit_diagnostics::{Code, Diagnostic, Span};
-use pit_facts::{Fact, Role, SiteId, SiteKind};
+use pit_facts::{Fact, Role, SiteId, SiteKind, Traits};
 use pit_frontend::advice;
 use pit_spine::{Body, ModuleId, TextId};
 use pit_unit_format::{Constant, Opcode, Operand};
@@ -133,7 +133,7 @@ impl<'link> Read<'_, 'link> {
         while let Some(records) = pending.pop() {
             for site in facts.sites(records, SiteKind::Record)?.filter(|&site| seen.insert(site)) {
                 // A key that is written as null is absent too, but it is no mistake to read it.
-                if facts.keys(site).contains(&self.key) || !facts.own_field(site, self.key).is(Kinds::NULL) {
+                if facts.keys(site).any(|key| key == self.key) || !facts.own_field(site, self.key).is(Kinds::NULL) {
                     return None;
                 }
                 pending.push(facts.prototype(site));
@@ -141,10 +141,13 @@ impl<'link> Read<'_, 'link> {
         }
         // Callers that are not at hand may add to whatever they are given, unless it is a module's result.
         let is_import = self.values.module_of(self.body, self.container).is_some();
-        if !is_import && seen.iter().any(|&site| facts.site(site).escapes) && self.inspector.program().is_none() {
+        if !is_import
+            && seen.iter().any(|&site| facts.site(site).has(Traits::ESCAPES))
+            && self.inspector.program().is_none()
+        {
             return None;
         }
-        let present: Vec<&str> = seen.iter().flat_map(|&site| facts.keys(site)).map(|&key| spine.text(key)).collect();
+        let present: Vec<&str> = seen.iter().flat_map(|&site| facts.keys(site)).map(|key| spine.text(key)).collect();
         Some(likeliest(self.name(), &present))
     }
 

@@ -35,7 +35,6 @@ use rustc_hash::FxHashSet;
 use self::keys::Keys;
 use self::reach::Reach;
 use self::values::Values;
-use crate::walk::walk;
 
 /// Those of a release build, so that every command gives the same warnings.
 pub const OPTIONS: pit_facts::Options =
@@ -200,7 +199,7 @@ impl<'link> Inspector<'link> {
 
     /// The kinds that an operation gives in any context: none, if it never finishes.
     fn results(&self, body: Body<'_>, pc: u32) -> Kinds {
-        let results = self.contexts(body).filter_map(|(_, context)| context.values.get(pc as usize));
+        let results = self.contexts(body).map(|(id, _)| self.facts.code(self.spine, id).result(pc));
         results.fold(Kinds::NONE, |all, result| all | result.kinds)
     }
 
@@ -208,8 +207,8 @@ impl<'link> Inspector<'link> {
     fn sightings(&self, body: Body<'_>, is_suspect: impl Fn(u32) -> bool) -> BTreeMap<u32, Vec<Sighting>> {
         let suspects: Vec<u32> = (0..body.code.ops.len() as u32).filter(|&pc| is_suspect(pc)).collect();
         let mut sightings = BTreeMap::<u32, Vec<Sighting>>::new();
-        for (id, context) in self.contexts(body).filter(|_| !suspects.is_empty()) {
-            walk(self.facts, body, context, |pc, operands| {
+        for (id, _) in self.contexts(body).filter(|_| !suspects.is_empty()) {
+            self.facts.code(self.spine, id).walk().for_each(|pc, operands| {
                 if suspects.binary_search(&pc).is_ok() {
                     let operands = [0, 1].map(|index| operands.get(index).copied().unwrap_or(Fact::NONE));
                     sightings.entry(pc).or_default().push(Sighting { context: id, operands });

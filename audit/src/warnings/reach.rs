@@ -6,14 +6,14 @@
 
 use pit_abi::natives::Effects;
 use pit_abi::{Kinds, Native};
-use pit_facts::{ContextId, Fact, Facts, SiteId, SiteKind};
+use pit_facts::{ContextId, Fact, Facts, SiteId, SiteKind, Traits};
 use pit_spine::Body;
 use pit_unit_format::{Block, Opcode, Operand};
 use rustc_hash::FxHashSet;
 
 use super::values::{Values, opcode};
 use super::{Inspector, Sighting};
-use crate::walk::{block_of, walk};
+use crate::walk::block_of;
 
 /// The worst of the choices, on the best way to some code, that the analysis could not decide.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,7 +64,9 @@ impl Reach {
 
         let mut is_handled = vec![false; contexts.len()];
         let mut pending: Vec<ContextId> = contexts.iter().filter_map(|survey| survey.handled).collect();
-        let has_escaped = |&id: &ContextId| facts.site(facts.contexts[id].closure).escapes;
+        let has_escaped = |&id: &ContextId| {
+            facts.known_sites(facts.closure(id), SiteKind::Function).any(|site| facts.site(site).has(Traits::ESCAPES))
+        };
         let is_function = |&id: &ContextId| !inspector.spine.body(facts.contexts[id].function).is_top();
         let mut escaped: Vec<ContextId> = facts.contexts.keys().filter(has_escaped).filter(is_function).collect();
         while let Some(id) = pending.pop() {
@@ -106,14 +108,14 @@ fn index(context: ContextId) -> usize {
 
 impl Survey {
     fn new(inspector: &Inspector<'_>, id: ContextId) -> Self {
-        let (facts, context) = (inspector.facts, &inspector.facts.contexts[id]);
+        let (facts, context) = (inspector.facts, inspector.facts.code(inspector.spine, id));
         let body = inspector.spine.body(context.function);
         let values = inspector.values(inspector.spine.summary(body.id).module);
         // By block: what its terminator adds, if the walk gets that far.
         let mut choices = vec![None; body.code.blocks.len()];
         let (mut calls, mut calls_unknown, mut attempt, mut recovers) = (Vec::new(), false, None, false);
         let mut collected = Vec::new();
-        walk(facts, body, context, |pc, operands| {
+        context.walk().for_each(|pc, operands| {
             let op = body.code.ops[pc as usize];
             let mut call = |callees: Vec<ContextId>, guard| calls.extend(callees.into_iter().map(|it| (pc, it, guard)));
             match op.opcode() {
@@ -126,7 +128,7 @@ impl Survey {
                         // An intrinsic calls back once for each element, and there may be none.
                         Some(callee) if op.opcode() == Opcode::Callback => call(vec![callee], Guard::Loop),
                         Some(callee) => call(vec![callee], Guard::None),
-                        None => call([context.cases(pc), &entries(facts, operands[0])].concat(), Guard::Tag),
+                        None => call([context.callees(pc), &entries(facts, operands[0])].concat(), Guard::Tag),
                     }
                 }
                 Opcode::Attempt | Opcode::Import | Opcode::Method | Opcode::Length => {

@@ -46,7 +46,42 @@ fn a_callee_that_varies_is_tested_for() {
 fn callees_that_no_test_tells_apart_quickly_are_called_through_their_closure() {
     let source = "function f(n, a) { return a[n](n) }\ndef adder = k => m => m + k";
     assert_ops!(case(source, "n, [m => m, m => 1, m => 2, m => 3, m => 4]").release(), 1 => Call { callee: Closure, .. });
-    assert_ops!(case(source, "n, [adder(1), adder(x)]").release(), 1 => Call { callee: Closure, .. });
+    let wrappers = "n, [wrap(m => m), wrap(m => 1)]";
+    assert_ops!(case(&format!("{source}\ndef wrap = g => m => g(m)"), wrappers).release(), 1 => Call { callee: Closure, .. });
+}
+
+/// One, a few, enough to be pooled, and ten times that.
+const COUNTS: [usize; 4] = [1, 4, 50, 500];
+
+fn listed(count: usize, item: impl Fn(usize) -> String) -> String {
+    let items: String = (0..count).map(|index| format!("all[] = {}\n", item(index))).collect();
+    format!("def all = []\nvar round = 0\nfor (; round < 1; round++) {{\n{items}}}\n")
+}
+
+#[test]
+fn closures_of_one_function_are_called_directly_from_any_number_of_sites() {
+    for count in COUNTS {
+        let source = format!("def adder = k => m => m + k\n{}", listed(count, |index| format!("adder({index})")));
+        let case = case(&format!("{source}{}", in_loop("t = a[i](t)")), "n, all");
+        assert_ops!(case.release(), 0 => Call { .. });
+    }
+}
+
+#[test]
+fn arrays_and_records_keep_their_layouts_from_any_number_of_sites() {
+    for count in COUNTS {
+        let source = listed(count, |index| format!("{{items: [{index}, 0.5]}}"));
+        let case = case(&format!("{source}{}", in_loop("t += a[i].items[1]")), "n, all");
+        assert_ops!(case.release(), 0 => Lookup(_), 1.. => Element(pit_abi::object::Elements::Float, _));
+    }
+}
+
+#[test]
+fn each_caller_of_a_shared_loop_gets_its_callback_inlined() {
+    let each = "function each(n, g) { var i = 0, j = 0, t = 0; for (; i < n; i++) for (j = 0; j < i; j++) t += g(j); return t }";
+    let callers = listed(80, |index| format!("each(length(args), m => m * {index})"));
+    let case = case(&format!("{each}\n{callers}function f(n) {{ return each(n, m => m + 1) }}"), "n");
+    assert_eq!(case.release().clones("each"), 81);
 }
 
 #[test]

@@ -57,6 +57,12 @@ impl Function {
         self.may_speculate(inst) && !inst.behavior().reads.meets(writes)
     }
 
+    /// Whether an instruction may be copied, with a parameter in its place where the copies meet. A fork is a name, not a
+    /// value: what leaves a loop's copy must name the very fork.
+    pub(crate) fn may_copy(inst: &Inst) -> bool {
+        !matches!(inst.op, Op::Fork | Op::Resumed(_))
+    }
+
     /// Whether `later` may run before `earlier`, given that it does not use its result. If `earlier` may stop, `later`
     /// must go through [`Self::speculate`].
     pub(crate) fn may_swap(&self, earlier: &Inst, later: &Inst) -> bool {

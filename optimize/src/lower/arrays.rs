@@ -3,8 +3,7 @@
 use pit_abi::helpers::Helper;
 use pit_abi::object::Elements;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, NumberForm, SiteKind};
-use pit_unit_format::Opcode;
+use pit_facts::{Fact, NumberForm, SiteKind, Traits};
 
 use super::build::word_type;
 use super::{Known, Lowering};
@@ -41,7 +40,7 @@ impl Lowering<'_> {
         if self.cursor.is_compact || !container.may_be(Kinds::ARRAY) {
             return None;
         }
-        let Some(sites) = self.facts.sites(container, SiteKind::Array) else {
+        if container.unknown().meets(Kinds::ARRAY) {
             return Some(Arrays {
                 elements: Elements::Any,
                 may_shrink: true,
@@ -50,19 +49,17 @@ impl Lowering<'_> {
                 is_literal: false,
                 class: None,
             });
-        };
-        let may_hold_null = sites.clone().any(|site| self.facts.contents(site).may_be(Kinds::NULL));
-        let sites = sites.map(|site| self.facts.site(site));
-        let first = sites.clone().next()?;
-        sites.clone().all(|site| site.class == first.class).then(|| Arrays {
+        }
+        let sites = self.sites(container, SiteKind::Array)?;
+        let mut samples = self.samples(&sites).into_iter().map(|site| self.reader.objects(site));
+        let first = samples.next()?;
+        samples.all(|other| other.class == first.class).then(|| Arrays {
             elements: first.elements,
-            may_shrink: sites.clone().any(|site| site.shrinks),
-            may_be_stone: sites.clone().any(|site| site.may_be_stone),
-            may_hold_null,
-            is_literal: sites.clone().any(|site| {
-                self.spine.body(site.origin.function).code.ops[site.origin.pc as usize].opcode() == Opcode::NewArray
-            }),
-            class: first.class.map(|class| self.facts.site(class).salt),
+            may_shrink: self.any_has(&sites, Traits::SHRINKS),
+            may_be_stone: self.any_has(&sites, Traits::STONE),
+            may_hold_null: sites.iter().any(|&site| self.reader.objects(site).contents.may_be(Kinds::NULL)),
+            is_literal: self.any_has(&sites, Traits::LITERAL),
+            class: first.class.map(|class| class.salt),
         })
     }
 
@@ -198,7 +195,7 @@ impl Lowering<'_> {
     fn is_mutable_if_array(&mut self, container: Known) -> Value {
         let is_array = self.is(container, Kinds::ARRAY);
         // Any object will do in place of what is no array, so long as its header can be read.
-        let stand_in = self.static_function(self.facts.root);
+        let stand_in = self.static_function(self.reader.root());
         let object = self.select(is_array, container.value, stand_in);
         self.is_not_stone(object)
     }

@@ -5,7 +5,7 @@ use pit_abi::natives::Effects;
 use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm, SiteId, SiteKind};
-use pit_spine::{TextId, VariableId};
+use pit_spine::TextId;
 
 use super::{AsFloat, Edge, Known, Knowns, Lowering};
 use crate::Options;
@@ -66,7 +66,7 @@ impl Lowering<'_> {
         if !self.options.optimize || !fact.may_be(OBJECTS) {
             return Family::UNCLAIMED;
         }
-        let sites = SiteKind::ALL.into_iter().flat_map(|kind| self.facts.known_sites(fact, kind)).collect();
+        let sites = SiteKind::ALL.into_iter().flat_map(|kind| self.reader.members(fact, kind)).collect();
         let next = Family(self.families.len() as u32 + 1);
         *self.families.entry((fact.unknown(), sites)).or_insert(next)
     }
@@ -96,7 +96,7 @@ impl Lowering<'_> {
                 Some(self.function.float(fact.low))
             }
             Some(value) => Some(self.function.word(value.0)),
-            None => self.facts.static_site(fact).map(|site| self.static_function(site)),
+            None => self.reader.static_site(fact).map(|site| self.static_function(site)),
         }
     }
 
@@ -106,7 +106,7 @@ impl Lowering<'_> {
     }
 
     pub fn text(&mut self, text: TextId, symbol: fn(TextId) -> Symbol) -> Value {
-        match pit_abi::text::short(self.spine.text(text)) {
+        match pit_abi::text::short(self.reader.text(text)) {
             Some(short) => self.function.word(short.0),
             None => {
                 let symbol = self.symbol(symbol(text));
@@ -300,16 +300,16 @@ impl Lowering<'_> {
     }
 
     /// Gives `None` if the read is never reached.
-    pub fn get_variable(&mut self, variable: VariableId, regions: Regions, fact: Fact) -> Option<Value> {
-        let Some(index) = self.facts.variables.word(variable) else {
+    pub fn get_variable(&mut self, word: Option<u32>, regions: Regions, fact: Fact) -> Option<Value> {
+        let Some(index) = word else {
             return (!fact.is_none()).then(|| self.constant(fact).expect("a variable that is not stored is constant"));
         };
         let inst = Inst::new(Op::GetVariable(index), word_type(fact), &[]);
         Some(self.emit(Inst { regions, kinds: fact.kinds, ..inst }))
     }
 
-    pub fn set_variable(&mut self, variable: VariableId, regions: Regions, value: Known) -> Value {
-        let Some(index) = self.facts.variables.word(variable) else {
+    pub fn set_variable(&mut self, word: Option<u32>, regions: Regions, value: Known) -> Value {
+        let Some(index) = word else {
             return self.function.word(pit_abi::Value::NULL.0);
         };
         let inst = Inst::new(Op::SetVariable(index), Type::Unit, &[self.word(value)]);

@@ -3,19 +3,18 @@
 use pit_abi::helpers::{ENTRY_ARGUMENTS, Helper};
 use pit_abi::object::Elements;
 use pit_abi::{Kinds, Native};
-use pit_facts::{ContextId, Fact, Facts, Role, SiteKind};
-use pit_spine::{ModuleId, Spine};
+use pit_facts::{ContextId, Convention, Fact, Signature, SiteKind};
 use pit_unit_format::Opcode;
 
 use super::build::word_type;
+use super::sites::Sites;
 use super::{Activation, Known, Knowns, Lowering};
 use crate::Options;
 use crate::ir::{Callee, Comparison, Function, Inst, IntOp, Op, Regions, Routine, Symbol, Type, Value, Values};
 
-pub(super) fn return_type(spine: &Spine<'_>, facts: &Facts, options: &Options, id: ContextId) -> Type {
-    let context = &facts.contexts[id];
-    let is_free = context.role == Role::Clone && !spine.summary(context.function).has_tail_call;
-    if is_free { options.natural_type(facts.result(id)) } else { word_type(facts.result(id)) }
+pub(super) fn return_type(signature: &Signature, options: &Options) -> Type {
+    let is_free = signature.convention == Convention::Clone && !signature.callable.has_tail_call;
+    if is_free { options.natural_type(signature.result) } else { word_type(signature.result) }
 }
 
 /// How much of the generic convention the possible callees read.
@@ -30,15 +29,16 @@ struct Reach {
 impl<'program> Lowering<'program> {
     /// Declares the function's parameters. Gives its closure and its arguments.
     pub fn receive(&mut self, id: ContextId) -> (Option<Value>, Knowns) {
-        let context = &self.facts.contexts[id];
-        let (is_entry, is_static) = (context.role == Role::Entry, self.facts.site(context.closure).is_static);
+        let context = self.reader.signature(id);
+        let is_entry = context.convention == Convention::Entry;
+        let is_static = self.reader.static_site(context.closure).is_some();
         let parameter =
             |this: &mut Self, ty, fact: Fact| Known { value: this.add_parameter(Function::ENTRY, ty, fact), fact };
         // Nothing reads a static closure, and callers pass anything for it.
-        let own = if is_static { Fact::of(Kinds::FUNCTION) } else { self.facts.object(context.closure) };
+        let own = if is_static { Fact::of(Kinds::FUNCTION) } else { context.closure };
         let closure = (is_entry || !is_static).then(|| parameter(self, Type::Reference, own).value);
         let closure = closure.filter(|_| !is_static);
-        if self.spine.body(context.function).is_variadic() {
+        if context.callable.is_variadic {
             let words: Knowns = (0..=ENTRY_ARGUMENTS).map(|_| parameter(self, Type::Reference, Fact::ANY)).collect();
             let fact = context.parameters[0];
             let value = self.routine(Routine::Helper(Helper::Arguments), &words, fact);
@@ -54,20 +54,17 @@ impl<'program> Lowering<'program> {
 
     /// A `call`, `tail_call`, `callback` or `apply`.
     pub fn call(&mut self, activation: &Activation<'program>, pc: u32, operands: &[Known]) -> Option<Value> {
-        let opcode = activation.body.code.ops[pc as usize].opcode();
+        let opcode = activation.code.mcode.ops[pc as usize].opcode();
         let (callee, arguments) = (operands[0], &operands[1..]);
         let is_function = self.is(callee, Kinds::FUNCTION);
         self.guard(is_function, Native::CannotCall, &[callee]);
         if !callee.fact.may_be(Kinds::FUNCTION) {
             return None;
         }
-        let (exact, result) = (activation.context.callee(pc), activation.context.values[pc as usize]);
+        let (exact, result) = (activation.code.callee(pc), activation.walk.result(pc));
         self.function.calls.all += 1;
         self.function.calls.exact += u32::from(exact.is_some());
-        let cases = match exact.as_slice() {
-            [] => activation.context.cases(pc),
-            only => only,
-        };
+        let cases = activation.code.callees(pc);
         if !cases.is_empty() && matches!(opcode, Opcode::Call | Opcode::Callback) {
             return self.call_one_of(cases, cases.len() > 1, opcode, operands, result);
         }
@@ -93,11 +90,11 @@ impl<'program> Lowering<'program> {
         result: Fact,
     ) -> Option<Value> {
         let ((&id, others), callee) = (cases.split_first()?, operands[0].value);
-        let context = &self.facts.contexts[id];
-        let length = usize::from(self.spine.body(context.function).code.record.length);
+        let context = self.reader.signature(id);
+        let length = usize::from(context.callable.length);
         let count = if opcode == Opcode::Callback { operands.len().min(1 + length) } else { operands.len() };
         let call = |this: &mut Self| {
-            let returned = if this.options.optimize { this.facts.result(id) } else { result };
+            let returned = if this.options.optimize { this.reader.result(id) } else { result };
             let closure = if is_tested { this.narrow(callee) } else { callee };
             let value =
                 this.call_context(id, Some(closure), &operands[1..count], returned).filter(|_| !returned.is_none())?;
@@ -106,15 +103,23 @@ impl<'program> Lowering<'program> {
         if others.is_empty() {
             return call(self);
         }
-        let is_static = |&case: &ContextId| self.facts.site(self.facts.contexts[case].closure).is_static;
-        let is_this = if cases.iter().all(is_static) {
-            let op = Op::IsStatic(self.symbol(Symbol::StaticFunction(context.closure)));
-            self.op(op, Type::Flag, &[callee])
-        } else if is_static(&id) {
-            let function = self.static_function(context.closure);
-            self.compare(Comparison::Equal, callee, function)
-        } else {
-            self.has_shape(callee, context.closure)
+        let is_static = |&case: &ContextId| self.reader.static_site(self.reader.signature(case).closure).is_some();
+        let is_this = match self.reader.static_site(context.closure) {
+            Some(site) if others.iter().all(is_static) => {
+                let op = Op::IsStatic(self.symbol(Symbol::StaticFunction(site)));
+                self.op(op, Type::Flag, &[callee])
+            }
+            Some(site) => {
+                let function = self.static_function(site);
+                self.compare(Comparison::Equal, callee, function)
+            }
+            None => {
+                let mut sites: Sites = self.reader.members(operands[0].fact, SiteKind::Function).collect();
+                sites.retain(|&mut site| {
+                    self.reader.objects(site).callable.is_some_and(|it| it.name == context.callable.name)
+                });
+                self.has_any_shape(callee, &self.samples(&sites))
+            }
         };
         self.choose(is_this, result, |this, is_this| {
             if is_this { call(this) } else { this.call_one_of(others, is_tested, opcode, operands, result) }
@@ -134,15 +139,17 @@ impl<'program> Lowering<'program> {
         arguments: &[Known],
         result: Fact,
     ) -> Option<Value> {
-        let context = &self.facts.contexts[id];
-        let closure = closure.filter(|_| !self.facts.site(context.closure).is_static);
-        let body = self.spine.body(context.function);
+        let context = self.reader.signature(id);
+        let closure = closure.filter(|_| self.reader.static_site(context.closure).is_none());
         let null = self.literal(pit_abi::Value::NULL);
         let padded = arguments.iter().copied().chain(std::iter::repeat(null)).take(context.parameters.len());
-        let args = match context.role {
-            Role::Inlined(_) => {
-                let mut arguments: Knowns =
-                    if body.is_variadic() { Knowns::from_slice(&[self.gather(arguments)]) } else { padded.collect() };
+        let args = match context.convention {
+            Convention::Inlined => {
+                let mut arguments: Knowns = if context.callable.is_variadic {
+                    Knowns::from_slice(&[self.gather(arguments)])
+                } else {
+                    padded.collect()
+                };
                 for argument in &mut arguments {
                     argument.value = self.as_promised(argument.value, argument.fact);
                 }
@@ -150,20 +157,20 @@ impl<'program> Lowering<'program> {
                 let (frame, cursor) = (self.frame(), self.cursor);
                 let returns = self.activate(id, closure, arguments, Some(frame));
                 self.cursor = cursor;
-                return self.merge_results(returns, self.facts.result(id));
+                return self.merge_results(returns, context.result);
             }
-            Role::Entry => {
+            Convention::Entry => {
                 let reach = Reach {
                     parameters: context.parameters.len(),
-                    is_variadic: body.is_variadic(),
+                    is_variadic: context.callable.is_variadic,
                     has_optional: false,
                 };
                 self.entry_arguments(closure.unwrap_or(null.value), arguments, reach)
             }
-            Role::Clone | Role::Guarded(_) => {
+            Convention::Clone | Convention::Guarded => {
                 let mut args = Values::from_iter(closure);
                 for (argument, &fact) in padded.zip(&context.parameters) {
-                    if !self.facts.is_constant(fact) {
+                    if fact.value().is_none() && self.reader.static_site(fact).is_none() {
                         args.push(self.convert(argument, self.options.natural_type(fact)));
                     }
                 }
@@ -171,12 +178,12 @@ impl<'program> Lowering<'program> {
             }
         };
         let symbol = self.symbol(Symbol::Code(id));
-        let op = if matches!(context.role, Role::Guarded(_)) {
+        let op = if context.convention == Convention::Guarded {
             Op::Attempt { code: symbol, collects: true }
         } else {
             Op::Call { callee: Callee::Direct(symbol), collects: true }
         };
-        let ty = return_type(self.spine, self.facts, self.options, id);
+        let ty = return_type(&context, self.options);
         Some(self.emit_call(op, if ty == Type::Float { ty } else { word_type(result) }, &args, result))
     }
 
@@ -185,14 +192,15 @@ impl<'program> Lowering<'program> {
     }
 
     fn reach(&self, callee: Fact) -> Reach {
-        let Some(sites) = self.facts.sites(callee, SiteKind::Function) else {
+        let Some(sites) = self.sites(callee, SiteKind::Function) else {
             return Reach { parameters: ENTRY_ARGUMENTS, is_variadic: true, has_optional: true };
         };
-        let bodies = sites.map(|site| self.spine.body(self.facts.site(site).function()));
+        let samples = self.samples(&sites);
+        let callables = samples.iter().filter_map(|&site| self.reader.objects(site).callable);
         Reach {
-            parameters: bodies.clone().map(|body| body.code.record.parameters as usize).max().unwrap_or(0),
-            is_variadic: bodies.clone().any(|body| body.is_variadic()),
-            has_optional: bodies.clone().any(|body| body.is_builtin()),
+            parameters: callables.clone().map(|callable| callable.parameters as usize).max().unwrap_or(0),
+            is_variadic: callables.clone().any(|callable| callable.is_variadic),
+            has_optional: callables.clone().any(|callable| callable.is_builtin),
         }
     }
 
@@ -249,8 +257,8 @@ impl<'program> Lowering<'program> {
         operands: &[Known],
         usual: impl Fn(&mut Self, Known) -> Value,
     ) -> Option<Value> {
-        let (kinds, _) = activation.body.code.ops[pc as usize].opcode().detour()?;
-        let (first, result) = (operands[0], activation.context.values[pc as usize]);
+        let (kinds, _) = activation.code.mcode.ops[pc as usize].opcode().detour()?;
+        let (first, result) = (operands[0], activation.walk.result(pc));
         let is_detour = self.is(first, kinds);
         self.choose(is_detour, result, |this, is_detour| {
             if !is_detour {
@@ -259,15 +267,15 @@ impl<'program> Lowering<'program> {
             if !first.fact.is(kinds) {
                 this.mark_cold();
             }
-            let callee = activation.context.callee(pc)?;
-            let returned = if this.options.optimize { this.facts.result(callee) } else { result };
+            let callee = activation.code.callee(pc)?;
+            let returned = if this.options.optimize { this.reader.result(callee) } else { result };
             let value = this.call_context(callee, None, operands, returned)?;
             Some(value).filter(|_| !returned.is_none())
         })
     }
 
-    pub fn import(&mut self, body: ContextId, module: ModuleId, result: Fact) -> Option<Value> {
-        let (variable, region) = (self.spine.result_variable(module), Regions::variable(0));
+    pub fn import(&mut self, body: ContextId, variable: Option<u32>, result: Fact) -> Option<Value> {
+        let region = Regions::variable(0);
         let fact = result.or(Fact::NULL);
         let kept = Known { value: self.get_variable(variable, region, fact)?, fact };
         let is_first = self.is(kept, Kinds::NULL);

@@ -55,8 +55,8 @@ impl Lowering<'_> {
     }
 
     fn holds_only_texts(&self, array: Known) -> bool {
-        let sites = self.facts.sites(array.fact, SiteKind::Array);
-        sites.is_some_and(|mut sites| sites.all(|site| self.facts.contents(site).is(Kinds::TEXT)))
+        let sites = self.sites(array.fact, SiteKind::Array);
+        sites.is_some_and(|sites| sites.iter().all(|&site| self.reader.objects(site).contents.is(Kinds::TEXT)))
     }
 
     /// Adding the greatest double below one half, rather than one half, keeps that very double from rounding up.

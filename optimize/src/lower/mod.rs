@@ -6,13 +6,14 @@ mod build;
 mod calls;
 mod intrinsics;
 mod records;
+mod sites;
 
 use cranelift_entity::EntityRef;
 use pit_abi::helpers::Helper;
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Context, ContextId, Fact, Facts, Point, Scope, SiteId, SiteKind};
-use pit_spine::{Body, Origin, Spine};
+use pit_facts::{Code, ContextId, Fact, Point, Reader, SiteId, SiteKind, Walk};
+use pit_spine::Origin;
 use pit_unit_format::{Block as SourceBlock, Opcode, Operand, Source};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -59,8 +60,7 @@ struct Cursor {
 }
 
 struct Lowering<'program> {
-    spine: &'program Spine<'program>,
-    facts: &'program Facts,
+    reader: Reader<'program>,
     options: &'program Options,
     function: Function,
     symbols: FxHashMap<Symbol, SymbolRef>,
@@ -78,22 +78,21 @@ struct Lowering<'program> {
 
 /// One context being lowered: the function's own, or one that is inlined in it.
 struct Activation<'program> {
-    context: &'program Context,
-    body: Body<'program>,
-    scope: Scope<'program>,
-    /// The running closure, unless it is static.
-    closure: Option<Value>,
+    code: Code<'program>,
+    walk: Walk<'program>,
+    /// The running closure. It has no value if it is static.
+    closure: (Option<Value>, Fact),
     arguments: Knowns,
     results: Vec<Option<Value>>,
 }
 
-pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context: ContextId) -> Function {
-    let origin = Origin { function: facts.contexts[context].function, pc: 0 };
+pub(crate) fn lower(reader: Reader<'_>, options: &Options) -> Function {
+    let (context, code) = (reader.own, reader.code(reader.own).expect("a reader shows its own code"));
+    let origin = Origin { function: code.function, pc: 0 };
     let mut lowering = Lowering {
-        spine,
-        facts,
+        reader,
         options,
-        function: Function::new(context, calls::return_type(spine, facts, options, context)),
+        function: Function::new(context, calls::return_type(&reader.signature(context), options)),
         symbols: FxHashMap::default(),
         families: FxHashMap::default(),
         guesses: FxHashMap::default(),
@@ -103,7 +102,7 @@ pub(crate) fn lower(spine: &Spine<'_>, facts: &Facts, options: &Options, context
         cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
     };
     lowering.function.is_checked = options.check_facts;
-    lowering.function.insts.reserve(2 * spine.summary(origin.function).size as usize);
+    lowering.function.insts.reserve(2 * code.mcode.ops.len());
     let (closure, arguments) = lowering.receive(context);
     for Edge { from, values } in lowering.activate(context, closure, arguments, None) {
         lowering.block = from;
@@ -122,21 +121,22 @@ impl<'program> Lowering<'program> {
         arguments: Knowns,
         caller: Option<FrameId>,
     ) -> Vec<Edge> {
-        let context = &self.facts.contexts[id];
-        let body = self.spine.body(context.function);
-        let results = vec![None; body.code.ops.len()];
-        let mut activation = Activation { context, body, scope: self.facts.scope(body), closure, arguments, results };
-        let mut incoming: Vec<Vec<Edge>> = body.code.blocks.iter().map(|_| Vec::new()).collect();
+        let code = self.reader.code(id).expect("the context is the function's own, or is inlined");
+        let (mcode, closure) = (code.mcode, (closure, self.reader.signature(id).closure));
+        let mut activation =
+            Activation { code, walk: code.walk(), closure, arguments, results: vec![None; mcode.ops.len()] };
+        let mut incoming: Vec<Vec<Edge>> = mcode.blocks.iter().map(|_| Vec::new()).collect();
         let mut headers = FxHashMap::default();
         let mut returns = Vec::new();
         incoming[0].push(Edge { from: self.block, values: Knowns::new() });
-        'blocks: for (index, block) in (0..).zip(body.code.blocks) {
-            let edges = std::mem::take(&mut incoming[index as usize]);
-            if edges.is_empty() || !activation.scope.enter(&context.values, index) {
+        'blocks: while let Some(index) = activation.walk.next_block() {
+            let (block, edges) = (&mcode.blocks[index as usize], std::mem::take(&mut incoming[index as usize]));
+            if edges.is_empty() {
                 continue;
             }
-            let pcs = body.code.pcs(index);
-            let phi_facts = &context.values[pcs.start as usize..][..edges[0].values.len()];
+            let pcs = mcode.pcs(index);
+            let phi_facts: &SmallVec<[Fact; 4]> =
+                &pcs.clone().take(edges[0].values.len()).map(|pc| code.result(pc)).collect();
             let mut phis = self.merge(edges, phi_facts);
             if block.flags & SourceBlock::LOOP_HEADER != 0 {
                 // The merged block is the loop's one way in, where invariant code can go.
@@ -145,28 +145,28 @@ impl<'program> Lowering<'program> {
                 phis = self.enter(header, phi_facts);
                 headers.insert(index, header);
             }
-            let is_compact = !self.options.optimize || context.is_cold && block.loop_depth == 0;
+            let is_compact = !self.options.optimize || code.is_cold && block.loop_depth == 0;
             for pc in pcs.clone() {
-                let origin = Origin { function: body.id, pc };
+                let origin = Origin { function: code.function, pc };
                 self.cursor = Cursor { origin, context: id, caller, frame: None, is_compact };
                 if pc + 1 == pcs.end {
                     break;
                 }
-                let (fact, first_new) = (context.values[pc as usize], self.function.insts.len());
+                let (fact, first_new) = (activation.walk.result(pc), self.function.insts.len());
                 let phi = phis.get((pc - pcs.start) as usize).map(|phi| phi.value);
                 let Some(result) = phi.or_else(|| self.operation(&activation, pc)).filter(|_| !fact.is_none()) else {
                     continue 'blocks;
                 };
-                if !body.code.ops[pc as usize].opcode().is_statement() {
+                if !mcode.ops[pc as usize].opcode().is_statement() {
                     activation.results[pc as usize] = Some(self.settle(result, fact, first_new));
                 }
-                activation.scope.survive(&context.values, pc);
+                activation.walk.pass(pc);
             }
-            activation.scope.leave(index);
 
             let terminator = pcs.end - 1;
+            activation.walk.pass(terminator);
             let Some(values) = self.operands(&activation, terminator) else { continue };
-            match body.code.ops[terminator as usize].opcode() {
+            match mcode.ops[terminator as usize].opcode() {
                 Opcode::Jump => match headers.get(&block.successors[0]) {
                     Some(&header) => self.jump(header, &values),
                     None => incoming[block.successors[0] as usize].push(Edge { from: self.block, values }),
@@ -188,57 +188,56 @@ impl<'program> Lowering<'program> {
     /// Gives `None` if narrowing has left nothing of an operand, which shows that this path cannot be taken.
     fn operands(&mut self, activation: &Activation<'_>, pc: u32) -> Option<Knowns> {
         let known = |&operand: &Operand| {
-            let fact = activation.scope.fact(&activation.context.values, operand);
+            let fact = activation.walk.operand(operand);
             let value = match (self.constant(fact), operand.source()) {
                 (Some(constant), _) => constant,
                 (None, Source::Result(pc)) => activation.results[pc as usize].expect("a definition dominates its uses"),
                 (None, Source::Constant(_)) => {
-                    self.text(activation.body.text(operand).expect("other constants are exact"), Symbol::Text)
+                    self.text(activation.code.text(operand).expect("other constants are exact"), Symbol::Text)
                 }
             };
             (!fact.is_none()).then_some(Known { value, fact })
         };
-        activation.body.code.operands(pc).iter().map(known).collect()
+        activation.code.mcode.operands(pc).iter().map(known).collect()
     }
 
     /// Gives `None` if the operation does not finish.
     fn operation(&mut self, activation: &Activation<'program>, pc: u32) -> Option<Value> {
         use Opcode::*;
-        let Activation { body, context, .. } = *activation;
-        let op = body.code.ops[pc as usize];
-        let (opcode, result) = (op.opcode(), context.values[pc as usize]);
+        let Activation { code, closure: (closure, closures), .. } = *activation;
+        let op = code.mcode.ops[pc as usize];
+        let (opcode, result) = (op.opcode(), activation.walk.result(pc));
         let operands = self.operands(activation, pc)?;
-        let key = || body.text(body.code.operands(pc)[1]);
+        let key = || code.text(code.mcode.operands(pc)[1]);
         Some(match opcode {
             Jump | Branch | Return | TailCall | Disrupt | Phi => unreachable!("the walk handles control flow"),
             Parameter => activation.arguments[op.immediate as usize].value,
             Capture => {
-                let slot = self.facts.layout(context.closure).word(op.immediate);
-                let closure = Known { value: activation.closure?, fact: self.facts.object(context.closure) };
-                self.load(closure, slot, Regions::NONE, result)
+                let slot = self.layout(self.sample(closures, SiteKind::Function)).word(op.immediate);
+                self.load(Known { value: closure?, fact: closures }, slot, Regions::NONE, result)
             }
-            Current => activation.closure.unwrap_or_else(|| self.static_function(context.closure)),
-            Builtin | Program => self.static_function(context.site(pc)),
-            Import => self.import(context.callee(pc)?, body.import(op.immediate), result)?,
+            Current => closure.or_else(|| self.constant(closures)).expect("a closure with no value is static"),
+            Builtin | Program => self.static_function(code.site(pc)),
+            Import => self.import(code.callee(pc)?, code.variable(pc), result)?,
             Regex => self.native(pit_abi::Native::Regex, &operands, result),
-            GetVariable => self.get_variable(body.variable(op.immediate), Regions::variable(op.immediate), result)?,
-            SetVariable => self.set_variable(body.variable(op.immediate), Regions::variable(op.immediate), operands[0]),
+            GetVariable => self.get_variable(code.variable(pc), Regions::variable(op.immediate), result)?,
+            SetVariable => self.set_variable(code.variable(pc), Regions::variable(op.immediate), operands[0]),
 
-            NewCell => self.new_object(context.site(pc), &[], Tag::Internal),
+            NewCell => self.new_object(code.site(pc), &[], Tag::Internal),
             GetCell | SetCell => {
-                let site = self.facts.only_site(operands[0].fact, SiteKind::Cell).expect("cells never merge");
-                let (slot, region) =
-                    (self.facts.layout(site).word(0), Regions::variable(self.facts.site(site).origin.pc));
+                let site = self.sample(operands[0].fact, SiteKind::Cell);
+                let variable = self.reader.objects(site).variable.expect("it is a cell");
+                let (slot, region) = (self.layout(site).word(0), Regions::variable(variable));
                 match operands.get(1) {
                     Some(&value) => self.store(operands[0].value, slot, region, value),
                     None => self.load(operands[0], slot, region, result),
                 }
             }
-            Closure if self.facts.site(context.site(pc)).is_static => self.static_function(context.site(pc)),
-            Closure => self.new_object(context.site(pc), &operands, Tag::Function),
+            Closure if self.is_static(code.site(pc)) => self.static_function(code.site(pc)),
+            Closure => self.new_object(code.site(pc), &operands, Tag::Function),
             NewRecord | Inherit => self.new_record(activation, pc, &operands),
-            NewArray => self.new_array(self.facts.site(context.site(pc)).elements, &operands),
-            Reserve => self.reserve(self.facts.site(context.site(pc)).elements, operands[0]),
+            NewArray => self.new_array(self.reader.objects(code.site(pc)).elements, &operands),
+            Reserve => self.reserve(self.reader.objects(code.site(pc)).elements, operands[0]),
 
             Min | Max => self.extreme(opcode, operands[0], operands[1], result),
             Add | Subtract | Multiply | Divide | FloorDivide | Modulo | Power => {
@@ -280,7 +279,7 @@ impl<'program> Lowering<'program> {
             Pop => self.pop(operands[0], result),
 
             Call | Callback | Apply => self.call(activation, pc, &operands)?,
-            Attempt => self.call_context(context.callee(pc)?, activation.closure, &operands, result)?,
+            Attempt => self.call_context(code.callee(pc)?, closure, &operands, result)?,
             Native => self.intrinsic(pit_abi::Native::ALL[op.immediate as usize], &operands, result),
         })
     }
@@ -304,8 +303,8 @@ impl<'program> Lowering<'program> {
 
     fn expect(&mut self, value: Value, fact: Fact) {
         let known_shapes = |kind: SiteKind| {
-            let sites = self.facts.sites(fact, kind).filter(|_| fact.may_be(kind.kinds()))?;
-            Some((kind.kinds(), sites.map(|site| self.shape(site)).collect()))
+            let sites = self.sites(fact, kind).filter(|_| fact.may_be(kind.kinds()))?;
+            Some((kind.kinds(), self.samples(&sites).into_iter().map(|site| self.shape(site)).collect()))
         };
         let shapes = [SiteKind::Record, SiteKind::Function].into_iter().filter_map(known_shapes).collect();
         let expectation = Expectation {
@@ -331,7 +330,7 @@ impl<'program> Lowering<'program> {
 
 /// Whether the operation's index was at some time valid in its container.
 fn was_in_range(activation: &Activation<'_>, pc: u32) -> bool {
-    let operands = activation.body.code.operands(pc);
-    activation.body.code.ops[pc as usize].opcode() == Opcode::Element
-        || activation.scope.is_index_of(&activation.context.values, operands[1], operands[0])
+    let operands = activation.code.mcode.operands(pc);
+    activation.code.mcode.ops[pc as usize].opcode() == Opcode::Element
+        || activation.walk.is_index_of(operands[1], operands[0])
 }

@@ -2,12 +2,13 @@
 
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, SiteId, SiteKind, Slot};
+use pit_facts::{Fact, SiteId, SiteKind, Slot, Traits};
 use pit_spine::TextId;
 use pit_unit_format::Opcode;
 use smallvec::SmallVec;
 
 use super::build::word_type;
+use super::sites::Sites;
 use super::{Activation, Known, Knowns, Lowering};
 use crate::ir::{Comparison, Family, Inst, Op, Regions, Routine, Symbol, SymbolRef, Type, Value};
 
@@ -35,44 +36,50 @@ enum FieldLocation {
 /// The sites that agree on where a key is.
 struct Group {
     location: FieldLocation,
-    sites: SmallVec<[SiteId; 4]>,
-    /// One site for each of their shapes.
-    shapes: SmallVec<[SiteId; 4]>,
+    /// A pool is in each group that one of its sites is.
+    sites: Sites,
+    /// A single site for each of their shapes.
+    shapes: Sites,
 }
 
 impl Lowering<'_> {
     pub fn shape(&mut self, site: SiteId) -> SymbolRef {
-        match self.facts.site(site).kind {
-            SiteKind::Function => self.symbol(Symbol::FunctionShape(site)),
-            _ => self.symbol(Symbol::Shape(self.facts.site(site).layout)),
+        let objects = self.reader.objects(site);
+        match objects.kind {
+            SiteKind::Function => self.symbol(Symbol::FunctionShape(objects.samples[0])),
+            _ => self.symbol(Symbol::Shape(objects.layout)),
         }
     }
 
-    pub fn has_shape(&mut self, object: Value, site: SiteId) -> Value {
-        let op = Op::HasShape(self.shape(site));
-        self.op(op, Type::Flag, &[object])
+    /// Whether an object has the shape of any of these single sites.
+    pub fn has_any_shape(&mut self, object: Value, sites: &[SiteId]) -> Value {
+        sites.iter().fold(self.function.flag(false), |any, &site| {
+            let op = Op::HasShape(self.shape(site));
+            let has_shape = self.op(op, Type::Flag, &[object]);
+            self.either(any, has_shape)
+        })
     }
 
     /// An object whose words are these values, and then null.
     pub fn new_object(&mut self, site: SiteId, values: &[Known], tag: Tag) -> Value {
-        let (layout, null) = (self.facts.layout(site), self.literal(pit_abi::Value::NULL));
+        let (layout, null) = (self.layout(site), self.literal(pit_abi::Value::NULL));
         let word = |index: u32| self.for_slot(values.get(index as usize).copied().unwrap_or(null), layout.word(index));
         let words: SmallVec<[Value; 8]> = (0..layout.words).map(word).collect();
         let op = Op::New { shape: self.shape(site), tag, compact: self.cursor.is_compact };
-        let kinds = self.facts.site(site).kind.kinds();
+        let kinds = self.reader.objects(site).kind.kinds();
         self.emit(Inst { kinds, ..Inst::new(op, Type::Reference, &words) })
     }
 
     pub fn new_record(&mut self, activation: &Activation<'_>, pc: u32, operands: &[Known]) -> Value {
-        let site = activation.context.site(pc);
-        let layout = self.facts.layout(site);
+        let site = activation.code.site(pc);
+        let layout = self.layout(site);
         let mut words = Knowns::from_elem(self.literal(pit_abi::Value::NULL), layout.words as usize);
-        if activation.body.code.ops[pc as usize].opcode() == Opcode::Inherit {
+        if activation.code.mcode.ops[pc as usize].opcode() == Opcode::Inherit {
             words[layout.words as usize - 1] = operands[0];
         }
-        for (pair, source) in operands.chunks_exact(2).zip(activation.body.code.operands(pc).chunks_exact(2)) {
-            let key = activation.body.text(source[0]).expect("a literal's keys are texts");
-            if !self.facts.is_unused_export(site, key) {
+        for (pair, source) in operands.chunks_exact(2).zip(activation.code.mcode.operands(pc).chunks_exact(2)) {
+            let key = activation.code.text(source[0]).expect("a literal's keys are texts");
+            if !self.reader.objects(site).fields.is_unused(key) {
                 words[layout.slot(key).expect("a literal's keys have slots").index as usize] = pair[1];
             }
         }
@@ -80,7 +87,8 @@ impl Lowering<'_> {
     }
 
     pub fn is_unused_export(&self, record: Known, key: TextId) -> bool {
-        self.facts.only_site(record.fact, SiteKind::Record).is_some_and(|site| self.facts.is_unused_export(site, key))
+        let sites = self.sites(record.fact, SiteKind::Record);
+        matches!(sites.as_deref(), Some(&[site]) if self.reader.objects(site).fields.is_unused(key))
     }
 
     fn for_slot(&mut self, value: Known, slot: Slot) -> Value {
@@ -113,15 +121,19 @@ impl Lowering<'_> {
     /// The sites by where they keep a key, the largest group last; or `None` if telling them apart is not worth it.
     fn groups(&self, sites: &[SiteId], find: impl Fn(SiteId) -> FieldLocation) -> Option<SmallVec<[Group; 2]>> {
         let mut groups = SmallVec::<[Group; 2]>::new();
-        for &site in sites {
-            let location = find(site);
+        let layout = |site| self.reader.objects(site).layout;
+        for (site, &sample) in
+            sites.iter().flat_map(|&site| std::iter::repeat(site).zip(self.reader.objects(site).samples))
+        {
+            let location = find(sample);
             let index = groups.iter().position(|group| group.location == location).unwrap_or_else(|| {
-                groups.push(Group { location, sites: SmallVec::new(), shapes: SmallVec::new() });
+                groups.push(Group { location, sites: Sites::new(), shapes: Sites::new() });
                 groups.len() - 1
             });
-            groups[index].sites.push(site);
-            if groups[index].shapes.iter().all(|&other| self.facts.site(other).layout != self.facts.site(site).layout) {
-                groups[index].shapes.push(site);
+            let Group { sites, shapes, .. } = &mut groups[index];
+            sites.extend((sites.last() != Some(&site)).then_some(site));
+            if shapes.iter().all(|&other| layout(other) != layout(sample)) {
+                shapes.push(sample);
             }
         }
         // The last group is what remains, so it needs no test.
@@ -132,11 +144,6 @@ impl Lowering<'_> {
             groups.sort_by_key(|group| group.shapes.len());
         }
         (tests(&groups) <= if self.cursor.is_compact { 0 } else { SHAPE_TEST_LIMIT }).then_some(groups)
-    }
-
-    /// Where a value may have been made if it is a record, or `None` if that could be anywhere.
-    fn record_sites(&self, fact: Fact) -> Option<SmallVec<[SiteId; 4]>> {
-        self.facts.sites(fact, SiteKind::Record).map(Iterator::collect)
     }
 
     /// Runs `access` for the group that the record belongs to.
@@ -151,10 +158,7 @@ impl Lowering<'_> {
         if rest.is_empty() {
             return access(self, group);
         }
-        let is_member = group.shapes.iter().fold(self.function.flag(false), |any, &site| {
-            let has_shape = self.has_shape(record, site);
-            self.either(any, has_shape)
-        });
+        let is_member = self.has_any_shape(record, &group.shapes);
         let arm = |this: &mut Self, is_member| {
             Some(if is_member { access(this, group) } else { this.dispatch(record, rest, result, access) })
         };
@@ -163,7 +167,7 @@ impl Lowering<'_> {
 
     /// Where a site's records keep a key. Sites that share a shape must agree, so only the layout decides.
     fn location(&self, site: SiteId, key: TextId, table_may_hold: bool, may_inherit: bool) -> FieldLocation {
-        let layout = self.facts.layout(site);
+        let layout = self.layout(site);
         let prototype = (layout.inherits && may_inherit).then(|| layout.word(layout.words - 1));
         match (layout.slot(key), prototype) {
             (Some(slot), None) => FieldLocation::Slot(slot),
@@ -178,7 +182,7 @@ impl Lowering<'_> {
     }
 
     pub fn get_field(&mut self, container: Known, key: Known, id: TextId, result: Fact) -> Value {
-        let sites = self.record_sites(container.fact);
+        let sites = self.sites(container.fact, SiteKind::Record);
         let Some(sites) = sites.filter(|_| !result.is_none()) else {
             return self.look_up(container, Field { key, id, result });
         };
@@ -199,20 +203,20 @@ impl Lowering<'_> {
         if sites.is_empty() {
             return null;
         }
-        let table_may_hold = sites
-            .iter()
-            .any(|&site| self.facts.layout(site).slot(id).is_none() && !self.facts.own_field(site, id).is(Kinds::NULL));
-        let may_inherit = self.facts.may_inherit(sites, id);
+        let table_may_hold = sites.iter().any(|&site| {
+            self.layouts(site).any(|layout| layout.slot(id).is_none()) && !self.own_field(site, id).is(Kinds::NULL)
+        });
+        let may_inherit = self.may_inherit(sites, id);
         let groups = self.groups(sites, |site| self.location(site, id, table_may_hold, may_inherit));
         let Some(groups) = groups.filter(|_| depth <= PROTOTYPE_LIMIT) else {
             return self.look_up(container, field);
         };
-        let regions = Regions::field(self.spine.text(id));
+        let regions = Regions::field(self.reader.text(id));
         if let [Group { location: FieldLocation::Slot(slot), .. }] = groups[..] {
             // What a prototype holds is only part of the result, and is known to be there only once it is reached.
             let record = if depth > 0 { self.narrow(container.value) } else { container.value };
             let load = Self::load_inst(record, slot, regions, result, !container.fact.is(Kinds::RECORD));
-            let is_total = sites.iter().all(|&site| !self.facts.own_field(site, id).may_be(Kinds::NULL));
+            let is_total = sites.iter().all(|&site| !self.own_field(site, id).may_be(Kinds::NULL));
             let subject = if depth > 0 { Family::UNCLAIMED } else { self.family(container.fact.only(Kinds::RECORD)) };
             let value = self.emit(Inst { is_total, subject, ..load });
             return self.as_promised(value, result);
@@ -257,7 +261,7 @@ impl Lowering<'_> {
             return self.native(Native::Field, &[container, key], result);
         }
         self.require_readable(container, key);
-        let (name, args) = (self.spine.text(id), [self.word(container), self.text(id, Symbol::Key)]);
+        let (name, args) = (self.reader.text(id), [self.word(container), self.text(id, Symbol::Key)]);
         let inst = Inst::new(Op::Lookup(pit_abi::text::hash(name)), word_type(result), &args);
         let subject = self.family(container.fact);
         self.emit(Inst { regions: Regions::field(name), kinds: result.kinds, subject, ..inst })
@@ -271,11 +275,11 @@ impl Lowering<'_> {
         result: Fact,
         full: impl Fn(&mut Self) -> Value,
     ) -> Value {
-        let is_closed = |sites: SmallVec<[SiteId; 4]>| {
-            sites.iter().all(|&site| !self.facts.layout(site).is_open && !self.facts.layout(site).inherits)
+        let is_closed = |sites: Sites| {
+            sites.iter().flat_map(|&site| self.layouts(site)).all(|layout| !layout.is_open && !layout.inherits)
         };
-        let is_table =
-            container.fact.kinds == Kinds::RECORD && self.record_sites(container.fact).is_some_and(is_closed);
+        let is_table = container.fact.kinds == Kinds::RECORD
+            && self.sites(container.fact, SiteKind::Record).is_some_and(is_closed);
         if !is_table || self.cursor.is_compact || result.is(Kinds::NULL) {
             return full(self);
         }
@@ -295,11 +299,11 @@ impl Lowering<'_> {
 
     fn read_inherited(&mut self, record: Value, word: Slot, group: &Group, field: Field, depth: u32) -> Value {
         let mut kinds = Kinds::NONE;
-        let mut parents = Some(SmallVec::<[SiteId; 4]>::new());
-        for fact in group.sites.iter().map(|&site| self.facts.prototype(site)) {
+        let mut parents = Some(Sites::new());
+        for fact in group.sites.iter().map(|&site| self.reader.objects(site).prototype) {
             kinds |= fact.kinds;
-            parents = parents.zip(self.facts.sites(fact, SiteKind::Record)).map(|(mut all, sites)| {
-                all.extend(sites);
+            parents = parents.zip(self.sites(fact, SiteKind::Record)).map(|(mut all, sites)| {
+                sites.into_iter().for_each(|site| all.extend((!all.contains(&site)).then_some(site)));
                 all
             });
         }
@@ -313,30 +317,28 @@ impl Lowering<'_> {
 
     /// The native `copy_fields`, slot by slot, if the layouts allow it.
     pub fn copy_fields(&mut self, target: Known, source: Known) -> Option<Value> {
-        let facts = self.facts;
-        let layout = facts.layout(facts.only_site(target.fact, SiteKind::Record)?);
-        let sites = self.record_sites(source.fact)?;
-        let keys_of = |site| {
-            facts.layout(site).keys.iter().copied().filter(move |&key| !facts.own_field(site, key).is(Kinds::NULL))
+        let [only] = self.samples(&self.sites(target.fact, SiteKind::Record)?)[..] else { return None };
+        let (layout, sites) = (self.layout(only), self.sites(source.fact, SiteKind::Record)?);
+        let fits = |site, key| layout.slot(key).is_some() || self.own_field(site, key).is(Kinds::NULL);
+        let is_plain = |&site: &SiteId| {
+            self.layouts(site).all(|from| !from.is_open && from.keys.iter().all(|&key| fits(site, key)))
         };
-        let is_plain =
-            |&site: &SiteId| !facts.layout(site).is_open && keys_of(site).all(|key| layout.slot(key).is_some());
         if !source.fact.is(Kinds::RECORD) || !sites.iter().all(is_plain) {
             return None;
         }
         // Any value that tells the layouts apart will do to group them by.
         let groups = self.groups(&sites, |site| {
-            FieldLocation::Slot(Slot { index: facts.site(site).layout.as_u32(), is_raw: false })
+            FieldLocation::Slot(Slot { index: self.reader.objects(site).layout.as_u32(), is_raw: false })
         })?;
-        if groups.iter().map(|group| facts.layout(group.sites[0]).keys.len()).sum::<usize>() > COPY_LIMIT {
+        if groups.iter().map(|group| self.layout(group.shapes[0]).keys.len()).sum::<usize>() > COPY_LIMIT {
             return None;
         }
         Some(self.dispatch(source.value, &groups, target.fact, &mut |this, group| {
-            let from = facts.layout(group.sites[0]);
+            let from = this.layout(group.shapes[0]);
             for &key in &from.keys {
-                let fact = group.sites.iter().fold(Fact::NONE, |all, &site| all.or(facts.own_field(site, key)));
+                let fact = group.sites.iter().fold(Fact::NONE, |all, &site| all.or(this.own_field(site, key)));
                 let (Some(from), Some(to)) = (from.slot(key), layout.slot(key)) else { continue };
-                let regions = Regions::field(this.spine.text(key));
+                let regions = Regions::field(this.reader.text(key));
                 let value = Known { value: this.load_tested(source.value, from, regions, fact), fact };
                 let (is_absent, mut stored) = (this.is(value, Kinds::NULL), this.for_slot(value, to));
                 if fact.may_be(Kinds::NULL) {
@@ -353,19 +355,19 @@ impl Lowering<'_> {
     pub fn set_field(&mut self, native: Native, id: TextId, operands: &[Known]) -> Value {
         let container = operands[0];
         let value = operands.get(2).copied().unwrap_or_else(|| self.literal(pit_abi::Value::NULL));
-        let regions = Regions::field(self.spine.text(id));
+        let regions = Regions::field(self.reader.text(id));
         let generic = |this: &mut Self| {
             let inst = this.routine_inst(Routine::Native(native), operands, Fact::NULL);
             this.emit(Inst { regions, ..inst })
         };
-        let sites = self.record_sites(container.fact);
-        let find = |site| self.facts.layout(site).slot(id).map_or(FieldLocation::Unknown, FieldLocation::Slot);
+        let sites = self.sites(container.fact, SiteKind::Record);
+        let find = |site| self.layout(site).slot(id).map_or(FieldLocation::Unknown, FieldLocation::Slot);
         let Some((groups, sites)) = sites.and_then(|sites| Some((self.groups(&sites, find)?, sites))) else {
             return generic(self);
         };
         let is_record = self.is(container, Kinds::RECORD);
         self.guard(is_record, native, operands);
-        let is_mutable = self.is_mutable(container.value, sites.iter().copied());
+        let is_mutable = self.is_mutable(container.value, &sites);
         self.guard(is_mutable, native, operands);
         self.dispatch(container.value, &groups, Fact::NULL, &mut |this, group| {
             match group.location {
@@ -377,12 +379,8 @@ impl Lowering<'_> {
     }
 
     /// Whether an object from one of these sites is not stone.
-    pub fn is_mutable(&mut self, object: Value, mut sites: impl Iterator<Item = SiteId>) -> Value {
-        if sites.any(|site| self.facts.site(site).may_be_stone) {
-            self.is_not_stone(object)
-        } else {
-            self.function.flag(true)
-        }
+    pub fn is_mutable(&mut self, object: Value, sites: &[SiteId]) -> Value {
+        if self.any_has(sites, Traits::STONE) { self.is_not_stone(object) } else { self.function.flag(true) }
     }
 
     pub fn is_not_stone(&mut self, object: Value) -> Value {

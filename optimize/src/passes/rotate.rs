@@ -55,6 +55,7 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Block> {
             if inst.ty == Type::View {
                 view_homes.insert(value, id);
             }
+            is_unsuitable[id] |= !Function::may_copy(inst);
             // Two views cannot merge.
             let home = inst.args.first().and_then(|view| view_homes.get(view)).filter(|&&home| home != id);
             home.into_iter().for_each(|&home| is_unsuitable[home] = true);

@@ -67,6 +67,14 @@ impl Verifier<'_> {
         ensure(has_count && result.admits(inst.ty), || format!("{value} has the wrong signature"))?;
         let needs = fixed.into_iter().chain(rest.into_iter().cycle());
         inst.args.iter().zip(needs).try_for_each(|(&arg, need)| self.operand(arg, need, block))?;
+        let fork = match inst.op {
+            Op::Resumed(_) => Some(0),
+            Op::Assume => Some(1),
+            Op::AssumeFinite { .. } => Some(2),
+            _ => None,
+        };
+        let is_fork = |index: usize| self.function.insts[inst.args[index]].op == Op::Fork;
+        ensure(fork.is_none_or(is_fork), || format!("{value} names no fork"))?;
         match inst.proof.expand() {
             Some(proof) => self.operand(proof, Need::Exactly(Type::Proof), block)?,
             None => ensure(!self.has_proofs || !behavior.needs_proof(), || format!("{value} needs a proof"))?,

@@ -121,3 +121,8 @@ fn only_what_the_table_allows_may_swap() {
     after.blocks[Block::new(0)].insts[1..4].rotate_right(1);
     assert!(keeps_order(&before, &after).is_err_and(|fault| fault.contains("`store.1") && fault.contains("guard")));
 }
+
+#[test]
+fn an_assumption_names_a_fork() {
+    refused("names no fork", &[("branch v9,", "v20: proof = assume v9, v9\nbranch v9,")]);
+}

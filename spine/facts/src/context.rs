@@ -1,17 +1,14 @@
-//! One way in which a function runs.
+//! The ways in which functions run, and the columns that hold what is known of each.
 
-use cranelift_entity::{EntityRef, entity_impl};
-use pit_spine::{FunctionId, Origin};
-use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use pit_spine::{Body, FunctionId};
 use smallvec::SmallVec;
 
 use crate::fact::Fact;
-use crate::heap::PlaceId;
-use crate::sites::SiteId;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ContextId(u32);
-entity_impl!(ContextId, "context");
+use crate::ids::{ContextId, FactId, SiteId};
+use crate::table::FactTable;
 
 /// Who calls a context, which decides how it is compiled.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -26,59 +23,152 @@ pub enum Role {
     Guarded(ContextId),
 }
 
+/// One way in which a function runs.
+#[derive(Clone, Copy)]
 pub struct Context {
     pub function: FunctionId,
-    /// The closures that it runs as.
-    pub closure: SiteId,
     pub role: Role,
-    pub parameters: SmallVec<[Fact; 4]>,
-    /// What each operation gives, by pc. Only the operations that a walk with a [`Scope`](crate::Scope) reaches count.
-    pub values: Vec<Fact>,
-    pub(crate) result: PlaceId,
-    /// For each operation, the context that it calls or the site that it allocates at.
-    pub(crate) links: Vec<u32>,
-    /// For each call that tests for its few targets, their contexts.
-    pub(crate) cases: FxHashMap<u32, SmallVec<[ContextId; 4]>>,
-    /// The context whose machine code holds this one's.
-    pub(crate) host: ContextId,
-    /// If it is inlined, the pc of the call.
-    pub(crate) call: u32,
-    /// How many operations are inlined in a host.
-    pub(crate) inlined_size: u32,
-    /// How many inlined calls lie between it and its host.
-    pub(crate) inline_depth: u32,
-    /// How many loops of its host are around it.
-    pub(crate) loop_depth: u32,
-    /// For an inlined built-in function, the program's own call that led to it.
-    pub(crate) outside_caller: Option<Origin>,
-    /// A hash of the calls that lead to it from its host.
-    pub(crate) salt: u32,
     /// Whether its code outside loops is not worth its size: it runs once in an actor, or is part of a huge function.
     pub is_cold: bool,
-    pub(crate) walks: u32,
-    pub(crate) is_running: bool,
-    pub(crate) is_stale: bool,
+    /// If it is inlined, the pc of the call.
+    pub(crate) call: u32,
+    pub(crate) rows: Rows,
 }
 
-pub(crate) const NO_LINK: u32 = u32::MAX;
+/// Where a context's rows are. Its facts are those of its closure, its result, its parameters and its operations.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    facts: u32,
+    parameters: u32,
+    links: u32,
+}
 
-impl Context {
-    /// The one context that the operation calls, if it is exact.
-    pub fn callee(&self, pc: u32) -> Option<ContextId> {
-        linked(self.links[pc as usize])
+impl Rows {
+    pub fn closure(self) -> usize {
+        self.facts as usize
     }
 
-    /// The contexts that the operation chooses among by testing its callee, if it does.
-    pub fn cases(&self, pc: u32) -> &[ContextId] {
-        self.cases.get(&pc).map_or(&[], |cases| cases)
+    pub fn result(self) -> usize {
+        self.closure() + 1
     }
 
-    /// The site of what the operation makes.
-    pub fn site(&self, pc: u32) -> SiteId {
-        linked(self.links[pc as usize]).expect("the analysis gives a site to each allocation that it reaches")
+    pub fn parameters(self) -> Range<usize> {
+        self.closure() + 2..self.operation(0)
+    }
+
+    pub fn operation(self, pc: u32) -> usize {
+        self.closure() + 2 + (self.parameters + pc) as usize
     }
 }
 
-pub(crate) fn linked<Id: EntityRef>(link: u32) -> Option<Id> {
-    (link != NO_LINK).then(|| Id::new(link as usize))
+/// What an operation is tied to.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Link<'columns> {
+    None,
+    /// The site of what it makes.
+    Site(SiteId),
+    /// The contexts that it calls. With several, it tests its callee to choose.
+    Callees(&'columns [ContextId]),
+}
+
+/// A link is a tag above an index. All are stored as contexts, so that a lone callee can be lent as a slice.
+const TAG_SHIFT: u32 = 30;
+const CALLEE: u32 = 0;
+const CASES: u32 = 1;
+const SITE: u32 = 2;
+const UNLINKED: u32 = 3;
+
+fn pack(tag: u32, index: usize) -> ContextId {
+    assert!(index < 1 << TAG_SHIFT, "no link has the memory for so many");
+    ContextId::from_u32(tag << TAG_SHIFT | index as u32)
+}
+
+fn unpack(link: ContextId) -> (u32, usize) {
+    (link.as_u32() >> TAG_SHIFT, link.index() & ((1 << TAG_SHIFT) - 1))
+}
+
+/// The rows of every context.
+pub(crate) struct Columns {
+    pub table: FactTable,
+    facts: Vec<FactId>,
+    links: Vec<ContextId>,
+    cases: Vec<SmallVec<[ContextId; 4]>>,
+}
+
+impl Columns {
+    /// With room for a program of this many operations, inlined as much as most are.
+    pub fn with_capacity(operations: usize) -> Self {
+        let (facts, links) = (Vec::with_capacity(12 * operations), Vec::with_capacity(4 * operations));
+        Self { table: FactTable::new(), facts, links, cases: Vec::new() }
+    }
+
+    pub fn add_rows(&mut self, body: Body<'_>) -> Rows {
+        let parameters = body.code.record.parameters;
+        let start = |length: usize| u32::try_from(length).expect("no link has the memory for so many");
+        let rows = Rows { facts: start(self.facts.len()), parameters, links: start(self.links.len()) };
+        self.facts.resize(rows.operation(body.code.ops.len() as u32), FactId::NONE);
+        self.links.resize(self.links.len() + body.link_count() as usize, pack(UNLINKED, 0));
+        rows
+    }
+
+    #[inline]
+    pub fn fact(&self, row: usize) -> Fact {
+        self.table[self.facts[row]]
+    }
+
+    pub fn facts(&self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Fact> + Clone {
+        self.facts[rows].iter().map(|&id| self.table[id])
+    }
+
+    #[inline]
+    pub fn set_fact(&mut self, row: usize, fact: Fact) {
+        if self.fact(row) != fact {
+            self.facts[row] = self.table.intern(fact);
+        }
+    }
+
+    #[inline]
+    pub fn link(&self, rows: Rows, body: Body<'_>, pc: u32) -> Link<'_> {
+        let Some(slot) = body.link_slot(pc) else { return Link::None };
+        let link = &self.links[(rows.links + slot) as usize];
+        match unpack(*link) {
+            (CALLEE, _) => Link::Callees(std::slice::from_ref(link)),
+            (CASES, index) => Link::Callees(&self.cases[index]),
+            (SITE, index) => Link::Site(SiteId::new(index)),
+            _ => Link::None,
+        }
+    }
+
+    pub fn set_link(&mut self, rows: Rows, body: Body<'_>, pc: u32, link: Link<'_>) {
+        if self.link(rows, body, pc) == link {
+            return;
+        }
+        let slot = body.link_slot(pc).expect("the spine has a slot for each operation that is linked");
+        self.links[(rows.links + slot) as usize] = match link {
+            Link::None | Link::Callees([]) => pack(UNLINKED, 0),
+            Link::Site(site) => pack(SITE, site.index()),
+            Link::Callees([callee]) => pack(CALLEE, callee.index()),
+            Link::Callees(cases) => {
+                self.cases.push(cases.into());
+                pack(CASES, self.cases.len() - 1)
+            }
+        };
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.table.bytes()
+            + size_of_val(self.facts.as_slice())
+            + size_of_val(self.links.as_slice())
+            + size_of_val(self.cases.as_slice())
+    }
+}
+
+impl<'columns> Link<'columns> {
+    pub fn site(self) -> Option<SiteId> {
+        if let Self::Site(site) = self { Some(site) } else { None }
+    }
+
+    pub fn callees(self) -> &'columns [ContextId] {
+        if let Self::Callees(callees) = self { callees } else { &[] }
+    }
 }

@@ -6,7 +6,7 @@ use pit_abi::value::INTEGER_LIMIT;
 use pit_abi::{Kinds, Value};
 use pit_unit_format::Constant;
 
-use crate::sites::SiteSet;
+use crate::ids::SiteSet;
 
 /// What is known of how a number is held. Each form includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -113,14 +113,22 @@ impl Fact {
         (u32::from(kinds.0) << 16 | u32::from(unknown) << 8 | form as u32, low.to_bits(), high.to_bits())
     }
 
+    /// The same values, as if its objects came from anywhere.
+    pub fn untracked(self) -> Self {
+        Self { unknown: Self::of(self.kinds).unknown, sites: SiteSet::EMPTY, ..self }
+    }
+
+    #[inline]
     pub fn is_none(self) -> bool {
         self.kinds.is_empty()
     }
 
+    #[inline]
     pub fn may_be(self, kinds: Kinds) -> bool {
         self.kinds.meets(kinds)
     }
 
+    #[inline]
     pub fn is(self, kinds: Kinds) -> bool {
         self.kinds.within(kinds)
     }
@@ -202,7 +210,8 @@ impl Fact {
         self.only(Kinds::NULL | Kinds::FALSE | Kinds::NUMBER | Kinds::TEXT).bounded(0.0, 0.0)
     }
 
-    /// The union with a fact that has no sites. [`Heap::join`](crate::heap::Heap::join) takes any two.
+    /// The union with a fact that has no sites. Only the analysis can join any two.
+    #[inline]
     pub fn or(self, other: Self) -> Self {
         debug_assert!(other.sites == SiteSet::EMPTY);
         self.joined(other, self.sites)
@@ -212,11 +221,12 @@ impl Fact {
         self.or(Self::of(kinds))
     }
 
+    #[inline]
     pub(crate) fn joined(self, other: Self, sites: SiteSet) -> Self {
         let (kinds, form) = (self.kinds | other.kinds, self.form.max(other.form));
         Self {
             kinds,
-            unknown: if sites == SiteSet::SATURATED { Self::of(kinds).unknown } else { self.unknown | other.unknown },
+            unknown: self.unknown | other.unknown,
             form: if form == NumberForm::Fraction && !kinds.within(Kinds::NUMBER | Kinds::NULL) {
                 NumberForm::Mixed
             } else {

@@ -1,17 +1,10 @@
 //! Why the analysis gave up on something, for reports. Nothing here shapes an image.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use pit_spine::FunctionId;
 use rustc_hash::FxHashMap;
 
-use crate::{ContextId, Facts, SiteId};
-
-/// An operation, as one context runs it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-pub struct Point {
-    pub context: ContextId,
-    pub pc: u32,
-}
+use crate::ids::{ContextId, Point, SiteId};
 
 /// Why an exact call was not inlined.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -27,22 +20,11 @@ pub enum Refusal {
     Recursive,
 }
 
-impl Refusal {
-    pub(crate) fn of(size: u32, limit: u32, fits: bool, has_tail_call: bool) -> Self {
-        match () {
-            () if size > limit => Self::TooLarge { size, limit },
-            () if !fits => Self::CallerIsFull,
-            () if has_tail_call => Self::HasTailCall,
-            () => Self::Recursive,
-        }
-    }
-}
-
 pub(crate) struct Reasons {
     /// The operation that is to blame for whatever escapes now.
     pub blame: Point,
-    escapes: FxHashMap<SiteId, Point>,
-    refusals: SecondaryMap<ContextId, Vec<(FunctionId, Refusal)>>,
+    pub escapes: FxHashMap<SiteId, Point>,
+    pub refusals: FxHashMap<(ContextId, FunctionId), Refusal>,
 }
 
 impl Reasons {
@@ -60,26 +42,8 @@ impl Reasons {
         self.blame = self.escapes.get(&site).copied().unwrap_or(self.blame);
     }
 
-    pub fn refuse(&mut self, caller: ContextId, callee: FunctionId, refusal: Refusal) {
-        self.refusals[caller].push((callee, refusal));
-    }
-}
-
-impl Facts {
-    /// The operation at which the analysis lost track of a site's objects, or of an object that holds them.
-    pub fn escape(&self, site: SiteId) -> Option<Point> {
-        self.heap.reasons.escapes.get(&site).copied()
-    }
-
-    pub fn refusal(&self, caller: ContextId, callee: FunctionId) -> Option<Refusal> {
-        self.heap.reasons.refusals[caller].iter().rfind(|&&(refused, _)| refused == callee).map(|&(_, refusal)| refusal)
-    }
-
-    /// The operations that lead to a point through inlined calls, from the point itself out to its host.
-    pub fn inlined_at(&self, point: Point) -> impl Iterator<Item = Point> + Clone {
-        std::iter::successors(Some(point), |inner| {
-            let crate::Role::Inlined(context) = self.contexts[inner.context].role else { return None };
-            Some(Point { context, pc: self.contexts[inner.context].call })
-        })
+    pub fn bytes(&self) -> usize {
+        self.escapes.capacity() * size_of::<(SiteId, Point)>()
+            + self.refusals.capacity() * size_of::<((ContextId, FunctionId), Refusal)>()
     }
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use pit_audit::warnings;
 use pit_diagnostics::Diagnostics;
-use pit_facts::{Context, ContextId, Fact, Facts};
+use pit_facts::{ContextId, Fact, Facts};
 use pit_graph::Graph;
 use pit_spine::{Body, FunctionId, ModuleId, Origin, Spine};
 use pit_unit_format::{FunctionRecord, Opcode, Position, Program};
@@ -99,8 +99,8 @@ impl Analysis {
             .map(move |index| spine.body(FunctionId::from_u32(first + index)))
     }
 
-    fn contexts(&self, function: FunctionId) -> impl Iterator<Item = (ContextId, &Context)> {
-        self.contexts[function.as_u32() as usize].iter().map(|&id| (id, &self.facts.contexts[id]))
+    fn contexts(&self, function: FunctionId) -> impl Iterator<Item = ContextId> {
+        self.contexts[function.as_u32() as usize].iter().copied()
     }
 
     /// What each context has for the `nth` of the operations at a position that are among `opcodes`. An operation has
@@ -119,20 +119,20 @@ impl Analysis {
         let origin =
             operations.get(&position).into_iter().flatten().filter(|it| opcodes.contains(&opcode(it))).nth(nth);
         let values = |origin: &Origin| {
-            let pc = origin.pc as usize;
-            self.contexts(origin.function).filter_map(move |(_, context)| context.values.get(pc).copied())
+            let pc = origin.pc;
+            self.contexts(origin.function).map(move |id| self.facts.code(self.spine(), id).result(pc))
         };
         origin.into_iter().flat_map(values).collect()
     }
 
     /// The parameters and the result of each context of the function that starts at a position.
-    pub fn calls(&self, module: ModuleId, position: Position) -> impl Iterator<Item = (&[Fact], Fact)> {
+    pub fn calls(&self, module: ModuleId, position: Position) -> impl Iterator<Item = (Vec<Fact>, Fact)> {
         let is_meant = move |body: &Body<'_>| {
             !body.is_top()
                 && !body.code.has_flag(FunctionRecord::GUARDED)
                 && body.module.unit.function_position(body.index) == position
         };
         let contexts = self.bodies(module).find(is_meant).into_iter().flat_map(|body| self.contexts(body.id));
-        contexts.map(|(id, context)| (&context.parameters[..], self.facts.result(id)))
+        contexts.map(|id| (self.facts.parameters(id).collect(), self.facts.result(id)))
     }
 }

@@ -198,7 +198,7 @@ impl Types<'_> {
         &mut self,
         file: &File,
         function: FunctionId,
-        part: impl Fn((&[Fact], Fact)) -> Option<Fact>,
+        part: impl Fn((Vec<Fact>, Fact)) -> Option<Fact>,
     ) -> Option<Type> {
         let counterpart = self.counterpart(file).filter(|_| function != Tree::TOP)?;
         let position = counterpart.to_old(file.tree().functions[function].position)?;

@@ -51,7 +51,7 @@ impl Types<'_> {
             match record {
                 Object::Site(analysis, site) => {
                     let analysis = &self.analyses[analysis];
-                    keys.extend(analysis.facts.keys(site).iter().map(|&key| analysis.spine().text(key).to_owned()));
+                    keys.extend(analysis.facts.keys(site).map(|key| analysis.spine().text(key).to_owned()));
                 }
                 Object::Literal(file, record) => keys.extend(file.fields(record).map(|field| field.name.to_owned())),
                 Object::Function(..) => {}

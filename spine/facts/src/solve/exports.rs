@@ -9,25 +9,32 @@ use pit_spine::{FunctionId, Origin, Spine, TextId};
 use pit_unit_format::Opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::heap::Heap;
-use crate::sites::{SiteId, SiteKind};
+use super::heap::Heap;
+use crate::ids::SiteId;
+use crate::site::{SiteKind, Traits};
 
 /// Being exported freezes these, which the module's own code could notice.
 const FREEZABLE: Kinds = Kinds::ARRAY.or(Kinds::RECORD).or(Kinds::BLOB);
 
-pub(crate) fn unused(spine: &Spine<'_>, heap: &Heap) -> FxHashSet<(SiteId, TextId)> {
+pub(super) type Unused = FxHashSet<(SiteId, TextId)>;
+
+pub(super) fn unused(spine: &Spine<'_>, heap: &Heap) -> Unused {
     let (exposed, mut last_imports) = (exposed(heap), FxHashMap::default());
     let is_private_export = |&id: &SiteId| {
-        let site = &heap.sites[id];
-        let is_private = !site.escapes && !site.is_indexed && !exposed.contains(id);
+        let site = &heap.nodes[id];
+        let is_private = !heap.has(id, Traits::ESCAPES | Traits::INDEXED) && !exposed.contains(id);
+        let is_pooled = site.pool.is_some() || site.parent.is_some();
         site.kind == SiteKind::Record
-            && site.may_be_stone
+            && heap.has(id, Traits::STONE)
+            && !is_pooled
             && is_private
             && is_late_literal(spine, &mut last_imports, site.origin)
     };
-    let fields = heap.sites.keys().filter(is_private_export);
-    let fields = fields.flat_map(|id| heap.sites[id].keys.iter().map(move |&key| (id, key)));
-    fields.filter(|&(id, key)| !heap.is_read(id, key) && !heap.settled_field(id, key).may_be(FREEZABLE)).collect()
+    let fields = heap.nodes.keys().filter(is_private_export);
+    let fields = fields.flat_map(|id| heap.nodes[id].keys.iter().map(move |&key| (id, key)));
+    fields
+        .filter(|&(id, key)| !heap.fields[&(id, key)].is_read && !heap.settled_field(id, key).may_be(FREEZABLE))
+        .collect()
 }
 
 /// Whether it is a literal at a file's top level, after every `use`. Nothing that does not expose such a record can
@@ -51,7 +58,10 @@ fn exposed(heap: &Heap) -> EntitySet<SiteId> {
     while let Some(set) = pending.pop() {
         for &id in heap.sets.members(set) {
             if exposed.insert(id) {
-                pending.extend(heap.parts(id).into_iter().map(|place| heap.fact(place).sites));
+                match heap.pool(id) {
+                    Some(pool) => pending.extend(pool.sites.iter().map(|&site| heap.nodes[site].set)),
+                    None => pending.extend(heap.holdings(id).into_iter().map(|held| held.sites)),
+                }
             }
         }
     }

@@ -7,12 +7,13 @@ use pit_abi::{Kinds, Native};
 use pit_spine::Origin;
 use pit_unit_format::{Op, Opcode, Operand, Source};
 
-use crate::context::linked;
+use super::heap::{Heap, Node, Part};
+use super::state::{Solver, Visit};
+use crate::context::Link;
 use crate::fact::{Fact, NumberForm};
-use crate::heap::{Heap, Mark};
+use crate::ids::SiteId;
 use crate::numbers::{self, Steps};
-use crate::sites::{Site, SiteId, SiteKind};
-use crate::solver::{Solver, Walk};
+use crate::site::{SiteKind, Traits};
 
 /// The result of an operation that is only run for its effect.
 const DONE: Fact = Fact::NULL;
@@ -24,10 +25,10 @@ fn when(condition: bool, fact: Fact) -> Fact {
 
 impl Solver<'_> {
     /// The result of an operation that is not a terminator: nothing, if it cannot finish.
-    pub fn transfer(&mut self, walk: &mut Walk<'_>, pc: u32) -> Fact {
+    pub fn transfer(&mut self, visit: &Visit<'_>, pc: u32) -> Fact {
         use Opcode::*;
-        let (op, operands) = (walk.body.code.ops[pc as usize], walk.body.code.operands(pc));
-        let operand = |index: usize| operands.get(index).map_or(Fact::NONE, |&operand| walk.fact(operand));
+        let (op, operands) = (visit.body.code.ops[pc as usize], visit.body.code.operands(pc));
+        let operand = |index: usize| operands.get(index).map_or(Fact::NONE, |&operand| visit.walk.operand(operand));
         let (first, second) = (operand(0), operand(1));
         let both = |kinds| first.may_be(kinds) && second.may_be(kinds);
         let unless_numbers = || when(!(first.kinds | second.kinds).within(Kinds::NUMBER), Fact::NULL);
@@ -35,72 +36,72 @@ impl Solver<'_> {
         let opcode = op.opcode();
         match opcode {
             Display | Template | In | Delete | Native => {
-                operands.iter().for_each(|&operand| self.heap.expose(walk.fact(operand)));
+                operands.iter().for_each(|&operand| self.heap.expose(visit.walk.operand(operand)));
             }
-            Set if !fills_literal(walk, operands) => self.heap.expose(first.only(Kinds::RECORD)),
+            Set if !fills_literal(visit, operands) => self.heap.expose(first.only(Kinds::RECORD)),
             _ => {}
         }
         match opcode {
             Jump | Branch | Return | TailCall | Disrupt => unreachable!("the walk handles terminators"),
-            Parameter => self.contexts[walk.context].parameters[op.immediate as usize],
-            Phi => walk.values[pc as usize],
-            Capture => self.heap.read(self.heap.sites[self.contexts[walk.context].closure].place(op.immediate)),
-            Current => self.heap.object(self.contexts[walk.context].closure),
+            Parameter => self.columns.fact(visit.rows.parameters().start + op.immediate as usize),
+            Phi => visit.walk.result(pc),
+            Capture => {
+                let closures = self.columns.fact(visit.rows.closure());
+                self.heap.read_each(closures, SiteKind::Function, Part::Capture(op.immediate))
+            }
+            Current => self.columns.fact(visit.rows.closure()),
             Builtin | Program => {
                 let function = match opcode {
-                    Builtin => self.spine.builtin(walk.body.module.unit.text(op.immediate)),
-                    _ => self.spine.top(walk.body.import(op.immediate)),
+                    Builtin => self.spine.builtin(visit.body.module.unit.text(op.immediate)),
+                    _ => self.spine.top(visit.body.import(op.immediate)),
                 };
                 let site = self.static_function(function);
-                walk.links[pc as usize] = site.as_u32();
+                self.set_link(visit, pc, Link::Site(site));
                 self.heap.object(site)
             }
             Import => {
-                let result = self.import(walk, pc, walk.body.import(op.immediate));
-                self.heap.mark(result, Mark::Stone);
+                let result = self.import(visit, pc, visit.body.import(op.immediate));
+                self.heap.mark(result, Traits::STONE);
                 result.without(Kinds::NULL)
             }
             Regex => Fact::of(Kinds::REGEX),
 
             GetVariable if !self.options.whole_program => Fact::ANY,
-            GetVariable => self.heap.read_variable(walk.body.variable(op.immediate), early.kinds),
+            GetVariable => self.heap.read_variable(visit.body.variable(op.immediate), early.kinds),
             SetVariable => {
                 if !self.options.whole_program {
-                    self.heap.mark(first, Mark::Escapes);
+                    self.heap.mark(first, Traits::ESCAPES);
                 }
-                self.heap.write(Heap::variable(walk.body.variable(op.immediate)), first, Some(Steps::Medium));
+                self.heap.write(Heap::variable(visit.body.variable(op.immediate)), first, Some(Steps::Medium));
                 DONE
             }
             NewCell => {
-                let site = self.site(walk, pc, SiteKind::Cell, 1);
+                let site = self.site(visit, pc, SiteKind::Cell, 1);
                 self.heap.object(site)
             }
-            GetCell => self.heap.owned_members(first, SiteKind::Cell).into_iter().fold(early, |all, site| {
-                let contents = self.heap.read(self.heap.sites[site].contents());
-                self.heap.join(all, contents)
-            }),
+            GetCell => self.heap.read_each(first, SiteKind::Cell, Part::Contents).or(early),
             SetCell => {
-                for site in self.heap.owned_members(first, SiteKind::Cell) {
-                    self.heap.store(site, self.heap.sites[site].contents(), second);
-                }
+                self.heap.store_each(first, SiteKind::Cell, Part::Contents, second);
                 DONE
             }
-            Closure => self.closure(walk, pc, operands),
+            Closure => self.closure(visit, pc, operands),
             NewArray | Reserve => {
-                if is_next_row(walk, pc) {
-                    walk.links[pc as usize] = walk.links[pc as usize - 1];
+                if is_next_row(visit, pc) {
+                    let row = self.link(visit, pc - 1).site().expect("the row before has been made");
+                    self.set_link(visit, pc, Link::Site(row));
                 }
-                let site = self.site(walk, pc, SiteKind::Array, 1);
+                let site = self.site(visit, pc, SiteKind::Array, 1);
+                self.heap.add_traits(site, if opcode == NewArray { Traits::LITERAL } else { Traits::empty() });
                 for &element in if opcode == NewArray { operands } else { &[] } {
-                    self.heap.store(site, self.heap.sites[site].contents(), walk.fact(element));
+                    self.heap.store(site, Part::Contents, visit.walk.operand(element));
                 }
                 self.made(site)
             }
-            NewRecord => self.record(walk, pc, operands),
+            NewRecord => self.record(visit, pc, operands),
             Inherit => {
-                let site = self.empty_record(walk, pc);
-                self.heap.sites[site].is_generic = true;
-                self.heap.store(site, self.heap.sites[site].prototype(), first);
+                let site = self.empty_record(visit, pc);
+                self.heap.add_traits(site, Traits::GENERIC);
+                self.heap.store(site, Part::Prototype, first);
                 self.made(site)
             }
 
@@ -139,26 +140,26 @@ impl Solver<'_> {
                         self.heap.note_unknown_arrays(first);
                         length(first.without(kinds))
                     }
-                    _ => self.get(walk, operands, first.without(kinds)),
+                    _ => self.get(visit, operands, first.without(kinds)),
                 };
                 if !first.may_be(kinds) {
                     return usual;
                 }
-                let detoured = self.detour(walk, pc, name, &[first.only(kinds), second][..operands.len()]);
+                let detoured = self.detour(visit, pc, name, &[first.only(kinds), second][..operands.len()]);
                 self.heap.join(usual, detoured)
             }
-            Get => self.get(walk, operands, first),
+            Get => self.get(visit, operands, first),
             Element => self.heap.read_element(first, true),
             Set => {
                 let value = operand(2);
                 let record = when(second.may_be(Kinds::TEXT), first.only(Kinds::RECORD));
                 let array = when(second.may_be(Kinds::NUMBER), first.only(Kinds::ARRAY));
-                self.heap.store_field(record, walk.body.text(operands[1]), value);
+                self.heap.store_field(record, visit.body.text(operands[1]), value);
                 self.heap.store_element(array, value);
                 when(!record.is_none() || !array.is_none(), DONE)
             }
             Delete => {
-                self.heap.store_field(first, walk.body.text(operands[1]), Fact::NULL);
+                self.heap.store_field(first, visit.body.text(operands[1]), Fact::NULL);
                 when(first.may_be(Kinds::RECORD), DONE)
             }
             Push => {
@@ -166,23 +167,27 @@ impl Solver<'_> {
                 when(first.may_be(Kinds::ARRAY), DONE)
             }
             Pop => {
-                self.heap.shrink(first);
+                self.heap.mark(first.only(Kinds::ARRAY), Traits::SHRINKS);
                 self.heap.read_element(first, false)
             }
 
-            Call | Callback | Apply => self.call(walk, pc),
-            Attempt => self.attempt(walk, pc, walk.body.function(op.immediate)),
-            Native => self.native(walk, pc, pit_abi::Native::ALL[op.immediate as usize]),
+            Call | Callback | Apply => self.call(visit, pc),
+            Attempt => self.attempt(visit, pc, visit.body.function(op.immediate)),
+            Native => self.native(visit, pc, pit_abi::Native::ALL[op.immediate as usize]),
         }
     }
 
     /// The site of this operation in this context.
-    fn site(&mut self, walk: &mut Walk<'_>, pc: u32, kind: SiteKind, place_count: u32) -> SiteId {
-        let origin = Origin { function: walk.body.id, pc };
-        let site = linked(walk.links[pc as usize]).unwrap_or_else(|| self.heap.new_site(kind, origin, place_count));
-        walk.links[pc as usize] = site.as_u32();
-        self.heap.sites[site].salt = self.contexts[walk.context].salt.wrapping_add(pc);
-        site
+    fn site(&mut self, visit: &Visit<'_>, pc: u32, kind: SiteKind, place_count: u32) -> SiteId {
+        self.link(visit, pc).site().unwrap_or_else(|| {
+            let (site, progress) =
+                (self.heap.new_site(kind, visit.origin(pc), place_count), self.progress[visit.context]);
+            let node = &mut self.heap.nodes[site];
+            node.salt = progress.salt.wrapping_add(pc);
+            node.author = progress.outside_caller.filter(|_| kind == SiteKind::Array).unwrap_or(node.origin);
+            self.set_link(visit, pc, Link::Site(site));
+            site
+        })
     }
 
     /// A new object. Only the whole-program analysis keeps track of it.
@@ -191,61 +196,63 @@ impl Solver<'_> {
         if self.options.whole_program {
             return object;
         }
-        self.heap.mark(object, Mark::Escapes);
+        self.heap.mark(object, Traits::ESCAPES);
         Fact::of(object.kinds)
     }
 
-    fn closure(&mut self, walk: &mut Walk<'_>, pc: u32, captures: &[Operand]) -> Fact {
-        let site = self.site(walk, pc, SiteKind::Function, captures.len() as u32);
-        let function = walk.body.function(walk.body.code.ops[pc as usize].immediate);
-        self.heap.sites[site].origin = Origin { function, pc: 0 };
-        self.heap.sites[site].maker = Some(walk.context);
-        self.heap.sites[site].is_static = captures.is_empty() && walk.body.is_top() && walk.loop_depth() == 0;
+    fn closure(&mut self, visit: &Visit<'_>, pc: u32, captures: &[Operand]) -> Fact {
+        let site = self.site(visit, pc, SiteKind::Function, captures.len() as u32);
+        let function = visit.body.function(visit.body.code.ops[pc as usize].immediate);
+        let (node, origin) = (&mut self.heap.nodes[site], Origin { function, pc: 0 });
+        (node.origin, node.author, node.maker) = (origin, origin, visit.context.into());
+        if captures.is_empty() && visit.body.is_top() && visit.loop_depth() == 0 {
+            self.heap.add_traits(site, Traits::STATIC);
+        }
         for (index, &capture) in captures.iter().enumerate() {
-            self.heap.store(site, self.heap.sites[site].place(index as u32), walk.fact(capture));
+            self.heap.store(site, Part::Capture(index as u32), visit.walk.operand(capture));
         }
         self.made(site)
     }
 
     /// What an intrinsic makes belongs to the program's call of it, as if that were a literal.
-    fn empty_record(&mut self, walk: &mut Walk<'_>, pc: u32) -> SiteId {
-        let Some(caller) = self.contexts[walk.context].outside_caller else {
-            return self.site(walk, pc, SiteKind::Record, Site::RECORD_PLACES);
+    fn empty_record(&mut self, visit: &Visit<'_>, pc: u32) -> SiteId {
+        let Some(caller) = self.progress[visit.context].outside_caller else {
+            return self.site(visit, pc, SiteKind::Record, Node::RECORD_PLACES);
         };
-        let origin = Origin { function: walk.body.id, pc };
-        let new_site = || self.heap.new_site(SiteKind::Record, origin, Site::RECORD_PLACES);
+        let origin = visit.origin(pc);
+        let new_site = || self.heap.new_site(SiteKind::Record, origin, Node::RECORD_PLACES);
         let site = *self.intrinsic_sites.entry((origin, caller)).or_insert_with(new_site);
-        walk.links[pc as usize] = site.as_u32();
+        self.set_link(visit, pc, Link::Site(site));
         site
     }
 
-    fn record(&mut self, walk: &mut Walk<'_>, pc: u32, operands: &[Operand]) -> Fact {
-        let body = walk.body;
+    fn record(&mut self, visit: &Visit<'_>, pc: u32, operands: &[Operand]) -> Fact {
+        let body = visit.body;
         let pairs = operands.as_chunks().0.iter().map(|&[key, value]| (body.text(key).expect("keys are texts"), value));
         // A site for each inlined copy of a constructor, or for each row of a table, would overflow the sets. An empty
         // literal says nothing of what its record is for, so there the context tells its uses apart.
-        let site = match linked(walk.links[pc as usize]) {
+        let site = match self.link(visit, pc).site() {
             Some(site) => site,
-            None if operands.is_empty() => self.empty_record(walk, pc),
+            None if operands.is_empty() => self.empty_record(visit, pc),
             None => {
                 *self.literal_sites.entry((body.id, pairs.clone().map(|(key, _)| key).collect())).or_insert_with(|| {
                     let site =
-                        self.heap.new_site(SiteKind::Record, Origin { function: body.id, pc }, Site::RECORD_PLACES);
+                        self.heap.new_site(SiteKind::Record, Origin { function: body.id, pc }, Node::RECORD_PLACES);
                     pairs.clone().for_each(|(key, _)| self.heap.declare_field(site, key));
                     site
                 })
             }
         };
-        walk.links[pc as usize] = site.as_u32();
+        self.set_link(visit, pc, Link::Site(site));
         for (key, value) in pairs {
-            self.heap.store_field(self.heap.object(site), Some(key), walk.fact(value));
+            self.heap.store(site, Part::Field(key), visit.walk.operand(value));
         }
         self.made(site)
     }
 
-    fn get(&mut self, walk: &Walk<'_>, operands: &[Operand], container: Fact) -> Fact {
-        let key = walk.fact(operands[1]);
-        let in_range = walk.scope.is_index_of(&walk.values, operands[1], operands[0]);
+    fn get(&mut self, visit: &Visit<'_>, operands: &[Operand], container: Fact) -> Fact {
+        let key = visit.walk.operand(operands[1]);
+        let in_range = visit.walk.is_index_of(operands[1], operands[0]);
         let indexed = Kinds::ARRAY | Kinds::TEXT;
         let misses = !container.is(indexed | Kinds::RECORD | Kinds::FUNCTION)
             || container.may_be(Kinds::RECORD) && !key.is(Kinds::TEXT)
@@ -256,16 +263,16 @@ impl Solver<'_> {
             result = self.heap.join(result, element).or(when(container.may_be(Kinds::TEXT), TEXT));
         }
         if key.may_be(Kinds::TEXT) {
-            let field = self.heap.read_field(container, walk.body.text(operands[1]));
+            let field = self.heap.read_field(container, visit.body.text(operands[1]));
             result = self.heap.join(result, field);
         }
         result
     }
 
-    fn native(&mut self, walk: &mut Walk<'_>, pc: u32, native: Native) -> Fact {
-        let arguments = walk.facts(walk.body.code.operands(pc));
+    fn native(&mut self, visit: &Visit<'_>, pc: u32, native: Native) -> Fact {
+        let arguments = visit.facts(visit.body.code.operands(pc));
         if native.effects().has(Effects::KEEPS) {
-            arguments.iter().for_each(|&argument| self.heap.mark(argument, Mark::Escapes));
+            arguments.iter().for_each(|&argument| self.heap.mark(argument, Traits::ESCAPES));
         }
         if native == Native::Start {
             self.heap.write(self.underling_arguments, Fact::of(Kinds::ARRAY), None);
@@ -277,51 +284,52 @@ impl Solver<'_> {
             Gives::Plain(kinds) => Fact::of(kinds),
             Gives::Whole(low, high, kinds) => Fact::numbers(NumberForm::Whole, low, high).or_kinds(kinds),
             Gives::Fraction(kinds) => Fact::numbers(NumberForm::Fraction, f64::MIN, f64::MAX).or_kinds(kinds),
-            Gives::Array(elements, kinds) => self.runtime_array(walk, pc, Fact::of(elements)).or_kinds(kinds),
+            Gives::Array(elements, kinds) => self.runtime_array(visit, pc, Fact::of(elements)).or_kinds(kinds),
             Gives::Indexes(kinds) => {
                 let indexes = Fact::numbers(NumberForm::Whole, 0.0, pit_abi::natives::rows::LONGEST);
-                self.runtime_array(walk, pc, indexes).or_kinds(kinds)
+                self.runtime_array(visit, pc, indexes).or_kinds(kinds)
             }
             Gives::Unknown if native == Native::Arguments => {
-                let words = self.runtime_array(walk, pc, Fact::of(Kinds::TEXT));
-                self.heap.mark(words, Mark::Stone);
-                words.or(self.heap.read(self.underling_arguments))
+                let words = self.runtime_array(visit, pc, Fact::of(Kinds::TEXT));
+                self.heap.mark(words, Traits::STONE);
+                words.or(self.heap.places.read(self.underling_arguments))
             }
             Gives::Unknown => Fact::ANY,
-            Gives::Data => self.data(walk, pc),
+            Gives::Data => self.data(visit, pc),
             Gives::Special => self.special_native(native, &arguments),
         }
     }
 
-    fn runtime_array(&mut self, walk: &mut Walk<'_>, pc: u32, elements: Fact) -> Fact {
-        let site = self.site(walk, pc, SiteKind::Array, 1);
-        self.heap.sites[site].is_generic = true;
-        self.heap.store(site, self.heap.sites[site].contents(), elements);
+    fn runtime_array(&mut self, visit: &Visit<'_>, pc: u32, elements: Fact) -> Fact {
+        let site = self.site(visit, pc, SiteKind::Array, 1);
+        self.heap.add_traits(site, Traits::GENERIC);
+        self.heap.store(site, Part::Contents, elements);
         self.made(site)
     }
 
     /// All that JSON can hold. One site stands for its arrays, and the next for its records.
-    fn data(&mut self, walk: &mut Walk<'_>, pc: u32) -> Fact {
-        let is_new = linked::<SiteId>(walk.links[pc as usize]).is_none();
-        let array = self.site(walk, pc, SiteKind::Array, 1);
+    fn data(&mut self, visit: &Visit<'_>, pc: u32) -> Fact {
+        let is_new = self.link(visit, pc).site().is_none();
+        let array = self.site(visit, pc, SiteKind::Array, 1);
         if is_new {
-            self.heap.new_site(SiteKind::Record, Origin { function: walk.body.id, pc }, Site::RECORD_PLACES);
+            self.heap.new_site(SiteKind::Record, visit.origin(pc), Node::RECORD_PLACES);
         }
         let record = SiteId::new(array.index() + 1);
-        (self.heap.sites[array].is_generic, self.heap.sites[record].has_any_shape) = (true, true);
+        self.heap.add_traits(array, Traits::GENERIC);
+        self.heap.add_traits(record, Traits::ANY_SHAPE);
         let plain =
             Fact::numbers(NumberForm::Mixed, f64::MIN, f64::MAX).or_kinds(Kinds::NULL | Kinds::LOGICAL | Kinds::TEXT);
         let containers = [array, record].map(|site| self.made(site));
         let all = containers.into_iter().fold(plain, |all, container| self.heap.join(all, container));
         for site in [array, record] {
-            self.heap.store(site, self.heap.sites[site].contents(), all);
+            self.heap.store(site, Part::Contents, all);
         }
         all
     }
 
     fn special_native(&mut self, native: Native, arguments: &[Fact]) -> Fact {
         let first = arguments[0];
-        let records = self.heap.owned_members(first, SiteKind::Record).into_iter();
+        let records = self.heap.members(first, SiteKind::Record).into_iter();
         let unknown_records = when(first.unknown().meets(Kinds::RECORD), Fact::ANY).or(Fact::NULL);
         match native {
             Native::Fill => self.heap.store_element(first, arguments[2]),
@@ -338,11 +346,11 @@ impl Solver<'_> {
             }
             Native::Prototype => {
                 return records.fold(unknown_records, |all, site| {
-                    let prototype = self.heap.read(self.heap.sites[site].prototype());
+                    let prototype = self.heap.read(site, Part::Prototype);
                     self.heap.join(all, prototype)
                 });
             }
-            Native::Stone => self.heap.mark(first, Mark::Stone),
+            Native::Stone => self.heap.mark(first, Traits::STONE),
             _ => unreachable!("built-in units do not call `{}`", native.name()),
         }
         first
@@ -350,20 +358,20 @@ impl Solver<'_> {
 }
 
 /// Whether a store gives a constant key to a record that its own function has made, as those of a long literal do.
-fn fills_literal(walk: &Walk<'_>, operands: &[Operand]) -> bool {
-    let is_literal = |pc: u32| walk.body.code.ops[pc as usize].opcode() == Opcode::NewRecord;
-    matches!(operands[0].source(), Source::Result(pc) if is_literal(pc)) && walk.body.text(operands[1]).is_some()
+fn fills_literal(visit: &Visit<'_>, operands: &[Operand]) -> bool {
+    let is_literal = |pc: u32| visit.body.code.ops[pc as usize].opcode() == Opcode::NewRecord;
+    matches!(operands[0].source(), Source::Result(pc) if is_literal(pc)) && visit.body.text(operands[1]).is_some()
 }
 
 /// Whether an array literal holds constants of the same kinds as the one just before it, as the rows of a table do.
-fn is_next_row(walk: &Walk<'_>, pc: u32) -> bool {
-    let code = walk.body.code;
+fn is_next_row(visit: &Visit<'_>, pc: u32) -> bool {
+    let code = visit.body.code;
     let kinds = |pc: u32| {
         let is_row = code.ops[pc as usize].opcode() == Opcode::NewArray;
         let constants = code
             .operands(pc)
             .iter()
-            .map(|&operand| matches!(operand.source(), Source::Constant(_)).then(|| walk.fact(operand).kinds));
+            .map(|&operand| matches!(operand.source(), Source::Constant(_)).then(|| visit.walk.operand(operand).kinds));
         constants
             .filter(|_| is_row)
             .try_fold(Kinds::NONE, |all, kinds| Some(all | kinds?))

@@ -1,0 +1,69 @@
+//! The analysis itself.
+//!
+//! [`worklist`] walks each context until nothing changes, and [`transfer`] says what one operation does. Calls go
+//! through [`calls`] and [`plan`]; objects are in the [`heap`]. At the end [`layouts`] and [`freeze`] make the [`Facts`].
+
+mod calls;
+mod containers;
+mod exports;
+mod freeze;
+mod heap;
+mod layouts;
+mod places;
+mod plan;
+mod pools;
+mod state;
+mod transfer;
+mod worklist;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use pit_spine::{Origin, Spine};
+use rustc_hash::FxHashSet;
+
+use crate::context::Columns;
+use crate::fact::Fact;
+use crate::facts::Facts;
+use crate::options::Options;
+use crate::scope::Constants;
+use crate::site::Traits;
+use heap::Heap;
+use state::Solver;
+
+pub fn analyze(spine: &Spine<'_>, options: Options) -> Facts {
+    analyze_as_if_mended(spine, options, &FxHashSet::default())
+}
+
+/// The facts of another program: one in which the `mended` reads of members, which give null, give something. They
+/// let a search for mistakes see past the first, and no code may be generated from them.
+pub fn analyze_as_if_mended(spine: &Spine<'_>, options: Options, mended: &FxHashSet<Origin>) -> Facts {
+    let (constants, mut heap) = (Constants::new(spine), Heap::new(spine));
+    // Room that is never used costs nothing, and growing would copy everything.
+    let room = spine.operation_count() / 2;
+    let mut solver = Solver {
+        spine,
+        constants: &constants,
+        mended,
+        options,
+        underling_arguments: heap.places.add(1, Fact::NONE),
+        heap,
+        contexts: PrimaryMap::with_capacity(room),
+        progress: PrimaryMap::with_capacity(room),
+        columns: Columns::with_capacity(spine.operation_count()),
+        accounts: SecondaryMap::new(),
+        clones: Default::default(),
+        literal_sites: Default::default(),
+        intrinsic_sites: Default::default(),
+        static_functions: SecondaryMap::new(),
+        queue: Default::default(),
+        nesting: 0,
+        scratches: Vec::new(),
+    };
+    let root = solver.static_function(spine.top(spine.root()));
+    solver.heap.add_traits(root, Traits::ESCAPES);
+    solver.run();
+    let Solver { contexts, progress, mut columns, heap, .. } = solver;
+    for (context, progress) in contexts.values().zip(progress.values()) {
+        columns.set_fact(context.rows.result(), heap.places.peek(progress.result));
+    }
+    freeze::freeze(spine, options, freeze::Solution { contexts, columns, heap, constants, root })
+}
