@@ -42,7 +42,8 @@ pub struct Marker {
     unfinished: Vec<(Object, usize)>,
     /// The size of all that has been marked.
     pub marked_bytes: usize,
-    work: usize,
+    /// How much work that has taken.
+    pub work: usize,
 }
 
 impl Marker {
@@ -50,10 +51,10 @@ impl Marker {
     #[inline(never)]
     pub fn advance(&mut self, mark: u64, budget: usize) -> bool {
         let (mut ahead, mut next, mut count) = ([Step::Visit(Object(0)); AHEAD], 0, 0);
-        self.work = 0;
+        let limit = self.work + budget;
         loop {
             if count < AHEAD
-                && self.work < budget
+                && self.work < limit
                 && let Some(step) = self.next_step()
             {
                 ahead[(next + count) % AHEAD] = step;

@@ -50,8 +50,8 @@ const INCREMENTAL_SIZE: usize = 32 << 20;
 const LEAST_SLICE: usize = 4 << 20;
 /// Such a heap's nursery is kept so small that a minor collection promotes about this much at most.
 const SHORT_PROMOTION: usize = 4 << 20;
-/// Under stress, one full collection in this many is marked in slices, and it has about this many of them.
-const STRESS_SLICES: usize = 4;
+/// Under stress, one full collection in this many is marked in slices, each as large as all those before it.
+const STRESS_PERIOD: usize = 8;
 /// Under stress, tracing more bytes than this spaces the collections out, so that large programs still finish.
 const STRESS_WORK: usize = 32 << 10;
 
@@ -207,7 +207,7 @@ impl Heap {
     fn slice_after(&self, promoted: usize) -> usize {
         let size = self.live_bytes + self.promoted_bytes;
         if stress_interval() != 0 {
-            return 1 + size / STRESS_SLICES;
+            return 1 + self.marker.as_ref().map_or(0, |marking| marking.marker.work);
         }
         LEAST_SLICE.max(promoted * (size / self.marking_allowance().max(1)))
     }
@@ -341,7 +341,7 @@ impl Actor {
         let heap = &mut self.heap;
         let is_sliced = match stress_interval() {
             0 => heap.live_bytes >= INCREMENTAL_SIZE,
-            _ => heap.full_collections % STRESS_SLICES == STRESS_SLICES - 1,
+            _ => heap.full_collections % STRESS_PERIOD == STRESS_PERIOD - 1,
         };
         if !is_sliced {
             return self.collect_old(extra_roots);

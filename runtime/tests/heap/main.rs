@@ -79,6 +79,31 @@ fn a_million_links_are_collected_and_frozen_without_recursion() {
     assert_eq!(links.filter(|link| link.is_stone()).count(), 1_000_000);
 }
 
+/// The array takes many slices to mark, and its texts keep crossing from the part that is still to come.
+#[test]
+fn old_values_that_move_while_a_large_heap_is_marked_are_kept() {
+    const LENGTH: usize = 1_000_000;
+    let actor = &mut *OwnedActor::new(&ENGINE);
+    let name = |id: usize| format!("the text of number {id}");
+    let mut ids: Vec<_> = (0..LENGTH).collect();
+    let texts: Vec<_> = ids.iter().map(|&id| text::from_str(actor, &name(id))).collect();
+    *actor.variable(0) = Array::from_slice(actor, &texts).value();
+    for round in 0..100 {
+        // This is promoted, and so drives the collections, and then fills whatever they have freed.
+        let filler: Vec<_> = (0..16_000).map(|_| text::from_str(actor, "filler that dies old")).collect();
+        *actor.variable(1) = Array::from_slice(actor, &filler).value();
+        actor.collect(&mut []);
+        for (near, far) in (100 * round..100 * (round + 1)).map(|index| (index, LENGTH - 1 - index)) {
+            let array = root_array(actor);
+            let (first, second) = (array.get(near), array.get(far));
+            array.set(actor, near, second);
+            array.set(actor, far, first);
+            ids.swap(near, far);
+        }
+    }
+    assert!(root_array(actor).iter().zip(ids).all(|(it, id)| text::chars(&it).to_utf8() == name(id).as_bytes()));
+}
+
 #[test]
 fn appending_shares_a_buffer_but_never_changes_a_text() {
     let actor = &mut *OwnedActor::new(&ENGINE);
