@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use chacha20::ChaCha20;
+use chacha20::cipher::{KeyIvInit, StreamCipher};
 use pit_abi::Value;
 use sha2::{Digest, Sha256};
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
@@ -131,22 +133,14 @@ fn unpack_member(bytes: &[u8], unpacked: &mut Vec<u8>, limit: usize) -> Option<u
     }
 }
 
+/// The system is slow to give many bytes, so it gives a new key, which ChaCha20 stretches.
 pub fn random_bytes(actor: &mut Actor, count: Value) -> Outcome {
-    /// The most that one call gives.
-    const PIECE: usize = if cfg!(target_os = "linux") { 16 << 20 } else { 256 };
-    let mut blob = Blob::new(actor, count_of(count));
-    let mut rest = blob.lengthen(actor, 8 * count_of(count));
-    while !rest.is_empty() {
-        let (start, size) = (rest.as_mut_ptr().cast(), rest.len().min(PIECE));
-        // SAFETY: the call writes only within the slice.
-        let filled = checked(|| unsafe {
-            cfg_select! {
-                target_os = "linux" => { libc::getrandom(start, size, 0) }
-                _ => { if libc::getentropy(start, size) == 0 { size as isize } else { -1 } }
-            }
-        });
-        let filled = filled.unwrap_or_else(|why| system::fail(&[b"the system gives no random bytes: ", why.reason()]));
-        rest = &mut rest[filled as usize..];
+    let mut key = [0u8; 32];
+    // SAFETY: the call is told the size of the room.
+    if let Err(refusal) = checked(|| unsafe { libc::getentropy(key.as_mut_ptr().cast(), key.len()) }) {
+        system::fail(&[b"the system gives no random bytes: ", refusal.reason()]);
     }
+    let mut blob = Blob::new(actor, count_of(count));
+    ChaCha20::new(&key.into(), &[0; 12].into()).apply_keystream(blob.lengthen(actor, 8 * count_of(count)));
     Ok(blob.stone())
 }
