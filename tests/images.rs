@@ -33,6 +33,18 @@ fn x86_64_unknown_linux_gnu() {
     examples_run_on(Target::X86_64_LINUX);
 }
 
+#[test]
+fn hello_is_at_most_100_kib_on_every_target() {
+    let scratch = tempfile::tempdir().unwrap();
+    for (target, _) in runtimes() {
+        let mut link = pit(scratch.path());
+        link.args(["link", "--release", "--target", target.triple(), "-o", "hello"]);
+        assert_eq!(finish(link.arg(repository().join("examples/hello"))).status, Some(0));
+        let size = scratch.path().join("hello").metadata().unwrap().len();
+        assert!(size <= 100 << 10, "{target}: {size} bytes");
+    }
+}
+
 /// No example reaches all of the runtime, yet every part must link, and every import must be there at start-up.
 #[test]
 fn the_whole_runtime_links_and_loads() {

@@ -9,8 +9,6 @@ mod glibc;
 mod headers;
 mod machine;
 
-use std::borrow::Cow;
-
 use object::elf;
 use pit_image::{Encoder, Error, Image, Layout, Linked, Output, Position, Section};
 
@@ -69,18 +67,14 @@ fn place(
     let constants_start = next_segment(code_end);
     let constants_end = parts.place_sections(layout, &[Section::ReadOnly], constants_start);
 
-    // Only whole pages can be protected, so the protected part is moved up until it ends with one.
-    let mut place_protected = |start| {
-        let dynamic_end = parts.place_table(Part::Dynamic, start, tables.size(Part::Dynamic));
-        let end = parts.place_sections(layout, &[Section::Slots, Section::ReadOnlyPointers], dynamic_end);
-        (end, layout.extent(Section::ReadOnlyPointers).alignment.max(8))
-    };
-    let (trial_end, alignment) = place_protected(file_start);
-    let protected_size = trial_end.address.next_multiple_of(alignment);
-    let lowest = next_segment(constants_end);
-    let data_start = lowest.advanced((lowest.address + protected_size).wrapping_neg() % page);
-    place_protected(data_start);
-    let protected_end = data_start.advanced(protected_size);
+    let data_start = next_segment(constants_end);
+    let dynamic_end = parts.place_table(Part::Dynamic, data_start, tables.size(Part::Dynamic));
+    let pointers_end = parts.place_sections(layout, &[Section::Slots, Section::ReadOnlyPointers], dynamic_end);
+    // Only whole pages can be protected. The rest of the last one is in the file only if data follows it there.
+    let mut protected_end = pointers_end.advanced(pointers_end.address.wrapping_neg() % page);
+    if layout.extent(Section::Data).size == 0 {
+        protected_end.file_offset = pointers_end.file_offset;
+    }
     let data_end = parts.place_sections(layout, &[Section::Data, Section::ZeroFill], protected_end);
 
     let load = |flags, start, end| Segment { kind: elf::PT_LOAD, flags, start, end, alignment: page };
@@ -100,13 +94,6 @@ fn place(
     (segments, data_end.file_offset)
 }
 
-/// A Rust name as a profiler would show it, less the runtime's crate. That is half the size, which matters to a small
-/// image, and local symbols need not be unique.
-fn readable(name: &str) -> Cow<'_, str> {
-    rustc_demangle::try_demangle(name)
-        .map_or(name.into(), |path| format!("{path:#}").replace("pit_runtime::", "").into())
-}
-
 /// Gives every function a local symbol with its size.
 fn append_symbols(layout: &Layout<'_>, parts: &mut Parts, output: &mut Output) {
     let mut symbols = Encoder::with_capacity((layout.functions(Section::Code).len() + 1) * SYMBOL_SIZE as usize);
@@ -117,7 +104,7 @@ fn append_symbols(layout: &Layout<'_>, parts: &mut Parts, output: &mut Output) {
         let section_index = Part::Atoms(section).index();
         for function in layout.functions(section) {
             symbols
-                .u32(names.string(&[&readable(function.name)]))
+                .u32(names.string(&[&function.symbol()]))
                 .u8(elf::STB_LOCAL << 4 | elf::STT_FUNC)
                 .u8(elf::STV_DEFAULT);
             symbols.u16(section_index).u64(function.address).u64(function.size);

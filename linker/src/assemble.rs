@@ -139,6 +139,8 @@ fn gather<'bytes>(
     program.put(offset_of!(Program, variables), u64::from(facts.variables.count));
     program.put(offset_of!(Program, largest_frame), largest_frame(inputs));
     program.point(offset_of!(Program, tables), tables_atom, 0);
+    let initial_values = assembler.image.reserve();
+    program.point(offset_of!(Program, initial_values), initial_values, 0);
     let keys = std::mem::take(&mut assembler.keys);
     let program_atom = assembler.image.reserve();
     program.relocate(offset_of!(Program, keys), RelocationKind::Absolute64, program_atom, size_of::<Program>() as i64);
@@ -169,7 +171,9 @@ fn gather<'bytes>(
 
     let Assembler { mut image, mut owners, .. } = assembler;
     image.strip()?;
-    [program_atom, tables_atom].into_iter().for_each(|atom| owners.insert(atom, Owner::Tables));
+    let values = data::initial_values(&image.take_initial_values());
+    image.define(initial_values, values);
+    [program_atom, tables_atom, initial_values].into_iter().for_each(|atom| owners.insert(atom, Owner::Tables));
     Ok(Gathered { image, owners, code_atoms, stubs, tables_atom })
 }
 

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use bytemuck::NoUninit;
 use pit_abi::object::{Form, Header, Text, WORD};
 use pit_abi::shape::{self, Entry, Shape};
+use pit_abi::tables::InitialValue;
 use pit_abi::value::Tag;
 use pit_abi::{Value, text};
 use pit_facts::Layout;
@@ -113,6 +114,19 @@ pub(crate) fn define(assembler: &mut Assembler<'_, '_>, symbol: &Symbol) -> Atom
         }
     };
     data.into_atom(name)
+}
+
+pub(crate) fn initial_values(values: &[pit_image::InitialValue]) -> Atom<'static> {
+    let values = Vec::from_iter(values.iter().filter(|value| value.size > 0));
+    let mut data = Data::zeroed((values.len() + 1) * size_of::<InitialValue>());
+    for (start, value) in (0..).step_by(size_of::<InitialValue>()).zip(values) {
+        let fields = [offset_of!(InitialValue, variable), offset_of!(InitialValue, constant)];
+        for (field, target) in fields.into_iter().zip([value.variable, value.constant]) {
+            data.relocate(start + field, RelocationKind::Relative32, target, field as i64);
+        }
+        data.put(start + offset_of!(InitialValue, size), value.size as u32);
+    }
+    data.into_atom("initial values".into())
 }
 
 fn long_text(text: &str) -> Data {

@@ -38,6 +38,9 @@ impl Segments {
             Arch::Aarch64 => 16 << 10,
             Arch::X86_64 => 4 << 10,
         };
+        if joining_constants_saves_a_page(layout, page_size) {
+            layout.join_constants();
+        }
         let mut loaded = Vec::new();
         let mut start = Position { address: BASE, file_offset: 0 };
         let mut end = start.advanced(HEADER_ROOM);
@@ -57,4 +60,14 @@ impl Segments {
     pub fn text_size(&self) -> u64 {
         self.loaded[0].end.file_offset
     }
+}
+
+/// The page of `__DATA_CONST` in a small image is mostly empty, and can take the constants that overflow `__TEXT`.
+fn joining_constants_saves_a_page(layout: &Layout<'_>, page_size: u64) -> bool {
+    /// More than alignment and the format's own sections add to a segment. A wrong guess only costs the page.
+    const SLACK: u64 = 256;
+    let size = |sections: &[Section]| sections.iter().map(|&section| layout.extent(section).size).sum::<u64>();
+    let (code, constants) = (HEADER_ROOM + SLACK + size(&[Section::Code, Section::Stubs]), size(&[Section::ReadOnly]));
+    let pointers = size(&[Section::Slots, Section::ReadOnlyPointers]);
+    code.div_ceil(page_size) < (code + constants).div_ceil(page_size) && SLACK + pointers + constants <= page_size
 }

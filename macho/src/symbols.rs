@@ -36,7 +36,7 @@ impl Symbols {
         };
 
         for function in functions.filter(|function| function.id != layout.entry()) {
-            add(function.name, macho::N_SECT, TEXT_SECTION, 0, function.address);
+            add(&function.symbol(), macho::N_SECT, TEXT_SECTION, 0, function.address);
         }
         let exported = macho::N_SECT | macho::N_EXT;
         add("_mh_execute_header", exported, TEXT_SECTION, macho::REFERENCED_DYNAMICALLY, BASE);

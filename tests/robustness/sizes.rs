@@ -23,12 +23,6 @@ fn the_spine_with_its_facts_is_at_most_four_times_the_mcode_of_a_real_program() 
 }
 
 #[test]
-fn hello_is_at_most_100_kib() {
-    let size = Workspace::new(&[("main.ce", "print(`Hello, ${args[0] | 'world'}!`)")]).link("--release").len();
-    assert!(size <= 100 << 10, "{size} bytes");
-}
-
-#[test]
 fn only_a_program_that_can_make_a_regex_links_the_engine() {
     let has_engine = |target: &str, build: &str| {
         let source = format!(

@@ -1,5 +1,7 @@
 //! Orders the live atoms within sections and, once a writer has placed those, copies and relocates them.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use crate::image::{Body, Node};
@@ -76,6 +78,15 @@ pub struct Function<'l> {
     pub size: u64,
 }
 
+impl Function<'_> {
+    /// A Rust name as a profiler would show it, less the runtime's crate. That is half the size, which matters to a small
+    /// image, and local symbols need not be unique.
+    pub fn symbol(&self) -> Cow<'_, str> {
+        let readable = |path| format!("{path:#}").replace("pit_runtime::", "").replace("pit_regex::matching", "regex");
+        rustc_demangle::try_demangle(self.name).map_or(self.name.into(), |path| readable(path).into())
+    }
+}
+
 impl<'a> Layout<'a> {
     pub fn new(mut image: Image<'a>) -> Result<Self, Error> {
         image.strip()?;
@@ -129,6 +140,17 @@ impl<'a> Layout<'a> {
             atoms.push(id);
             self.pointer_count += atom.relocations.iter().filter(|it| it.kind == RelocationKind::Absolute64).count();
         }
+    }
+
+    /// Moves the constants that have no pointers in with those that have, before either section is placed.
+    pub fn join_constants(&mut self) {
+        let constants = std::mem::take(&mut self.sections[Section::ReadOnly as usize]).atoms;
+        for id in &constants {
+            if let Body::Defined(atom, _) = &mut self.nodes[id.index()].body {
+                atom.section = Section::ReadOnlyPointers;
+            }
+        }
+        self.append(&constants, |_| true);
     }
 
     pub fn target(&self) -> Target {

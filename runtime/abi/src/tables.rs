@@ -24,6 +24,17 @@ pub struct Program {
     /// The long texts that code looks for in shapes by their address, in the order of their hashes.
     pub keys: *const Value,
     pub key_count: usize,
+    /// A list that ends with one of no size.
+    pub initial_values: *const InitialValue,
+}
+
+/// Bytes that `main` must copy to one of the runtime's variables, since an image has no writable data in its file.
+#[repr(C)]
+pub struct InitialValue {
+    /// These two are distances from the start of this record.
+    pub variable: i32,
+    pub constant: i32,
+    pub size: u32,
 }
 
 /// The head of one block of data. Each field is where a table starts, in bytes from the head.

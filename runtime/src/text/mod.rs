@@ -103,16 +103,21 @@ pub fn part(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
 /// and cutting a little off a text again and again copies it only as often as it halves.
 #[inline(never)]
 fn part_in_general(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
-    let wanted = chars(&whole).slice(range.clone());
-    if wanted.len() == length(whole) {
+    assert!(range.start <= range.end && range.end <= length(whole));
+    if range.len() == length(whole) {
         return whole;
     }
-    match (wanted.len() >= SHARED_SLICE_LENGTH).then(|| holder(Object::of(whole))) {
-        Some((holder, start)) if 2 * wanted.len() >= holder.length() => {
-            view(actor, holder, start + range.start, wanted.len())
+    match (range.len() >= SHARED_SLICE_LENGTH).then(|| holder(Object::of(whole))) {
+        Some((holder, start)) if 2 * range.len() >= holder.length() => {
+            view(actor, holder, start + range.start, range.len())
         }
-        _ => new(actor, wanted),
+        _ => copy_part(actor, whole, range),
     }
+}
+
+#[inline(never)]
+fn copy_part(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
+    new_apart(actor, chars(&whole).slice(range))
 }
 
 #[inline(always)]
