@@ -8,6 +8,7 @@ use pit_diagnostics::Diagnostics;
 use pit_frontend::SOURCE_LIMIT;
 use pit_packages::{Extension, shown, unreadable, unwritable};
 use pit_system::{FileKind, write_file};
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
@@ -15,6 +16,8 @@ use crate::failure::Failure;
 use crate::terminal::{self, Terminal};
 
 const STDIN: &str = "-";
+/// A source is on the disk before it replaces the old one. That is nearly all waiting, which many files can share.
+const WRITERS_PER_CORE: usize = 16;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -41,12 +44,11 @@ pub fn fmt(args: &FmtArgs, terminal: &Terminal) -> Result<(), Failure> {
         return Err(Failure::Message("`-` stands for stdin, and goes with no other path".into()));
     }
     let files: Vec<_> = args.paths.iter().flat_map(|path| sources_at(path)).collect();
-    let changed = files.into_par_iter().map(|file| {
-        let file = file?;
-        Ok(format_file(&file, args.check)?.then_some(file))
-    });
+    let threads = rayon::current_num_threads() * if args.check { 1 } else { WRITERS_PER_CORE };
+    let pool = ThreadPoolBuilder::new().num_threads(threads.min(files.len()).max(1)).build()?;
+    let outcomes: Vec<_> = pool.install(|| files.into_par_iter().map(|file| format_file(file?, args.check)).collect());
     let (mut unformatted, mut errors) = (Vec::new(), Diagnostics::default());
-    for outcome in changed.collect::<Vec<_>>() {
+    for outcome in outcomes {
         match outcome {
             Ok(Some(file)) if args.check => unformatted.push(name_of(&file)),
             Ok(file) => file.iter().for_each(|file| terminal.detail("Formatted", name_of(file))),
@@ -91,14 +93,15 @@ fn sources_at(path: &Path) -> impl Iterator<Item = Result<PathBuf, Diagnostics>>
     })
 }
 
-/// Gives whether the file was not yet formatted.
-fn format_file(path: &Path, check: bool) -> Result<bool, Diagnostics> {
+/// Gives the file back if it was not yet formatted.
+fn format_file(file: PathBuf, check: bool) -> Result<Option<PathBuf>, Diagnostics> {
+    let path = &file;
     let (source, formatted) = format(File::open(path).map_err(|cause| unreadable(path, &cause))?, path)?;
     let differs = source != formatted.as_bytes();
     if differs && !check {
         write_file(path, FileKind::Source, &[formatted.as_bytes()]).map_err(|cause| unwritable(path, &cause))?;
     }
-    Ok(differs)
+    Ok(differs.then_some(file))
 }
 
 fn format(input: impl Read, path: &Path) -> Result<(Vec<u8>, String), Diagnostics> {
