@@ -13,7 +13,7 @@ use pit_audit::Subject;
 use pit_cache::Cache;
 use pit_graph::Graph;
 use pit_image::{Os, Target};
-use pit_linker::publish::{publish, publish_data};
+use pit_linker::publish::{publish, publish_companions, publish_data};
 use pit_linker::store::Entry;
 use pit_linker::{Link, Options, Pass, Progress, Purpose, beside};
 use pit_packages::Budget;
@@ -87,7 +87,7 @@ pub struct LinkArgs {
     /// Where to write the executable [default: here, named after the package or the file]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Add DWARF to a Linux executable, so that gdb and perf show Pit's files and lines
+    /// Describe files, lines and, in a quick build, variables, for debuggers and profilers
     #[arg(short = 'g', long)]
     debug_info: bool,
     /// Fail if the executable, or a part of it, is larger
@@ -103,6 +103,7 @@ pub struct LinkArgs {
 
 pub fn link(args: &LinkArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
     let start = Instant::now();
+    let loading = &pit_graph::Options { watches_variables: args.debug_info && !args.build.release, ..loading.clone() };
     if args.all {
         return link_all(args, loading, terminal);
     }
@@ -145,12 +146,12 @@ fn link_graph(
     let name = output.file_name().unwrap_or_default().to_string_lossy();
     let mut options = args.build.options(args.target);
     if args.debug_info {
-        options.purpose = debug_purpose(&graph, options.target)?;
+        options.purpose = debug_purpose(&graph);
     }
     let budgets = budgets_for(&graph, &options, &args.budget);
     let job = Job::new(&graph, &name, options, terminal);
 
-    let needs_link = args.timings || args.report.is_some() || !budgets.is_empty();
+    let needs_link = args.timings || args.debug_info || args.report.is_some() || !budgets.is_empty();
     let cached = job.image_entry.as_ref().filter(|_| !needs_link).and_then(Entry::read);
     let lookout = Lookout::new(&graph, job.verdict_entry.as_ref(), terminal);
     if let Some(image) = cached {
@@ -175,8 +176,12 @@ fn link_graph(
         if let Some(path) = &args.report {
             write_report(path, &link, &job.options)?;
         }
-        let keep = || job.image_entry.as_ref().map(|entry| entry.write(&link.image.bytes));
+        let keep = || job.image_entry.as_ref().filter(|_| !args.debug_info).map(|entry| entry.write(&link.image.bytes));
         rayon::join(|| publish(&output, &link.image.bytes), keep).0?;
+        // A device, such as `/dev/null`, has nothing beside it.
+        if output.is_file() {
+            publish_companions(&output, &link.companions)?;
+        }
         if args.timings {
             let phases = [("load", load_time)].into_iter().chain(link.timings.iter().copied());
             for (phase, time) in phases.chain([("publish", publishing.elapsed()), ("total", start.elapsed())]) {
@@ -260,14 +265,9 @@ impl<'job> Job<'job> {
     }
 }
 
-fn debug_purpose(graph: &Graph, target: Target) -> Result<Purpose, Failure> {
-    if target.os != Os::Linux {
-        return Err(Failure::Message(format!("--debug-info is only for Linux targets, not {target}")));
-    }
+fn debug_purpose(graph: &Graph) -> Purpose {
     let modules = (0..).zip(graph.program().modules);
-    Ok(Purpose::Debug(
-        modules.map(|(index, module)| graph.file(index).unwrap_or(module.path.as_ref()).into()).collect(),
-    ))
+    Purpose::Debug(modules.map(|(index, module)| graph.file(index).unwrap_or(module.path.as_ref()).into()).collect())
 }
 
 fn default_output(graph: &Graph, directory: &Path) -> Result<PathBuf, Failure> {

@@ -205,6 +205,13 @@ install_editors() {
 }
 
 # What the tests read debug information with.
-install_debugger() {
+install_debuggers() {
+    if [ "$(uname)" = Darwin ]; then
+        have llvm-dwarfdump || expose "$(xcrun --find dwarfdump)" llvm-dwarfdump
+        return
+    fi
     have gdb || from_apt gdb || fail "gdb is missing"
+    have lldb || { from_apt lldb-19 python3-lldb-19 && expose /usr/bin/lldb-19 lldb; } || fail "lldb is missing"
+    have llvm-dwarfdump || { from_apt llvm-19 && expose /usr/bin/llvm-dwarfdump-19 llvm-dwarfdump; } ||
+        fail "llvm-dwarfdump is missing"
 }

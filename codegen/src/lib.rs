@@ -33,12 +33,20 @@ pub struct Backend {
     optimize: bool,
     /// Whether to fill in [`Code::instructions`]. The machine code is the same either way.
     pub tracks_instructions: bool,
+    /// Whether a quick build keeps in each frame what a debugger needs to show variables.
+    pub is_debugged: bool,
 }
 
 impl Backend {
     /// Without `optimize`, it takes only functions that were lowered without it.
     pub fn new(target: Target, optimize: bool, verify: bool) -> Self {
-        Self { cranelift: Cranelift::new(target, verify), arch: target.arch, optimize, tracks_instructions: false }
+        Self {
+            cranelift: Cranelift::new(target, verify),
+            arch: target.arch,
+            optimize,
+            tracks_instructions: false,
+            is_debugged: false,
+        }
     }
 
     pub fn compile(&self, function: &Function) -> Result<Code<'static>, TooLarge> {
@@ -47,8 +55,13 @@ impl Backend {
         } else if self.optimize {
             self.cranelift.compile(function, self.tracks_instructions)
         } else {
-            baseline::compile(self.arch, function, self.tracks_instructions)
+            baseline::compile(self, function)
         }
+    }
+
+    /// The offset from the frame pointer of the actor's address, if the frame has it. The watched variables follow it.
+    pub fn actor_in_frame(&self, function: &Function) -> Option<i32> {
+        (self.is_debugged && !self.optimize).then(|| baseline::actor_in_frame(function))
     }
 
     pub fn stub(&self, stub: Stub) -> Code<'static> {

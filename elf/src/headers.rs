@@ -23,7 +23,7 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
-    pub const COUNT: usize = 9;
+    pub const COUNT: usize = 10;
 }
 
 /// A section of the file.
@@ -36,6 +36,8 @@ pub(crate) enum Part {
     Versions,
     Needs,
     Relocations,
+    UnwindIndex,
+    Unwinding,
     Dynamic,
     Atoms(Section),
     Symbols,
@@ -51,7 +53,7 @@ const EXECUTE: u32 = READ | elf::SHF_EXECINSTR;
 const WRITE: u32 = READ | elf::SHF_WRITE;
 
 /// In file order.
-const PARTS: [Description; 18] = [
+const PARTS: [Description; 20] = [
     (Part::Interpreter, ".interp", elf::SHT_PROGBITS, READ, 0, None),
     (Part::DynamicSymbols, ".dynsym", elf::SHT_DYNSYM, READ, SYMBOL_SIZE, Some(Part::DynamicNames)),
     (Part::Hash, ".hash", elf::SHT_HASH, READ, 4, Some(Part::DynamicSymbols)),
@@ -59,6 +61,8 @@ const PARTS: [Description; 18] = [
     (Part::Versions, ".gnu.version", elf::SHT_GNU_VERSYM, READ, 2, Some(Part::DynamicSymbols)),
     (Part::Needs, ".gnu.version_r", elf::SHT_GNU_VERNEED, READ, 0, Some(Part::DynamicNames)),
     (Part::Relocations, ".rela.dyn", elf::SHT_RELA, READ, RELOCATION_SIZE, Some(Part::DynamicSymbols)),
+    (Part::UnwindIndex, ".eh_frame_hdr", elf::SHT_PROGBITS, READ, 0, None),
+    (Part::Unwinding, ".eh_frame", elf::SHT_PROGBITS, READ, 0, None),
     (Part::Atoms(Section::Code), ".text", elf::SHT_PROGBITS, EXECUTE, 0, None),
     (Part::Atoms(Section::Stubs), ".stubs", elf::SHT_PROGBITS, EXECUTE, 0, None),
     (Part::Atoms(Section::ReadOnly), ".rodata", elf::SHT_PROGBITS, READ, 0, None),

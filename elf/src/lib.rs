@@ -8,35 +8,43 @@ mod dynamic;
 mod glibc;
 mod headers;
 mod machine;
+mod unwind;
 
 use object::elf;
-use pit_image::{Encoder, Error, Image, Layout, Linked, Output, Position, Section};
+use pit_image::{DebugSections, Encoder, Error, Image, Layout, Linked, Output, Position, Section};
 
 use crate::dynamic::Tables;
 use crate::headers::{Part, Parts, Segment};
 use crate::machine::Machine;
+use crate::unwind::Unwinding;
 
 const SYMBOL_SIZE: u64 = 24;
+const UNWIND_PARTS: [Part; 2] = [Part::UnwindIndex, Part::Unwinding];
 
 pub fn write(image: Image<'_>) -> Result<Linked<'_>, Error> {
     write_with(image, |_| Vec::new())
 }
 
-/// `describe` is shown the final addresses, and gives the name and contents of each section of debug information.
+/// `describe` is shown the final addresses.
 pub fn write_with<'a>(
     mut image: Image<'a>,
-    describe: impl FnOnce(&Layout<'_>) -> Vec<(&'static str, Vec<u8>)>,
+    describe: impl FnOnce(&Layout<'_>) -> DebugSections,
 ) -> Result<Linked<'a>, Error> {
     let machine = Machine::of(image.target().arch);
     machine.add_start_up(&mut image);
     let mut layout = Layout::new(image)?;
     let tables = Tables::new(machine, &layout)?;
     let mut parts = Parts::default();
-    let (segments, end) = place(machine, &tables, &mut layout, &mut parts);
+    let unwinding = Unwinding::new(&layout);
+    let (segments, end) = place(machine, &tables, &unwinding, &mut layout, &mut parts);
 
     let mut output = Output::zeroed(end);
     let fixups = layout.write(&mut output.bytes)?;
     tables.write(&mut parts, &fixups, &mut output);
+    let starts = UNWIND_PARTS.map(|part| parts.bounds(part).0);
+    for (start, table) in starts.iter().zip(unwinding.encode(&layout, starts.map(|start| start.address))) {
+        output.put("unwind tables", start.file_offset, table.as_bytes());
+    }
     append_symbols(&layout, &mut parts, &mut output);
     describe(&layout).into_iter().for_each(|(name, bytes)| parts.append_debug(name, &bytes, &mut output));
     headers::write(machine, layout.address(layout.entry()), &segments, parts, &mut output);
@@ -47,6 +55,7 @@ pub fn write_with<'a>(
 fn place(
     machine: &Machine,
     tables: &Tables,
+    unwinding: &Unwinding,
     layout: &mut Layout<'_>,
     parts: &mut Parts,
 ) -> ([Segment; Segment::COUNT], u64) {
@@ -61,6 +70,9 @@ fn place(
     let mut tables_end = file_start.advanced(headers::SIZE);
     for part in Tables::READ_ONLY_PARTS {
         tables_end = parts.place_table(part, tables_end, tables.size(part));
+    }
+    for (part, table) in UNWIND_PARTS.into_iter().zip(unwinding.encode(layout, [0; 2])) {
+        tables_end = parts.place_table(part, tables_end, table.size());
     }
     let code_start = next_segment(tables_end);
     let code_end = parts.place_sections(layout, &[Section::Code, Section::Stubs], code_start);
@@ -88,6 +100,7 @@ fn place(
         load(elf::PF_R, constants_start, constants_end),
         load(elf::PF_R | elf::PF_W, data_start, data_end),
         other(elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, parts.bounds(Part::Dynamic)),
+        other(elf::PT_GNU_EH_FRAME, elf::PF_R, parts.bounds(Part::UnwindIndex)),
         other(elf::PT_GNU_RELRO, elf::PF_R, (data_start, protected_end)),
         other(elf::PT_GNU_STACK, elf::PF_R | elf::PF_W, (file_start, file_start)),
     ];

@@ -61,6 +61,8 @@ pub struct Extras<'options> {
     pub channels: &'options [String],
     /// If it is to count the runs of its [lines](counted_places), the number of the first one's counter.
     pub first_counter: Option<u32>,
+    /// Whether a `watch` operation tells a debugger of each value that a variable gets.
+    pub watches_variables: bool,
 }
 
 pub struct Compiled {

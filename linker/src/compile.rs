@@ -48,6 +48,7 @@ impl<'link, 'bytes> Compiler<'link, 'bytes> {
     pub fn new(options: &Options, earlier: &'link Earlier<'bytes>) -> Self {
         let mut backend = Backend::new(options.target, options.release, options.verify);
         backend.tracks_instructions = options.purpose != Purpose::Run;
+        backend.is_debugged = matches!(options.purpose, Purpose::Debug(_));
         Self { backend, earlier, work: Mutex::default() }
     }
 

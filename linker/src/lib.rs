@@ -24,15 +24,17 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use pit_facts::{ContextId, Facts, Point};
-use pit_image::{Linked, Os};
+use pit_image::{Layout, Linked, Os};
 use pit_spine::{FunctionId, Spine};
 use pit_unit_format::Program;
 use rustc_hash::FxHashMap;
 
 use compile::Compiler;
+use debug::companions;
 use earlier::Earlier;
 
 pub use assemble::{Owner, Owners};
+pub use debug::companions::Companion;
 pub use options::{Options, Pass, Purpose};
 pub use outline::Outline;
 pub use report::Report;
@@ -64,6 +66,8 @@ pub struct Link<'unit> {
     /// The contexts that came out the same as another, and the one whose code they run.
     pub shared: FxHashMap<ContextId, ContextId>,
     pub image: Linked<'unit>,
+    /// What a debugger needs beside the image, if the link's [`Purpose`] was that.
+    pub companions: Vec<Companion>,
     /// What each atom that the program brought is there for.
     pub owners: Owners,
     pub report: Report,
@@ -93,7 +97,7 @@ pub enum Error {
     MalformedRegex(String),
 }
 
-/// `name` is what a Mach-O image's signature calls it.
+/// `name` is that of the image's file, for a Mach-O signature and for the companions.
 pub fn link<'unit>(
     program: &'unit Program<'unit>,
     name: &str,
@@ -135,19 +139,26 @@ pub fn link<'unit>(
         let is_profiled = options.purpose == Purpose::Profile;
         let (image, owners) =
             clock.time("layout", || assemble::assemble(inputs, options.target, runtime, is_profiled))?;
-        let image = clock.time("write", || match options.target.os {
-            Os::Linux => pit_elf::write_with(image, |layout| match &options.purpose {
-                Purpose::Debug(files) => debug::sections(inputs, &owners, files, layout),
-                Purpose::Run | Purpose::Audit | Purpose::Profile => Vec::new(),
+        let files = if let Purpose::Debug(files) = &options.purpose { Some(files) } else { None };
+        let has_variables = files.is_some() && !options.release;
+        let describe = |layout: &Layout<'_>| {
+            let mut sections = files.map_or_else(Vec::new, |files| debug::sections(inputs, &owners, files, layout));
+            sections.extend((has_variables && options.target.os == Os::Linux).then(companions::gdb_script));
+            sections
+        };
+        let (image, companions) = clock.time("write", || match options.target.os {
+            Os::Linux => pit_elf::write_with(image, describe)
+                .map(|image| (image, Vec::from_iter(has_variables.then(|| companions::for_elf(name))))),
+            Os::Darwin => pit_macho::write_with(image, name, describe).map(|(image, dwarf)| {
+                (image, dwarf.map_or_else(Vec::new, |dwarf| companions::for_mach_o(name, dwarf, has_variables)))
             }),
-            Os::Darwin => pit_macho::write(image, name),
         })?;
-        Ok::<_, Error>((image, owners))
+        Ok::<_, Error>((image, companions, owners))
     };
-    let (image, owners) =
+    let (image, companions, owners) =
         beside(write_image, || code_store.map(|store| earlier::keep(store, &earlier, &memos, &compiled))).0?;
     let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
-    Ok(Link { spine, facts, functions, shared, image, owners, report, timings: clock.timings, compiled })
+    Ok(Link { spine, facts, functions, shared, image, companions, owners, report, timings: clock.timings, compiled })
 }
 
 /// Runs a serial phase on this thread, whose stack is the largest, while another thread does a chore.

@@ -54,7 +54,7 @@ pub enum Purpose {
     Audit,
     /// As for an audit, and the image samples itself as `pit_abi::profile` says.
     Profile,
-    /// As for an audit, and an ELF image has DWARF that names these files, one for each module.
+    /// As for an audit, and there is DWARF, in the image or beside it, that names these files, one for each module.
     Debug(Vec<PathBuf>),
 }
 

@@ -5,6 +5,8 @@ use std::{fmt, io};
 
 use pit_system::{FileKind, write_file};
 
+use crate::Companion;
+
 /// Writes an executable file at `path`, all at once or not at all.
 pub fn publish(path: &Path, bytes: &[u8]) -> Result<(), PublishError> {
     write_file(path, FileKind::Executable, &[bytes]).map_err(|cause| PublishError { path: path.to_owned(), cause })
@@ -13,6 +15,16 @@ pub fn publish(path: &Path, bytes: &[u8]) -> Result<(), PublishError> {
 /// [`publish`], for a file that is not executable.
 pub fn publish_data(path: &Path, bytes: &[u8]) -> Result<(), PublishError> {
     write_file(path, FileKind::Output, &[bytes]).map_err(|cause| PublishError { path: path.to_owned(), cause })
+}
+
+/// Writes the files that go with the image at `path`.
+pub fn publish_companions(path: &Path, companions: &[Companion]) -> Result<(), PublishError> {
+    companions.iter().try_for_each(|companion| {
+        let path = path.with_file_name(&companion.path);
+        let directory = path.parent().unwrap_or(&path);
+        std::fs::create_dir_all(directory).map_err(|cause| PublishError { path: directory.to_owned(), cause })?;
+        publish_data(&path, &companion.bytes)
+    })
 }
 
 #[derive(Debug)]

@@ -3,9 +3,9 @@
 use object::macho;
 use pit_image::{Arch, Encoder, Layout, Position, Section};
 
-use crate::BASE;
 use crate::segments::{HEADER_ROOM, Segment, Segments};
 use crate::symbols::{EXPORT_COUNT, Symbols};
+use crate::{BASE, unwind};
 
 const HEADER_SIZE: u64 = 32;
 /// What is kept free after the commands. Without it `codesign` writes over the first instructions.
@@ -39,23 +39,19 @@ pub(crate) fn encode(
     link_edit: &LinkEdit,
 ) -> (Encoder, usize) {
     let mut commands = Commands::default();
-    let bare = |name, protection, start, end| Segment { name, protection, flags: 0, start, end, sections: Vec::new() };
-    let page_zero = bare("__PAGEZERO", 0, Position::default(), Position { address: BASE, file_offset: 0 });
     let mut file_end =
         segments.end.advanced(link_edit.signature.offset + link_edit.signature.size - segments.end.file_offset);
     file_end.address = file_end.address.next_multiple_of(segments.page_size);
-    let last = bare("__LINKEDIT", macho::VM_PROT_READ, segments.end, file_end);
-    for segment in [&page_zero].into_iter().chain(&segments.loaded).chain([&last]) {
-        commands.add(macho::LC_SEGMENT_64, |body| encode_segment(layout, symbols, segment, body));
+    commands.add_segment(&Segment::page_zero(), &[]);
+    for segment in &segments.loaded {
+        commands.add_segment(segment, &SectionHeader::all_in(segment, layout, segments, symbols));
     }
+    commands.add_segment(&Segment::bare("__LINKEDIT", macho::VM_PROT_READ, segments.end, file_end), &[]);
 
     commands.add_blob(macho::LC_DYLD_CHAINED_FIXUPS, link_edit.fixups);
     commands.add_blob(macho::LC_DYLD_EXPORTS_TRIE, link_edit.exports);
     let first_import = symbols.local_count + EXPORT_COUNT;
-    commands.add(macho::LC_SYMTAB, |body| {
-        body.u32(link_edit.symbols.offset as u32).u32(first_import + symbols.import_count);
-        body.u32(link_edit.names.offset as u32).u32(link_edit.names.size as u32);
-    });
+    commands.add_symbols(symbols, link_edit.symbols.offset, link_edit.names.offset);
     commands.add(macho::LC_DYSYMTAB, |body| {
         body.u32(0).u32(symbols.local_count).u32(symbols.local_count).u32(EXPORT_COUNT);
         body.u32(first_import).u32(symbols.import_count).bytes(&[0; 24]);
@@ -69,9 +65,7 @@ pub(crate) fn encode(
     commands.add(macho::LC_UUID, |body| {
         body.bytes(&[0; 16]);
     });
-    commands.add(macho::LC_BUILD_VERSION, |body| {
-        body.u32(macho::PLATFORM_MACOS).u32(MACOS_13).u32(MACOS_13).u32(0);
-    });
+    commands.add_version();
     commands.add(macho::LC_MAIN, |body| {
         body.u64(layout.address(layout.entry()) - BASE).u64(0);
     });
@@ -82,26 +76,20 @@ pub(crate) fn encode(
     commands.add_blob(macho::LC_DATA_IN_CODE, Blob { offset: link_edit.symbols.offset, size: 0 });
     commands.add_blob(macho::LC_CODE_SIGNATURE, link_edit.signature);
 
-    let (cpu, subtype) = match layout.target().arch {
-        Arch::Aarch64 => (macho::CPU_TYPE_ARM64, macho::CPU_SUBTYPE_ARM64_ALL),
-        Arch::X86_64 => (macho::CPU_TYPE_X86_64, macho::CPU_SUBTYPE_X86_64_ALL),
-    };
     let flags = macho::MH_NOUNDEFS | macho::MH_DYLDLINK | macho::MH_TWOLEVEL | macho::MH_PIE;
-    let mut header = Encoder::default();
-    header.u32(macho::MH_MAGIC_64).u32(cpu).u32(subtype).u32(macho::MH_EXECUTE);
-    header.u32(commands.count).u32(commands.bytes.size() as u32).u32(flags).u32(0).bytes(commands.bytes.as_bytes());
+    let header = commands.after_header(layout.target().arch, macho::MH_EXECUTE, flags);
     assert!(header.size() + SPARE_ROOM <= HEADER_ROOM, "the load commands have outgrown their room");
     (header, uuid_offset as usize)
 }
 
 #[derive(Default)]
-struct Commands {
+pub(crate) struct Commands {
     bytes: Encoder,
     count: u32,
 }
 
 impl Commands {
-    fn add(&mut self, kind: u32, encode_body: impl FnOnce(&mut Encoder)) {
+    pub fn add(&mut self, kind: u32, encode_body: impl FnOnce(&mut Encoder)) {
         let mut body = Encoder::default();
         encode_body(&mut body);
         body.align(8);
@@ -114,16 +102,71 @@ impl Commands {
             body.u32(blob.offset as u32).u32(blob.size as u32);
         });
     }
+
+    pub fn add_version(&mut self) {
+        self.add(macho::LC_BUILD_VERSION, |body| {
+            body.u32(macho::PLATFORM_MACOS).u32(MACOS_13).u32(MACOS_13).u32(0);
+        });
+    }
+
+    pub fn add_symbols(&mut self, symbols: &Symbols, table_offset: u64, names_offset: u64) {
+        self.add(macho::LC_SYMTAB, |body| {
+            body.u32(table_offset as u32).u32(symbols.local_count + EXPORT_COUNT + symbols.import_count);
+            body.u32(names_offset as u32).u32(symbols.names.size() as u32);
+        });
+    }
+
+    pub fn add_segment(&mut self, segment: &Segment, sections: &[SectionHeader]) {
+        let &Segment { name: segment_name, protection, flags, start, end, .. } = segment;
+        self.add(macho::LC_SEGMENT_64, |body| {
+            body.bytes(&padded(segment_name)).u64(start.address).u64(end.address - start.address);
+            body.u64(start.file_offset).u64(end.file_offset - start.file_offset);
+            body.u32(protection).u32(protection).u32(sections.len() as u32).u32(flags);
+            for &SectionHeader { name, position, size, alignment, flags, first_indirect_symbol, stub_size } in sections
+            {
+                body.bytes(&name).bytes(&padded(segment_name)).u64(position.address).u64(size);
+                body.u32(position.file_offset as u32).u32(alignment.ilog2()).u32(0).u32(0);
+                body.u32(flags).u32(first_indirect_symbol).u32(stub_size).u32(0);
+            }
+        });
+    }
+
+    pub fn after_header(&self, arch: Arch, file_type: u32, flags: u32) -> Encoder {
+        let (cpu, subtype) = match arch {
+            Arch::Aarch64 => (macho::CPU_TYPE_ARM64, macho::CPU_SUBTYPE_ARM64_ALL),
+            Arch::X86_64 => (macho::CPU_TYPE_X86_64, macho::CPU_SUBTYPE_X86_64_ALL),
+        };
+        let mut header = Encoder::default();
+        header.u32(macho::MH_MAGIC_64).u32(cpu).u32(subtype).u32(file_type);
+        header.u32(self.count).u32(self.bytes.size() as u32).u32(flags).u32(0).bytes(self.bytes.as_bytes());
+        header
+    }
 }
 
-fn encode_segment(layout: &Layout<'_>, symbols: &Symbols, segment: &Segment, body: &mut Encoder) {
-    const CODE: u32 = macho::S_ATTR_PURE_INSTRUCTIONS | macho::S_ATTR_SOME_INSTRUCTIONS;
-    let &Segment { name: segment_name, protection, flags, start, end, ref sections } = segment;
-    body.bytes(&padded(segment_name)).u64(start.address).u64(end.address - start.address);
-    body.u64(start.file_offset).u64(end.file_offset - start.file_offset);
-    body.u32(protection).u32(protection).u32(sections.len() as u32).u32(flags);
+pub(crate) struct SectionHeader {
+    name: [u8; 16],
+    pub position: Position,
+    size: u64,
+    alignment: u64,
+    flags: u32,
+    first_indirect_symbol: u32,
+    stub_size: u32,
+}
 
-    for &section in sections {
+impl SectionHeader {
+    pub fn plain(name: &str, position: Position, size: u64, alignment: u64) -> Self {
+        let (name, flags) = (padded(name), macho::S_REGULAR);
+        Self { name, position, size, alignment, flags, first_indirect_symbol: 0, stub_size: 0 }
+    }
+
+    pub fn all_in(segment: &Segment, layout: &Layout<'_>, segments: &Segments, symbols: &Symbols) -> Vec<Self> {
+        let unwinding = Self::plain("__unwind_info", segments.unwinding, unwind::SIZE, unwind::ALIGNMENT);
+        let of_atoms = segment.sections.iter().map(|&section| Self::of_atoms(section, layout, symbols));
+        of_atoms.chain(segment.has_code().then_some(unwinding)).collect()
+    }
+
+    fn of_atoms(section: Section, layout: &Layout<'_>, symbols: &Symbols) -> Self {
+        const CODE: u32 = macho::S_ATTR_PURE_INSTRUCTIONS | macho::S_ATTR_SOME_INSTRUCTIONS;
         let (name, flags, first_indirect_symbol, stub_size) = match section {
             Section::Code => ("__text", CODE, 0, 0),
             Section::Stubs => ("__stubs", CODE | macho::S_SYMBOL_STUBS, 0, layout.target().arch.stub_size()),
@@ -132,11 +175,11 @@ fn encode_segment(layout: &Layout<'_>, symbols: &Symbols, segment: &Segment, bod
             Section::Data => ("__data", macho::S_REGULAR, 0, 0),
             Section::ZeroFill => ("__bss", macho::S_ZEROFILL, 0, 0),
         };
-        let (position, extent) = (layout.position(section), layout.extent(section));
-        let file_offset = if section == Section::ZeroFill { 0 } else { position.file_offset as u32 };
-        body.bytes(&padded(name)).bytes(&padded(segment_name)).u64(position.address).u64(extent.size);
-        body.u32(file_offset).u32(extent.alignment.ilog2()).u32(0).u32(0);
-        body.u32(flags).u32(first_indirect_symbol).u32(stub_size).u32(0);
+        let (mut position, extent) = (layout.position(section), layout.extent(section));
+        if section == Section::ZeroFill {
+            position.file_offset = 0;
+        }
+        Self { flags, first_indirect_symbol, stub_size, ..Self::plain(name, position, extent.size, extent.alignment) }
     }
 }
 

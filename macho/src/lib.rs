@@ -4,12 +4,14 @@
 //! because `codesign` and `strip` insist on it. The signature is last, and nothing changes once it is computed.
 
 mod commands;
+mod companion;
 mod fixups;
 mod segments;
 mod signature;
 mod symbols;
+mod unwind;
 
-use pit_image::{Encoder, Error, Image, Layout, Linked, Output};
+use pit_image::{DebugSections, Encoder, Error, Image, Layout, Linked, Output};
 
 use crate::commands::{Blob, LinkEdit};
 use crate::segments::Segments;
@@ -20,11 +22,21 @@ const BASE: u64 = 1 << 32;
 
 /// `identifier` names the program in its signature, and should be the base name of the final file.
 pub fn write<'a>(image: Image<'a>, identifier: &str) -> Result<Linked<'a>, Error> {
+    Ok(write_with(image, identifier, |_| Vec::new())?.0)
+}
+
+/// `describe` is shown the final addresses. If it gives any sections, this also gives the file that a `.dSYM` keeps them in.
+pub fn write_with<'a>(
+    image: Image<'a>,
+    identifier: &str,
+    describe: impl FnOnce(&Layout<'_>) -> DebugSections,
+) -> Result<(Linked<'a>, Option<Vec<u8>>), Error> {
     let mut layout = Layout::new(image)?;
     let segments = Segments::place(&mut layout);
     let mut output = Output::zeroed(segments.end.file_offset);
     let fixups = layout.write(&mut output.bytes)?;
     let chains = fixups::chain(&segments, &fixups, layout.imports(), &mut output.bytes)?;
+    output.put("unwind tables", segments.unwinding.file_offset, unwind::encode(&layout).as_bytes());
     let symbols = Symbols::new(&layout);
 
     let mut append =
@@ -43,5 +55,7 @@ pub fn write<'a>(image: Image<'a>, identifier: &str) -> Result<Linked<'a>, Error
     let (header, uuid_offset) = commands::encode(&layout, &segments, &symbols, &link_edit);
     output.put("headers", 0, header.as_bytes());
     signature::seal(&mut output.bytes, link_edit.signature, uuid_offset);
-    Ok(Linked::new(output, layout))
+    let (dwarf, uuid) = (describe(&layout), &output.bytes[uuid_offset..][..16]);
+    let companion = (!dwarf.is_empty()).then(|| companion::write(&layout, &segments, &symbols, uuid, &dwarf));
+    Ok((Linked::new(output, layout), companion))
 }

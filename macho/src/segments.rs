@@ -3,7 +3,7 @@
 use object::macho::{self, VM_PROT_EXECUTE, VM_PROT_READ, VM_PROT_WRITE};
 use pit_image::{Arch, Layout, Position, Section};
 
-use crate::BASE;
+use crate::{BASE, unwind};
 
 /// Room for the largest set of load commands, and for those that tools such as `codesign` add to it.
 pub(crate) const HEADER_ROOM: u64 = 2048;
@@ -12,10 +12,13 @@ pub(crate) struct Segments {
     pub page_size: u64,
     /// The segments between `__PAGEZERO` and `__LINKEDIT`. Empty sections and segments are left out.
     pub loaded: Vec<Segment>,
+    /// Where `__unwind_info` is, at the end of `__TEXT`.
+    pub unwinding: Position,
     /// Where `__LINKEDIT` starts.
     pub end: Position,
 }
 
+#[derive(Clone)]
 pub(crate) struct Segment {
     pub name: &'static str,
     pub protection: u32,
@@ -32,6 +35,20 @@ const GROUPS: [(&str, u32, u32, &[Section]); 3] = [
     ("__DATA", VM_PROT_READ | VM_PROT_WRITE, 0, &[Section::Data, Section::ZeroFill]),
 ];
 
+impl Segment {
+    pub fn bare(name: &'static str, protection: u32, start: Position, end: Position) -> Self {
+        Self { name, protection, flags: 0, start, end, sections: Vec::new() }
+    }
+
+    pub fn page_zero() -> Self {
+        Self::bare("__PAGEZERO", 0, Position::default(), Position { address: BASE, file_offset: 0 })
+    }
+
+    pub fn has_code(&self) -> bool {
+        self.sections.contains(&Section::Code)
+    }
+}
+
 impl Segments {
     pub fn place(layout: &mut Layout<'_>) -> Self {
         let page_size = match layout.target().arch {
@@ -43,9 +60,13 @@ impl Segments {
         }
         let mut loaded = Vec::new();
         let mut start = Position { address: BASE, file_offset: 0 };
-        let mut end = start.advanced(HEADER_ROOM);
+        let (mut end, mut unwinding) = (start.advanced(HEADER_ROOM), start);
         for (name, protection, flags, sections) in GROUPS {
             end = sections.iter().fold(end, |end, &section| layout.place(section, end));
+            if sections.contains(&Section::Code) {
+                unwinding = end.advanced(end.address.wrapping_neg() % unwind::ALIGNMENT);
+                end = unwinding.advanced(unwind::SIZE);
+            }
             end.address = end.address.next_multiple_of(page_size);
             end.file_offset = end.file_offset.next_multiple_of(page_size);
             if end != start {
@@ -54,7 +75,7 @@ impl Segments {
             }
             start = end;
         }
-        Self { page_size, loaded, end }
+        Self { page_size, loaded, unwinding, end }
     }
 
     pub fn text_size(&self) -> u64 {

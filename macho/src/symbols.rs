@@ -61,7 +61,7 @@ pub(crate) fn function_starts(layout: &Layout<'_>) -> Encoder {
     let mut previous = BASE;
     // A distance of 0 would end the table.
     for function in layout.functions(Section::Code).filter(|function| function.size > 0) {
-        uleb128(&mut table, function.address - previous);
+        table.uleb128(function.address - previous);
         previous = function.address;
     }
     table.u8(0).align(8);
@@ -78,17 +78,9 @@ pub(crate) fn exports(layout: &Layout<'_>) -> Encoder {
     trie.bytes(&[0, 2]).bytes(b"_mh_execute_header\0").u8(HEADER_LEAF).bytes(b"main\0").u8(MAIN_LEAF);
     for address in [BASE, layout.address(layout.entry())] {
         let mut payload = Encoder::default();
-        uleb128(payload.u8(macho::EXPORT_SYMBOL_FLAGS_KIND_REGULAR as u8), address - BASE);
+        payload.u8(macho::EXPORT_SYMBOL_FLAGS_KIND_REGULAR as u8).uleb128(address - BASE);
         trie.u8(payload.size() as u8).bytes(payload.as_bytes()).u8(0);
     }
     trie.align(8);
     trie
-}
-
-fn uleb128(encoder: &mut Encoder, mut value: u64) {
-    while value >= 0x80 {
-        encoder.u8(value as u8 | 0x80);
-        value >>= 7;
-    }
-    encoder.u8(value as u8);
 }

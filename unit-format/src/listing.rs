@@ -55,7 +55,7 @@ impl Unit<'_> {
             Immediate::Variable => self.variable_name(value).to_owned(),
             Immediate::Function => format!("f{value}"),
             Immediate::Import => format!("{:?}", self.text(self.imports[value as usize].path)),
-            Immediate::Builtin => self.text(value).to_owned(),
+            Immediate::Builtin | Immediate::Name => self.text(value).to_owned(),
             Immediate::Kinds => Kinds(value as u16).to_string(),
             Immediate::Native => Native::ALL[value as usize].name().to_owned(),
         })

@@ -27,6 +27,8 @@ pub enum Immediate {
     Import,
     /// The index of a text constant that names a function of the prelude.
     Builtin,
+    /// The index of a text constant that names a variable.
+    Name,
     /// The bits of a set of kinds.
     Kinds,
     /// The number of a native.
@@ -181,6 +183,10 @@ opcodes! {
     Inherit "inherit" Exactly(1), Unused, [ALLOCATES];
     /// Calls the runtime, with one operand for each of the native's parameters. For built-in units only.
     Native "native" AtLeast(0), Native, [CALLS];
+
+    /// For a debugger alone: the variable of this name now has the operand as its value, or as its cell. See
+    /// [`Op::PARAMETER`](crate::Op::PARAMETER).
+    Watch "watch" Exactly(1), Name, [WRITES];
 }
 
 impl Opcode {
@@ -190,13 +196,12 @@ impl Opcode {
 
     /// Whether another operation may use this one as an operand.
     pub const fn has_result(self) -> bool {
-        !self.is_terminator()
-            && !matches!(self, Self::SetVariable | Self::SetCell | Self::Set | Self::Delete | Self::Push)
+        !self.is_terminator() && !self.is_statement()
     }
 
     /// Whether it runs only for its effect, and has no result worth the name.
     pub const fn is_statement(self) -> bool {
-        matches!(self, Self::SetVariable | Self::SetCell | Self::Set | Self::Delete | Self::Push)
+        matches!(self, Self::SetVariable | Self::SetCell | Self::Set | Self::Delete | Self::Push | Self::Watch)
     }
 
     /// Whether the operation trusts its operands, so that only the prelude and the core modules may hold it.

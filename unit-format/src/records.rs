@@ -24,6 +24,8 @@ impl Op {
     /// On `get_variable` and `get_cell`: the read may come before the first write, and so give null. Without this flag
     /// the front end has proved that it cannot.
     pub const EARLY: u16 = 1;
+    /// On `watch`: the variable is a parameter of this function.
+    pub const PARAMETER: u16 = 2;
 
     #[inline]
     pub fn opcode(self) -> Opcode {

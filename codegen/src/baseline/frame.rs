@@ -2,6 +2,7 @@
 //!
 //! Below the frame pointer are the values' slots. Below those, at the stack pointer, is a buffer for what a helper reads
 //! by address and for the arguments that outnumber the registers. Every slot holds a word: a flag is its logical.
+//! For a debugger, the first slots hold the actor's address, which looks like an integer, and each watched variable.
 
 use std::mem::offset_of;
 
@@ -23,6 +24,8 @@ const STACK_ALIGNMENT: usize = 16;
 
 pub(super) struct Frame {
     liveness: Liveness,
+    /// How many slots are a debugger's.
+    watched: u32,
     pub roots: Roots,
     /// The bytes below the frame pointer.
     pub size: u32,
@@ -37,22 +40,25 @@ enum Place {
 }
 
 impl Frame {
-    pub fn new(function: &Function) -> Self {
+    pub fn new(function: &Function, is_debugged: bool) -> Self {
         let liveness = liveness::analyze(function, Registers::None);
         let buffered = function.insts.values().map(|inst| match inst.op {
             Op::Spread(..) => inst.args.len(),
             Op::Call { .. } | Op::Attempt { .. } => inst.args.len().saturating_sub(REGISTER_ARGUMENTS),
             _ => 0,
         });
-        let words = liveness.slot_count as usize + buffered.max().unwrap_or(0);
-        let roots = Roots { depth: liveness.slot_count * WORD as u32, lasting: liveness.lasting_roots };
-        Self { liveness, roots, size: (words * WORD).next_multiple_of(STACK_ALIGNMENT) as u32 }
+        let variables = function.insts.values().map(|inst| if let Op::Watch(index) = inst.op { index + 1 } else { 0 });
+        let watched = if is_debugged { 1 + variables.max().unwrap_or(0) } else { 0 };
+        let slots = watched + liveness.slot_count;
+        let words = slots as usize + buffered.max().unwrap_or(0);
+        let roots = Roots { depth: slots * WORD as u32, lasting: watched + liveness.lasting_roots };
+        Self { liveness, watched, roots, size: (words * WORD).next_multiple_of(STACK_ALIGNMENT) as u32 }
     }
 
     /// A constant has none, and nor has what is never used.
     fn slot(&self, value: Value) -> Option<u32> {
         let Home::Resident(slot) = self.liveness.homes[value] else { return None };
-        Some(slot)
+        Some(self.watched + slot)
     }
 
     /// From the frame pointer.
@@ -81,8 +87,11 @@ impl<M: Machine> Generator<'_, M> {
             self.branch(IntCC::UnsignedLessThanOrEqual, M::RESULT, spare, overflow);
         }
         if self.frame.roots.lasting > 0 {
-            self.copy(spare, 0);
+            self.copy(spare, pit_abi::Value::NULL.0);
             (0..self.frame.roots.lasting).for_each(|slot| self.store(spare, M::FRAME, self.frame.offset(slot)));
+        }
+        if self.frame.watched > 0 {
+            self.store(M::ACTOR, M::FRAME, self.frame.offset(0));
         }
         for (index, &param) in self.function.blocks[Function::ENTRY].params.iter().enumerate() {
             let register = M::FUNCTION_ARGUMENTS.get(index).copied().unwrap_or_else(|| {
@@ -90,6 +99,13 @@ impl<M: Machine> Generator<'_, M> {
                 spare
             });
             self.define(param, register);
+        }
+    }
+
+    pub(super) fn watch(&mut self, variable: u32, value: Value) {
+        if self.frame.watched > 0 {
+            self.fetch(M::RESULT, value);
+            self.store(M::RESULT, M::FRAME, self.frame.offset(1 + variable));
         }
     }
 

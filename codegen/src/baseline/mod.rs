@@ -22,7 +22,7 @@ use pit_image::Arch;
 use pit_optimize::ir::{Block, Exit, Function, Inst, IntOp, Op, Routine, Value};
 
 use crate::code::LINKAGE;
-use crate::{Code, TooLarge};
+use crate::{Backend, Code, TooLarge};
 use frame::Frame;
 use machine::{Label, Machine, Operand, Output, Register, Width};
 
@@ -52,8 +52,9 @@ struct Generator<'function, M: Machine> {
     asides: Vec<Aside<'function, M>>,
 }
 
-pub(crate) fn compile(arch: Arch, function: &Function, tracks_instructions: bool) -> Result<Code<'static>, TooLarge> {
-    let frame = Frame::new(function);
+pub(crate) fn compile(backend: &Backend, function: &Function) -> Result<Code<'static>, TooLarge> {
+    let &Backend { arch, tracks_instructions, is_debugged, .. } = backend;
+    let frame = Frame::new(function, is_debugged);
     if frame.size as usize > FRAME_LIMIT {
         return Err(TooLarge);
     }
@@ -62,6 +63,10 @@ pub(crate) fn compile(arch: Arch, function: &Function, tracks_instructions: bool
         Arch::Aarch64 => Generator::<arm64::Arm64>::new(function, &frame, tracks_instructions, is_long).run(),
     };
     attempt(false).or_else(|TooLarge| attempt(true))
+}
+
+pub(crate) fn actor_in_frame(function: &Function) -> i32 {
+    -(Frame::new(function, true).roots.depth as i32)
 }
 
 impl<'function, M: Machine> Generator<'function, M> {
@@ -160,6 +165,7 @@ impl<'function, M: Machine> Generator<'function, M> {
                 self.fetch(M::RESULT, args[0]);
                 self.store(M::RESULT, M::ACTOR, variable_offset(index) as usize);
             }
+            Op::Watch(index) => self.watch(index, args[0]),
 
             Op::TextLength | Op::Size | Op::Arity => self.routine(value, Routine::Native(Native::Length)),
             Op::Routine(routine) => self.routine(value, routine),

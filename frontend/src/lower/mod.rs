@@ -176,6 +176,7 @@ impl Lowerer<'_> {
         if job.flags == FunctionRecord::GUARDED {
             signature.parameters = self.receive(job.given, Opcode::Parameter);
             signature.captures = self.receive(job.captured, Opcode::Capture);
+            self.watch_handed(job);
             self.items(items.start..function.handler_start());
         } else {
             signature.length = self.length();
@@ -186,6 +187,7 @@ impl Lowerer<'_> {
             }
             signature.captures = self.receive(job.captured, Opcode::Capture);
             self.bind_parameters();
+            self.watch_handed(job);
             match function.handler {
                 _ if job.function == Tree::TOP => self.body_of_file(),
                 None => self.items(items),
@@ -221,10 +223,13 @@ impl Lowerer<'_> {
             self.stack.extend(self.arguments.iter().map(|&variable| self.code.read(variable)));
         }
         let parameters = self.tree.parameters[function.parameters].iter();
-        for ((binding, parameter), value) in scope.bindings.ids().zip(parameters).zip(self.stack.drain(..)) {
+        for (index, (binding, parameter)) in scope.bindings.ids().zip(parameters).take(self.stack.len()).enumerate() {
+            let value = self.stack[index];
+            self.watch(binding, value, function.position);
             self.places[binding.index()] =
                 if parameter.has_default { Place::Argument(value) } else { Place::Value(value) };
         }
+        self.stack.clear();
     }
 
     fn body_of_file(&mut self) {

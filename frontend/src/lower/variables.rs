@@ -91,8 +91,31 @@ impl Lowerer<'_> {
                 self.code.op(Opcode::SetVariable, variable, &[value], position);
             }
             Place::Cell(cell) => drop(self.code.op(Opcode::SetCell, 0, &[cell, value], position)),
-            Place::Variable(variable) => self.code.write(variable, value),
-            _ => {}
+            Place::Variable(variable) => {
+                self.code.write(variable, value);
+                self.watch(id, value, position);
+            }
+            _ => self.watch(id, value, position),
+        }
+    }
+
+    /// Tells a debugger, if there is to be one, of a binding's new value or of its cell.
+    pub(super) fn watch(&mut self, id: BindingId, value: Operand, position: Position) {
+        if self.extras.watches_variables {
+            let binding = &self.scopes.bindings[id];
+            let name = self.text(binding.name.symbol);
+            self.code.op(Opcode::Watch, name.constant_index(), &[value], position);
+            let is_parameter = binding.kind == BindingKind::Parameter && binding.owner == self.function;
+            self.code.set_flags(if is_parameter { Op::PARAMETER } else { 0 });
+        }
+    }
+
+    pub(super) fn watch_handed(&mut self, job: &Job) {
+        for entry in job.given.ids().chain(job.captured.ids()) {
+            let id = self.handed[entry].0;
+            if let Place::Argument(value) | Place::Value(value) | Place::Cell(value) = self.places[id.index()] {
+                self.watch(id, value, self.here());
+            }
         }
     }
 
@@ -108,7 +131,9 @@ impl Lowerer<'_> {
             }
             return self.write(id, value, position);
         }
-        let is_constant = value.is_constant() && binding.kind == BindingKind::Variable;
+        // A debugger finds a module's variables only where they are stored.
+        let must_store = self.extras.watches_variables && self.is_module_variable(id);
+        let is_constant = value.is_constant() && binding.kind == BindingKind::Variable && !must_store;
         if !is_constant || binding.is_read_early || !self.is_module_variable(id) {
             self.write(id, value, position);
         }
@@ -118,6 +143,7 @@ impl Lowerer<'_> {
 
     fn give_cell(&mut self, id: BindingId) {
         let cell = self.code.op(Opcode::NewCell, 0, &[], self.here());
+        self.watch(id, cell, self.here());
         if let Place::Argument(value) = std::mem::replace(&mut self.places[id.index()], Place::Cell(cell)) {
             self.write(id, value, self.here());
         }

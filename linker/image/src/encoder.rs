@@ -2,6 +2,9 @@
 
 use crate::{Content, Span};
 
+/// The name, as ELF spells it, and the contents of each section of debug information.
+pub type DebugSections = Vec<(&'static str, Vec<u8>)>;
+
 /// A growing table of fields.
 #[derive(Default)]
 pub struct Encoder(Vec<u8>);
@@ -25,6 +28,15 @@ impl Encoder {
 
     pub fn u64(&mut self, value: u64) -> &mut Self {
         self.bytes(&value.to_le_bytes())
+    }
+
+    /// Seven bits to a byte, the lowest first.
+    pub fn uleb128(&mut self, mut value: u64) -> &mut Self {
+        while value >= 0x80 {
+            self.u8(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.u8(value as u8)
     }
 
     #[inline]

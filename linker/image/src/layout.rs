@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::image::{Body, Node};
 use crate::relocate::{Failure, patch};
@@ -76,6 +76,8 @@ pub struct Function<'l> {
     pub name: &'l str,
     pub address: u64,
     pub size: u64,
+    /// Before relocation.
+    pub code: &'l [u8],
 }
 
 impl Function<'_> {
@@ -200,8 +202,15 @@ impl<'a> Layout<'a> {
     pub fn functions(&self, section: Section) -> impl ExactSizeIterator<Item = Function<'_>> + Clone {
         self.atoms(section).iter().map(|&id| {
             let (atom, _) = self.atom(id);
-            Function { id, name: &atom.name, address: self.address(id), size: atom.size }
+            Function { id, name: &atom.name, address: self.address(id), size: atom.size, code: &atom.bytes }
         })
+    }
+
+    /// The atoms whose addresses the runtime's arm64 code takes, as it must for the C library to call them.
+    pub fn callbacks(&self) -> FxHashSet<AtomId> {
+        let code = self.atoms(Section::Code).iter().map(|&id| self.atom(id));
+        let relocations = code.filter(|&(_, origin)| origin != Origin::Program).flat_map(|(atom, _)| &atom.relocations);
+        relocations.filter(|it| it.kind == RelocationKind::Arm64Page21).map(|it| it.target).collect()
     }
 
     /// For each atom of [`Section::Stubs`] or [`Section::Slots`], the import that it leads to, if any.

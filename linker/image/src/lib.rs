@@ -11,6 +11,7 @@ mod atom;
 mod bytes;
 mod encoder;
 mod error;
+mod frames;
 mod image;
 mod indirect;
 mod initial;
@@ -22,8 +23,9 @@ mod target;
 
 pub use atom::{Atom, AtomId, Origin, Relocation, RelocationKind, Section};
 pub use bytes::Bytes;
-pub use encoder::{Encoder, Output};
+pub use encoder::{DebugSections, Encoder, Output};
 pub use error::Error;
+pub use frames::{Frame, FrameRegisters};
 pub use image::Image;
 pub use initial::InitialValue;
 pub use layout::{Extent, Fixup, FixupTarget, Function, Layout, Position};

@@ -152,6 +152,7 @@ impl Inst {
             }
             Op::Store { .. } | Op::SetVariable(_) | Op::SetElement(_) => row(NONE, its, calm, ItsPlace, Gives::Nothing),
             Op::Lookup(_) => row(its, NONE, calm, ProofOr(FirstIsSubject(Kinds::ANY)), or_null),
+            Op::Watch(_) => row(NONE, NONE, May::OBSERVE, ItsPlace, Gives::Nothing),
             Op::Probe => row(Regions::FIELDS, NONE, calm, ProofOr(Unclaimable), or_null),
             Op::HasShape(_) | Op::Arity => row(NONE, NONE, calm, ProofOr(Unclaimable), Bits),
             Op::IsStone => row(Regions::STONE, NONE, calm, ProofOr(FirstIs(OBJECTS)), Bits),

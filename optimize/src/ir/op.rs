@@ -240,6 +240,8 @@ pub enum Op {
     /// The module variable in this word below the actor.
     GetVariable(u32),
     SetVariable(u32),
+    /// `(value)`: keeps it for a debugger, as that of the variable with this index. Only the quick build has it.
+    Watch(u32),
 
     /// `(elements...)`: a new array with this capacity.
     NewArray(Elements, u8),

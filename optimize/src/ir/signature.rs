@@ -87,7 +87,7 @@ impl Signature {
             Op::Load { .. } => takes(&[Word], Boxable),
             Op::Store { .. } => takes(&[Word, Boxable], unit),
             Op::Arity | Op::TextLength | Op::Size => takes(&[Word], Word),
-            Op::SetVariable(_) => takes(&[Word], unit),
+            Op::SetVariable(_) | Op::Watch(_) => takes(&[Word], unit),
 
             Op::NewArray(elements, _) => takes_more(&[], element(elements), Exactly(Type::Reference)),
             Op::View { .. } => takes(&[Word], view),

@@ -316,6 +316,15 @@ impl Lowering<'_> {
         self.emit(Inst { regions, ..inst })
     }
 
+    pub fn watch(&mut self, name: u32, value: Known) -> Value {
+        if self.options.optimize {
+            return value.value;
+        }
+        let next = self.watched.len() as u32;
+        let (index, word) = (*self.watched.entry(name).or_insert(next), self.word(value));
+        self.emit(Inst::new(Op::Watch(index), Type::Unit, &[word]))
+    }
+
     pub fn finish(&mut self, exit: Exit) {
         self.function.blocks[self.block].exit = exit;
     }

@@ -70,6 +70,8 @@ struct Lowering<'program> {
     guesses: FxHashMap<Value, AsFloat>,
     /// The operands of each division of likely integers, for a `floor` of it to divide as integers.
     quotients: FxHashMap<Value, [Known; 2]>,
+    /// The index of each variable that a debugger is told of, by the constant that names it.
+    watched: FxHashMap<u32, u32>,
     block: Block,
     /// A proof of all that has been passed so far, if there is one, and its block.
     proof: Option<(Value, Block)>,
@@ -97,6 +99,7 @@ pub(crate) fn lower(reader: Reader<'_>, options: &Options) -> Function {
         families: FxHashMap::default(),
         guesses: FxHashMap::default(),
         quotients: FxHashMap::default(),
+        watched: FxHashMap::default(),
         block: Function::ENTRY,
         proof: None,
         cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
@@ -222,6 +225,7 @@ impl<'program> Lowering<'program> {
             Regex => self.native(pit_abi::Native::Regex, &operands, result),
             GetVariable => self.get_variable(code.variable(pc), Regions::variable(op.immediate), result)?,
             SetVariable => self.set_variable(code.variable(pc), Regions::variable(op.immediate), operands[0]),
+            Watch => self.watch(op.immediate, operands[0]),
 
             NewCell => self.new_object(code.site(pc), &[], Tag::Internal),
             GetCell | SetCell => {

@@ -147,8 +147,13 @@ impl<'load> Crawler<'load> {
         let channels = if kind.is_builtin() { &[][..] } else { &self.options.channels };
         let written = file.origin.source().filter(|source| source.embedding.is_none());
         let first_counter = written.and_then(|source| self.options.counted.get(&source.file).copied());
+        let watches_variables = self.options.watches_variables && !kind.is_builtin();
         let mut hasher = blake3::Hasher::new();
-        hasher.update(build.as_bytes()).update(&[kind as u8]).update(channels.join(",").as_bytes()).update(b"\n");
+        hasher
+            .update(build.as_bytes())
+            .update(&[kind as u8, watches_variables.into()])
+            .update(channels.join(",").as_bytes())
+            .update(b"\n");
         hasher.update(&first_counter.map_or(0, |first| first + 1).to_le_bytes());
         file.key = hasher.update(&text).finalize().into();
         file.text = text;
@@ -156,6 +161,6 @@ impl<'load> Crawler<'load> {
             (file.unit, file.was_cached, file.warnings) = (Some(unit), true, (!has_warnings).then(Vec::new));
             return Ok(());
         }
-        file.compile(Extras { channels, first_counter })
+        file.compile(Extras { channels, first_counter, watches_variables })
     }
 }

@@ -18,6 +18,8 @@ pub struct Options {
     pub unsaved: FxHashMap<PathBuf, Arc<str>>,
     /// The sources that are to count the runs of their lines, by their real paths, each with its first counter.
     pub counted: FxHashMap<PathBuf, u32>,
+    /// Compile sources so that a debugger can show their variables.
+    pub watches_variables: bool,
 }
 
 impl Default for Options {
@@ -30,6 +32,6 @@ impl Default for Options {
 impl Options {
     pub fn uncached() -> Self {
         let (fetching, channels, unsaved, counted) = Default::default();
-        Self { cache: None, fetching, channels, unsaved, counted }
+        Self { cache: None, fetching, channels, unsaved, counted, watches_variables: false }
     }
 }

@@ -140,6 +140,7 @@ impl Decoder {
             Opcode::Jump | Opcode::Branch => unreachable!("`block` emits these"),
             // Their values are in their slots already, or are constants.
             Opcode::Parameter | Opcode::Phi | Opcode::Current | Opcode::Builtin | Opcode::Program => return,
+            Opcode::Watch => return,
 
             Opcode::Call => I::Call { result, callee: self.operand(pc, 0), arguments: self.operands(pc, 1) },
             Opcode::TailCall => I::TailCall { callee: self.operand(pc, 0), arguments: self.operands(pc, 1) },

@@ -180,7 +180,7 @@ impl Builder {
             if op.names != [0; 2] {
                 self.operand_names.push(OperandNames { op: self.ops.len() as u32, names: op.names });
             }
-            let is_constant = opcode.immediate() == Immediate::Builtin;
+            let is_constant = matches!(opcode.immediate(), Immediate::Builtin | Immediate::Name);
             let immediate = if is_constant { self.constants.keep(op.immediate) } else { op.immediate };
             self.append_op(opcode, op.flags, immediate, op.position);
         }

@@ -152,7 +152,11 @@ impl<'check> Checker<'check> {
         };
         require(counted, "an operation has the wrong number of operands")?;
         require(self.unit.builtin || !opcode.is_privileged(), "an operation is for built-in units only")?;
-        let flags = if matches!(opcode, Opcode::GetVariable | Opcode::GetCell) { Op::EARLY } else { 0 };
+        let flags = match opcode {
+            Opcode::GetVariable | Opcode::GetCell => Op::EARLY,
+            Opcode::Watch => Op::PARAMETER,
+            _ => 0,
+        };
         require(op.flags & !flags == 0, "an operation has a flag that it cannot have")?;
         self.placement(block, pc)?;
         self.immediate(op, operands.len())?;
@@ -163,6 +167,7 @@ impl<'check> Checker<'check> {
                 require(self.class(block, operands[0])? == Class::Cell, "a value is used as a cell")?;
                 &operands[1..]
             }
+            Opcode::Watch => self.class(block, operands[0]).map(|_| &[][..])?,
             Opcode::Is if op.immediate == Kinds::DISRUPTED.0.into() => {
                 let follows = self.defined.last().is_some_and(|last| last.class == Class::Outcome);
                 require(follows, "only an attempt's result can be disrupted").map(|()| &[][..])?
@@ -213,7 +218,7 @@ impl<'check> Checker<'check> {
                 let starts = u32::from(op.opcode() == Opcode::Program);
                 unit.imports.get(value as usize).is_some_and(|import| import.starts == starts)
             }
-            Immediate::Builtin => is_text(unit, value),
+            Immediate::Builtin | Immediate::Name => is_text(unit, value),
             Immediate::Kinds => (1..=Kinds::ANY.0.into()).contains(&value) || value == Kinds::DISRUPTED.0.into(),
             Immediate::Native => Native::ALL.get(value as usize).is_some_and(|native| native.arity() == operand_count),
         };

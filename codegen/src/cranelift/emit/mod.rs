@@ -273,6 +273,7 @@ impl Translator<'_, '_> {
             Op::Probe => self.probe(args[0], args[1]),
             Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
             Op::GetVariable(_) | Op::SetVariable(_) => return self.variable(inst),
+            Op::Watch(_) => unreachable!("only the quick build shows variables"),
 
             Op::NewArray(elements, capacity) => self.new_array(value, elements, capacity.into()),
             Op::View { .. } => return self.new_view(value),

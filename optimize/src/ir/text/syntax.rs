@@ -227,6 +227,7 @@ operations! {
     "arity" Arity,
     "get_variable" GetVariable(index),
     "set_variable" SetVariable(index),
+    "watch" Watch(index),
     "new_array" NewArray(elements, capacity),
     "view" View { guarded },
     "length" Length,

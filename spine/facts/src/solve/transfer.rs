@@ -65,6 +65,7 @@ impl Solver<'_> {
                 result.without(Kinds::NULL)
             }
             Regex => Fact::of(Kinds::REGEX),
+            Watch => DONE,
 
             GetVariable if !self.options.whole_program => Fact::ANY,
             GetVariable => self.heap.read_variable(visit.body.variable(op.immediate), early.kinds),

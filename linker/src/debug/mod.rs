@@ -1,4 +1,8 @@
-//! DWARF for the generated code: its functions, what is inlined in them, and their lines.
+//! DWARF for the generated code: its functions, what is inlined in them, their lines and their variables.
+
+pub(crate) mod companions;
+mod frames;
+mod variables;
 
 use std::path::PathBuf;
 
@@ -9,7 +13,7 @@ use gimli::write::{
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 use pit_codegen::Code;
 use pit_facts::{ContextId, Point};
-use pit_image::{Layout, Section};
+use pit_image::{Arch, DebugSections, Layout, Section};
 use pit_optimize::ir::{Function, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -32,13 +36,13 @@ pub(crate) fn runs(function: &Function, code: &Code<'_>) -> impl Iterator<Item =
     runs.filter(|(range, _)| !range.is_empty())
 }
 
-/// Each section's name and contents. `files` has each module's source.
+/// `files` has each module's source.
 pub(crate) fn sections(
     inputs: Inputs<'_, '_>,
     owners: &Owners,
     files: &[PathBuf],
     layout: &Layout<'_>,
-) -> Vec<(&'static str, Vec<u8>)> {
+) -> DebugSections {
     let path = |module: usize| LineString::String(files[module].as_os_str().as_encoded_bytes().to_vec());
     let root = inputs.spine.root().as_u32() as usize;
     let mut dwarf = DwarfUnit::new(ENCODING);
@@ -47,7 +51,8 @@ pub(crate) fn sections(
     let file_ids =
         (0..files.len()).map(|module| lines.add_file(path(module), lines.default_directory(), None)).collect();
     dwarf.unit.line_program = lines;
-    let mut writer = Writer { inputs, dwarf, file_ids, abstracts: FxHashMap::default() };
+    let (arch, value_type) = (layout.target().arch, variables::value_type(&mut dwarf));
+    let mut writer = Writer { inputs, arch, dwarf, value_type, file_ids, abstracts: FxHashMap::default() };
 
     let indexes: FxHashMap<ContextId, usize> =
         inputs.functions.iter().map(|function| function.context).zip(0..).collect();
@@ -61,12 +66,15 @@ pub(crate) fn sections(
     let start = layout.position(Section::Code).address;
     let unit = writer.dwarf.unit.get_mut(writer.dwarf.unit.root());
     unit.set(gimli::DW_AT_producer, AttributeValue::String(b"pit".into()));
+    // A debugger evaluates expressions only in a language that it knows.
+    unit.set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
     unit.set(gimli::DW_AT_name, AttributeValue::String(files[root].as_os_str().as_encoded_bytes().into()));
     unit.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(start)));
     unit.set(gimli::DW_AT_high_pc, AttributeValue::Udata(end - start));
 
     let mut sections = Sections::new(EndianVec::new(LittleEndian));
     writer.dwarf.write(&mut sections).expect("the entries are well formed");
+    frames::table(layout).write_debug_frame(&mut sections.debug_frame).expect("the rules are in order");
     let mut written = Vec::new();
     let Ok(()) = sections.for_each_mut(|id, bytes| {
         written.extend(Some((id.name(), bytes.take())).filter(|(_, bytes)| !bytes.is_empty()));
@@ -77,7 +85,9 @@ pub(crate) fn sections(
 
 struct Writer<'link> {
     inputs: Inputs<'link, 'link>,
+    arch: Arch,
     dwarf: DwarfUnit,
+    value_type: UnitEntryId,
     file_ids: Vec<FileId>,
     /// The entry that names a function for all its inlined copies.
     abstracts: FxHashMap<pit_spine::FunctionId, UnitEntryId>,
@@ -91,7 +101,9 @@ impl Writer<'_> {
         let entry = self.dwarf.unit.get_mut(host);
         entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(address)));
         entry.set(gimli::DW_AT_high_pc, AttributeValue::Udata(code.bytes.len() as u64));
+        self.variables(host, function);
 
+        let (start, mut is_in_prologue) = (self.place(Point { context: function.context, pc: 0 }), true);
         let mut copies = std::collections::BTreeMap::<ContextId, (UnitEntryId, Vec<std::ops::Range<u64>>)>::new();
         self.dwarf.unit.line_program.begin_sequence(Some(Address::Constant(address)));
         for (run, point) in runs(function, code) {
@@ -104,6 +116,8 @@ impl Writer<'_> {
             let row = self.dwarf.unit.line_program.row();
             (row.address_offset, row.file) = (run.start, file);
             (row.line, row.column) = (position.line.into(), position.column.into());
+            // What takes in the arguments has the function's own place.
+            row.prologue_end = (file, position) != start && std::mem::take(&mut is_in_prologue);
             self.dwarf.unit.line_program.generate_row();
 
             let mut parent = host;

@@ -1,0 +1,47 @@
+//! How debug information, and the script that shows values, reach each debugger.
+
+use std::path::PathBuf;
+
+/// A file that goes beside an image, by its path from the image's directory.
+pub struct Companion {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+const SCRIPT: &str = include_str!("values.py");
+
+/// Nothing in it depends on the image: tools find the right bundle by the UUID in its DWARF file.
+const PROPERTY_LIST: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
+<plist version="1.0">
+<dict>
+  <key>CFBundleInfoDictionaryVersion</key><string>6.0</string>
+  <key>CFBundlePackageType</key><string>dSYM</string>
+</dict>
+</plist>
+"#;
+
+/// The section from which gdb runs the script, once the user has allowed it.
+pub(crate) fn gdb_script() -> (&'static str, Vec<u8>) {
+    const PYTHON_TEXT: char = '\x04';
+    (".debug_gdb_scripts", format!("{PYTHON_TEXT}pit-values\n{SCRIPT}\0").into_bytes())
+}
+
+/// lldb finds no script in an ELF image, so the user imports this one.
+pub(crate) fn for_elf(name: &str) -> Companion {
+    Companion { path: format!("{}_lldb.py", module_name(name)).into(), bytes: SCRIPT.into() }
+}
+
+/// The `.dSYM` bundle.
+pub(crate) fn for_mach_o(name: &str, dwarf: Vec<u8>, has_variables: bool) -> Vec<Companion> {
+    let file = |path: &str, bytes| Companion { path: format!("{name}.dSYM/Contents/{path}").into(), bytes };
+    let script = has_variables.then(|| file(&format!("Resources/Python/{}.py", module_name(name)), SCRIPT.into()));
+    [file("Info.plist", PROPERTY_LIST.into()), file(&format!("Resources/DWARF/{name}"), dwarf)]
+        .into_iter()
+        .chain(script)
+        .collect()
+}
+
+/// What lldb makes of an image's name, so that Python can import it.
+fn module_name(name: &str) -> String {
+    name.replace(['.', ' ', '-'], "_")
+}
