@@ -6,6 +6,7 @@ TARGETS=(aarch64-apple-darwin x86_64-apple-darwin aarch64-unknown-linux-gnu x86_
 TOOLS=${PIT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/pit-tools}
 # shellcheck disable=SC2034 # The scripts that source this one use it.
 BUILD=${CARGO_TARGET_DIR:-$PWD/target}
+NODE_MODULES=$TOOLS/node/node_modules
 PATH=$PATH:$HOME/.cargo/bin:$TOOLS/bin
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -159,18 +160,27 @@ install_emulator() {
         fail "qemu-$arch, or glibc for $arch in /usr/$arch-linux-gnu, is missing (Debian's qemu-user and $libc)"
 }
 
-# What the tests open the pages of `--html` in.
-install_browser() {
-    local chrome
-    for chrome in "$(command -v google-chrome || true)" "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
-        # On macOS, Chrome finds its libraries only if it is started by its own path.
-        if ! have chromium && [ -x "$chrome" ]; then
-            mkdir -p "$TOOLS/bin"
-            printf '#!/bin/sh\nexec "%s" "$@"\n' "$chrome" >"$TOOLS/bin/chromium"
-            chmod +x "$TOOLS/bin/chromium"
-        fi
-    done
-    have chromium || from_apt chromium || fail "chromium is missing; install it, or Chrome"
+# expose_by_path NAME FILE: on macOS, a browser finds its libraries only if it is started by its own path.
+expose_by_path() {
+    [ -x "$2" ] && mkdir -p "$TOOLS/bin" && printf '#!/bin/sh\nexec "%s" "$@"\n' "$2" >"$TOOLS/bin/$1" && chmod +x "$TOOLS/bin/$1"
+}
+
+# What the tests open the pages of `--html` in, what drives them, and what checks the pages' scripts.
+install_browsers() {
+    have chromium || expose_by_path chromium "$(command -v google-chrome || true)" ||
+        expose_by_path chromium "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" ||
+        from_apt chromium || fail "chromium is missing; install it, or Chrome"
+    have firefox || expose_by_path firefox /Applications/Firefox.app/Contents/MacOS/firefox ||
+        from_apt firefox-esr || fail "firefox is missing"
+    have npm || from_conda_program nodejs node npm || fail "npm is missing"
+    if ! have node-with-puppeteer; then
+        say "Installing puppeteer, TypeScript and Biome with npm"
+        npm install --silent --no-audit --no-fund --prefix "$TOOLS/node" \
+            puppeteer-core@24 typescript@5 @types/node@20 @biomejs/biome@2
+        mkdir -p "$TOOLS/bin"
+        printf '#!/bin/sh\nNODE_PATH="%s" exec node "$@"\n' "$NODE_MODULES" >"$TOOLS/bin/node-with-puppeteer"
+        chmod +x "$TOOLS/bin/node-with-puppeteer"
+    fi
 }
 
 # from_brew FORMULA

@@ -16,6 +16,7 @@ use crate::{Subject, start_of};
 /// The packages of what no source file owns. No real one has such a name.
 pub const RUNTIME: &str = "(runtime)";
 pub const FORMAT: &str = "(format)";
+pub const DATA: &str = "(data)";
 pub const BUILT_IN: &str = "(built in)";
 /// The part of the runtime that only passes calls on.
 pub const STUBS: &str = "stubs";
@@ -63,6 +64,12 @@ pub struct Atoms<'link> {
     pub indexes: FxHashMap<AtomId, usize>,
     /// The root actor's program, as a function.
     program: usize,
+}
+
+impl Label {
+    pub fn is_source(&self) -> bool {
+        ![RUNTIME, FORMAT, DATA].contains(&&*self.package)
+    }
 }
 
 impl Node<'_> {
@@ -159,12 +166,40 @@ fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
     })
 }
 
+/// An image leaves the runtime's crate out of its symbols. This puts it back before the first path that starts with no other.
+fn with_runtime_crate(symbol: &str) -> String {
+    const CRATES: [&str; 14] = [
+        "core",
+        "alloc",
+        "__rustc",
+        "compiler_builtins",
+        "hashbrown",
+        "foldhash",
+        "smallvec",
+        "pit_abi",
+        "pit_runtime",
+        "pit_regex",
+        "ryu_js",
+        "itoa",
+        "libm",
+        "memchr",
+    ];
+    let is_in_path = |character: char| character.is_alphanumeric() || matches!(character, '_' | ':');
+    let is_own =
+        |path: &&str| path.split_once("::").is_some_and(|(first, _)| !first.is_empty() && !CRATES.contains(&first));
+    match symbol.split(|character| !is_in_path(character)).find(is_own) {
+        Some(path) => symbol.replacen(path, &format!("pit_runtime::{path}"), 1),
+        None => symbol.to_owned(),
+    }
+}
+
 fn demangled(symbol: &str) -> Option<String> {
     Some(format!("{:#}", rustc_demangle::try_demangle(symbol).ok()?))
 }
 
-fn runtime_label(symbol: &str) -> Label {
-    let path = demangled(symbol);
+/// The symbol may be as the runtime's archive has it, or as an ELF image does.
+pub fn runtime_label(symbol: &str) -> Label {
+    let path = demangled(symbol).or_else(|| symbol.contains("::").then(|| with_runtime_crate(symbol)));
     let module = path.as_deref().map_or("routines", runtime_part).to_owned();
     let function =
         path.as_deref().unwrap_or(if symbol.is_empty() { "(unnamed)" } else { symbol }).replace("pit_runtime::", "");

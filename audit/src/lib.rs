@@ -13,6 +13,7 @@ mod text;
 mod walk;
 pub mod warnings;
 pub mod why;
+mod words;
 
 use std::fmt;
 
@@ -58,17 +59,27 @@ struct Heading {
     kind: &'static str,
     program: String,
     target: &'static str,
-    release: bool,
+    /// An executable does not say.
+    release: Option<bool>,
 }
 
 impl fmt::Display for Heading {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}, {}", self.program, build_name(self.release, self.target))
+        write!(formatter, "{}, {}", self.program, self.build())
     }
 }
 
-fn build_name(release: bool, target: &str) -> String {
-    format!("{} build for {target}", if release { "release" } else { "quick" })
+impl Heading {
+    fn build(&self) -> String {
+        build_name(self.release, self.target)
+    }
+}
+
+fn build_name(release: Option<bool>, target: &str) -> String {
+    format!(
+        "{} for {target}",
+        release.map_or("executable", |release| if release { "release build" } else { "quick build" })
+    )
 }
 
 /// The user gave a name that stands for nothing in the program, or for unrelated things.
@@ -98,7 +109,7 @@ impl std::error::Error for NotFound {}
 impl<'link> Subject<'link> {
     fn heading(self, kind: &'static str) -> Heading {
         let program = self.link.spine.module(self.link.spine.root()).path.to_owned();
-        Heading { version: VERSION, kind, program, target: self.target().triple(), release: self.options.release }
+        Heading { version: VERSION, kind, program, target: self.target().triple(), release: Some(self.options.release) }
     }
 
     fn target(self) -> Target {
@@ -126,7 +137,7 @@ impl<'link> Subject<'link> {
     /// What tells a context from the others of its function.
     fn signature(self, id: ContextId) -> String {
         let context = &self.link.facts.contexts[id];
-        let parameters: Vec<String> = self.link.facts.parameters(id).map(|fact| fact.to_string()).collect();
+        let parameters: Vec<String> = self.link.facts.parameters(id).map(words::type_name).collect();
         let role = if matches!(context.role, Role::Guarded(_)) { "guarded part " } else { "" };
         format!("{role}({})", parameters.join(", "))
     }

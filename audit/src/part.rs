@@ -31,8 +31,11 @@ const OPTIONAL_PARTS: [&str; 3] = ["regex", "actors", "math"];
 
 impl<'name> Part<'name> {
     /// What the source has and the image does not can be named too.
-    pub fn named(subject: Subject<'_>, name: &'name str, rows: &[Row]) -> Result<Self, NotFound> {
-        let in_source: Vec<Label> = subject.link.spine.functions().map(|it| function_label(subject, it)).collect();
+    pub fn named(subject: Option<Subject<'_>>, name: &'name str, rows: &[Row]) -> Result<Self, NotFound> {
+        let in_source: Vec<Label> = match subject {
+            Some(subject) => subject.link.spine.functions().map(|it| function_label(subject, it)).collect(),
+            None => rows.iter().map(|row| row.label.clone()).filter(Label::is_source).collect(),
+        };
         let exists = |part: &Self| {
             in_source.iter().any(|label| part.has_function(label))
                 || rows.iter().any(|row| part.has_row(row))
@@ -72,13 +75,15 @@ impl<'name> Part<'name> {
     pub fn has(self, label: &Label, kind: Kind, detail: &str) -> bool {
         let Label { package, module, function, line } = label;
         let is_package = package == self.name || package.trim_matches(['(', ')']) == self.name;
-        match (self.tier, *line) {
-            (Tier::Package, Some(_)) => is_package,
-            (Tier::Source, Some(line)) => {
-                is_package || is_module_named(module, self.name) || is_function_named(module, function, line, self.name)
+        match (self.tier, label.is_source()) {
+            (Tier::Package, true) => is_package,
+            (Tier::Source, true) => {
+                is_package
+                    || is_module_named(module, self.name)
+                    || is_function_named(module, function, line.unwrap_or(0), self.name)
             }
-            (Tier::RuntimePart, None) => is_package || module == self.name,
-            (Tier::RuntimeFunction, None) => {
+            (Tier::RuntimePart, false) => is_package || module == self.name,
+            (Tier::RuntimeFunction, false) => {
                 function.strip_suffix(self.name).is_some_and(|rest| matches!(rest, "" | "pit_") || rest.ends_with("::"))
             }
             (Tier::Entry(level), _) => {

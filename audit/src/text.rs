@@ -27,6 +27,34 @@ pub fn grouped(number: u64) -> String {
     digits
 }
 
+/// `1.2 MB`, for an estimate.
+pub fn rounded_bytes(bytes: u64) -> String {
+    match [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")].into_iter().find(|&(size, _)| bytes as f64 >= size) {
+        Some((size, unit)) => format!("{:.1} {unit}", bytes as f64 / size),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// Prose that starts in this column, broken into lines that start there too.
+pub fn wrapped(words: &str, indent: usize) -> String {
+    const WIDTH: usize = 100;
+    let (mut text, mut column) = (String::new(), indent);
+    for word in words.split(' ') {
+        let (length, is_in_code) = (word.chars().count(), text.matches('`').count() % 2 == 1);
+        if column + length > WIDTH && !is_in_code {
+            text.truncate(text.trim_end().len());
+            (text, column) = (text + "\n" + &" ".repeat(indent), indent);
+        }
+        (text, column) = (text + word + " ", column + length + 1);
+    }
+    text.trim_end().to_owned()
+}
+
+/// Some shells put a byte-order mark before what they redirect.
+pub fn without_bom(json: &[u8]) -> &[u8] {
+    json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)
+}
+
 pub fn signed(difference: i64) -> String {
     format!("{}{}", if difference < 0 { '-' } else { '+' }, grouped(difference.unsigned_abs()))
 }

@@ -50,7 +50,7 @@ const REFERRER_LIMIT: usize = 12;
 pub fn report(subject: Subject<'_>, name: &str) -> Result<Report, NotFound> {
     let atoms = Atoms::new(subject);
     let rows = size::rows(subject, &atoms);
-    let part = Part::named(subject, name, &rows)?;
+    let part = Part::named(Some(subject), name, &rows)?;
     let has = |node: &Node<'_>| part.has(&node.label, node.kind, &node.detail);
     let is_basic = needed_by_runtime(&atoms);
     let nodes = || atoms.nodes.iter().zip(is_basic.iter().copied());

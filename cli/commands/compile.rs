@@ -71,7 +71,7 @@ pub(super) fn compile_source(
 ) -> Result<OwnedUnit, Failure> {
     let kind = kind_of(path).ok_or_else(|| Failure::at("compile", path, "its name must end in .cm or .ce"))?;
     let located = |diagnostics| Diagnostics::of_file(path.display().to_string(), source, diagnostics);
-    let compiled = pit_frontend::compile_with(source, kind, pit_frontend::Extras { channels, first_counter: None })
+    let compiled = pit_frontend::compile_with(source, kind, pit_frontend::Extras { channels, ..Default::default() })
         .map_err(|errors| terminal.reject(&located(errors)))?;
     terminal.diagnostics(&located(compiled.warnings));
     Ok(compiled.unit)

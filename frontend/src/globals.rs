@@ -136,6 +136,14 @@ pub fn global(name: &str) -> Option<&'static Global> {
     GLOBALS.get(name)
 }
 
+/// What a program writes to name a function of the prelude, if it can name it.
+pub fn written_name(function: &str) -> Option<String> {
+    let global = || all().filter(|global| global.function == function).map(|global| global.name).max();
+    let functino = || FUNCTINOS.into_iter().find(|&(_, other)| other == function).map(|(name, _)| name);
+    let channel = || CHANNELS.into_iter().find(|&(_, other)| other == function).map(|(name, _)| format!("log.{name}"));
+    global().or_else(functino).map(str::to_owned).or_else(channel)
+}
+
 /// In no particular order.
 pub fn all() -> impl Iterator<Item = &'static Global> {
     GLOBALS.values()

@@ -99,7 +99,7 @@ fn an_escape_is_blamed_on_the_operation_that_caused_it() {
 }
 $clock(tick)
 ";
-    explains(source, 2, &["lost at main.ce:4:1: `tick` may be called with anything", "the runtime's `clock`"]);
+    explains(source, 2, &["lost at main.ce:4:1: `tick` may be called with anything", "handed to `$clock`"]);
 }
 
 #[test]
@@ -129,7 +129,7 @@ for (i = 0; i < 10; i++) {
 }
 print(sum)
 ";
-    explains(source, 4, &["lost at main.ce:4:10: inside the built-in `find`, the result may be null"]);
+    explains(source, 4, &["lost at main.ce:4:10: inside `find`, the result may be null"]);
     explains(source, 5, &["lost at main.ce:1:1: `sign_of` may end without giving a value"]);
 }
 
@@ -149,8 +149,8 @@ for (; i < 9; i++) {
 }
 print(bits)
 ";
-    explains(source, 4, &["`mask`, which calls the runtime", "generic   a call of the runtime's `fit_mask`"]);
-    explains(source, 5, &["inlined   `and`", "!runtime"]);
+    explains(source, 4, &["`fit.mask`, which calls the runtime", "generic   a call of the runtime, in `fit.mask`"]);
+    explains(source, 5, &["inlined   `fit.and`", "!runtime"]);
 }
 
 #[test]
@@ -176,4 +176,29 @@ fn in_the_benchmarks_a_check_names_only_what_its_line_has() {
             }
         }
     }
+}
+
+#[test]
+fn cold_work_is_hidden_until_it_is_asked_for() {
+    let project = Project::new(&[("main.ce", "print({once: args})\n")]);
+    let has_it = |line| project.pit(line).quiet_success().contains("allocates a record");
+    assert_eq!(["explain main.ce", "explain main.ce --all", "explain main.ce:1"].map(has_it), [false, true, true]);
+}
+
+#[test]
+fn a_limit_that_was_reached_is_named_on_its_line() {
+    let listed = |count, item: &dyn Fn(usize) -> String| Vec::from_iter((0..count).map(item)).join(", ");
+    let each = |items: String, body: &str| format!("def items = [{items}]\narrfor(items, item => print({body}))\n");
+    explains(&each(listed(5, &|n| format!("() => {n}")), "item()"), 2, &["one of 5 functions", "past the limit of 4"]);
+    explains(&each(listed(3, &|n| format!("() => {n}")), "item()"), 2, &["it tests for each", "!limit"]);
+
+    let values = ["1", "0.5", "\"a\"", "true", "[]", "{}", "/a/", "abs", "$self", "[1]"];
+    let calls = String::from_iter(values.map(|value| format!("walk({value}, 3)\n")));
+    let walk = format!("function walk(value, n) {{ if (n > 0) print(walk(value, n - 1), value) }}\n{calls}");
+    explains(&walk, 11, &["exact     `walk`", "its limit of clones"]);
+    explains(&walk, 2, &["cloned    `walk`", "!limit of clones"]);
+
+    let huge = format!("function huge(n) {{\n{}}}\nhuge(args[0])\n", "  print(n.a * n.b)\n".repeat(1500));
+    explains(&huge, 1, &["limit     `huge` has", "past 5000"]);
+    explains(&huge, 2, &["the function is too large", "!runs once"]);
 }

@@ -1,5 +1,6 @@
 //! `pit size`, `why`, `explain`, `profile`, `inspect` of executables and programs, and the whole-program warnings.
 
+mod advice;
 mod debugging;
 mod explaining;
 mod inspecting;
@@ -12,6 +13,7 @@ mod project;
 mod sizes;
 #[path = "../support/mod.rs"]
 mod support;
+mod truth;
 mod walk_through;
 mod warnings;
 

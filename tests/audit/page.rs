@@ -1,65 +1,68 @@
-//! The page that `--html` writes, in a browser.
+//! The page that `--html` writes. `visit.cjs` uses it in a browser.
 
-use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 use pit_harness::{find, unless_skipped};
+use serde_json::Value;
 
-use crate::profiling::BUSY;
 use crate::project::{Project, json};
-use crate::support::finish;
-use crate::{list, number};
+use crate::support::{finish, repository};
 
-const MARKUP: &str = "</script><!--<img src=x onerror=\"document.title='taken'\">";
+const MAIN: &str = r#"def odd = use("<img src=x>")
+function label(n) { return `the label of item ${n} of ${n * 3}` }
+def kept = array(400000, null)
+var i = 0
+for (i = 0; i < 20000000; i++) kept[i % 400000] = label(i)
+print(kept[odd.n]) // </script><!--<img src=x onerror="document.title='taken'">
+"#;
 
-/// Acts as a user would, and leaves what it saw in the document.
-const VISIT: &str = r##"<script>
-const all = (selector) => [...document.querySelectorAll(selector)];
-const named = (selector, name) => all(selector).find((it) => it.textContent.startsWith(name));
-const area = (it) => it.offsetWidth * it.offsetHeight;
-const seen = {};
-seen.filled = Math.round(100 * all("#treemap .group").reduce((sum, it) => sum + area(it), 0) / area(all("#treemap")[0]));
-named("#treemap .group", "(runtime)").click();
-named("#treemap .group", "heap").click();
-seen.zoomed = all("#size-path button").map((it) => it.textContent);
-named("#size-path button", "image").click();
-seen.restored = Boolean(named("#treemap .group", "(format)"));
-named("#flame .box", "mix").click();
-seen.widened = named("#flame .box", "mix").offsetWidth == all("#flame")[0].clientWidth;
-seen.hot = all("#source tr").filter((row) => row.style.background).map((row) => row.cells[2].textContent)[0];
-seen.source = all("#source .text").at(-1).textContent;
-seen.remarks = all("#source .remark.inlined").length > 0;
-seen.files = all("option").map((it) => it.textContent);
-seen.images = all("img").length;
-document.body.replaceChildren("SEEN " + JSON.stringify(seen) + " END");
-</script>"##;
+/// A directory of pages, and of the JSON that the same commands printed.
+fn pages() -> Project {
+    let project = Project::new(&[
+        ("main.ce", MAIN),
+        ("<img src=x>.cm", "return {n: 1}\n"),
+        ("small.ce", "print(1)\n"),
+        ("crash.ce", "print(args[0] * 2)\n"),
+    ]);
+    let save = |line: &str, status, name: &str| {
+        let outcome = project.pit(line);
+        assert_eq!(outcome.status, Some(status), "{outcome:?}");
+        project.write(name, outcome.stdout);
+    };
+    save("profile --json --html profile.html main.ce", 0, "profile.json");
+    save("size --release --json small.ce", 0, "before.json");
+    let tables = "--by package,module,function,item --top 100000";
+    save(
+        &format!("size --release --json {tables} --baseline before.json --budget 1000 --html size.html"),
+        1,
+        "size.json",
+    );
+    save("explain main.ce:2 --html line.html", 0, "line.txt");
+    save("profile --html crash.html crash.ce", 1, "crash.txt");
+    save("link -q small.ce -o app", 0, "link.txt");
+    save("size app --html executable.html", 0, "executable.txt");
+    project
+}
+
+fn visit(kind: &str, browser: &str) {
+    let Some((browser, node)) = unless_skipped(find(browser)).zip(unless_skipped(find("node-with-puppeteer"))) else {
+        return;
+    };
+    let project = pages();
+    let mut command = Command::new(node);
+    let outcome =
+        finish(command.arg(repository().join("tests/audit/visit.cjs")).arg(kind).arg(browser).arg(project.path("")));
+    assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
+}
 
 #[test]
-fn it_draws_and_zooms_and_text_stays_text() {
-    let Some(chromium) = unless_skipped(find("chromium")) else { return };
-    let last_line = format!("print(use_it.n) // {MARKUP}");
-    let main = format!("{BUSY}def use_it = use(\"<img src=x>\")\n{last_line}\n");
-    let project = Project::new(&[("main.ce", &main), ("<img src=x>.cm", "return {n: 1}\n")]);
-    assert_eq!(project.pit("profile --html page.html main.ce").status, Some(0));
-    let page = String::from_utf8(project.read("page.html")).unwrap();
-    project.write("visit.html", page + VISIT);
+fn in_chromium() {
+    visit("chrome", "chromium");
+}
 
-    let mut browser = Command::new(chromium);
-    browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--dump-dom"]);
-    browser.args(["--disable-background-networking", "--disable-component-update", "--window-size=1200,900"]);
-    // Chromium's sandbox does not start as root.
-    browser.args((project.path("").metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
-    browser.arg(format!("--user-data-dir={}", project.path("profile").display())).arg(project.path("visit.html"));
-    let document = finish(&mut browser).stdout;
-    let seen = document.split_once("<body>SEEN ").and_then(|(_, rest)| rest.split_once(" END")).expect(&document).0;
-    let seen = seen.replace("&lt;", "<").replace("&gt;", ">");
-    let mut seen = json(&seen);
-    assert!((98..=102).contains(&number(&seen["filled"].take())));
-    let expected = serde_json::json!({
-        "filled": null, "zoomed": ["image", "(runtime)", "heap"], "restored": true, "widened": true, "hot": "2",
-        "source": last_line, "remarks": true, "files": ["<img src=x>.cm", "main.ce"], "images": 0,
-    });
-    assert_eq!(seen, expected);
+#[test]
+fn in_firefox() {
+    visit("firefox", "firefox");
 }
 
 #[test]
@@ -67,22 +70,7 @@ fn it_never_replaces_a_source() {
     Project::new(&[("main.ce", "print(1)\n")]).pit("size --html main.ce").refuses(1, &["would replace a source file"]);
 }
 
-#[test]
-fn its_sizes_are_those_of_the_release_build() {
-    let project =
-        Project::new(&[("main.ce", "print(search(args[0], /a+/), {a: args}, \"a long text\", \"another one\")\n")]);
-    assert_eq!(project.pit("profile --html page.html main.ce").status, Some(0));
-    let page = String::from_utf8(project.read("page.html")).unwrap();
-    let data = page.split_once("application/json\">").and_then(|(_, rest)| rest.split_once("</script>")).unwrap().0;
-    let (shown, report) = (json(data)["size"].take(), project.report("size --release --by item --top 100000"));
-    assert_eq!(shown["file_bytes"], report["file_bytes"]);
-    let figures = |rows| {
-        let mut all: Vec<_> =
-            list(rows).iter().map(|it| [number(&it["bytes"]), number(&it["retained_bytes"])]).collect();
-        all.sort_unstable();
-        all
-    };
-    let boxes = figures(&shown["rows"]);
-    assert!(boxes.len() < list(&report["rows"]).len() && boxes.iter().all(|[bytes, retained]| bytes <= retained));
-    assert_eq!(boxes, figures(&report["tables"][0]["entries"]));
+pub fn data_in(page: &[u8]) -> Value {
+    let page = str::from_utf8(page).unwrap();
+    json(page.split_once("application/json\">").and_then(|(_, rest)| rest.split_once("</script>")).unwrap().0)
 }

@@ -187,3 +187,47 @@ fn each_name_that_size_prints_means_the_bytes_beside_it() {
         assert!(said.starts_with(&format!("`{name}` takes ")), "{said}");
     }
 }
+
+#[test]
+fn an_executable_has_the_same_code_as_its_sources_say() {
+    let project = project();
+    for target in targets() {
+        project.pit(&format!("link -q --release --target {target}")).quiet_success();
+        let (linked, read) = (project.report(&format!("size --release --target {target}")), project.report("size app"));
+        assert_eq!((bytes_of(&read, |_| true), &read["target"]), (project.read("app").len() as u64, &linked["target"]));
+        for module in ["words/scan.cm", "main.ce", "core/prelude.cm", "heap", "regex", "text"] {
+            let is_code = |row: &Value| {
+                row["module"] == module && ["code", "clone", "runtime_code"].iter().any(|it| row["kind"] == *it)
+            };
+            let (count, known, found) = (
+                list(&linked["rows"]).iter().filter(|it| is_code(it)).count(),
+                bytes_of(&linked, is_code),
+                bytes_of(&read, is_code),
+            );
+            // Mach-O gives no sizes, so there a function has the padding after it.
+            let slack = if target.os == pit_image::Os::Linux { 0 } else { 32 * count as u64 };
+            assert!((known..=known + slack).contains(&found), "{module} for {target}: {found}, and not {known}");
+        }
+    }
+    assert!(project.pit("size app --budget regex=0").stderr.contains("over its budget"));
+    project.pit("size app --release").refuses(1, &["linked already"]);
+    project.pit("size app --html app").refuses(1, &["would replace"]);
+    project.write("cut", &project.read("app")[..200]);
+    project.pit("size cut").refuses(1, &["not a sound executable"]);
+}
+
+#[test]
+fn a_change_is_written_as_markdown() {
+    let project = project();
+    project.pit("link -q --release -o old").quiet_success();
+    project.write("old.json", project.report("size --release").to_string());
+    project.write("main.ce", "print(args)\n");
+    project.pit("link -q --release -o new").quiet_success();
+    let change = project.read("new").len() as i64 - project.read("old").len() as i64;
+    for line in ["new --baseline old", "--release --baseline old", "--release --baseline old.json"] {
+        let text = project.pit(&format!("size {line} --markdown --budget 1MiB")).quiet_success();
+        assert!(text.replace(',', "").contains(&format!("**{change} bytes (-")), "{text}");
+        assert!(text.contains("\n| `(runtime) regex` | -") && text.contains("\n| `total` | "), "{text}");
+    }
+    project.pit("size new --baseline old.json").refuses(1, &["compared only with another"]);
+}

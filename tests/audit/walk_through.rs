@@ -17,7 +17,9 @@ fn it_goes_as_written_and_makes_the_program_smaller_and_faster() {
             let (command, shown) = step.split_once('\n').unwrap();
             let (command, file) =
                 command.split_once(" > ").map_or((command, None), |(command, file)| (command, Some(file)));
-            let printed = project.pit(command).quiet_success();
+            let outcome = project.pit(command);
+            assert_eq!(outcome.status, Some(0), "{outcome:?}");
+            let printed = outcome.stdout;
             if let Some(file) = file {
                 project.write(file, &printed);
             }
@@ -29,7 +31,7 @@ fn it_goes_as_written_and_makes_the_program_smaller_and_faster() {
                     block.line
                 );
             }
-            if command.starts_with("profile") {
+            if command.starts_with("profile") && file.is_none() {
                 let profile = project.pit(&command.replace("profile", "profile --json"));
                 versions.push((profile.stderr, json(&profile.stdout), project.report("size --release")));
             }
@@ -44,8 +46,17 @@ fn it_goes_as_written_and_makes_the_program_smaller_and_faster() {
     assert!(number(&last["allocated_bytes"]) < number(&first["allocated_bytes"]) / 100);
 }
 
-/// A line's words, less the figures and the target, which differ from one machine or version to the next.
+/// A line's words, less the figures, their units and the target, which differ from one machine or version to the next.
 fn words(line: &str) -> Vec<&str> {
     let line = line.split(" build for ").next().unwrap_or(line);
-    line.split_whitespace().filter(|word| !word.chars().all(|it| it.is_ascii_digit() || "+-,.%".contains(it))).collect()
+    let is_figure = |word: &str| word.chars().all(|it| it.is_ascii_digit() || "+-,.%kMGB".contains(it));
+    // Which lines share a finding depends on where a few samples fell.
+    let line = line.split(", with ").next().filter(|_| line.contains(" other line")).unwrap_or(line);
+    line.split(" takes ")
+        .next()
+        .filter(|_| line.contains("of the time"))
+        .unwrap_or(line)
+        .split_whitespace()
+        .filter(|word| !is_figure(word))
+        .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use pit_abi::{Kinds, Native};
+use pit_abi::Kinds;
 use pit_facts::{Fact, Point, Role, SiteId, SiteKind};
 use pit_spine::Body;
 use pit_unit_format::{Op, Opcode, Source};
@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Cause;
 use super::flow::{Channel, Flow, callees, sites};
 use crate::walk::{block_of, symbol};
+use crate::words::{function_name, is_private};
 use crate::{Subject, start_of};
 
 /// How many operands one search looks at.
@@ -126,9 +127,11 @@ impl Tracer<'_> {
     fn inside_built_in(&self, outer: Point, inner: Point, reason: String) -> String {
         let is_call = matches!(self.opcode(outer), Opcode::Call | Opcode::TailCall);
         let callee = self.subject.code(outer.context).callee(outer.pc).filter(|_| is_call);
-        let called = callee.map(|callee| self.subject.body(callee)).filter(Body::is_builtin);
-        let name = called.unwrap_or_else(|| self.subject.body(inner.context)).name();
-        format!("inside the built-in `{name}`, {}", reason.replace("this `", "a `"))
+        let name = match callee.map(|callee| self.subject.body(callee)).filter(Body::is_builtin) {
+            Some(called) => format!("`{}`", function_name(called)),
+            None => self.subject.built_in_at(inner),
+        };
+        format!("inside {name}, {}", reason.replace("this `", "a `"))
     }
 
     fn derivation(&self, point: Point, doubt: Doubt) -> Derivation {
@@ -141,7 +144,8 @@ impl Tracer<'_> {
             inputs: inputs.into_iter().map(|input| (input, doubt)).collect(),
             reason: match doubt {
                 Doubt::SeveralFunctions => format!("different functions meet in {holder}"),
-                Doubt::Unknown(_) | Doubt::AnyShape => format!("objects from too many places meet in {holder}"),
+                Doubt::Unknown(_) => format!("objects that cannot be followed are in {holder}"),
+                Doubt::AnyShape => format!("a record whose keys come from data is in {holder}"),
                 Doubt::Kinds(kinds) if kinds.meets(Kinds::NULL) && !null.is_empty() => null.to_owned(),
                 Doubt::Kinds(_) => format!("values of different types meet in {holder}"),
             },
@@ -159,9 +163,16 @@ impl Tracer<'_> {
             Parameter => {
                 let first = |call: Point| usize::from(self.opcode(call) != Attempt);
                 let calls = flow.feeders(Channel::Calls(point.context)).map(|call| (call, first(call) + index));
-                let consequence = format!("`{}` may be called with anything", body.name());
-                let escape = closures().next().and_then(|closure| self.escape(closure, &consequence));
-                let holder = format!("parameter {} of `{}`", index + 1, body.name());
+                let name =
+                    if is_private(body) { subject.built_in_at(point) } else { format!("`{}`", function_name(body)) };
+                let escape = closures()
+                    .next()
+                    .and_then(|closure| self.escape(closure, &format!("{name} may be called with anything")));
+                let holder = if body.is_builtin() {
+                    "an argument".to_owned()
+                } else {
+                    format!("parameter {} of {name}", index + 1)
+                };
                 escape
                     .filter(|_| context.role == Role::Entry)
                     .unwrap_or_else(|| from(calls.collect(), &holder, &format!("a call leaves out {holder}")))
@@ -189,6 +200,9 @@ impl Tracer<'_> {
                 let unknown = is_call.then(|| through_unknown(Kinds::FUNCTION)).flatten();
                 unknown.unwrap_or_else(|| from(returns, "the result of this call", ""))
             }
+            Get | Method | Element | Pop if doubt != Doubt::AnyShape && self.holds(Doubt::AnyShape, operands[0]) => {
+                Derivation { inputs: vec![((point, 0), Doubt::AnyShape)], ..own(String::new()) }
+            }
             Get | Method | Element | Pop => through_unknown(Kinds::ARRAY | Kinds::RECORD).unwrap_or_else(|| {
                 let holders = sites(subject, operands[0], &[SiteKind::Array, SiteKind::Record]);
                 let null = match self.key(point) {
@@ -201,9 +215,8 @@ impl Tracer<'_> {
                 let mut stored = from(self.stored(point, &holders), "the container that this reads", null);
                 let filler = holders.iter().find_map(|&site| self.filler(site, doubt));
                 stored.stands_alone = filler.is_some();
-                stored.reason = filler.map_or(stored.reason, |native| {
-                    format!("it may be an element of what the runtime's `{}` gives", native.name())
-                });
+                stored.reason =
+                    filler.map_or(stored.reason, |filler| format!("it may be an element of what {filler} gives"));
                 let escape = holders.iter().find_map(|&site| self.escape(site, "its container may hold anything"));
                 escape
                     .filter(|_| doubt != Doubt::SeveralFunctions && doubt != Doubt::Kinds(Kinds::NULL))
@@ -211,9 +224,9 @@ impl Tracer<'_> {
             }),
             Native => match pit_abi::Native::ALL[index] {
                 pit_abi::Native::Stone => from(vec![(point, 0)], "", ""),
-                native => standing_alone(format!(
-                    "it comes from the runtime's `{}`, which gives {}",
-                    native.name(),
+                _ => standing_alone(format!(
+                    "it comes from {}, which gives {}",
+                    subject.built_in_at(point),
                     subject.code(point.context).result(point.pc).kinds
                 )),
             },
@@ -224,17 +237,15 @@ impl Tracer<'_> {
                 (Some(symbol), Doubt::Kinds(kinds)) if kinds.meets(Kinds::NULL) => {
                     format!("this `{symbol}` gives null if its result is not finite, and nothing bounds its operands")
                 }
-                _ => format!(
-                    "this `{}` gives {}",
-                    symbol(opcode).unwrap_or(opcode.name()),
-                    subject.code(point.context).result(point.pc).kinds
-                ),
+                _ => {
+                    format!("{} gives {}", subject.operation(point), subject.code(point.context).result(point.pc).kinds)
+                }
             }),
         }
     }
 
     fn opcode(&self, point: Point) -> Opcode {
-        self.subject.body(point.context).code.ops[point.pc as usize].opcode()
+        self.subject.opcode(point)
     }
 
     fn key(&self, point: Point) -> Option<pit_spine::TextId> {
@@ -264,20 +275,20 @@ impl Tracer<'_> {
             .collect()
     }
 
-    /// The native that makes a site's arrays, if their elements are in doubt.
-    fn filler(&self, site: SiteId, doubt: Doubt) -> Option<Native> {
+    /// The built-in function whose runtime fills a site's arrays, if their elements are in doubt.
+    fn filler(&self, site: SiteId, doubt: Doubt) -> Option<String> {
         let (facts, origin) = (&self.subject.link.facts, self.subject.link.facts.site(site).origin);
-        let op = self.subject.link.spine.body(origin.function).code.ops[origin.pc as usize];
-        (op.opcode() == Opcode::Native && self.holds(doubt, facts.contents(site)))
-            .then(|| Native::ALL[op.immediate as usize])
+        let body = self.subject.link.spine.body(origin.function);
+        let name =
+            if is_private(body) { "a built-in function".to_owned() } else { format!("`{}`", function_name(body)) };
+        (body.code.ops[origin.pc as usize].opcode() == Opcode::Native && self.holds(doubt, facts.contents(site)))
+            .then_some(name)
     }
 
     fn escape(&self, site: SiteId, consequence: &str) -> Option<Derivation> {
         let point = self.subject.link.facts.escape(site)?;
-        let body = self.subject.body(point.context);
-        let op = body.code.ops[point.pc as usize];
-        let how = match op.opcode() {
-            Opcode::Native => format!("is handed to the runtime's `{}`", Native::ALL[op.immediate as usize].name()),
+        let how = match self.opcode(point) {
+            Opcode::Native => format!("is handed to {}", self.subject.built_in_at(point)),
             Opcode::Call | Opcode::TailCall | Opcode::Callback | Opcode::Apply => {
                 "is passed to code that is not known".into()
             }
@@ -285,7 +296,7 @@ impl Tracer<'_> {
             Opcode::Set | Opcode::Push | Opcode::NewRecord | Opcode::NewArray => {
                 "is stored where it cannot be followed".into()
             }
-            _ => "meets objects from too many other places".to_owned(),
+            _ => "goes where it cannot be followed".to_owned(),
         };
         Some(Derivation {
             place: Some(point),

@@ -1,6 +1,9 @@
 //! What the optimizer knew and did, beside the source.
 
+mod advice;
+mod calls;
 mod flow;
+mod instructions;
 mod loss;
 mod remarks;
 
@@ -8,10 +11,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
+use pit_facts::Point;
+use pit_optimize::ir::Value;
 use pit_spine::ModuleId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+pub(crate) use self::advice::{Advice, for_plain_work};
+use crate::profile::Cost;
 use crate::text::LINE_WIDTH;
 use crate::{Heading, NotFound, Place, Subject, is_module_named};
 
@@ -35,26 +42,48 @@ struct Line {
     remarks: Vec<Remark>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Remark {
     line: u32,
-    kind: Kind,
-    column: u32,
-    message: String,
-    /// For a missed optimization, where the fact that it needed was lost.
-    cause: Option<Cause>,
+    pub column: u32,
+    #[serde(flatten)]
+    pub said: Said,
+    /// It is about work that is done once, or only on the way to a panic.
+    cold: bool,
+    /// What a profile measured.
+    #[serde(flatten)]
+    pub cost: Option<Cost>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-struct Cause {
+pub(crate) struct Said {
+    pub kind: Kind,
+    pub message: String,
+    /// For a missed optimization, where the fact that it needed was lost.
+    pub cause: Option<Cause>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Advice>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Cause {
     #[serde(flatten)]
-    place: Place,
-    message: String,
+    pub place: Place,
+    pub message: String,
+}
+
+/// Where a profile's samples fell.
+#[derive(Default)]
+pub(crate) struct Measurements {
+    /// For an instruction of one of the link's functions: in it, and in what it calls that is not the user's.
+    pub instructions: FxHashMap<(usize, Value), [Cost; 2]>,
+    /// For an operation of the user's: in it or in built-in code beneath it, and with all that it calls.
+    pub operations: FxHashMap<Point, [Cost; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(into = "&'static str")]
-enum Kind {
+pub(crate) enum Kind {
     Function,
     Type,
     Inlined,
@@ -65,6 +94,8 @@ enum Kind {
     Allocation,
     Generic,
     Check,
+    SlowPath,
+    Limit,
 }
 
 impl From<Kind> for &'static str {
@@ -80,12 +111,28 @@ impl From<Kind> for &'static str {
             Kind::Allocation => "allocates",
             Kind::Generic => "generic",
             Kind::Check => "checks",
+            Kind::SlowPath => "slow path",
+            Kind::Limit => "limit",
         }
     }
 }
 
-/// The report on one file, or on one line of it. The file is named by a path, or as traces name it.
-pub fn report(subject: Subject<'_>, file: &Path, line: Option<u32>) -> Result<Report, NotFound> {
+impl Kind {
+    /// Whether it stands for work at run time, which does not matter on a cold path.
+    fn is_work(self) -> bool {
+        matches!(self, Self::Dynamic | Self::Allocation | Self::Generic | Self::Check)
+    }
+}
+
+impl Said {
+    fn new(kind: Kind, message: &str) -> Self {
+        Self { kind, message: message.to_owned(), cause: None, advice: None }
+    }
+}
+
+/// The report on one file, or on one line of it. The file is named by a path, or as traces name it. The work on cold
+/// paths is left out, unless `has_all` or a line asks for it.
+pub fn report(subject: Subject<'_>, file: &Path, line: Option<u32>, has_all: bool) -> Result<Report, NotFound> {
     let (spine, name, real) = (&subject.link.spine, file.to_string_lossy(), file.canonicalize().ok());
     let is_meant = |&module: &ModuleId| match &real {
         _ if spine.module(module).unit.is_builtin() => false,
@@ -101,7 +148,10 @@ pub fn report(subject: Subject<'_>, file: &Path, line: Option<u32>) -> Result<Re
         [module] => module,
         _ => return Err(NotFound::ambiguous(&name, modules.into_iter().map(|module| path(module).to_owned()))),
     };
-    let mut report = Report::of(subject, |other| other == module);
+    let mut report = Report::of(subject, &|other| other == module, None);
+    for line in report.files[0].lines.iter_mut().filter(|_| !has_all && line.is_none()) {
+        line.remarks.retain(|remark| !remark.cold);
+    }
     if let Some(line) = line {
         let lines = &mut report.files[0].lines;
         let count = lines.len();
@@ -114,13 +164,13 @@ pub fn report(subject: Subject<'_>, file: &Path, line: Option<u32>) -> Result<Re
 }
 
 /// The report on every file that is not built in.
-pub fn whole(subject: Subject<'_>) -> Report {
-    Report::of(subject, |module| !subject.link.spine.module(module).unit.is_builtin())
+pub(crate) fn whole(subject: Subject<'_>, measured: Option<&Measurements>) -> Report {
+    Report::of(subject, &|module| !subject.link.spine.module(module).unit.is_builtin(), measured)
 }
 
 impl Report {
-    fn of(subject: Subject<'_>, is_wanted: impl Fn(ModuleId) -> bool) -> Self {
-        let mut remarks = remarks::gather(subject, &is_wanted).into_iter().peekable();
+    fn of(subject: Subject<'_>, is_wanted: &dyn Fn(ModuleId) -> bool, measured: Option<&Measurements>) -> Self {
+        let mut remarks = remarks::gather(subject, is_wanted, measured).into_iter().peekable();
         let file = |module: ModuleId| {
             let line = |(line, text): (u32, &str)| {
                 let here =
@@ -135,18 +185,23 @@ impl Report {
         Self { heading: subject.heading("explain"), files }
     }
 
-    /// A line's text, and the remarks on it that stand for work at run time.
-    pub(crate) fn costs(&self, path: &str, line: u32) -> Option<(&str, Vec<Remark>)> {
+    /// The name of its first file.
+    pub fn path(&self) -> &str {
+        &self.files[0].path
+    }
+
+    /// A line's text and remarks.
+    pub(crate) fn line(&self, path: &str, line: u32) -> Option<(&str, &[Remark])> {
         let line = self.files.iter().find(|file| file.path == path)?.lines.get((line as usize).checked_sub(1)?)?;
-        let is_cost =
-            |remark: &&Remark| !matches!(remark.kind, Kind::Function | Kind::Type | Kind::Inlined | Kind::Optimized);
-        Some((&line.text, line.remarks.iter().filter(is_cost).cloned().collect()))
+        Some((&line.text, &line.remarks))
     }
 }
 
 /// Writes one line's remarks, each once whatever its column, with all the types on one line.
-pub(crate) fn write_remarks(formatter: &mut fmt::Formatter<'_>, indent: &str, remarks: &[Remark]) -> fmt::Result {
-    for alike in remarks.chunk_by(|left, right| left.kind == right.kind) {
+fn write_remarks(formatter: &mut fmt::Formatter<'_>, indent: &str, remarks: &[Remark]) -> fmt::Result {
+    for alike in
+        Vec::from_iter(remarks.iter().map(|remark| &remark.said)).chunk_by(|left, right| left.kind == right.kind)
+    {
         let title: &str = alike[0].kind.into();
         let mut said = FxHashSet::default();
         let messages: Vec<&str> = alike.iter().map(|remark| &*remark.message).filter(|&it| said.insert(it)).collect();

@@ -26,10 +26,10 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
-struct Region {
-    name: String,
-    address: u64,
-    bytes: u64,
+pub(crate) struct Region {
+    pub name: String,
+    pub address: u64,
+    pub bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     access: Option<String>,
 }
@@ -95,7 +95,7 @@ fn access(flags: SegmentFlags) -> String {
     bits.into_iter().zip("rwx".chars()).map(|(bit, letter)| if flags & bit != 0 { letter } else { '-' }).collect()
 }
 
-fn functions(file: &object::File<'_>) -> object::Result<Vec<Region>> {
+pub(crate) fn functions(file: &object::File<'_>) -> object::Result<Vec<Region>> {
     let mut symbols: Vec<_> = file.symbols().filter(|it| it.kind() == SymbolKind::Text && it.is_definition()).collect();
     symbols.sort_by_key(ObjectSymbol::address);
     let region = |(index, symbol): (usize, &object::Symbol<'_, '_>)| {

@@ -1,54 +1,94 @@
-//! Where a run spent its time and what it allocated, by function, line and actor.
+//! Where a run spent its time, what it allocated and what it kept, by function, line and actor.
 
+mod changes;
+mod findings;
+mod formats;
+mod samples;
 mod stacks;
+mod terminal;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-pub use pit_abi::profile::FILE_VARIABLE;
-use serde::Serialize;
+pub use pit_abi::profile::{EVERY_ALLOCATION_VARIABLE, FILE_VARIABLE};
+use serde::{Deserialize, Serialize};
 
-use self::stacks::{Frame, FrameKind, Stack};
-use crate::explain::{self, Remark, write_remarks};
-use crate::text::{LINE_WIDTH, grouped, percent, table};
+pub use self::changes::{Comparison, Saved};
+use self::findings::Finding;
+use self::samples::Moment;
+use self::stacks::{Callee, Resolver, Stack};
+use crate::explain::{self, Measurements, Remark};
 use crate::{Heading, Subject};
 
-/// With fewer samples of time than this, shares mean little.
-const FEW_SAMPLES: u64 = 50;
+/// What to report.
+#[derive(Default)]
+pub struct Request<'request> {
+    /// How many rows of each table a terminal is shown.
+    pub top: usize,
+    /// Whether lines also have the remarks that no sample fell on.
+    pub has_all_remarks: bool,
+    pub baseline: Option<&'request Saved>,
+    /// How the program ended, if not well.
+    pub failure: Option<String>,
+}
 
 #[derive(Serialize)]
 pub struct Report {
     #[serde(flatten)]
+    pub(crate) summary: Summary,
+    #[serde(serialize_with = "formats::with_titles")]
+    pub(crate) stacks: Flame,
+    /// Each stack as pairs of a callee and its line, for the formats that have lines.
+    #[serde(skip)]
+    located: Vec<(Vec<(usize, u32)>, Cost)>,
+    #[serde(skip)]
+    pub(crate) explained: explain::Report,
+    #[serde(skip)]
+    top: usize,
+    #[serde(skip)]
+    has_all_remarks: bool,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Summary {
+    #[serde(flatten)]
     heading: Heading,
+    failure: Option<String>,
     /// Processor time, up to the last sample.
     seconds: f64,
     #[serde(flatten)]
     total: Cost,
     collector_samples: u64,
     /// Each list has the costliest first.
+    findings: Vec<Finding>,
     functions: Vec<Function>,
     lines: Vec<Line>,
-    /// The routines of the runtime that Pit code called, and the intrinsics.
+    /// The built-in functions that the program called, and the operations that it left to the runtime.
     routines: Vec<Routine>,
     actors: Vec<Actor>,
-    stacks: Vec<Folded>,
-    /// How many rows of each table a terminal is shown.
-    #[serde(skip)]
-    top: usize,
+    memory: Memory,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comparison: Option<Comparison>,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
-struct Cost {
-    samples: u64,
-    /// An estimate, from one sample in every 64 KiB or so.
-    allocated_bytes: u64,
+/// The bytes are estimates, from one sample in every 64 KiB or so.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Cost {
+    pub samples: u64,
+    pub allocated_bytes: u64,
+    /// What was still in use at the peak, and about half way to it.
+    #[serde(default)]
+    pub live_bytes: u64,
+    #[serde(default)]
+    pub earlier_live_bytes: u64,
 }
 
-/// Its own cost includes the intrinsics and the runtime that it calls, but not the collector.
+/// Its own cost includes the built-in functions and the runtime that it calls, but not the collector.
 #[derive(Serialize)]
 struct Function {
     name: String,
+    file: String,
+    line: u32,
     #[serde(flatten)]
     own: Cost,
     /// With all that it calls.
@@ -61,7 +101,8 @@ struct Line {
     line: u32,
     text: String,
     #[serde(flatten)]
-    cost: Cost,
+    own: Cost,
+    total: Cost,
     remarks: Vec<Remark>,
 }
 
@@ -81,49 +122,109 @@ struct Actor {
     cost: Cost,
 }
 
+/// Live memory is measured at full collections, so a program that keeps little has no peak.
 #[derive(Serialize)]
-struct Folded {
-    /// From the outermost in, each with its kind.
-    frames: Vec<(String, FrameKind)>,
-    #[serde(flatten)]
-    cost: Cost,
+struct Memory {
+    peak: Option<Moment>,
+    earlier: Option<Moment>,
+    history: Vec<Moment>,
 }
 
-/// `samples` is the file that the subject's image wrote.
-pub fn report(subject: Subject<'_>, samples: &[u8], top: usize) -> Report {
-    let (stacks, nanoseconds) = stacks::read(subject, samples);
-    let explained = explain::whole(subject);
-    let inclusive = tally(&stacks, |stack| {
-        stack.frames.iter().filter(|frame| frame.kind == FrameKind::Program).map(Frame::title).collect::<BTreeSet<_>>()
-    });
-    let own: BTreeMap<_, _> = tally(&stacks, |stack| stack.owner().map(Frame::title)).into_iter().collect();
-    let function = |(name, total)| Function { own: own.get(&name).copied().unwrap_or_default(), name, total };
-    let mut functions: Vec<Function> = inclusive.into_iter().map(function).collect();
-    functions.sort_by_key(|function| function.own.rank());
-    let line = |((file, line), cost): ((String, u32), Cost)| {
-        let (text, remarks) = explained.costs(&file, line).unwrap_or_default();
-        Line { text: text.trim().to_owned(), file, line, cost, remarks }
+/// The distinct stacks, each as indexes among the callees from the outermost in.
+#[derive(Serialize)]
+pub(crate) struct Flame {
+    callees: Vec<Callee>,
+    stacks: Vec<(Vec<usize>, Cost)>,
+}
+
+/// `file` is what the subject's image wrote.
+pub fn report(subject: Subject<'_>, file: &[u8], request: Request<'_>) -> Report {
+    let words: Vec<u64> = file.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect();
+    let (run, mut resolver) = (samples::read(&words), Resolver::new(subject));
+    let stacks: Vec<Stack> = run.traces.iter().map(|&(trace, cost)| resolver.stack(trace, cost)).collect();
+    let callees = resolver.callees;
+    let explained = explain::whole(subject, Some(&measurements(&stacks)));
+
+    let function = |(callee, own, total): (usize, Cost, Cost)| {
+        let (file, line) = callees[callee].source.clone().unwrap_or_default();
+        Function { name: callees[callee].title(), file, line, own, total }
     };
-    let place = |stack: &Stack| stack.owner()?.source.clone().map(|(file, _, line)| (file, line));
-    let folded = |stack: &Stack| {
-        let actor = stack.actor.as_ref().map_or("(between turns)", |(_, program)| program).to_owned();
-        [Vec::from_iter(
-            [(actor, FrameKind::Actor)].into_iter().chain(stack.frames.iter().map(|it| (it.title(), it.kind))),
-        )]
+    let line_of = |point: pit_facts::Point| subject.body(point.context).position(point.pc).line;
+    let line = |((file, line), own, total): ((&str, u32), Cost, Cost)| {
+        let (text, remarks) = explained.line(file, line).unwrap_or_default();
+        let is_shown = |remark: &&Remark| request.has_all_remarks || remark.cost.is_some_and(Cost::is_any);
+        let remarks = remarks.iter().filter(is_shown).cloned().collect();
+        Line { file: file.to_owned(), line, text: text.trim().to_owned(), own, total, remarks }
     };
-    let actor = |((number, program), cost)| Actor { number, program, cost };
-    Report {
+    let routine =
+        |stack: &Stack| Some(stack.frames.get(stack.owner().unwrap_or(0) + 1).filter(|_| !stack.is_collecting)?.callee);
+    let actor =
+        |((number, program), cost): ((u64, usize), Cost)| Actor { number, program: callees[program].title(), cost };
+    let mut summary = Summary {
         heading: subject.heading("profile"),
-        seconds: nanoseconds as f64 / 1e9,
-        total: tally(&stacks, |_| [()]).pop().map_or_else(Cost::default, |((), cost)| cost),
-        collector_samples: stacks.iter().filter(|stack| stack.is_collecting()).map(|stack| stack.samples).sum(),
-        functions,
-        lines: tally(&stacks, place).into_iter().map(line).collect(),
-        routines: tally(&stacks, Stack::routine).into_iter().map(|(name, cost)| Routine { name, cost }).collect(),
-        actors: tally(&stacks, |stack| stack.actor.clone()).into_iter().map(actor).collect(),
-        stacks: tally(&stacks, folded).into_iter().map(|(frames, cost)| Folded { frames, cost }).collect(),
-        top,
+        failure: request.failure,
+        seconds: run.seconds,
+        total: stacks.iter().fold(Cost::default(), |sum, stack| sum + stack.cost),
+        collector_samples: stacks.iter().filter(|stack| stack.is_collecting).map(|stack| stack.cost.samples).sum(),
+        findings: Vec::new(),
+        functions: own_and_total(&stacks, |callee, _| callee).into_iter().map(function).collect(),
+        lines: Vec::from_iter(
+            own_and_total(&stacks, |_, point| (subject.body(point.context).module.path, line_of(point)))
+                .into_iter()
+                .map(line),
+        ),
+        routines: Vec::from_iter(
+            tally(&stacks, routine).into_iter().map(|(it, cost)| Routine { name: callees[it].title(), cost }),
+        ),
+        actors: tally(&stacks, |stack| Some((stack.actor?, stack.frames[0].callee))).into_iter().map(actor).collect(),
+        memory: Memory { peak: run.peak, earlier: run.earlier, history: run.history },
+        comparison: None,
+    };
+    let scale = summary.scale();
+    for line in &mut summary.lines {
+        line.remarks.sort_by_key(|remark| Reverse(scale.rank(remark.cost.unwrap_or_default())));
     }
+    summary.findings = findings::find(&summary.lines, scale);
+    summary.comparison = request.baseline.map(|baseline| baseline.compare(&Saved::from(&summary), request.top));
+
+    let located =
+        |stack: &Stack| Some(stack.frames.iter().map(|it| (it.callee, it.point.map_or(0, line_of))).collect());
+    let flame = tally(&stacks, |stack| Some(stack.frames.iter().map(|frame| frame.callee).collect()));
+    Report {
+        summary,
+        located: tally(&stacks, located),
+        stacks: Flame { callees, stacks: flame },
+        explained,
+        top: request.top,
+        has_all_remarks: request.has_all_remarks,
+    }
+}
+
+fn measurements(stacks: &[Stack]) -> Measurements {
+    let mut measured = Measurements::default();
+    for stack in stacks {
+        if let Some((function, value, is_called)) = stack.instruction {
+            let cost = &mut measured.instructions.entry((function, value)).or_default()[usize::from(is_called)];
+            *cost = *cost + stack.cost;
+        }
+    }
+    let points = own_and_total(stacks, |_, point| point);
+    measured.operations = points.into_iter().map(|(point, own, total)| (point, [own, total])).collect();
+    measured
+}
+
+/// For each key of the user's frames, the cost of the stacks that it owns, and of all that it is in.
+fn own_and_total<Key: Ord + Copy>(
+    stacks: &[Stack],
+    key: impl Fn(usize, pit_facts::Point) -> Key,
+) -> Vec<(Key, Cost, Cost)> {
+    let key = |frame: &stacks::Frame| Some(key(frame.callee, frame.point?));
+    let own: BTreeMap<Key, Cost> = tally(stacks, |stack| key(&stack.frames[stack.owner()?])).into_iter().collect();
+    let totals = tally(stacks, |stack| stack.frames.iter().filter_map(key).collect::<BTreeSet<_>>());
+    let mut costs =
+        Vec::from_iter(totals.into_iter().map(|(key, total)| (key, own.get(&key).copied().unwrap_or_default(), total)));
+    costs.sort_by_key(|&(_, own, _)| own.rank());
+    costs
 }
 
 /// Adds each stack's cost to each of its keys.
@@ -135,8 +236,7 @@ fn tally<Key: Ord, Keys: IntoIterator<Item = Key>>(
     for stack in stacks {
         for key in keys(stack) {
             let cost = costs.entry(key).or_default();
-            cost.samples += stack.samples;
-            cost.allocated_bytes += stack.bytes;
+            *cost = *cost + stack.cost;
         }
     }
     let mut costs = Vec::from_iter(costs);
@@ -148,109 +248,48 @@ impl Cost {
     fn rank(self) -> impl Ord {
         Reverse((self.samples, self.allocated_bytes))
     }
-}
 
-impl Frame {
-    fn title(&self) -> String {
-        self.source.as_ref().map_or_else(|| self.name.clone(), |(file, line, _)| format!("{} {file}:{line}", self.name))
+    fn is_any(self) -> bool {
+        self.samples > 0 || self.allocated_bytes > 0
     }
 }
 
-impl Stack {
-    fn is_collecting(&self) -> bool {
-        self.frames.last().is_some_and(|frame| frame.kind == FrameKind::Collector)
-    }
+impl std::ops::Add for Cost {
+    type Output = Self;
 
-    /// The innermost function of the user's. Whichever allocation sets the collector off, all are to blame for it.
-    fn owner(&self) -> Option<&Frame> {
-        self.frames.iter().rfind(|frame| frame.kind == FrameKind::Program).filter(|_| !self.is_collecting())
-    }
-
-    /// What the innermost function of the user's has called.
-    fn routine(&self) -> Option<String> {
-        let start = self.frames.iter().rposition(|frame| frame.kind == FrameKind::Program).map_or(0, |last| last + 1);
-        let name = &self.frames.get(start).filter(|_| !self.is_collecting())?.name;
-        Some(name.trim_start_matches("pit_").trim_start_matches("preserving_").to_owned())
-    }
-}
-
-impl Report {
-    /// The folded stacks of time, as flame graph tools read them.
-    pub fn folded(&self) -> String {
-        self.fold(|cost| cost.samples)
-    }
-
-    /// The same for allocation, in bytes.
-    pub fn folded_allocation(&self) -> String {
-        self.fold(|cost| cost.allocated_bytes)
-    }
-
-    fn fold(&self, weight: fn(Cost) -> u64) -> String {
-        let line = |Folded { frames, cost }: &Folded| {
-            let names: Vec<String> = frames.iter().map(|(name, _)| name.replace([';', '\n', '\r'], "_")).collect();
-            format!("{} {}\n", names.join(";"), weight(*cost))
-        };
-        self.stacks.iter().filter(|stack| weight(stack.cost) != 0).map(line).collect()
-    }
-
-    fn columns(&self, cost: Cost, name: String) -> [String; 3] {
-        [percent(cost.samples, self.total.samples), grouped(cost.allocated_bytes), name]
-    }
-
-    fn write_lines(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The line that allocates most may take no time itself, and leave it all to the collector.
-        let mut lines: Vec<&Line> = self.lines.iter().collect();
-        let share = |part: u64, whole: u64| 1000 * u128::from(part) / u128::from(whole.max(1));
-        let collecting = share(self.collector_samples.max(1), self.total.samples);
-        lines.sort_by_key(|Line { cost, .. }| {
-            Reverse(
-                1000 * share(cost.samples, self.total.samples)
-                    + collecting * share(cost.allocated_bytes, self.total.allocated_bytes),
-            )
-        });
-        if !lines.is_empty() {
-            writeln!(formatter, "\n  time     allocated  line")?;
+    fn add(self, other: Self) -> Self {
+        Self {
+            samples: self.samples + other.samples,
+            allocated_bytes: self.allocated_bytes + other.allocated_bytes,
+            live_bytes: self.live_bytes + other.live_bytes,
+            earlier_live_bytes: self.earlier_live_bytes + other.earlier_live_bytes,
         }
-        for Line { file, line, text, cost, remarks } in lines.into_iter().take(self.top) {
-            let [time, bytes, place] = self.columns(*cost, format!("{file}:{line}"));
-            writeln!(formatter, "{time:>6} {bytes:>13}  {place}  {text:.LINE_WIDTH$}")?;
-            write_remarks(formatter, &" ".repeat(24), remarks)?;
-        }
-        Ok(())
     }
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Cost { samples, allocated_bytes } = self.total;
-        writeln!(formatter, "{}", self.heading)?;
-        writeln!(formatter, "{:.2} s of processor time in {samples} samples", self.seconds)?;
-        let collector = percent(self.collector_samples, samples);
-        writeln!(
-            formatter,
-            "about {} bytes allocated; the collector took {collector} of the time",
-            grouped(allocated_bytes)
-        )?;
-        if samples < FEW_SAMPLES {
-            writeln!(formatter, "That is too few samples to trust the shares of time: give the program more work.")?;
-        }
-        let function = |Function { name, own, total }: &Function| {
-            let [time, bytes, name] = self.columns(*own, name.clone());
-            [time, percent(total.samples, samples), bytes, name]
-        };
-        table(
-            formatter,
-            ["time", "with callees", "allocated", "function"],
-            self.functions.iter().take(self.top).map(function),
-        )?;
-        self.write_lines(formatter)?;
-        let routine = |it: &Routine| self.columns(it.cost, format!("{:.LINE_WIDTH$}", it.name));
-        table(
-            formatter,
-            ["time", "allocated", "intrinsic or runtime"],
-            self.routines.iter().take(self.top).map(routine),
-        )?;
-        let actor = |it: &Actor| self.columns(it.cost, format!("#{} {}", it.number, it.program));
-        table(formatter, ["time", "allocated", "actor"], self.actors.iter().take(self.top).map(actor))
+/// Puts time and allocation on one scale: what allocates takes its part of the collector's time.
+#[derive(Clone, Copy)]
+struct Scale {
+    total: Cost,
+    collector_samples: u64,
+}
+
+impl Summary {
+    fn scale(&self) -> Scale {
+        Scale { total: self.total, collector_samples: self.collector_samples }
+    }
+}
+
+impl Scale {
+    /// From 0 to 1.
+    fn share(self, cost: Cost) -> f64 {
+        let collecting =
+            self.collector_samples as f64 * cost.allocated_bytes as f64 / self.total.allocated_bytes.max(1) as f64;
+        (cost.samples as f64 + collecting) / self.total.samples.max(1) as f64
+    }
+
+    fn rank(self, cost: Cost) -> impl Ord {
+        // The bits of numbers that are not negative are in the same order.
+        (self.share(cost).to_bits(), cost.allocated_bytes)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use pit_audit::html::Topic;
 use pit_linker::Options;
 
 use super::{FormArgs, ImageArgs, show, with_subject};
@@ -24,6 +25,9 @@ pub struct ExplainArgs {
     /// Explain the quick build, not the release build
     #[arg(long, conflicts_with = "release")]
     quick: bool,
+    /// Also show the work on cold paths, as asking about a line does
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     form: FormArgs,
 }
@@ -34,8 +38,8 @@ pub fn explain(args: &ExplainArgs, loading: &pit_graph::Options, terminal: &Term
     let (file, line) = split.unwrap_or((&args.place, None));
     let program = args.path.clone().unwrap_or_else(|| program_of(file));
     with_subject(&program, &Options { release: !args.quick, ..args.image.options() }, loading, terminal, |subject| {
-        let report = pit_audit::explain::report(subject, file, line)?;
-        args.form.write_page(subject, None)?;
+        let report = pit_audit::explain::report(subject, file, line, args.all)?;
+        args.form.write_page(subject, Topic::Source { file: report.path(), line })?;
         show(&report, args.form.json)
     })
 }

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use explain::{ExplainArgs, explain};
 use pit_audit::Subject;
+use pit_audit::html::Topic;
 use pit_graph::Graph;
 use pit_image::Target;
 use pit_linker::publish::publish_data;
@@ -52,14 +53,18 @@ struct FormArgs {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
-    /// Also write one self-contained page, with a treemap of sizes and the annotated source
+    /// Also write one self-contained page, to explore in a browser
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 }
 
 impl FormArgs {
-    fn write_page(&self, subject: Subject<'_>, profile: Option<&pit_audit::profile::Report>) -> Result<(), Failure> {
-        save(subject.graph, self.html.as_deref(), || pit_audit::html::page(subject, profile))
+    /// For a page that is not about sizes. It shows them too, with the manifest's budgets.
+    fn write_page(&self, subject: Subject<'_>, topic: Topic<'_>) -> Result<(), Failure> {
+        let Some(path) = &self.html else { return Ok(()) };
+        let budgets = &budgets_for(subject.graph, subject.options, &[]);
+        let sizes = pit_audit::size::report(subject, &pit_audit::size::Request { budgets, ..Default::default() })?;
+        save(subject.graph, Some(path), || pit_audit::html::page(Some(subject), &sizes, topic))
     }
 }
 
@@ -95,8 +100,12 @@ pub fn show(report: &(impl Display + Serialize), json: bool) -> Result<(), Failu
 }
 
 /// Writes a file, if the user has named one.
-fn save(graph: &Graph, path: Option<&Path>, contents: impl FnOnce() -> String) -> Result<(), Failure> {
+fn save<Contents: AsRef<[u8]>>(
+    graph: &Graph,
+    path: Option<&Path>,
+    contents: impl FnOnce() -> Contents,
+) -> Result<(), Failure> {
     let Some(path) = path else { return Ok(()) };
     refuse_to_replace_source(graph, path)?;
-    Ok(publish_data(path, contents().as_bytes())?)
+    Ok(publish_data(path, contents().as_ref())?)
 }

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use pit_audit::Subject;
+use pit_audit::html::Topic;
+use pit_audit::profile::{EVERY_ALLOCATION_VARIABLE, FILE_VARIABLE, Request, Saved};
 use pit_image::Target;
 use pit_linker::publish::publish;
 use pit_linker::{Options, Purpose};
@@ -21,7 +23,9 @@ use crate::terminal::Terminal;
 #[command(after_help = "Examples:
   pit profile sieve.ce 1000000             Words after the path are the program's
   pit profile --html page.html sieve.ce    With a flame graph
-  pit profile --folded stacks.txt .        For other tools")]
+  pit profile --folded stacks.txt .        For other tools
+  pit profile --json . > before.json       Save a profile...
+  pit profile --baseline before.json .     ...and later see what has changed")]
 pub struct ProfileArgs {
     /// A profile is always of the release build
     #[arg(long, hide = true)]
@@ -29,6 +33,18 @@ pub struct ProfileArgs {
     /// How many rows each table has
     #[arg(long, value_name = "N", default_value_t = 8)]
     top: usize,
+    /// Show all of a line's remarks, and not only the costliest
+    #[arg(long)]
+    all: bool,
+    /// Compare with what --json once printed. PATH may then be another such file
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Count each allocation, which is slow, instead of sampling them
+    #[arg(long)]
+    every_allocation: bool,
+    /// Write time, allocation and live memory in pprof's format
+    #[arg(long, value_name = "FILE")]
+    pprof: Option<PathBuf>,
     /// Write the folded stacks of time
     #[arg(long, value_name = "FILE")]
     folded: Option<PathBuf>,
@@ -45,32 +61,54 @@ pub struct ProfileArgs {
 pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
     let (path, words) =
         args.words.split_first().map_or((Path::new("."), &[][..]), |(path, rest)| (Path::new(path), rest));
+    let baseline = args.baseline.as_deref().map(read_saved).transpose()?;
+    if let Some(baseline) = baseline.as_ref().filter(|_| path.extension().is_some_and(|it| it == "json")) {
+        if [&args.pprof, &args.folded, &args.folded_allocation, &args.form.html].into_iter().any(Option::is_some) {
+            return Err(Failure::Message(
+                "a comparison of two saved profiles runs nothing, and so can write no file".into(),
+            ));
+        }
+        return show(&baseline.compare(&read_saved(path)?, args.top), args.form.json);
+    }
     let options = Options { purpose: Purpose::Profile, ..Options::new(Target::host(), true) };
     with_subject(path, &options, loading, terminal, |subject| {
-        let (status, samples) = run(subject, words, args.form.json)?;
-        let report = pit_audit::profile::report(subject, &samples, args.top);
+        let (status, samples) = run(subject, words, args)?;
+        let failure = (!status.success()).then(|| status.to_string());
+        let request = Request { top: args.top, has_all_remarks: args.all, baseline: baseline.as_ref(), failure };
+        let report = pit_audit::profile::report(subject, &samples, request);
+        save(subject.graph, args.pprof.as_deref(), || report.pprof())?;
         save(subject.graph, args.folded.as_deref(), || report.folded())?;
         save(subject.graph, args.folded_allocation.as_deref(), || report.folded_allocation())?;
         if args.form.html.is_some() {
             // The page shows the size of the release build, which has no sampler.
             let release = Options { purpose: Purpose::Audit, ..options.clone() };
-            with_link(subject.graph, &release, terminal, |subject| args.form.write_page(subject, Some(&report)))?;
+            with_link(subject.graph, &release, terminal, |subject| {
+                args.form.write_page(subject, Topic::Profile(&report))
+            })?;
         }
         show(&report, args.form.json)?;
         if status.success() { Ok(()) } else { Err(Failure::Message(format!("the program ended with {status}"))) }
     })
 }
 
+fn read_saved(path: &Path) -> Result<Saved, Failure> {
+    let json = std::fs::read(path).map_err(|cause| Failure::at("read", path, cause))?;
+    Saved::parse(&json).map_err(|cause| Failure::at("compare with", path, cause))
+}
+
 /// Gives how the program ended, and its samples. If stdout is for JSON, the program's own goes to stderr.
-fn run(subject: Subject<'_>, words: &[OsString], is_stdout_taken: bool) -> Result<(ExitStatus, Vec<u8>), Failure> {
+fn run(subject: Subject<'_>, words: &[OsString], args: &ProfileArgs) -> Result<(ExitStatus, Vec<u8>), Failure> {
     let directory = ScratchDirectory::new_in(&std::env::temp_dir())?;
     let [image, samples] = ["program", "samples"].map(|name| directory.path().join(name));
     publish(&image, &subject.link.image.bytes)?;
     std::fs::File::create(&samples)?;
     let mut command = Command::new(&image);
     command.arg0(subject.graph.root_file()).args(words);
-    command.env(OsStr::from_bytes(pit_audit::profile::FILE_VARIABLE.to_bytes()), &samples);
-    if is_stdout_taken {
+    command.env(OsStr::from_bytes(FILE_VARIABLE.to_bytes()), &samples);
+    if args.every_allocation {
+        command.env(OsStr::from_bytes(EVERY_ALLOCATION_VARIABLE.to_bytes()), "1");
+    }
+    if args.form.json {
         command.stdout(std::io::stderr());
     }
     allow_huge_pages();

@@ -3,23 +3,28 @@
 use std::path::{Path, PathBuf};
 
 use pit_audit::Subject;
+use pit_audit::html::{Topic, page};
+use pit_audit::inspect::image::is_image;
 use pit_audit::size::{Baseline, Level, Report, Request};
 use pit_graph::Graph;
 use pit_linker::Options;
+use pit_linker::publish::publish_data;
 use pit_packages::Budget;
 
-use super::{FormArgs, ImageArgs, show, with_subject};
+use super::{FormArgs, ImageArgs, save, show, with_subject};
 use crate::failure::Failure;
-use crate::terminal::Terminal;
+use crate::output::{is_same_file, names_source};
+use crate::terminal::{self, Terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pit size --release                          By package, module and function
   pit size --release --json > before.json     Save a report...
   pit size --release --baseline before.json   ...and later see what has changed
-  pit size --release --budget 400KiB --budget regex=0")]
+  pit size --release --budget 400KiB --budget regex=0
+  pit size app --baseline old/app --markdown  Two executables, for a pull request")]
 pub struct SizeArgs {
-    /// A .ce file, or a package directory for its main.ce
+    /// A .ce file, a package directory for its main.ce, or an executable
     #[arg(default_value = ".")]
     path: PathBuf,
     #[command(flatten)]
@@ -30,12 +35,15 @@ pub struct SizeArgs {
     /// How many rows each table has
     #[arg(long, value_name = "N", default_value_t = 12)]
     top: usize,
-    /// Compare with what --json once printed
+    /// Compare with what --json once printed, or with an executable
     #[arg(long, value_name = "FILE", visible_alias = "compare")]
     baseline: Option<PathBuf>,
     /// Fail if the image, or a part of it, is larger
     #[arg(long, value_name = "[PART=]SIZE")]
     budget: Vec<Budget>,
+    /// Print Markdown, as for a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
     #[command(flatten)]
     form: FormArgs,
 }
@@ -60,14 +68,41 @@ pub fn size(args: &SizeArgs, loading: &pit_graph::Options, terminal: &Terminal) 
         [] if baseline.is_none() => vec![Level::Package, Level::Module, Level::Function],
         _ => args.by.iter().map(level).collect(),
     };
+    let request = Request { levels: &levels, top: args.top, baseline: baseline.as_ref(), budgets: &args.budget };
+    let executable = args.path.is_file().then(|| std::fs::read(&args.path).ok()).flatten();
+    if let Some(bytes) = executable.filter(|bytes| is_image(bytes)) {
+        return size_of_executable(args, &bytes, &request);
+    }
     with_subject(&args.path, &args.image.options(), loading, terminal, |subject| {
         let budgets = &budgets_for(subject.graph, subject.options, &args.budget);
-        let request = Request { levels: &levels, top: args.top, baseline: baseline.as_ref(), budgets };
-        let report = pit_audit::size::report(subject, &request)?;
-        args.form.write_page(subject, None)?;
-        show(&report, args.form.json)?;
-        refuse_overspending(&report)
+        let report = pit_audit::size::report(subject, &Request { budgets, ..request })?;
+        save(subject.graph, args.form.html.as_deref(), || page(Some(subject), &report, Topic::Size))?;
+        conclude(args, &report)
     })
+}
+
+fn size_of_executable(args: &SizeArgs, bytes: &[u8], request: &Request<'_>) -> Result<(), Failure> {
+    let refuse = |cause: &str| Failure::at("measure", &args.path, cause);
+    if args.image.is_given() {
+        return Err(refuse("it is linked already, so --release and --target do not apply"));
+    }
+    let name = args.path.file_name().unwrap_or_default().to_string_lossy();
+    let report = pit_audit::size::report_on_executable(&name, bytes, request).map_err(|cause| refuse(&cause))?;
+    if let Some(path) = &args.form.html {
+        if is_same_file(path, &args.path) || path.exists() && names_source(path) {
+            return Err(Failure::at("write", path, "that would replace the executable or a source file"));
+        }
+        publish_data(path, page(None, &report, Topic::Size).as_bytes())?;
+    }
+    conclude(args, &report)
+}
+
+fn conclude(args: &SizeArgs, report: &Report) -> Result<(), Failure> {
+    match args.markdown {
+        true => terminal::print(|stdout| stdout.write_all(report.markdown().as_bytes()))?,
+        false => show(report, args.form.json)?,
+    }
+    refuse_overspending(report)
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline, Failure> {
@@ -87,7 +122,7 @@ pub fn enforce_budgets(subject: Subject<'_>, budgets: &[Budget]) -> Result<(), F
     if budgets.is_empty() {
         return Ok(());
     }
-    refuse_overspending(&pit_audit::size::report(subject, &Request { levels: &[], top: 0, baseline: None, budgets })?)
+    refuse_overspending(&pit_audit::size::report(subject, &Request { budgets, ..Request::default() })?)
 }
 
 fn refuse_overspending(report: &Report) -> Result<(), Failure> {

@@ -13,7 +13,7 @@ use gimli::write::{
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 use pit_codegen::Code;
 use pit_facts::{ContextId, Point};
-use pit_image::{Arch, DebugSections, Layout, Section};
+use pit_image::{Arch, DebugSections, Encoder, Layout, Section};
 use pit_optimize::ir::{Function, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -75,12 +75,20 @@ pub(crate) fn sections(
     let mut sections = Sections::new(EndianVec::new(LittleEndian));
     writer.dwarf.write(&mut sections).expect("the entries are well formed");
     frames::table(layout).write_debug_frame(&mut sections.debug_frame).expect("the rules are in order");
-    let mut written = Vec::new();
+    let mut written = vec![(".debug_aranges", address_ranges(start, end - start))];
     let Ok(()) = sections.for_each_mut(|id, bytes| {
         written.extend(Some((id.name(), bytes.take())).filter(|(_, bytes)| !bytes.is_empty()));
         Ok::<_, std::convert::Infallible>(())
     });
     written
+}
+
+/// Says that the one unit has all this code. In a `.dSYM`, lldb looks nowhere else for that.
+fn address_ranges(start: u64, size: u64) -> Vec<u8> {
+    let mut table = Encoder::default();
+    // The length of the rest, the version, the unit's offset, and the sizes of an address and of a segment.
+    table.u32(44).u16(2).u32(0).u8(ENCODING.address_size).u8(0).align(16);
+    table.u64(start).u64(size).u64(0).u64(0).as_bytes().to_vec()
 }
 
 struct Writer<'link> {

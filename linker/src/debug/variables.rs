@@ -53,7 +53,7 @@ impl Writer<'_> {
         }
         for (pc, op) in (0..).zip(body.code.ops) {
             if matches!(op.opcode(), Opcode::GetVariable | Opcode::SetVariable)
-                && let Some(word) = facts.variables.word(body.variable(op.immediate))
+                && let Some(word) = facts.code(self.inputs.spine, function.context).variable(pc)
             {
                 let mut location = in_frame(0);
                 location.op_deref();

@@ -138,6 +138,7 @@ impl Heap {
     /// Ends a full collection.
     #[inline(never)]
     fn sweep(&mut self, emptied_chunks: Vec<Span>, live_bytes: usize) {
+        self.sampling.tell(|sampler| sampler.survey(self.mark, true));
         self.old.sweep(emptied_chunks);
         self.large.spares.release();
         self.large.sweep_old(self.mark);
@@ -159,9 +160,9 @@ impl Heap {
     fn charge(&mut self, context: &mut Context, size: usize) {
         if self.nursery.is_unopened() {
             self.nursery.open(context);
-            self.sampling.arm(context);
+            self.sampling.tell(|sampler| sampler.arm(context));
         }
-        self.sampling.charge(context, size);
+        self.sampling.tell(|sampler| sampler.charge(context, size));
         self.due |= if self.wants_own_span(size) {
             // Collecting for the sake of this object alone would only promote it.
             self.large.young_bytes != 0 && self.is_over_budget(size)
@@ -185,7 +186,7 @@ impl Heap {
             self.due |= !self.nursery.has_room(context, size);
             self.nursery.allocate(context, &mut self.large.spares, size)
         };
-        self.sampling.arm(context);
+        self.sampling.tell(|sampler| sampler.place(context, Object(address)));
         address
     }
 
@@ -293,6 +294,7 @@ impl Actor {
             return None;
         }
         let grown = self.heap.large.resize(object, size)?;
+        self.heap.sampling.tell(|sampler| sampler.grow(object, grown, size - old_size));
         let counter = if grown.is_young() { &mut self.heap.large.young_bytes } else { &mut self.heap.promoted_bytes };
         *counter += size - old_size;
         self.heap.due |= self.heap.wants_full_collection(0) || self.heap.large.young_bytes > NURSERY_CEILING;
@@ -330,7 +332,7 @@ impl Actor {
         heap.collections += 1;
         heap.nursery.size = heap.next_nursery_size(promoted, roots);
         heap.nursery.open(&mut self.context);
-        heap.sampling.arm(&mut self.context);
+        heap.sampling.tell(|sampler| sampler.arm(&mut self.context));
         heap.countdown = stress_interval().max((heap.live_bytes + roots).saturating_sub(STRESS_WORK) / 64);
         (heap.due, heap.busy) = (false, true);
     }
@@ -388,6 +390,9 @@ impl Actor {
         self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
         if !FULL && let Some(marking) = &mut self.heap.marker {
             marking.marker.found.append(&mut tracer.found);
+        }
+        if !FULL {
+            self.heap.sampling.tell(|sampler| sampler.survey(self.heap.mark, false));
         }
         (tracer.kept_bytes, roots)
     }

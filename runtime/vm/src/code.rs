@@ -150,6 +150,8 @@ pub(crate) enum Instruction {
         variable: u32,
         value: Input,
     },
+    /// Only a run with an observer has it.
+    Show(Input, Box<crate::Probe>),
     GetCell(Unary),
     SetCell {
         cell: Input,

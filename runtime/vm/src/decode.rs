@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::code::{Binary, Code, Comparison, Distance, Fork, Input, Instruction, Key, Unary};
 use crate::machine::{Machine, Routine};
+use crate::observer::{Moment, Sight};
 use crate::slots::Slots;
 
 pub(crate) fn decode(machine: &'static Machine, module_index: u32, index: u32) -> Code {
@@ -17,6 +18,7 @@ pub(crate) fn decode(machine: &'static Machine, module_index: u32, index: u32) -
         machine,
         module,
         module_index,
+        index,
         function,
         slots: Slots::assign(&function),
         constants: Vec::new(),
@@ -24,6 +26,7 @@ pub(crate) fn decode(machine: &'static Machine, module_index: u32, index: u32) -
         instructions: Vec::with_capacity(function.ops.len()),
         pcs: Vec::with_capacity(function.ops.len()),
     };
+    decoder.show(0, Sight::Entry);
     let starts: Vec<_> = (0..function.blocks.len() as u32).map(|block| decoder.block(block)).collect();
     resolve_jumps(&mut decoder.instructions, &starts);
     Code {
@@ -56,6 +59,7 @@ struct Decoder {
     machine: &'static Machine,
     module: &'static Module<'static>,
     module_index: u32,
+    index: u32,
     function: Function<'static>,
     slots: Slots,
     constants: Vec<Value>,
@@ -133,6 +137,28 @@ impl Decoder {
     }
 
     fn operation(&mut self, pc: u32) {
+        self.show(pc, Sight::Operand);
+        self.perform(pc);
+        self.show(pc, Sight::Result);
+    }
+
+    /// Lets the observer, if there is one, see a value.
+    fn show(&mut self, pc: u32, sight: Sight) {
+        let Some(observer) = &self.machine.observer else { return };
+        let operand = match sight {
+            Sight::Entry => Some(None),
+            Sight::Operand => self.function.operands(pc).first().copied().map(Some),
+            Sight::Result => self.opcode(pc).has_result().then_some(Some(Operand::result(pc))),
+        };
+        if let Some(operand) = operand
+            && let Some(probe) = observer(Moment { module: self.module, function: self.index, pc, sight })
+        {
+            let value = operand.map_or(crate::code::Slot::CLOSURE.into(), |operand| self.input(operand));
+            self.emit(pc, Instruction::Show(value, Box::new(probe)));
+        }
+    }
+
+    fn perform(&mut self, pc: u32) {
         use Instruction as I;
         let immediate = self.function.ops[pc as usize].immediate;
         let result = self.slots.of(pc);

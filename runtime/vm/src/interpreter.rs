@@ -12,7 +12,7 @@ use pit_runtime::{Actor, Array, Cell, Fault, Function, Outcome, Record};
 use pit_unit_format::{LIST_LIMIT, Opcode};
 
 use crate::code::{Binary, Comparison, Fork, Instruction, Slot, Unary};
-use crate::machine::Machine;
+use crate::machine::{Machine, Routine};
 use crate::stack::Cursor;
 use crate::turn::stack;
 use crate::{fast, natives};
@@ -105,6 +105,7 @@ impl Interpreter<'_> {
                 }
                 I::GetVariable { result, variable } => at.write(result, *self.actor.variable(variable as usize)),
                 I::SetVariable { variable, value } => *self.actor.variable(variable as usize) = at.read(value),
+                I::Show(value, ref probe) => show(at.read(value), probe),
                 I::GetCell(Unary { result, operand }) => at.write(result, cell(at.read(operand)).get()),
                 I::SetCell { cell: target, value } => cell(at.read(target)).set(self.actor, at.read(value)),
                 I::NewCell(result) => {
@@ -332,4 +333,11 @@ pub(crate) fn new_array(actor: &mut Actor, elements: impl ExactSizeIterator<Item
 #[inline(always)]
 fn template(actor: &mut Actor, parts: impl Iterator<Item = Value>) -> Value {
     pit_runtime::template(actor, &parts.collect::<smallvec::SmallVec<[Value; LIST_LIMIT]>>())
+}
+
+#[cold]
+#[inline(never)]
+fn show(value: Value, probe: &crate::Probe) {
+    let code = Function::of(value).map(|function| Routine::of(function).code());
+    probe(value, code.map(|code| (code.module, code.function)));
 }

@@ -11,6 +11,7 @@ mod fast;
 mod interpreter;
 mod machine;
 mod natives;
+mod observer;
 mod slots;
 mod stack;
 mod turn;
@@ -19,12 +20,22 @@ use pit_runtime::Engine;
 use pit_unit_format::Program;
 
 use crate::machine::Machine;
+pub use crate::observer::{Moment, Observer, Probe, Sight};
 
 /// Runs a program with the words that follow it on the command line, and gives its exit status.
 ///
 /// A process runs one program. Once that has started other threads, it ends the process instead of returning.
 pub fn run<'a>(program: Program<'static>, words: impl IntoIterator<Item = &'a [u8]>) -> i32 {
-    let machine = Machine::install(program);
+    run_observed(program, words, None)
+}
+
+/// [`run`], showing the values to an observer.
+pub fn run_observed<'a>(
+    program: Program<'static>,
+    words: impl IntoIterator<Item = &'a [u8]>,
+    observer: Option<Observer>,
+) -> i32 {
+    let machine = Machine::install(program, observer);
     let engine = Engine { variables: machine.variable_count(), call: turn::call, visit_roots: turn::visit_roots };
     pit_runtime::run(Box::leak(Box::new(engine)), machine.body(machine.program.root), words)
 }

@@ -10,11 +10,13 @@ use rustc_hash::FxHashMap;
 
 use crate::code::Code;
 use crate::decode::decode;
+use crate::observer::Observer;
 
 static MACHINE: OnceLock<Machine> = OnceLock::new();
 
 pub(crate) struct Machine {
     pub program: Program<'static>,
+    pub observer: Option<Observer>,
     /// Where each module's variables start among an actor's, and then where they end. A module's first holds its result.
     variable_starts: Vec<u32>,
     bodies: Vec<OnceLock<Value>>,
@@ -25,7 +27,7 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub fn install(program: Program<'static>) -> &'static Self {
+    pub fn install(program: Program<'static>, observer: Option<Observer>) -> &'static Self {
         let mut variable_starts = vec![0];
         for module in &program.modules {
             variable_starts.push(variable_starts[variable_starts.len() - 1] + 1 + module.unit.variable_count());
@@ -36,7 +38,7 @@ impl Machine {
             .map(|index| (prelude.function_name(index), (index, OnceLock::new())))
             .collect();
         let bodies = vec![OnceLock::new(); program.modules.len()];
-        let machine = Self { program, variable_starts, bodies, builtins, texts: Mutex::default() };
+        let machine = Self { program, observer, variable_starts, bodies, builtins, texts: Mutex::default() };
         assert!(MACHINE.set(machine).is_ok(), "a process runs one program");
         Self::get()
     }

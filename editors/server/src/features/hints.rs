@@ -88,7 +88,7 @@ fn hints(
     Request { analysis, file, range, .. }: &Request,
 ) -> Option<Vec<InlayHint>> {
     let report =
-        pit_audit::explain::report(Subject { graph: analysis.graph(), link, options }, &file.path, None).ok()?;
+        pit_audit::explain::report(Subject { graph: analysis.graph(), link, options }, &file.path, None, true).ok()?;
     let report = serde_json::to_value(report).ok()?;
     let lines = report["files"][0]["lines"].as_array()?.iter();
     let remarks = lines.filter_map(|line| Vec::<Remark>::deserialize(&line["remarks"]).ok()).flatten();

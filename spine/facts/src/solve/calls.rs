@@ -16,7 +16,7 @@ use crate::sets::Members;
 use crate::site::{SiteKind, Traits};
 
 /// The most functions that a call tests for, to call or inline each.
-const CASE_LIMIT: usize = 4;
+pub const CASE_LIMIT: usize = 4;
 
 /// The arguments of a call.
 #[derive(Clone, Copy)]

@@ -20,6 +20,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use pit_spine::{Origin, Spine};
 use rustc_hash::FxHashSet;
 
+pub use self::calls::CASE_LIMIT;
+pub use self::plan::{CLONE_LIMIT, HUGE};
 use crate::context::Columns;
 use crate::fact::Fact;
 use crate::facts::Facts;

@@ -25,7 +25,7 @@ const LARGE: u32 = 120;
 /// The largest function that is inlined in the intrinsic that calls it back, which is likely its only caller.
 const CALLBACK: u32 = 400;
 /// A function larger than this was surely generated, and does not fit the processor's caches however it is compiled.
-const HUGE: u32 = 5000;
+pub const HUGE: u32 = 5000;
 /// What a built-in function counts for at most, since most of a large one is forms that a call does not use.
 const BUILTIN_SIZE: u32 = 12;
 /// How many operations may be inlined in a context's loops, besides four times its own size; and as many outside them.
@@ -37,7 +37,7 @@ const INLINE_DEPTH_LIMIT: u16 = 14;
 const ANCESTRY_LIMIT: usize = 40;
 /// A function gets clones for nothing until they hold this many operations, and always gets one.
 const CLONE_BUDGET: u32 = 900;
-const CLONE_LIMIT: u32 = 8;
+pub const CLONE_LIMIT: u32 = 8;
 
 impl Solver<'_> {
     /// The inlined copy or the clone for a call of some closures of one function.

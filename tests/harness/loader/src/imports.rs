@@ -62,6 +62,7 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"rename", _) => reporting!(rename(from: *const c_char, to: *const c_char) -> c_int),
         (b"rmdir", _) => reporting!(rmdir(path: *const c_char) -> c_int),
         (b"unlink", _) => reporting!(unlink(path: *const c_char) -> c_int),
+        (b"usleep", _) => reporting!(usleep(microseconds: u32) -> c_int),
         (b"write", _) => reporting!(write(descriptor: c_int, buffer: *const c_void, size: usize) -> isize),
 
         (b"bzero", _) | (b"__bzero", true) => bzero as _,
@@ -102,6 +103,7 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"waitpid", _) => processes::waitpid as _,
 
         (b"kill", _) => signals::kill as _,
+        (b"pthread_kill", _) => signals::pthread_kill as _,
         (b"raise", _) => signals::raise as _,
         (b"setitimer", _) => signals::setitimer as _,
         (b"sigaction", _) => signals::sigaction as _,
@@ -127,6 +129,9 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"pthread_mutex_lock", _) => threads::pthread_mutex_lock as _,
         (b"pthread_mutex_trylock", _) => threads::pthread_mutex_trylock as _,
         (b"pthread_mutex_unlock", _) => threads::pthread_mutex_unlock as _,
+        (b"pthread_mach_thread_np", _) => threads::pthread_mach_thread_np as _,
+        (b"pthread_self", _) => threads::pthread_self as _,
+        (b"thread_info", _) => threads::thread_info as _,
         _ => return None,
     };
     Some(function as usize)
@@ -160,6 +165,7 @@ extern "C" fn clock_gettime(clock: u32, time: &mut libc::timespec) -> c_int {
     let clock = match clock {
         0 => libc::CLOCK_REALTIME,
         8 => libc::CLOCK_MONOTONIC,
+        12 => libc::CLOCK_PROCESS_CPUTIME_ID,
         _ => panic!("clock {clock} has no translation"),
     };
     // SAFETY: both systems have the same `timespec`.

@@ -26,7 +26,7 @@ static HANDLERS: [AtomicUsize; 32] = [const { AtomicUsize::new(0) }; 32];
 pub fn to_linux(signal: c_int) -> c_int {
     match NUMBERS.iter().find(|pair| pair.0 == signal) {
         Some(pair) => pair.1,
-        None if matches!(signal, 1..=6 | 8 | 9 | 11 | 13..=15 | 24..=26 | 28) => signal,
+        None if matches!(signal, 1..=6 | 8 | 9 | 11 | 13..=15 | 24..=28) => signal,
         None => panic!("signal {signal} has no translation"),
     }
 }
@@ -41,6 +41,24 @@ extern "C" fn relay(signal: c_int) {
     unsafe { core::mem::transmute::<usize, extern "C" fn(c_int)>(HANDLERS[signal as usize].load(SeqCst))(signal) }
 }
 
+/// Like `relay`, but it calls the handler with Darwin's `ucontext_t`, which points at two words of exception state and then the registers.
+/// Only those that locate a frame are filled in.
+unsafe extern "C" fn with_darwin_context(signal: c_int, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+    let signal = to_darwin(signal);
+    let (machine, mut state) = (&context.uc_mcontext, [0u64; 36]);
+    #[cfg(target_arch = "x86_64")]
+    for (index, register) in [(8, libc::REG_RBP), (9, libc::REG_RSP), (18, libc::REG_RIP)] {
+        state[index] = machine.gregs[register as usize] as u64;
+    }
+    #[cfg(target_arch = "aarch64")]
+    state[31..35].copy_from_slice(&[machine.regs[29], machine.regs[30], machine.sp, machine.pc]);
+    let context = [0, 0, 0, 0, 0, size_of_val(&state), state.as_ptr() as usize];
+    // SAFETY: the image gave this as a handler of that form.
+    let handler: extern "C" fn(c_int, usize, &[usize; 7]) =
+        unsafe { core::mem::transmute(HANDLERS[signal as usize].load(SeqCst)) };
+    handler(signal, 0, &context);
+}
+
 #[repr(C)]
 pub struct Action {
     /// Both systems write "default" as 0 and "ignore" as 1.
@@ -50,7 +68,7 @@ pub struct Action {
 }
 
 pub unsafe extern "C" fn sigaction(signal: c_int, new: Option<&Action>, old: Option<&mut Action>) -> c_int {
-    const FLAGS: [(c_int, c_int); 2] = [(0x2, libc::SA_RESTART), (0x10, libc::SA_NODEFER)];
+    const FLAGS: [(c_int, c_int); 3] = [(0x2, libc::SA_RESTART), (0x10, libc::SA_NODEFER), (0x40, libc::SA_SIGINFO)];
     let (relay, handler) = (relay as *const () as usize, &HANDLERS[signal as usize]);
     let earlier = handler.load(SeqCst);
     // SAFETY: actions of zeros are valid, and the image vouches for its handler.
@@ -64,6 +82,9 @@ pub unsafe extern "C" fn sigaction(signal: c_int, new: Option<&Action>, old: Opt
                 translated.sa_sigaction = relay;
             }
             translated.sa_flags = translate_flags("sigaction", new.flags, &FLAGS);
+            if translated.sa_flags & libc::SA_SIGINFO != 0 {
+                translated.sa_sigaction = with_darwin_context as *const () as usize;
+            }
             &raw mut translated
         });
         let result = reported(libc::sigaction(to_linux(signal), new, &mut previous));
@@ -84,6 +105,12 @@ pub extern "C" fn raise(signal: c_int) -> c_int {
 pub extern "C" fn kill(id: c_int, signal: c_int) -> c_int {
     // SAFETY: `kill` has no preconditions.
     reported(unsafe { libc::kill(id, to_linux(signal)) })
+}
+
+/// The thread is one that the shim of `pthread_self` named.
+pub extern "C" fn pthread_kill(thread: usize, signal: c_int) -> c_int {
+    // SAFETY: the signal goes to a thread of this process, or nowhere.
+    unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread, to_linux(signal)) as c_int }
 }
 
 #[repr(C)]

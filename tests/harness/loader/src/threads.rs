@@ -77,3 +77,32 @@ pub unsafe extern "C" fn pthread_create(
     // SAFETY: the image's promise; a thread's handle is one word on both systems.
     to_darwin(unsafe { libc::pthread_create(thread, attributes, start, argument) })
 }
+
+/// Linux's id stands for both a thread's handle and its port.
+pub extern "C" fn pthread_self() -> usize {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::syscall(libc::SYS_gettid) as usize }
+}
+
+pub extern "C" fn pthread_mach_thread_np(thread: usize) -> u32 {
+    thread as u32
+}
+
+/// It fills in only whether the thread is running.
+pub extern "C" fn thread_info(port: u32, flavor: u32, info: &mut [c_int; 10], count: &mut u32) -> c_int {
+    const RUN_STATE: usize = 6;
+    assert_eq!((flavor, *count), (3, 10), "only the basic information has a translation");
+    let mut path = *b"/proc/self/task/0000000000/stat\0";
+    let digits = port.ilog10() as usize + 1;
+    (0..digits).for_each(|place| path[15 + digits - place] += (port / 10u32.pow(place as u32) % 10) as u8);
+    path.copy_within(26.., 16 + digits);
+    let mut status = [0u8; 64];
+    // SAFETY: the path ends with a zero, and the buffer is as long as the call is told.
+    unsafe {
+        let file = libc::open(path.as_ptr().cast(), libc::O_RDONLY);
+        libc::read(file, status.as_mut_ptr().cast(), status.len());
+        libc::close(file);
+    }
+    info[RUN_STATE] = if status.windows(3).any(|bytes| bytes == b") R") { 1 } else { 3 };
+    0
+}
