@@ -105,7 +105,7 @@ impl Routine {
         matches!(native, Add | Subtract | Multiply | Modulo | FloorDivide | Remainder | Floor | Abs)
             || matches!(native, Equal | Less | LessEqual | Greater | GreaterEqual)
             || matches!(native, Codepoint | Character | IsLetter | IsWhitespace)
-            || matches!(native, FitAnd | FitOr | FitXor | FitNot | FitLeft | FitRight | FitRightSigned)
+            || matches!(native, FitAnd | FitOr | FitXor | FitNot | FitLeft | FitRight | FitRightSigned | FitMask)
     }
 }
 

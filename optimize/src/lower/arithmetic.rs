@@ -434,10 +434,37 @@ impl Lowering<'_> {
             let [left, right] = operands.map(|operand| self.float(operand));
             return self.compare(Comparison::Equal, left, right);
         }
+        let has_doubles = shared.meets(Kinds::NUMBER) && (has_fraction(&operands) || has_mixed(&operands));
+        let is_constant = operands.iter().any(|operand| operand.fact.value().is_some());
+        if has_doubles && !is_constant && !self.cursor.is_compact {
+            return self.equal_with_doubles(operands);
+        }
+        self.equal_words(operands, None)
+    }
+
+    /// Fractions are likely, so the numbers are compared as doubles.
+    fn equal_with_doubles(&mut self, operands: [Known; 2]) -> Value {
+        let [left, right] = operands.map(|operand| self.float(operand));
+        let same = self.compare(Comparison::Equal, left, right);
+        let [is_left_number, is_right_number] = [left, right].map(|float| self.op(Op::IsFinite, Type::Flag, &[float]));
+        if operands.iter().all(|operand| operand.fact.is(NUMBER_OR_NULL)) {
+            // Two floats that are not finite may differ, but both are null.
+            let has_number = self.either(is_left_number, is_right_number);
+            let are_null = self.not(has_number);
+            return self.either(same, are_null);
+        }
+        let are_same_number = self.both(same, is_left_number);
+        self.equal_words(operands, Some(are_same_number))
+    }
+
+    /// With a flag for whether the operands are equal numbers, it need only settle the other kinds.
+    fn equal_words(&mut self, operands @ [left, right]: [Known; 2], are_same_number: Option<Value>) -> Value {
+        let shared = left.fact.kinds & right.fact.kinds;
         let [left_word, right_word] = operands.map(|operand| self.word(operand));
         let same = self.compare(Comparison::Equal, left_word, right_word);
+        let is_equal = are_same_number.map_or(same, |flag| self.either(same, flag));
         let loose_numbers =
-            shared.meets(Kinds::NUMBER) && operands.iter().any(|operand| operand.fact.form != NumberForm::Whole);
+            are_same_number.is_none() && shared.meets(Kinds::NUMBER) && operands.iter().any(|operand| operand.fact.form != NumberForm::Whole);
         let constant = [(left_word, right_word), (right_word, left_word)]
             .into_iter()
             .find_map(|(constant, other)| Some((pit_abi::Value(self.function.bits(constant)?), other)));
@@ -452,7 +479,7 @@ impl Lowering<'_> {
                 return self.either(same, same_double);
             }
             Some((constant, _)) if !constant.is_number() => return same,
-            _ if !loose_numbers && !shared.meets(Kinds::TEXT | Kinds::REGEX | Kinds::ACTOR) => return same,
+            _ if !loose_numbers && !shared.meets(Kinds::TEXT | Kinds::REGEX | Kinds::ACTOR) => return is_equal,
             _ if self.cursor.is_compact => return self.native(Native::Equal, &operands, Fact::logical(true, true)),
             _ => {}
         }
@@ -483,6 +510,6 @@ impl Lowering<'_> {
             let is_settled = self.not(in_doubt);
             words_tell = self.both(words_tell, is_settled);
         }
-        self.fallback(words_tell, same, Routine::Native(Native::Equal), &operands, Fact::logical(true, true))
+        self.fallback(words_tell, is_equal, Routine::Native(Native::Equal), &operands, Fact::logical(true, true))
     }
 }

@@ -93,8 +93,25 @@ impl Lowering<'_> {
     }
 
     pub fn reserve(&mut self, elements: Elements, capacity: Known) -> Value {
+        if let Some(capacity) = small_count(capacity.fact).filter(|_| !self.cursor.is_compact) {
+            let inst = Inst::new(Op::NewArray(elements, capacity), Type::Reference, &[]);
+            return self.emit(Inst { kinds: Kinds::ARRAY, ..inst });
+        }
         let elements = self.literal(pit_abi::Value::integer(elements as i64));
         self.routine(Routine::Helper(Helper::Reserve), &[capacity, elements], ARRAY)
+    }
+
+    /// The native `fill`, if it fills up the empty array that has just been made. Nothing has seen that yet, so it can be
+    /// made a little later instead, with its elements.
+    pub fn fill_new_array(&mut self, arguments: &[Known]) -> Option<Value> {
+        let &[Known { value: array, .. }, count, value] = arguments else { return None };
+        let Inst { op: Op::NewArray(elements, capacity), ref args, .. } = self.function.insts[array] else { return None };
+        (args.is_empty() && small_count(count.fact) == Some(capacity)).then_some(())?;
+        self.function.blocks[self.block].insts.pop_if(|last| *last == array)?;
+        let element = self.for_element(value, elements);
+        self.function.insts[array].args = Values::from_elem(element, capacity.into());
+        self.function.blocks[self.block].insts.push(array);
+        Some(array)
     }
 
     fn view(&mut self, container: Known, arrays: Arrays) -> Value {
@@ -242,6 +259,12 @@ impl Lowering<'_> {
         let value = self.emit(Inst { kinds: result.kinds, ..inst });
         self.as_promised(value, result)
     }
+}
+
+/// The one number that a count can be, if so many elements are made in line.
+fn small_count(count: Fact) -> Option<u8> {
+    let is_small = (1.0..=INLINE_LITERAL_LIMIT as f64).contains(&count.low);
+    (count.is_integer() && count.low == count.high && is_small).then_some(count.low as u8)
 }
 
 /// Whether an element is read in another form than its word, so that a slow path could not give any value in its place.

@@ -1,6 +1,6 @@
 //! The natives that are worth computing in line.
 
-use pit_abi::value::{INTEGER_BITS, TAG_SHIFT};
+use pit_abi::value::TAG_SHIFT;
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm, SiteKind};
 use pit_unit_format::Opcode;
@@ -13,8 +13,6 @@ use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
 const FIRST_CHARACTER: u64 = pit_abi::Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT);
 const ASCII_COUNT: u64 = 128;
 const LATIN1_COUNT: u64 = 256;
-/// The bits of the `fit` module's integers.
-const FIT_BITS: u64 = 56;
 
 impl Lowering<'_> {
     pub fn intrinsic(&mut self, native: Native, arguments: &[Known], result: Fact) -> Value {
@@ -42,6 +40,8 @@ impl Lowering<'_> {
                 return self.both(is_number, is_whole);
             }
             Native::CopyFields if let Some(target) = self.copy_fields(first, arguments[1]) => return target,
+            Native::Fill if let Some(array) = self.fill_new_array(arguments) => return array,
+            _ if let Some(word) = self.fit_exactly(native, arguments, result) => return word,
             Native::IsDigit => {
                 let word = self.word(first);
                 return self.is_among(word, FIRST_CHARACTER + u64::from(b'0'), 10);
@@ -75,7 +75,7 @@ impl Lowering<'_> {
     fn guess_intrinsic(&mut self, native: Native, arguments: &[Known]) -> Option<(Value, Value)> {
         use Native::*;
         let is_inline = matches!(native, Codepoint | Character | IsLetter | IsWhitespace | Remainder)
-            || matches!(native, FitAnd | FitOr | FitXor | FitNot | FitLeft | FitRight | FitRightSigned);
+            || matches!(native, FitAnd | FitOr | FitXor | FitNot | FitLeft | FitRight | FitRightSigned | FitMask);
         let words: Knowns =
             is_inline.then(|| arguments.iter().map(|&argument| self.guessed_word(argument)).collect())?;
         let (first, last) = (words[0], words[words.len() - 1]);
@@ -101,28 +101,7 @@ impl Lowering<'_> {
                 (self.is_among(first.value, FIRST_CHARACTER, ASCII_COUNT), self.either(is_space, is_control))
             }
             Remainder => self.guess(Opcode::Modulo, natural(first), last),
-            FitAnd => (self.all_fit(&words), self.int(IntOp::And, first.value, last.value)),
-            FitOr => (self.all_fit(&words), self.int(IntOp::Or, first.value, last.value)),
-            FitXor => (self.all_fit(&words), self.int(IntOp::Xor, first.value, last.value)),
-            FitNot => (self.all_fit(&words), self.int_with(IntOp::Xor, first.value, -1)),
-            _ => {
-                let is_valid = last.fact.is_integer() && last.fact.low >= 0.0 && last.fact.high <= FIT_BITS as f64;
-                let is_count =
-                    if is_valid { self.function.flag(true) } else { self.is_among(last.value, 0, FIT_BITS + 1) };
-                let (is_operand, op) = match native {
-                    FitRightSigned => (self.fits(first, INTEGER_BITS), IntOp::ShiftRightSigned),
-                    FitRight => (self.fits(natural(first), INTEGER_BITS), IntOp::ShiftRight),
-                    _ if is_valid && last.fact.high < INTEGER_BITS.into() => {
-                        (self.fits(first, INTEGER_BITS - last.fact.high as u32), IntOp::ShiftLeft)
-                    }
-                    _ => {
-                        let limit = self.function.word(1 << INTEGER_BITS);
-                        let limit = self.int(IntOp::ShiftRight, limit, last.value);
-                        (self.compare(Comparison::Below, first.value, limit), IntOp::ShiftLeft)
-                    }
-                };
-                (self.both(is_count, is_operand), self.int(op, first.value, last.value))
-            }
+            _ => self.guess_fit(native, &words),
         })
     }
 }

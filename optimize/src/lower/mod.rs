@@ -4,6 +4,7 @@ mod arithmetic;
 mod arrays;
 mod build;
 mod calls;
+mod fits;
 mod intrinsics;
 mod records;
 mod sites;
@@ -72,6 +73,8 @@ struct Lowering<'program> {
     quotients: FxHashMap<Value, [Known; 2]>,
     /// The index of each variable that a debugger is told of, by the constant that names it.
     watched: FxHashMap<u32, u32>,
+    /// The 56 bits that each of these results of `fit` spells, as a signed integer.
+    fit_bits: FxHashMap<Value, Value>,
     block: Block,
     /// A proof of all that has been passed so far, if there is one, and its block.
     proof: Option<(Value, Block)>,
@@ -100,6 +103,7 @@ pub(crate) fn lower(reader: Reader<'_>, options: &Options) -> Function {
         guesses: FxHashMap::default(),
         quotients: FxHashMap::default(),
         watched: FxHashMap::default(),
+        fit_bits: FxHashMap::default(),
         block: Function::ENTRY,
         proof: None,
         cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },

@@ -85,6 +85,11 @@ pub(crate) fn unary(opcode: Opcode, operand: Fact) -> Fact {
     }
 }
 
+/// The magnitude of the least of `fit`'s integers.
+const FIT_LIMIT: f64 = (1u64 << 55) as f64;
+/// Every whole number of a smaller magnitude is a double.
+const EXACT_LIMIT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// A sharper result than the native's row gives, for those that generated code computes in line.
 pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
     let (&first, second) = (arguments.first()?, arguments.get(1).copied().unwrap_or(Fact::NONE));
@@ -96,6 +101,9 @@ pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
     let span = |fact: Fact| ((fact.high + 1.0).max(-fact.low) as u64).next_power_of_two() as f64;
     let is_natural = |fact: Fact| fact.numbers_are_integers() && fact.low >= 0.0;
     let all_integers = arguments.iter().all(|argument| argument.numbers_are_integers());
+    let all_within = |limit: f64| {
+        arguments.iter().all(|argument| argument.form == NumberForm::Whole && argument.low >= -limit && argument.high < limit)
+    };
     let result = match native {
         _ if !has_numbers => return None,
         Native::Sqrt if first.high < 0.0 => Fact::NULL,
@@ -109,20 +117,25 @@ pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
         }
         Native::FitAnd if is_natural(first) || is_natural(second) => {
             let most = |fact| if is_natural(fact) { fact.high } else { f64::MAX };
-            whole(0.0, most(first).min(most(second))).or_kinds(unsuitable(all_integers))
+            whole(0.0, most(first).min(most(second))).or_kinds(unsuitable(all_within(FIT_LIMIT)))
         }
-        Native::FitAnd | Native::FitOr | Native::FitXor if all_integers => {
+        Native::FitAnd | Native::FitOr | Native::FitXor if all_within(EXACT_LIMIT) => {
             let span = span(first).max(span(second));
-            whole(if is_natural(first) && is_natural(second) { 0.0 } else { -span }, span - 1.0)
+            whole(if first.low >= 0.0 && second.low >= 0.0 { 0.0 } else { -span }, span - 1.0)
+        }
+        Native::FitMask if is_natural(first) && first.high <= f64::MANTISSA_DIGITS.into() => {
+            whole(first.low.exp2() - 1.0, first.high.exp2() - 1.0)
         }
         Native::FitNot if all_integers => whole(-first.high - 1.0, -first.low - 1.0),
         Native::FitLeft | Native::FitRight | Native::FitRightSigned if all_integers && is_natural(second) => {
             let scale = second.high.exp2();
             match native {
                 _ if second.high > 56.0 => return None,
-                Native::FitLeft if span(first) * scale <= INTEGER_LIMIT as f64 => {
+                Native::FitLeft if span(first) * scale <= FIT_LIMIT => {
                     whole(first.low.min(0.0) * scale, first.high.max(0.0) * scale)
                 }
+                // It wraps, but has no more digits than its operand.
+                Native::FitLeft => whole(-FIT_LIMIT, FIT_LIMIT.next_down()),
                 Native::FitRight if is_natural(first) => whole(0.0, first.high / second.low.exp2()),
                 Native::FitRightSigned => whole(first.low.min(0.0), first.high.max(0.0)),
                 _ => return None,

@@ -103,12 +103,13 @@ fn unary_operators() {
 
 #[test]
 fn natives() {
-    let unaries: [(Native, Unary); 5] = [
+    let unaries: [(Native, Unary); 6] = [
         (Native::Sqrt, math::sqrt),
         (Native::Ceiling, numbers::ceiling),
         (Native::Trunc, numbers::trunc),
         (Native::Round, numbers::round),
         (Native::FitNot, fit::fit_not),
+        (Native::FitMask, fit::fit_mask),
     ];
     for (which, run) in unaries {
         check(which.name(), |actor, [operand, _]| run(actor, operand), |[operand, _]| native(which, &[operand]));
