@@ -30,7 +30,9 @@ pub fn all() -> Vec<Case> {
         cases.extend(entries(&area).iter().filter_map(|path| Case::find(stem(&area), path)));
     }
     cases.extend(entries(&repository().join("examples")).iter().filter_map(|path| Case::find("examples", path)));
-    let benchmarks = ["benches/programs", "benches/styles"].map(|suite| entries(&repository().join(suite))).concat();
+    let benchmarks = ["programs", "styles", "fresh", "cliffs"]
+        .map(|suite| entries(&repository().join("benches").join(suite)))
+        .concat();
     cases.extend(benchmarks.iter().filter(|path| path.is_dir()).map(|path| Case::benchmark(path)));
     cases
 }

@@ -9,6 +9,8 @@ use super::{FrameId, Miss, Op, Regions, Value, Values, Words};
 
 /// The kinds that come from sites.
 pub(crate) const OBJECTS: Kinds = Kinds::ARRAY.or(Kinds::RECORD).or(Kinds::FUNCTION).or(Kinds::CELL);
+/// The kinds that are always in the heap. Short texts and static functions are words.
+pub(crate) const MOVABLE: Kinds = Kinds(Kinds::REFERENCE.0 & !Kinds::TEXT.0 & !Kinds::FUNCTION.0);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Type {

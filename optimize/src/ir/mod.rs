@@ -38,7 +38,7 @@ use smallvec::SmallVec;
 
 pub(crate) use expectation::{Expectation, Term, Truth};
 pub use function::{BlockData, CallCounts, Function};
-pub(crate) use inst::{Family, OBJECTS};
+pub(crate) use inst::{Family, MOVABLE, OBJECTS};
 pub use inst::{Inst, Type};
 pub use op::{Callee, Comparison, FloatOp, IntOp, Miss, Op, Routine};
 pub use regions::Regions;

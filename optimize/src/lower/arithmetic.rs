@@ -463,8 +463,9 @@ impl Lowering<'_> {
         let [left_word, right_word] = operands.map(|operand| self.word(operand));
         let same = self.compare(Comparison::Equal, left_word, right_word);
         let is_equal = are_same_number.map_or(same, |flag| self.either(same, flag));
-        let loose_numbers =
-            are_same_number.is_none() && shared.meets(Kinds::NUMBER) && operands.iter().any(|operand| operand.fact.form != NumberForm::Whole);
+        let loose_numbers = are_same_number.is_none()
+            && shared.meets(Kinds::NUMBER)
+            && operands.iter().any(|operand| operand.fact.form != NumberForm::Whole);
         let constant = [(left_word, right_word), (right_word, left_word)]
             .into_iter()
             .find_map(|(constant, other)| Some((pit_abi::Value(self.function.bits(constant)?), other)));

@@ -105,7 +105,9 @@ impl Lowering<'_> {
     /// made a little later instead, with its elements.
     pub fn fill_new_array(&mut self, arguments: &[Known]) -> Option<Value> {
         let &[Known { value: array, .. }, count, value] = arguments else { return None };
-        let Inst { op: Op::NewArray(elements, capacity), ref args, .. } = self.function.insts[array] else { return None };
+        let Inst { op: Op::NewArray(elements, capacity), ref args, .. } = self.function.insts[array] else {
+            return None;
+        };
         (args.is_empty() && small_count(count.fact) == Some(capacity)).then_some(())?;
         self.function.blocks[self.block].insts.pop_if(|last| *last == array)?;
         let element = self.for_element(value, elements);

@@ -21,8 +21,8 @@ use smallvec::SmallVec;
 
 use crate::Options;
 use crate::ir::{
-    Block, Exit, Expectation, Family, FloatOp, FrameId, Function, Inst, Regions, Routine, Symbol, SymbolRef, Term,
-    Truth, Value, Words,
+    Block, Exit, Expectation, Family, FloatOp, FrameId, Function, Inst, MOVABLE, Regions, Routine, Symbol, SymbolRef,
+    Term, Truth, Type, Value, Words,
 };
 
 /// An instruction's result, with what is known of it at one use.
@@ -298,7 +298,8 @@ impl<'program> Lowering<'program> {
         let inst = &mut self.function.insts[value];
         // An older instruction may have been defined where less was known.
         if value.index() >= first_new && inst.kinds == Inst::UNKNOWN_KINDS {
-            inst.kinds = fact.kinds;
+            // Where the analysis has given up, a fact admits more than the instruction's type does.
+            inst.kinds = if inst.ty == Type::Word { fact.kinds - MOVABLE } else { fact.kinds };
         }
         if inst.source == Some(point) && inst.ty.is_word() {
             (inst.words, inst.family) = (Words::of(fact), family);

@@ -15,12 +15,11 @@ mod tests;
 mod views;
 
 use cranelift_entity::SecondaryMap;
-use pit_abi::Kinds;
 
 use crate::cfg::{self, Cfg};
 use crate::ir::behavior::{Gives, May};
 use crate::ir::signature::{Need, Signature};
-use crate::ir::{Block, Exit, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Exit, Function, Inst, MOVABLE, Op, Type, Value};
 pub(crate) use order::keeps_order;
 
 struct Verifier<'function> {
@@ -111,8 +110,6 @@ impl Verifier<'_> {
 fn is_seen_rightly_by_collector(value: Value, inst: &Inst) -> Result<(), String> {
     let is_computed = matches!(inst.behavior().gives, Gives::Bits | Gives::Length);
     ensure(inst.ty != Type::Reference || !is_computed, || format!("{value} is a reference, but is made of raw bits"))?;
-    // Short texts and static functions are words.
-    let movable = Kinds::REFERENCE - Kinds::TEXT - Kinds::FUNCTION;
-    let is_hidden = inst.ty == Type::Word && !is_computed && inst.is_real() && inst.kinds.meets(movable);
+    let is_hidden = inst.ty == Type::Word && !is_computed && inst.is_real() && inst.kinds.meets(MOVABLE);
     ensure(!is_hidden, || format!("{value} may be an object, but the collector cannot see it"))
 }

@@ -102,7 +102,9 @@ pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
     let is_natural = |fact: Fact| fact.numbers_are_integers() && fact.low >= 0.0;
     let all_integers = arguments.iter().all(|argument| argument.numbers_are_integers());
     let all_within = |limit: f64| {
-        arguments.iter().all(|argument| argument.form == NumberForm::Whole && argument.low >= -limit && argument.high < limit)
+        arguments
+            .iter()
+            .all(|argument| argument.form == NumberForm::Whole && argument.low >= -limit && argument.high < limit)
     };
     let result = match native {
         _ if !has_numbers => return None,
