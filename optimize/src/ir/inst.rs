@@ -62,7 +62,7 @@ pub struct Inst {
     pub(crate) words: Words,
     /// A claim: if the result is an array, a record, a function or a cell, it is of this family.
     pub(crate) family: Family,
-    /// For a read of an object, the family that it is right for.
+    /// For a read of an object or a push, the family that it is right for.
     pub(crate) subject: Family,
     /// A claim: the place that it reads never holds null, so it gives null only if it misses.
     pub(crate) is_total: bool,

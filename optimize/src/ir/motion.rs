@@ -31,12 +31,16 @@ impl Function {
             }
     }
 
+    /// Whether a value's claims show it to be of these kinds, and of the family that an instruction is right for.
+    pub(crate) fn is_subject(&self, inst: &Inst, value: Value, kinds: Kinds) -> bool {
+        let object = &self.insts[value];
+        object.kinds.within(kinds) && inst.subject != Family::UNCLAIMED && object.family == inst.subject
+    }
+
     fn claims_show(&self, condition: Condition, inst: &Inst) -> bool {
         let args = &inst.args;
         let is = |value: Value, kinds: Kinds| self.insts[value].kinds.within(kinds);
-        let is_subject = |value: Value, kinds: Kinds| {
-            is(value, kinds) && inst.subject != Family::UNCLAIMED && self.insts[value].family == inst.subject
-        };
+        let is_subject = |value: Value, kinds: Kinds| self.is_subject(inst, value, kinds);
         match condition {
             Condition::Unclaimable => false,
             Condition::PositiveDivisor => {

@@ -236,7 +236,9 @@ impl Lowering<'_> {
         self.require_mutable_array(Native::Push, operands, arrays);
         let array = Known { fact: operands[0].fact.only(Kinds::ARRAY), ..operands[0] };
         let args = [self.view(array, arrays), self.for_element(operands[1], elements)];
+        let subject = self.family(array.fact);
         self.emit(Inst {
+            subject,
             regions: arrays.region(Regions::ELEMENTS),
             ..Inst::new(Op::Push(elements), Type::Unit, &args)
         })

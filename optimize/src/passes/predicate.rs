@@ -51,7 +51,8 @@ struct Fork {
 
 /// The jump that ends a run of empty blocks.
 fn destination(function: &Function, mut block: Block) -> Option<Exit> {
-    loop {
+    // Empty blocks may form a cycle.
+    for _ in 0..function.order.len() {
         let exit @ Exit::Jump(next, _) = &function.blocks[block].exit else { return None };
         let following = &function.blocks[*next];
         let is_empty = following.params.is_empty() && following.insts.is_empty();
@@ -60,6 +61,7 @@ fn destination(function: &Function, mut block: Block) -> Option<Exit> {
         }
         block = *next;
     }
+    None
 }
 
 fn skips_to(function: &Function, block: Block) -> Option<Exit> {
@@ -104,7 +106,7 @@ fn depends_on_element(function: &Function, value: Value, depth: u32) -> bool {
 fn push_if(function: &mut Function, options: &Options, fork: Fork) -> Option<()> {
     let [push] = function.blocks[fork.arm].insts[..] else { return None };
     let Inst { op: Op::Push(elements), ref args, .. } = function.insts[push] else { return None };
-    let is_filter = function.insts[function.insts[args[0]].args[0]].kinds == Kinds::ARRAY
+    let is_filter = function.is_subject(&function.insts[push], function.insts[args[0]].args[0], Kinds::ARRAY)
         && depends_on_element(function, fork.flag, DEPTH);
     let merge = destination(function, fork.arm).filter(|_| is_filter)?;
     (skips_to(function, fork.other)? == merge && options.allows(Pass::Predicate)).then_some(())?;
