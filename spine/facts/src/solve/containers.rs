@@ -110,12 +110,12 @@ impl Heap {
                     let beyond = if is_unknown { Fact::ANY } else { prototype.only(Kinds::NULL) };
                     found = self.join(found.without(Kinds::NULL), beyond);
                     let mut parents = self.members(prototype, SiteKind::Record);
-                    parents.retain(|parent| !chain.contains(parent));
+                    parents.retain(|&mut parent| !self.lineage(parent).any(|it| chain.contains(&it)));
                     chain.extend(parents);
                 }
             }
             result = self.join(result, found);
-            // A pool follows a long chain of prototypes once for all its readers.
+            // A pool follows a long chain of prototypes once for all its readers. Each new start covers more sites.
             if chain.len() > 3 * SET_LIMIT {
                 (chain, next) = (self.pooled(chain), 0);
                 self.admit_newcomers();

@@ -54,7 +54,7 @@ impl Heap {
     }
 
     /// The site or pool, and then each pool that it is in.
-    fn lineage(&self, site: SiteId) -> impl Iterator<Item = SiteId> {
+    pub fn lineage(&self, site: SiteId) -> impl Iterator<Item = SiteId> {
         std::iter::successors(Some(site), |&site| self.nodes[site].parent.expand())
     }
 
