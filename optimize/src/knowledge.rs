@@ -240,9 +240,10 @@ impl Knowledge {
             (Op::Constant(bits), _) => Some(bits != 0),
             (Op::Not, &[inner]) => self.outcome(function, inner).map(|outcome| !outcome),
             (Op::InRange, &[view, index]) => self.is_in_range(function, view, index).then_some(true),
-            (Op::Is(wanted, _), &[word]) => {
+            // Of the kinds that it takes no account of, it may say anything.
+            (Op::Is(wanted, known), &[word]) => {
                 let kinds = self.words(function, word).kinds();
-                either(kinds.within(wanted), !kinds.meets(wanted))
+                either(kinds.within(wanted), !kinds.meets(wanted)).filter(|_| kinds.within(known))
             }
             (Op::Compare(comparison), &[left, right]) if function.insts[left].ty != Type::Float => {
                 if let Some((word, low, high)) = interval_test(function, inst) {
