@@ -146,6 +146,11 @@ impl<'a> Layout<'a> {
 
     /// Moves the constants that have no pointers in with those that have, before either section is placed.
     pub fn join_constants(&mut self) {
+        // A pointer among them is a mistake, which `write` must still find.
+        let mut relocations = self.atoms(Section::ReadOnly).iter().flat_map(|&id| &self.atom(id).0.relocations);
+        if relocations.any(|relocation| relocation.kind == RelocationKind::Absolute64) {
+            return;
+        }
         let constants = std::mem::take(&mut self.sections[Section::ReadOnly as usize]).atoms;
         for id in &constants {
             if let Body::Defined(atom, _) = &mut self.nodes[id.index()].body {
