@@ -12,8 +12,10 @@ use pit_spine::Spine;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::earlier::Earlier;
+use crate::error::Error;
+use crate::options::{Options, Purpose};
 use crate::outline::Outline;
-use crate::{Error, Options, POISONED, Purpose};
+use crate::threads::POISONED;
 
 /// Threads share it.
 pub(crate) struct Compiler<'link, 'bytes> {

@@ -13,7 +13,7 @@ use pit_image::{Atom, AtomId, Relocation, RelocationKind, Section};
 use pit_optimize::ir::{Literal, Symbol};
 use pit_spine::TextId;
 
-use crate::assemble::Assembler;
+use crate::assembler::Assembler;
 
 /// How much of a text or a regex names its atom.
 pub(crate) const NAME_LENGTH: usize = 40;

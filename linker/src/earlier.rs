@@ -9,9 +9,10 @@ use pit_codegen::Code;
 use pit_facts::Digest;
 use rustc_hash::FxHashMap;
 
-use crate::compile::Compiled;
-use crate::optimize::PackedMemo;
 use crate::store::Entry;
+
+/// A memo's bytes, under the digest of its key.
+pub(crate) type PackedMemo<'bytes> = (Digest, Cow<'bytes, [u8]>);
 
 /// An item is a head and the bytes that it counts, padded so that code can be read where it lies.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -60,7 +61,12 @@ impl<'bytes> Earlier<'bytes> {
 }
 
 /// Leaves this link's work for the next, unless all of it is there already.
-pub(crate) fn keep(store: &Entry, earlier: &Earlier<'_>, memos: &[Option<PackedMemo<'_>>], compiled: &Compiled<'_>) {
+pub(crate) fn keep(
+    store: &Entry,
+    earlier: &Earlier<'_>,
+    memos: &[Option<PackedMemo<'_>>],
+    codes: &FxHashMap<Digest, Code<'_>>,
+) {
     let (mut parts, mut fresh) = (Vec::new(), Vec::new());
     for (digest, memo) in memos.iter().flatten() {
         match memo {
@@ -68,7 +74,7 @@ pub(crate) fn keep(store: &Entry, earlier: &Earlier<'_>, memos: &[Option<PackedM
             Cow::Owned(memo) => fresh.push(Item::new(*digest, false, &[], [memo, &[], &[], &[], &[]])),
         }
     }
-    for (digest, code) in &compiled.codes {
+    for (digest, code) in codes {
         match earlier.codes.get(digest) {
             Some(&index) => parts.push(earlier.code_items[index].1),
             None => fresh.push(Item::new(*digest, true, &code.head(), code.parts())),

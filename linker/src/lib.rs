@@ -5,57 +5,52 @@
 
 pub mod archives;
 mod assemble;
+mod assembler;
 mod compile;
 mod data;
 mod debug;
 mod earlier;
+mod error;
 mod memo;
 mod optimize;
 mod options;
 mod outline;
+mod progress;
 pub mod publish;
 mod regexes;
 mod report;
 mod share;
 pub mod store;
 mod tables;
+mod threads;
 
-use std::fmt;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use pit_facts::{ContextId, Facts, Point};
 use pit_image::{Layout, Linked, Os};
-use pit_spine::{FunctionId, Spine};
+use pit_spine::Spine;
 use pit_unit_format::Program;
 use rustc_hash::FxHashMap;
 
 use compile::Compiler;
 use debug::companions;
 use earlier::Earlier;
+use progress::Clock;
 
-pub use assemble::{Owner, Owners};
+pub use assembler::{Owner, Owners};
 pub use debug::companions::Companion;
+pub use error::Error;
 pub use options::{Options, Pass, Purpose};
 pub use outline::Outline;
+pub use progress::Progress;
 pub use report::Report;
+pub use threads::beside;
 
 /// The most operations in a function. It is there to refuse at once what the code generator would refuse much later.
 const OPERATION_LIMIT: u32 = 1_500_000;
 
 /// Somewhat less than the bytes that a cold link takes for each operation, once the analysis is over.
 const HEAP_PER_OPERATION: usize = 220;
-
-const POISONED: &str = "a panic has already ended the link";
-
-/// Hears how a link is going.
-pub trait Progress: Sync {
-    fn begin(&self, _phase: &'static str) {}
-    /// The phase will call `advance` at most this many times.
-    fn expect(&self, _steps: usize) {}
-    fn advance(&self) {}
-}
-
-impl Progress for () {}
 
 /// A finished link: the image, and every decision behind it.
 pub struct Link<'unit> {
@@ -85,16 +80,6 @@ impl Link<'_> {
     pub fn sources(&self, function: usize) -> impl Iterator<Item = (std::ops::Range<u64>, Point)> {
         debug::runs(self.functions[function].ir(), self.code(function))
     }
-}
-
-#[derive(Debug)]
-pub enum Error {
-    MissingRuntime(archives::MissingRuntime),
-    Image(pit_image::Error),
-    /// The place and name of a function that is beyond the code generator's limits.
-    TooLarge(String),
-    /// A regex literal, as written, that the front end would have refused.
-    MalformedRegex(String),
 }
 
 /// `name` is that of the image's file, for a Mach-O signature and for the companions.
@@ -134,7 +119,7 @@ pub fn link<'unit>(
     clock.split_off("codegen", compiler.time());
     let compiled = compiler.finish(&spine, &facts, &functions)?;
     let inputs =
-        assemble::Inputs { spine: &spine, facts: &facts, functions: &functions, shared: &shared, compiled: &compiled };
+        assembler::Inputs { spine: &spine, facts: &facts, functions: &functions, shared: &shared, compiled: &compiled };
     let write_image = || {
         let is_profiled = options.purpose == Purpose::Profile;
         let (image, owners) =
@@ -156,22 +141,9 @@ pub fn link<'unit>(
         Ok::<_, Error>((image, companions, owners))
     };
     let (image, companions, owners) =
-        beside(write_image, || code_store.map(|store| earlier::keep(store, &earlier, &memos, &compiled))).0?;
+        beside(write_image, || code_store.map(|store| earlier::keep(store, &earlier, &memos, &compiled.codes))).0?;
     let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
     Ok(Link { spine, facts, functions, shared, image, companions, owners, report, timings: clock.timings, compiled })
-}
-
-/// Runs a serial phase on this thread, whose stack is the largest, while another thread does a chore.
-pub fn beside<Main, Chore: Send>(main: impl FnOnce() -> Main, chore: impl FnOnce() -> Chore + Send) -> (Main, Chore) {
-    if rayon::current_num_threads() == 1 {
-        return (main(), chore());
-    }
-    let mut done = None;
-    let outcome = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| done = Some(chore()));
-        main()
-    });
-    (outcome, done.expect("a scope waits for its tasks"))
 }
 
 /// Takes the page faults of later phases now, on a thread that would otherwise wait. The allocator keeps the pages.
@@ -179,51 +151,3 @@ fn warm_heap(bytes: usize) {
     const CHUNK: usize = 1 << 20;
     drop(std::hint::black_box(Vec::from_iter((0..bytes / CHUNK).map(|_| vec![1u8; CHUNK]))));
 }
-
-struct Clock<'progress> {
-    timings: Vec<(&'static str, Duration)>,
-    progress: &'progress dyn Progress,
-}
-
-impl Clock<'_> {
-    fn time<Outcome>(&mut self, phase: &'static str, run: impl FnOnce() -> Outcome) -> Outcome {
-        self.progress.begin(phase);
-        let start = Instant::now();
-        let outcome = run();
-        self.timings.push((phase, start.elapsed()));
-        outcome
-    }
-
-    /// Gives a part of the last phase's time to one that was interleaved with it.
-    fn split_off(&mut self, phase: &'static str, time: Duration) {
-        let (_, whole) = self.timings.last_mut().expect("a phase has run");
-        *whole = whole.saturating_sub(time);
-        self.timings.push((phase, time));
-    }
-}
-
-impl Error {
-    fn too_large(spine: &Spine<'_>, function: FunctionId) -> Self {
-        let body = spine.body(function);
-        Self::TooLarge(format!("`{}` in {}", body.name(), body.module.path))
-    }
-}
-
-impl From<pit_image::Error> for Error {
-    fn from(error: pit_image::Error) -> Self {
-        Self::Image(error)
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::MissingRuntime(error) => error.fmt(formatter),
-            Self::Image(error) => error.fmt(formatter),
-            Self::TooLarge(function) => write!(formatter, "{function} is too large to compile: split it, or use --vm"),
-            Self::MalformedRegex(literal) => write!(formatter, "a unit has the malformed regex {literal}"),
-        }
-    }
-}
-
-impl std::error::Error for Error {}

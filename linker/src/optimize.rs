@@ -2,7 +2,6 @@
 //!
 //! A context that only dead code names is never looked at.
 
-use std::borrow::Cow;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,10 +13,11 @@ use pit_spine::Spine;
 use rayon::prelude::*;
 
 use crate::compile::Compiler;
-use crate::earlier::Earlier;
+use crate::earlier::{Earlier, PackedMemo};
 use crate::memo::{Memo, Names};
 use crate::outline::Outline;
-use crate::{POISONED, Progress};
+use crate::progress::Progress;
+use crate::threads::POISONED;
 
 /// The instructions in a batch of functions.
 const BATCH_SIZE: usize = 8000;
@@ -30,9 +30,6 @@ pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> Option<ContextId> {
         Symbol::Text(_) | Symbol::Key(_) | Symbol::Shape(_) | Symbol::Literals(_) | Symbol::Steps(_) => None,
     }
 }
-
-/// A memo's bytes, under the digest of its key.
-pub(crate) type PackedMemo<'bytes> = (Digest, Cow<'bytes, [u8]>);
 
 /// A function as far as it can be taken without knowing what its callees do.
 struct Draft<'bytes> {

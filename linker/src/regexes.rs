@@ -10,9 +10,9 @@ use pit_spine::{Spine, TextId};
 use pit_unit_format::Opcode;
 use rayon::prelude::*;
 
-use crate::Error;
-use crate::assemble::{Assembler, Inputs, Owner};
+use crate::assembler::{Assembler, Inputs, Owner};
 use crate::data::{Data, NAME_LENGTH};
+use crate::error::Error;
 
 pub(crate) fn define(assembler: &mut Assembler<'_, '_>) -> Result<(), Error> {
     let (spine, literals) = (assembler.inputs.spine, reached_literals(assembler.inputs));

@@ -4,8 +4,9 @@ use pit_facts::{Facts, Role};
 use pit_image::{Linked, Section};
 use pit_spine::Spine;
 
+use crate::assembler::Owners;
 use crate::compile::Compiled;
-use crate::{Outline, Owners};
+use crate::outline::Outline;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize)]
 pub struct Report {

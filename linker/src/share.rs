@@ -10,8 +10,8 @@ use pit_optimize::ir::Symbol;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::Outline;
 use crate::optimize::code_behind;
+use crate::outline::Outline;
 
 /// After this many rounds of splitting, nothing is shared, which bounds the time for long chains of near misses.
 const ROUND_LIMIT: usize = 64;

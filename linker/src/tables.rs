@@ -11,8 +11,8 @@ use pit_optimize::ir::FrameId;
 use pit_spine::{Body, FunctionId, Spine};
 use rustc_hash::FxHashMap;
 
-use crate::Outline;
 use crate::data::Data;
+use crate::outline::Outline;
 
 pub(crate) struct Tables<'link> {
     spine: &'link Spine<'link>,

@@ -17,8 +17,7 @@ use pit_image::{Arch, DebugSections, Encoder, Layout, Section};
 use pit_optimize::ir::{Function, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::assemble::Inputs;
-use crate::{Owner, Owners};
+use crate::assembler::{Inputs, Owner, Owners};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 
