@@ -18,7 +18,7 @@ const NUMBER_SPILL_LIMIT: u32 = 24;
 
 /// With more values than this that outlast their block or `REACH`, following them all would take quadratic time, here
 /// and in Cranelift. Each then gets a word of the frame to itself, and the collector scans those at every call.
-const CROWD_LIMIT: usize = 600;
+const LONG_LIVED_LIMIT: usize = 600;
 const REACH: usize = 200;
 
 /// How the code generator allocates registers.
@@ -61,27 +61,28 @@ struct Tracked<'function> {
     is_lasting: SecondaryMap<Value, bool>,
 }
 
-/// The values that outlast their block or `REACH`, if there is a crowd of them. References come first.
-fn crowd(function: &Function) -> Vec<Value> {
-    if function.insts.len() < CROWD_LIMIT {
+/// The values that outlast their block or `REACH`, if too many are live at once. References come first.
+fn long_lived(function: &Function) -> Vec<Value> {
+    if function.insts.len() < LONG_LIVED_LIMIT {
         return Vec::new();
     }
-    let mut crowd = Vec::new();
+    let mut long_lived = Vec::new();
     for block in function.blocks.values() {
         let Some(&first) = block.params.first().or(block.insts.first()) else {
-            crowd.extend(block.exit.args());
+            long_lived.extend(block.exit.args());
             continue;
         };
         let last = *block.insts.last().unwrap_or(&first);
         let uses = block.insts.iter().flat_map(|&user| function.insts[user].args.iter().map(move |&arg| (user, arg)));
         let uses = uses.chain(block.exit.args().iter().map(|&arg| (last, arg)));
-        crowd.extend(uses.filter(|&(user, arg)| arg < first || arg.index() + REACH < user.index()).map(|(_, arg)| arg));
+        long_lived
+            .extend(uses.filter(|&(user, arg)| arg < first || arg.index() + REACH < user.index()).map(|(_, arg)| arg));
     }
     let can_last = |inst: &Inst| !inst.is_constant() && matches!(inst.ty, Type::Word | Type::Float | Type::Reference);
-    crowd.retain(|&value| can_last(&function.insts[value]));
-    crowd.sort_unstable_by_key(|&value| (function.insts[value].ty != Type::Reference, value));
-    crowd.dedup();
-    if peak_overlap(function, &crowd) > CROWD_LIMIT { crowd } else { Vec::new() }
+    long_lived.retain(|&value| can_last(&function.insts[value]));
+    long_lived.sort_unstable_by_key(|&value| (function.insts[value].ty != Type::Reference, value));
+    long_lived.dedup();
+    if peak_overlap(function, &long_lived) > LONG_LIVED_LIMIT { long_lived } else { Vec::new() }
 }
 
 /// The most of the values that are at once between their definition and their last use, in the order of the code.
@@ -106,9 +107,9 @@ fn peak_overlap(function: &Function, values: &[Value]) -> usize {
 }
 
 impl<'function> Tracked<'function> {
-    fn new(function: &'function Function, cfg: &Cfg, crowd: &[Value], registers: Registers) -> Self {
+    fn new(function: &'function Function, cfg: &Cfg, long_lived: &[Value], registers: Registers) -> Self {
         let mut is_lasting = SecondaryMap::new();
-        crowd.iter().for_each(|&value| is_lasting[value] = true);
+        long_lived.iter().for_each(|&value| is_lasting[value] = true);
         let mut is_carried = SecondaryMap::<Value, bool>::new();
         for (id, block) in function.blocks.iter().filter(|_| registers == Registers::Thorough) {
             let is_in_loop = cfg.loops(id).next().is_some();
@@ -159,8 +160,8 @@ fn uses_args_late(inst: &Inst) -> bool {
 }
 
 pub(crate) fn analyze(function: &Function, registers: Registers) -> Liveness {
-    let (cfg, crowd) = (Cfg::new(function), crowd(function));
-    let tracked = Tracked::new(function, &cfg, &crowd, registers);
+    let (cfg, long_lived) = (Cfg::new(function), long_lived(function));
+    let tracked = Tracked::new(function, &cfg, &long_lived, registers);
     let live_out = live_out(&tracked, &cfg);
     let mut across = SecondaryMap::<Value, Vec<Value>>::new();
     // For each value, how many calls keep it, and the positions of its definition and of the end of its life.
@@ -202,8 +203,8 @@ pub(crate) fn analyze(function: &Function, registers: Registers) -> Liveness {
 
     // Values are numbered in the order of their definitions, so one sweep shares slots between disjoint extents.
     let mut homes = SecondaryMap::new();
-    (0..).zip(&crowd).for_each(|(slot, &value)| homes[value] = Home::Resident(slot));
-    let lasting_roots = crowd.partition_point(|&value| function.insts[value].ty == Type::Reference) as u32;
+    (0..).zip(&long_lived).for_each(|(slot, &value)| homes[value] = Home::Resident(slot));
+    let lasting_roots = long_lived.partition_point(|&value| function.insts[value].ty == Type::Reference) as u32;
     let mut slots = BinaryHeap::<Reverse<(u32, u32)>>::new();
     for (value, &(start, end)) in extents.iter().filter(|&(_, &(_, end))| end > 0) {
         let count = crossings[value];
@@ -215,11 +216,11 @@ pub(crate) fn analyze(function: &Function, registers: Registers) -> Liveness {
             _ => continue,
         };
         let free = slots.peek().filter(|slot| slot.0.0 < start).map(|slot| slot.0.1);
-        let slot = free.inspect(|_| _ = slots.pop()).unwrap_or((crowd.len() + slots.len()) as u32);
+        let slot = free.inspect(|_| _ = slots.pop()).unwrap_or((long_lived.len() + slots.len()) as u32);
         slots.push(Reverse((end, slot)));
         homes[value] = home(slot);
     }
-    Liveness { across, homes, slot_count: (crowd.len() + slots.len()) as u32, lasting_roots }
+    Liveness { across, homes, slot_count: (long_lived.len() + slots.len()) as u32, lasting_roots }
 }
 
 /// Follows each value from its uses back to its definition, so the cost is the size of the live ranges.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::compile::Compiled;
 use crate::error::Error;
-use crate::outline::Outline;
+use crate::optimized::OptimizedFunction;
 
 /// What an atom of the program is.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -47,7 +47,7 @@ impl Owners {
 pub(crate) struct Inputs<'link, 'bytes> {
     pub spine: &'link Spine<'link>,
     pub facts: &'link Facts,
-    pub functions: &'link [Outline],
+    pub functions: &'link [OptimizedFunction],
     pub shared: &'link FxHashMap<ContextId, ContextId>,
     pub compiled: &'link Compiled<'bytes>,
 }
@@ -132,7 +132,7 @@ impl<'link, 'bytes> Assembler<'link, 'bytes> {
         atom: AtomId,
         name: String,
         code: &Code<'bytes>,
-        function: Option<&Outline>,
+        function: Option<&OptimizedFunction>,
     ) -> Result<(), Error> {
         let mut relocations = Vec::with_capacity(code.relocations.len());
         for relocation in code.relocations.iter() {

@@ -13,8 +13,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::earlier::Earlier;
 use crate::error::Error;
+use crate::optimized::OptimizedFunction;
 use crate::options::{Options, Purpose};
-use crate::outline::Outline;
 use crate::threads::POISONED;
 
 /// Threads share it.
@@ -41,7 +41,7 @@ pub(crate) struct Compiled<'bytes> {
 }
 
 impl<'bytes> Compiled<'bytes> {
-    pub fn code(&self, function: &Outline) -> &Code<'bytes> {
+    pub fn code(&self, function: &OptimizedFunction) -> &Code<'bytes> {
         &self.codes[&function.digest]
     }
 }
@@ -55,7 +55,7 @@ impl<'link, 'bytes> Compiler<'link, 'bytes> {
     }
 
     /// Does nothing if the last link, or another function of this one, has the same code.
-    pub fn compile(&self, function: &Outline) {
+    pub fn compile(&self, function: &OptimizedFunction) {
         if self.earlier.code(function.digest).is_some()
             || !self.work.lock().expect(POISONED).begun.insert(function.digest)
         {
@@ -74,10 +74,15 @@ impl<'link, 'bytes> Compiler<'link, 'bytes> {
     }
 
     /// Each function has been compiled, or recalled along with its code.
-    pub fn finish(self, spine: &Spine<'_>, facts: &Facts, functions: &[Outline]) -> Result<Compiled<'bytes>, Error> {
+    pub fn finish(
+        self,
+        spine: &Spine<'_>,
+        facts: &Facts,
+        functions: &[OptimizedFunction],
+    ) -> Result<Compiled<'bytes>, Error> {
         let Work { begun, mut done, .. } = self.work.into_inner().expect(POISONED);
         let mut codes = FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
-        for &Outline { digest, context, .. } in functions {
+        for &OptimizedFunction { digest, context, .. } in functions {
             if let Some(code) = done.remove(&digest) {
                 codes.insert(digest, code.map_err(|_| Error::too_large(spine, facts.contexts[context].function))?);
             }

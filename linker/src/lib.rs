@@ -13,8 +13,8 @@ mod earlier;
 mod error;
 mod memo;
 mod optimize;
+mod optimized;
 mod options;
-mod outline;
 mod progress;
 pub mod publish;
 mod regexes;
@@ -40,8 +40,8 @@ use progress::Clock;
 pub use assembler::{Owner, Owners};
 pub use debug::companions::Companion;
 pub use error::Error;
+pub use optimized::OptimizedFunction;
 pub use options::{Options, Pass, Purpose};
-pub use outline::Outline;
 pub use progress::Progress;
 pub use report::Report;
 pub use threads::beside;
@@ -57,7 +57,7 @@ pub struct Link<'unit> {
     pub spine: Spine<'unit>,
     pub facts: Facts,
     /// The optimized functions that the image holds, in the order of their code.
-    pub functions: Vec<Outline>,
+    pub functions: Vec<OptimizedFunction>,
     /// The contexts that came out the same as another, and the one whose code they run.
     pub shared: FxHashMap<ContextId, ContextId>,
     pub image: Linked<'unit>,

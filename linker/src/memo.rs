@@ -6,7 +6,7 @@ use pit_optimize::{Footprint, Summaries, Summary};
 use pit_spine::{Origin, Spine};
 use serde::{Deserialize, Serialize};
 
-use crate::outline::Outline;
+use crate::optimized::OptimizedFunction;
 
 /// A [`Symbol`], with numbers from the key for its ids.
 #[derive(Serialize, Deserialize)]
@@ -101,7 +101,7 @@ impl<'text> Memo<'text> {
         leads: &[Symbol],
         footprint: &Footprint,
         summaries: &Summaries,
-        outline: &Outline,
+        optimized: &OptimizedFunction,
     ) -> Self {
         let callees = footprint.callees.iter().map(|&callee| names.number(Id::Context(callee)));
         let frame = |&Frame { origin, caller }: &Frame| {
@@ -111,11 +111,11 @@ impl<'text> Memo<'text> {
             leads: leads.iter().map(|symbol| names.name(symbol)).collect(),
             own: footprint.own,
             callees: callees.zip(summaries.of_callees(footprint)).collect(),
-            symbols: outline.symbols.values().map(|symbol| names.name(symbol)).collect(),
-            frames: outline.frames.values().map(frame).collect(),
-            calls: outline.calls,
-            is_leaf: outline.is_leaf,
-            digest: outline.digest,
+            symbols: optimized.symbols.values().map(|symbol| names.name(symbol)).collect(),
+            frames: optimized.frames.values().map(frame).collect(),
+            calls: optimized.calls,
+            is_leaf: optimized.is_leaf,
+            digest: optimized.digest,
         }
     }
 
@@ -132,12 +132,12 @@ impl<'text> Memo<'text> {
         self.callees.iter().map(|&(_, summary)| summary).collect()
     }
 
-    pub fn outline(&self, names: Names<'_>, context: ContextId) -> Outline {
+    pub fn optimized(&self, names: Names<'_>, context: ContextId) -> OptimizedFunction {
         let frame = |&(function, pc, caller): &(u32, u32, Option<u32>)| Frame {
             origin: Origin { function: id!(names, Function, function), pc },
             caller: caller.map(FrameId::from_u32),
         };
-        Outline {
+        OptimizedFunction {
             context,
             symbols: self.symbols.iter().map(|name| names.symbol(name)).collect(),
             frames: self.frames.iter().map(frame).collect(),

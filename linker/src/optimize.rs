@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use crate::compile::Compiler;
 use crate::earlier::{Earlier, PackedMemo};
 use crate::memo::{Memo, Names};
-use crate::outline::Outline;
+use crate::optimized::OptimizedFunction;
 use crate::progress::Progress;
 use crate::threads::POISONED;
 
@@ -41,12 +41,12 @@ enum Source<'bytes> {
     /// With its key, if the link keeps memos.
     Prepared(Box<Function>, Option<Box<CacheKey>>),
     /// It is finished, provided that its callees still do as they did.
-    Recalled { outline: Outline, callees: Vec<Summary>, memo: (Digest, &'bytes [u8]) },
+    Recalled { optimized: OptimizedFunction, callees: Vec<Summary>, memo: (Digest, &'bytes [u8]) },
     /// What its callees do does not matter.
     Finished(Finished<'bytes>),
 }
 
-type Finished<'bytes> = (Outline, Option<PackedMemo<'bytes>>);
+type Finished<'bytes> = (OptimizedFunction, Option<PackedMemo<'bytes>>);
 
 pub(crate) struct Job<'link, 'bytes> {
     pub spine: &'link Spine<'link>,
@@ -66,7 +66,7 @@ struct Optimizer<'link, 'bytes> {
 }
 
 /// The functions come in the order of the source, and each has been given to the compiler.
-pub(crate) fn optimize<'bytes>(job: Job<'_, 'bytes>) -> (Vec<Outline>, Vec<Option<PackedMemo<'bytes>>>) {
+pub(crate) fn optimize<'bytes>(job: Job<'_, 'bytes>) -> (Vec<OptimizedFunction>, Vec<Option<PackedMemo<'bytes>>>) {
     let Job { spine, facts, options, progress, .. } = job;
     let is_found = facts.contexts.keys().map(|_| AtomicBool::new(false)).collect();
     let keys = job.earlier.map(|_| CacheKeys::new(spine, facts));
@@ -86,7 +86,7 @@ pub(crate) fn optimize<'bytes>(job: Job<'_, 'bytes>) -> (Vec<Outline>, Vec<Optio
     let place = |context: ContextId| (facts.contexts[context].function, context);
     let finish = |batch: Vec<Draft<'bytes>>| {
         let mut finished: Vec<_> = batch.into_iter().map(|draft| optimizer.finish(draft, &summaries)).collect();
-        finished.iter_mut().for_each(|(outline, _)| optimizer.compile(outline));
+        finished.iter_mut().for_each(|(optimized, _)| optimizer.compile(optimized));
         finished
     };
     drafts.sort_by_cached_key(|draft| place(draft.footprint.context));
@@ -96,7 +96,7 @@ pub(crate) fn optimize<'bytes>(job: Job<'_, 'bytes>) -> (Vec<Outline>, Vec<Optio
     progress.begin("codegen");
     progress.expect(drafts.len());
     let mut finished: Vec<_> = batches(drafts).par_bridge().flat_map_iter(finish).collect();
-    finished.sort_by_cached_key(|(outline, _)| place(outline.context));
+    finished.sort_by_cached_key(|(optimized, _)| place(optimized.context));
     finished.into_iter().unzip()
 }
 
@@ -171,7 +171,7 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         let bytes = earlier.memo(key.digest)?;
         let memo = postcard::from_bytes::<Memo<'_>>(bytes).ok().filter(|memo| earlier.code(memo.digest).is_some())?;
         let source = Source::Recalled {
-            outline: memo.outline(names, context),
+            optimized: memo.optimized(names, context),
             callees: memo.summaries(),
             memo: (key.digest, bytes),
         };
@@ -188,10 +188,10 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         let (function, key) = match source {
             Source::Finished(finished) => return finished,
             Source::Prepared(function, key) => (function, key.map(|key| *key)),
-            Source::Recalled { outline, callees, memo }
+            Source::Recalled { optimized, callees, memo }
                 if summaries.of_callees(&footprint).eq(callees.iter().copied()) =>
             {
-                return (outline, Some((memo.0, memo.1.into())));
+                return (optimized, Some((memo.0, memo.1.into())));
             }
             Source::Recalled { .. } => (self.prepare(footprint.context), self.key(footprint.context)),
         };
@@ -207,21 +207,21 @@ impl<'bytes> Optimizer<'_, 'bytes> {
     ) -> Finished<'bytes> {
         let remembered = key.map(|key| (key, leads(&function)));
         pit_optimize::finish(&mut function, summaries, self.job.options);
-        let outline = Outline::new(function);
+        let optimized = OptimizedFunction::new(function);
         let memo = remembered.map(|(key, leads)| {
-            let memo = Memo::new(Names { spine: self.job.spine, key: &key }, &leads, footprint, summaries, &outline);
+            let memo = Memo::new(Names { spine: self.job.spine, key: &key }, &leads, footprint, summaries, &optimized);
             (key.digest, postcard::to_allocvec(&memo).expect("a memo is plain data").into())
         });
-        (outline, memo)
+        (optimized, memo)
     }
 
     /// A function that was recalled has no IR, and its code is in the cache.
-    fn compile(&self, outline: &mut Outline) {
-        if outline.ir.is_some() {
-            self.job.compiler.compile(outline);
+    fn compile(&self, optimized: &mut OptimizedFunction) {
+        if optimized.ir.is_some() {
+            self.job.compiler.compile(optimized);
         }
         if self.job.earlier.is_some() {
-            outline.ir = None;
+            optimized.ir = None;
         }
     }
 }

@@ -6,7 +6,7 @@ use pit_spine::Spine;
 
 use crate::assembler::Owners;
 use crate::compile::Compiled;
-use crate::outline::Outline;
+use crate::optimized::OptimizedFunction;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize)]
 pub struct Report {
@@ -32,14 +32,15 @@ impl Report {
     pub(crate) fn new(
         spine: &Spine<'_>,
         facts: &Facts,
-        functions: &[Outline],
+        functions: &[OptimizedFunction],
         compiled: &Compiled<'_>,
         image: &Linked<'_>,
         owners: &Owners,
     ) -> Self {
         let generated =
             image.atoms().take_while(|atom| atom.section == Section::Code).filter(|atom| owners.get(atom.id).is_some());
-        let calls = |count: fn(&Outline) -> u32| functions.iter().map(|function| count(function) as usize).sum();
+        let calls =
+            |count: fn(&OptimizedFunction) -> u32| functions.iter().map(|function| count(function) as usize).sum();
         Self {
             units: spine.modules().len(),
             operations: spine.operation_count(),

@@ -11,17 +11,20 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::optimize::code_behind;
-use crate::outline::Outline;
+use crate::optimized::OptimizedFunction;
 
 /// After this many rounds of splitting, nothing is shared, which bounds the time for long chains of near misses.
 const ROUND_LIMIT: usize = 64;
 
 /// Gives the functions to keep, and the kept context for each of the others.
-pub(crate) fn share(mut functions: Vec<Outline>, facts: &Facts) -> (Vec<Outline>, FxHashMap<ContextId, ContextId>) {
-    let source = |function: &Outline| facts.contexts[function.context].function;
+pub(crate) fn share(
+    mut functions: Vec<OptimizedFunction>,
+    facts: &Facts,
+) -> (Vec<OptimizedFunction>, FxHashMap<ContextId, ContextId>) {
+    let source = |function: &OptimizedFunction| facts.contexts[function.context].function;
     let siblings =
         functions.chunk_by(|left, right| source(left) == source(right)).filter(|siblings| siblings.len() > 1);
-    let candidates: Vec<&Outline> = siblings.flatten().collect();
+    let candidates: Vec<&OptimizedFunction> = siblings.flatten().collect();
     let looks = candidates.par_iter().map(|&function| {
         let mut look = Gatherer::with_capacity(1 << 9);
         look.add((function.digest, source(function), function.frames.as_values_slice()));
@@ -38,7 +41,7 @@ pub(crate) fn share(mut functions: Vec<Outline>, facts: &Facts) -> (Vec<Outline>
     let mut shared = group(candidates.iter().map(|function| function.context).zip(looks));
     for round in 0.. {
         let class = |context: ContextId| *shared.get(&context).unwrap_or(&context);
-        let callees = |function: &Outline| -> Vec<_> {
+        let callees = |function: &OptimizedFunction| -> Vec<_> {
             function.symbols.values().map(|symbol| code_behind(facts, symbol).map(class)).collect()
         };
         let split =

@@ -12,7 +12,7 @@ use pit_spine::{Body, FunctionId, Spine};
 use rustc_hash::FxHashMap;
 
 use crate::data::Data;
-use crate::outline::Outline;
+use crate::optimized::OptimizedFunction;
 
 pub(crate) struct Tables<'link> {
     spine: &'link Spine<'link>,
@@ -36,7 +36,7 @@ impl<'link> Tables<'link> {
     }
 
     /// Code must come in the order of its addresses.
-    pub fn add(&mut self, code: &'link Code<'_>, function: Option<&Outline>) {
+    pub fn add(&mut self, code: &'link Code<'_>, function: Option<&OptimizedFunction>) {
         let mut frame_rows = SecondaryMap::with_capacity(function.map_or(0, |function| function.frames.len()));
         for sites in code.sites.chunk_by(|&left, &right| std::ptr::eq(code.map(left), code.map(right))) {
             let map = *self.map_starts.entry(code.map(sites[0])).or_insert_with_key(|map| {
@@ -52,7 +52,12 @@ impl<'link> Tables<'link> {
     }
 
     /// The row of the innermost frame that a trace shows. Inlining is shallow, and so is this recursion.
-    fn frame(&mut self, function: &Outline, id: Option<FrameId>, rows: &mut SecondaryMap<FrameId, Option<u32>>) -> u32 {
+    fn frame(
+        &mut self,
+        function: &OptimizedFunction,
+        id: Option<FrameId>,
+        rows: &mut SecondaryMap<FrameId, Option<u32>>,
+    ) -> u32 {
         let Some(id) = id else { return NO_FRAME };
         if let Some(row) = rows[id] {
             return row;

@@ -20,7 +20,7 @@ pub type Field = (Value, Value);
 #[derive(Clone, Copy)]
 pub struct Record(pub(crate) Object);
 
-enum Place {
+enum FieldLocation {
     Slot(usize),
     Entry(Table, usize),
     Nowhere,
@@ -90,47 +90,47 @@ impl Record {
     /// The value under a key, own or inherited, or null.
     #[inline(always)]
     pub fn get(self, key: Value) -> Value {
-        if key.is_reference() { self.get_long(key) } else { self.get_at(self.place_of_short(key), key) }
+        if key.is_reference() { self.get_long(key) } else { self.get_at(self.locate_short(key), key) }
     }
 
     #[inline(never)]
     fn get_long(self, key: Value) -> Value {
-        self.get_at(self.place_of_long(key), key)
+        self.get_at(self.locate_long(key), key)
     }
 
     #[inline(always)]
-    fn get_at(self, place: Option<Place>, key: Value) -> Value {
-        let found = match place {
-            Some(Place::Slot(slot)) => self.slot(slot),
-            Some(Place::Entry(table, entry)) => return table.value(entry),
-            Some(Place::Nowhere) => Value::NULL,
+    fn get_at(self, location: Option<FieldLocation>, key: Value) -> Value {
+        let found = match location {
+            Some(FieldLocation::Slot(slot)) => self.slot(slot),
+            Some(FieldLocation::Entry(table, entry)) => return table.value(entry),
+            Some(FieldLocation::Nowhere) => Value::NULL,
             None => return self.get_in_general(key),
         };
         if found.is_null() && self.shape().flags & Shape::INHERITS != 0 { self.get_in_general(key) } else { found }
     }
 
     #[inline(always)]
-    fn place_of_short(self, key: Value) -> Option<Place> {
-        self.place_at_a_glance(key, hash_short(key), |_| Some(false))
+    fn locate_short(self, key: Value) -> Option<FieldLocation> {
+        self.try_locate(key, hash_short(key), |_| Some(false))
     }
 
     /// It serves the program's own keys, and most others of up to 16 characters.
     #[inline(always)]
-    fn place_of_long(self, key: Value) -> Option<Place> {
-        let hash = text::hash_at_a_glance(key)?;
-        self.place_at_a_glance(key, hash, |other| {
-            if other.is_reference() { text::equal_at_a_glance(key, hash, other) } else { Some(false) }
-        })
+    fn locate_long(self, key: Value) -> Option<FieldLocation> {
+        let hash = text::try_hash(key)?;
+        let equals = |other: Value| if other.is_reference() { text::try_equal(key, hash, other) } else { Some(false) };
+        self.try_locate(key, hash, equals)
     }
 
     /// Where a key is, if `equals` can tell it from other words. It makes no call, so that its callers save few registers.
     #[inline(always)]
-    fn place_at_a_glance(self, key: Value, hash: u32, equals: impl Fn(Value) -> Option<bool> + Copy) -> Option<Place> {
-        if let Some(slot) = shapes::slot_at_a_glance(self.shape(), key, hash, equals)? {
-            return Some(Place::Slot(slot));
+    fn try_locate(self, key: Value, hash: u32, equals: impl Fn(Value) -> Option<bool> + Copy) -> Option<FieldLocation> {
+        if let Some(slot) = shapes::try_slot_of(self.shape(), key, hash, equals)? {
+            return Some(FieldLocation::Slot(slot));
         }
-        let Some(table) = self.table() else { return Some(Place::Nowhere) };
-        Some(table.entry_at_a_glance(key, hash, equals)?.map_or(Place::Nowhere, |entry| Place::Entry(table, entry)))
+        let Some(table) = self.table() else { return Some(FieldLocation::Nowhere) };
+        let entry = table.try_entry(key, hash, equals)?;
+        Some(entry.map_or(FieldLocation::Nowhere, |entry| FieldLocation::Entry(table, entry)))
     }
 
     #[inline(never)]
@@ -168,20 +168,20 @@ impl Record {
         if key.is_reference() {
             self.set_long(actor, key, value)
         } else {
-            self.set_at(actor, self.place_of_short(key), key, value)
+            self.set_at(actor, self.locate_short(key), key, value)
         }
     }
 
     #[inline(never)]
     fn set_long(self, actor: &mut Actor, key: Value, value: Value) {
-        self.set_at(actor, self.place_of_long(key), key, value);
+        self.set_at(actor, self.locate_long(key), key, value);
     }
 
     #[inline(always)]
-    fn set_at(self, actor: &mut Actor, place: Option<Place>, key: Value, value: Value) {
-        match place {
-            Some(Place::Slot(slot)) => self.set_slot(actor, slot, value),
-            Some(Place::Entry(table, entry)) if !value.is_null() => table.set_value(actor, entry, value),
+    fn set_at(self, actor: &mut Actor, location: Option<FieldLocation>, key: Value, value: Value) {
+        match location {
+            Some(FieldLocation::Slot(slot)) => self.set_slot(actor, slot, value),
+            Some(FieldLocation::Entry(table, entry)) if !value.is_null() => table.set_value(actor, entry, value),
             _ => self.set_in_general(actor, key, value),
         }
     }

@@ -127,7 +127,7 @@ pub fn slot_of(shape: &'static Shape, key: Value, hash: u32) -> Option<usize> {
 
 /// [`slot_of`] with no call. It gives no answer if a key can only be told from another by a longer look.
 #[inline(always)]
-pub(crate) fn slot_at_a_glance(
+pub(crate) fn try_slot_of(
     shape: &'static Shape,
     key: Value,
     hash: u32,

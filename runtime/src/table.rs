@@ -113,12 +113,7 @@ impl Table {
 
     /// The entry that has a key, with no call. It gives no answer if a key can only be told from another by a longer look.
     #[inline(always)]
-    pub fn entry_at_a_glance(
-        self,
-        key: Value,
-        hash: u32,
-        equals: impl Fn(Value) -> Option<bool>,
-    ) -> Option<Option<usize>> {
+    pub fn try_entry(self, key: Value, hash: u32, equals: impl Fn(Value) -> Option<bool>) -> Option<Option<usize>> {
         let mut entry = self.wrap(hash as usize);
         loop {
             if self.key(entry) == key {

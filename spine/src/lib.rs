@@ -243,7 +243,7 @@ impl<'unit> Spine<'unit> {
 
 fn has_link(opcode: Opcode) -> bool {
     use Opcode::*;
-    let calls = matches!(opcode, Call | TailCall | Callback | Apply | Attempt | Import) || opcode.detour().is_some();
+    let calls = matches!(opcode, Call | TailCall | Callback | Apply | Attempt | Import) || opcode.overload().is_some();
     calls || matches!(opcode, Builtin | Program | NewCell | Closure | NewArray | Reserve | NewRecord | Inherit | Native)
 }
 

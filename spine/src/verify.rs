@@ -3,7 +3,7 @@
 //! - the root is a program's index, and each module's ids start where those of the module before it end;
 //! - every function belongs to the module whose range holds it;
 //! - every import names a module, which is never the prelude, and no file is both used and started;
-//! - the prelude exports each function that a `builtin` or a detour asks for;
+//! - the prelude exports each function that a `builtin` or an overload asks for;
 //! - every text constant has the id of its text, and no two ids have the same text.
 
 use cranelift_entity::EntityRef;
@@ -64,7 +64,7 @@ impl Spine<'_> {
         for body in self.functions().map(|function| self.body(function)) {
             let mut names = body.code.ops.iter().filter_map(|op| match op.opcode() {
                 Opcode::Builtin => Some(body.module.unit.text(op.immediate)),
-                opcode => opcode.detour().map(|(_, name)| name),
+                opcode => opcode.overload().map(|(_, name)| name),
             });
             if let Some(name) = names.find(|name| !self.builtins.contains_key(name)) {
                 return Err(format!("{} needs `{name}`, which the prelude lacks", body.module.path));
@@ -142,7 +142,7 @@ mod tests {
     }
 
     #[test]
-    fn builtins_and_detours_must_be_there() {
+    fn builtins_and_overloads_must_be_there() {
         for name in ["print", "_record_length"] {
             refused(verdict(&PRELUDE.replace(name, "other"), |_| {}, |_| {}), name);
         }

@@ -150,11 +150,11 @@ opcodes! {
     /// `key in container`.
     In "in" Exactly(2), Unused, [];
 
-    /// The intrinsic `length`. It has a [detour](Opcode::detour).
+    /// The intrinsic `length`. It has an [overload](Opcode::overload).
     Length "length" Exactly(1), Unused, [CALLS];
     /// `container[key]`, and `container.key` with a constant key.
     Get "get" Exactly(2), Unused, [PANICS, ALLOCATES];
-    /// What `receiver.key(...)` calls: `get` with a constant text key, and a [detour](Opcode::detour).
+    /// What `receiver.key(...)` calls: `get` with a constant text key, and an [overload](Opcode::overload).
     Method "method" Exactly(2), Unused, [CALLS];
     /// `container[key] = value`. Its own result is not used.
     Set "set" Exactly(3), Unused, [PANICS, ALLOCATES, WRITES];
@@ -212,7 +212,7 @@ impl Opcode {
     /// When the first operand is of these kinds, the operation is a call of this prelude function with its operands.
     ///
     /// The rare meanings that run Pit code are written in Pit, so the runtime never calls back into a program.
-    pub const fn detour(self) -> Option<(Kinds, &'static str)> {
+    pub const fn overload(self) -> Option<(Kinds, &'static str)> {
         match self {
             Self::Length => Some((Kinds::RECORD, "_record_length")),
             Self::Method => Some((Kinds::FUNCTION, "_bind_proxy")),

@@ -5,7 +5,7 @@ use crate::Unit;
 /// A closed program. Its modules are ordered by package and path, so that an edit moves none of them.
 pub struct Program<'unit> {
     pub modules: Vec<Module<'unit>>,
-    /// The index of the prelude, which exports every name that a `builtin` or a detour asks for.
+    /// The index of the prelude, which exports every name that a `builtin` or an overload asks for.
     pub prelude: u32,
     /// The index of the root actor's program.
     pub root: u32,

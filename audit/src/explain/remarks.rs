@@ -86,7 +86,7 @@ impl Gatherer<'_> {
 
     fn instructions(&mut self) {
         let (subject, measured) = (self.observer.subject, self.measured);
-        for (index, function) in subject.link.functions.iter().map(pit_linker::Outline::ir).enumerate() {
+        for (index, function) in subject.link.functions.iter().map(pit_linker::OptimizedFunction::ir).enumerate() {
             let blocks = function.order.iter().map(|&block| &function.blocks[block]);
             for (block, &value) in blocks.flat_map(|block| block.insts.iter().map(move |value| (block, value))) {
                 let inst = &function.insts[value];

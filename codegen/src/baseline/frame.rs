@@ -33,7 +33,7 @@ pub(super) struct Frame {
 
 /// What a move reads or writes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum MoveOperand {
     Slot(u32),
     Constant(Value),
     Register(Register),
@@ -154,22 +154,22 @@ impl<M: Machine> Generator<'_, M> {
 
     /// Gives a block's parameters their arguments.
     pub(super) fn pass(&mut self, params: &[Value], args: &[Value]) {
-        let place = |value| self.frame.slot(value).map_or(Place::Constant(value), Place::Slot);
+        let place = |value| self.frame.slot(value).map_or(MoveOperand::Constant(value), MoveOperand::Slot);
         let moves = params
             .iter()
             .zip(args)
-            .filter_map(|(&param, &arg)| Some((Place::Slot(self.frame.slot(param)?), place(arg))));
-        for (target, input) in moves::sequence(moves.collect(), Place::Register(M::SCRATCH[0])) {
+            .filter_map(|(&param, &arg)| Some((MoveOperand::Slot(self.frame.slot(param)?), place(arg))));
+        for (target, input) in moves::sequence(moves.collect(), MoveOperand::Register(M::SCRATCH[0])) {
             let register = match (target, input) {
-                (Place::Register(register), _) | (_, Place::Register(register)) => register,
+                (MoveOperand::Register(register), _) | (_, MoveOperand::Register(register)) => register,
                 _ => M::RESULT,
             };
             match input {
-                Place::Slot(slot) => self.load(register, M::FRAME, self.frame.offset(slot)),
-                Place::Constant(value) => self.fetch(register, value),
-                Place::Register(_) => {}
+                MoveOperand::Slot(slot) => self.load(register, M::FRAME, self.frame.offset(slot)),
+                MoveOperand::Constant(value) => self.fetch(register, value),
+                MoveOperand::Register(_) => {}
             }
-            if let Place::Slot(slot) = target {
+            if let MoveOperand::Slot(slot) = target {
                 self.store(register, M::FRAME, self.frame.offset(slot));
             }
         }

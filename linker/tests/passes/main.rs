@@ -16,7 +16,7 @@ use std::fmt::Write;
 
 use pit_facts::{Facts, Role};
 use pit_image::Target;
-use pit_linker::{Options, Outline, Pass, Report};
+use pit_linker::{OptimizedFunction, Options, Pass, Report};
 use pit_optimize::cfg::Cfg;
 use pit_optimize::ir::{Function, Inst, Op};
 
@@ -65,8 +65,12 @@ impl Case {
             Options { verify: true, check_passes: true, check_facts, disabled, ..Options::new(Target::host(), true) };
         let link = pit_linker::link(&program, "test", &options, None, &()).unwrap();
         let name = |function: &Function| link.spine.body(link.facts.contexts[function.context].function).name().into();
-        let functions =
-            link.functions.iter().map(Outline::ir).map(|function| (name(function), function.clone())).collect();
+        let functions = link
+            .functions
+            .iter()
+            .map(OptimizedFunction::ir)
+            .map(|function| (name(function), function.clone()))
+            .collect();
         Optimized { functions, facts: link.facts, report: link.report }
     }
 }

@@ -20,16 +20,16 @@ pub(super) struct Cell {
 
 /// A word of an object, an element of an array or, with no object, a module variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Place {
+pub(super) struct Address {
     pub object: u64,
     pub index: u64,
 }
 
 #[derive(Default)]
 pub(super) struct Heap {
-    cells: BTreeMap<Place, Cell>,
+    cells: BTreeMap<Address, Cell>,
     /// The one set of regions through which each place, or each array as a whole, has been seen.
-    regions: BTreeMap<Place, Regions>,
+    regions: BTreeMap<Address, Regions>,
     /// The lengths of the arrays that the function has made or resized.
     pub lengths: BTreeMap<u64, u64>,
     /// For each new object, its shape unless it is an array.
@@ -47,7 +47,7 @@ impl Heap {
         let object = world::object(tag.bits(), FIRST_NEW + self.shapes.len() as u64);
         self.shapes.push(shape);
         let before = self.cells.len();
-        self.cells.extend((0..).zip(cells).map(|(index, cell)| (Place { object: object.0, index }, cell)));
+        self.cells.extend((0..).zip(cells).map(|(index, cell)| (Address { object: object.0, index }, cell)));
         if tag == Tag::Array {
             self.lengths.insert(object.0, (self.cells.len() - before) as u64);
         }
@@ -59,19 +59,19 @@ impl Heap {
     }
 
     /// Whether a place has only ever been seen through these regions. In a real program it has.
-    pub fn is_in(&mut self, place: Place, regions: Regions) -> bool {
+    pub fn is_in(&mut self, place: Address, regions: Regions) -> bool {
         *self.regions.entry(place).or_insert(regions) == regions
     }
 
-    pub fn get(&self, place: Place) -> Option<Cell> {
+    pub fn get(&self, place: Address) -> Option<Cell> {
         self.cells.get(&place).copied()
     }
 
-    pub fn set(&mut self, place: Place, cell: Cell) {
+    pub fn set(&mut self, place: Address, cell: Cell) {
         self.cells.insert(place, cell);
     }
 
-    pub fn remove(&mut self, place: Place) {
+    pub fn remove(&mut self, place: Address) {
         self.cells.remove(&place);
     }
 
@@ -87,8 +87,8 @@ impl Heap {
         self.overwrites.iter().filter(|writes| writes.meets(regions)).count()
     }
 
-    fn cells_of(&self, object: u64) -> impl Iterator<Item = (&Place, &Cell)> {
-        self.cells.range(Place { object, index: 0 }..=Place { object, index: u64::MAX })
+    fn cells_of(&self, object: u64) -> impl Iterator<Item = (&Address, &Cell)> {
+        self.cells.range(Address { object, index: 0 }..=Address { object, index: u64::MAX })
     }
 
     /// Of what the function has stored in some regions of one of the world's objects.

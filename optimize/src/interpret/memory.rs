@@ -4,7 +4,7 @@ use pit_abi::object::Elements;
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Value};
 
-use super::heap::{Cell, Place, is_new};
+use super::heap::{Address, Cell, is_new};
 use super::scalars::unboxed;
 use super::world::{is_object, real};
 use super::{Datum, Machine, Step, Stop, meant};
@@ -54,19 +54,19 @@ impl Machine<'_> {
             }
             Op::Load { guarded: true, .. } | Op::Lookup(_) if !is(Kinds::RECORD)? => null(inst),
             Op::Load { index, .. } => {
-                self.read(Place { object: object(first.bits.into(), holders(inst))?, index: index.into() }, inst)?
+                self.read(Address { object: object(first.bits.into(), holders(inst))?, index: index.into() }, inst)?
             }
             Op::Store { index } => {
                 let (place, cell) =
-                    (Place { object: object(first, holders(inst))?, index: index.into() }, self.cell(inst.args[1])?);
+                    (Address { object: object(first, holders(inst))?, index: index.into() }, self.cell(inst.args[1])?);
                 if is_new(place.object) && self.heap.get(place).is_none_or(|old| old.is_float != cell.is_float) {
                     return Err(Stop::Misfit);
                 }
                 self.write(place, cell, inst)?
             }
-            Op::GetVariable(index) => self.read(Place { object: 0, index: index.into() }, inst)?,
+            Op::GetVariable(index) => self.read(Address { object: 0, index: index.into() }, inst)?,
             Op::SetVariable(index) => {
-                self.write(Place { object: 0, index: index.into() }, self.cell(inst.args[0])?, inst)?
+                self.write(Address { object: 0, index: index.into() }, self.cell(inst.args[0])?, inst)?
             }
             Op::Lookup(_) | Op::Probe => self.look_up(object(first.bits.into(), Kinds::RECORD)?, args[1], inst)?,
             Op::HasShape(shape) => match object(first, Kinds::REFERENCE)? {
@@ -130,13 +130,13 @@ impl Machine<'_> {
     }
 
     /// The region that an instruction sees its own place in.
-    fn claim(&mut self, place: Place, inst: &Inst) -> Step<Regions> {
+    fn claim(&mut self, place: Address, inst: &Inst) -> Step<Regions> {
         let is_element = Value(place.object).kind() == Kinds::ARRAY;
         let regions = if is_element { inst.regions & Regions::ELEMENTS } else { inst.regions };
         if self.heap.is_in(place, regions) { Ok(regions) } else { Err(Stop::Misfit) }
     }
 
-    fn read(&mut self, place: Place, inst: &Inst) -> Step<u64> {
+    fn read(&mut self, place: Address, inst: &Inst) -> Step<u64> {
         let regions = self.claim(place, inst)?;
         let bits = match self.heap.get(place) {
             Some(cell) if cell.is_float == (inst.ty == Type::Float) => cell.bits,
@@ -147,7 +147,7 @@ impl Machine<'_> {
         if is_null && inst.is_total { Err(Stop::Misfit) } else { Ok(bits) }
     }
 
-    fn write(&mut self, place: Place, cell: Cell, inst: &Inst) -> Step<u64> {
+    fn write(&mut self, place: Address, cell: Cell, inst: &Inst) -> Step<u64> {
         self.claim(place, inst)?;
         self.heap.set(place, cell);
         Ok(0)
@@ -168,7 +168,7 @@ impl Machine<'_> {
 
     /// An array, which must only ever be seen as of one class.
     fn array(&mut self, array: u64, inst: &Inst) -> Step<u64> {
-        let whole = Place { object: array, index: u64::MAX };
+        let whole = Address { object: array, index: u64::MAX };
         if self.heap.is_in(whole, inst.regions.as_views()) { Ok(array) } else { Err(Stop::Misfit) }
     }
 
@@ -183,7 +183,7 @@ impl Machine<'_> {
     fn element(&mut self, inst: &Inst, miss: Miss, view: u64, key: Datum) -> Step<u64> {
         let index = if matches!(miss, Miss::Calls(_)) { index_in(Value(key.bits)) } else { Some(key.bits) };
         match (index.filter(|&index| index < self.length(view)), miss) {
-            (Some(index), _) => self.read(Place { object: view, index }, inst),
+            (Some(index), _) => self.read(Address { object: view, index }, inst),
             (None, Miss::Never) => Err(Stop::Undefined("a read is out of range")),
             (None, Miss::GivesNull) => Ok(null(inst)),
             (None, Miss::Calls(_)) => self.get(inst, Value(view), key),
@@ -210,7 +210,7 @@ impl Machine<'_> {
         if index == self.length(array) {
             self.heap.lengths.insert(array, index + 1);
         }
-        self.write(Place { object: array, index }, cell, inst)
+        self.write(Address { object: array, index }, cell, inst)
     }
 
     fn set(&mut self, inst: &Inst, elements: Elements, args: &[Datum]) -> Step<u64> {
@@ -232,9 +232,9 @@ impl Machine<'_> {
     fn pop(&mut self, array: u64, inst: &Inst) -> Step<u64> {
         let array = self.array(array, inst)?;
         let Some(index) = self.length(array).checked_sub(1) else { return Ok(null(inst)) };
-        let last = self.read(Place { object: array, index }, inst)?;
+        let last = self.read(Address { object: array, index }, inst)?;
         self.heap.lengths.insert(array, index);
-        self.heap.remove(Place { object: array, index });
+        self.heap.remove(Address { object: array, index });
         Ok(last)
     }
 }

@@ -250,18 +250,18 @@ impl<'program> Lowering<'program> {
     }
 
     /// An operation whose first operand sends it either through the prelude or to `usual`.
-    pub fn with_detour(
+    pub fn with_overload(
         &mut self,
         activation: &Activation<'program>,
         pc: u32,
         operands: &[Known],
         usual: impl Fn(&mut Self, Known) -> Value,
     ) -> Option<Value> {
-        let (kinds, _) = activation.code.mcode.ops[pc as usize].opcode().detour()?;
+        let (kinds, _) = activation.code.mcode.ops[pc as usize].opcode().overload()?;
         let (first, result) = (operands[0], activation.walk.result(pc));
-        let is_detour = self.is(first, kinds);
-        self.choose(is_detour, result, |this, is_detour| {
-            if !is_detour {
+        let is_overloaded = self.is(first, kinds);
+        self.choose(is_overloaded, result, |this, is_overloaded| {
+            if !is_overloaded {
                 return Some(usual(this, Known { fact: first.fact.without(kinds), ..first }));
             }
             if !first.fact.is(kinds) {

@@ -266,7 +266,7 @@ impl<'program> Lowering<'program> {
             Display | Template => self.spread(Helper::Template, 0, &operands, result),
             In => self.native(pit_abi::Native::In, &operands, result),
 
-            Length | Method => self.with_detour(activation, pc, &operands, |this, container| match opcode {
+            Length | Method => self.with_overload(activation, pc, &operands, |this, container| match opcode {
                 Length => this.length(container, result),
                 _ => this.get_field(container, operands[1], key().expect("a method's key is a text"), result),
             })?,

@@ -153,7 +153,7 @@ impl<'a, const DISPLAYS: bool> Writer<'a, DISPLAYS> {
 
     #[inline(never)]
     fn number(&mut self, at: Cursor, number: Value) -> Cursor {
-        match number.as_number().filter(|&number| !DISPLAYS && number > 0.0).and_then(text::brief) {
+        match number.as_number().filter(|&number| !DISPLAYS && number > 0.0).and_then(text::short_decimal) {
             // SAFETY: there is room for two words.
             Some([whole, decimals]) => unsafe { at.put_packed(whole).put_packed(decimals) },
             None => self.sink.chars(at, Chars::Narrow(Digits::new().of(number))),

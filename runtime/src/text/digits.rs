@@ -10,14 +10,14 @@ const MILLION: u64 = 1_000_000;
 /// Room to write one number.
 pub struct Digits {
     whole: itoa::Buffer,
-    brief: [u8; 17],
+    decimal: [u8; 17],
     other: ryu_js::Buffer,
 }
 
 impl Digits {
     #[inline]
     pub fn new() -> Self {
-        Self { whole: itoa::Buffer::new(), brief: [0; _], other: ryu_js::Buffer::new() }
+        Self { whole: itoa::Buffer::new(), decimal: [0; _], other: ryu_js::Buffer::new() }
     }
 
     /// The ASCII form of a value that is a number. It is ECMAScript's.
@@ -28,18 +28,20 @@ impl Digits {
         if number.is_integer() {
             return self.whole.format(number.0 as i64).as_bytes();
         }
-        let Some([whole, decimals]) = brief(double.abs()) else { return self.other.format_finite(double).as_bytes() };
-        self.brief[0] = b'-';
-        self.brief[1..][..WORD].copy_from_slice(&whole.word.to_le_bytes());
-        self.brief[1 + whole.length..][..WORD].copy_from_slice(&decimals.word.to_le_bytes());
-        &self.brief[usize::from(double > 0.0)..1 + whole.length + decimals.length]
+        let Some([whole, decimals]) = short_decimal(double.abs()) else {
+            return self.other.format_finite(double).as_bytes();
+        };
+        self.decimal[0] = b'-';
+        self.decimal[1..][..WORD].copy_from_slice(&whole.word.to_le_bytes());
+        self.decimal[1 + whole.length..][..WORD].copy_from_slice(&decimals.word.to_le_bytes());
+        &self.decimal[usize::from(double > 0.0)..1 + whole.length + decimals.length]
     }
 }
 
 /// The whole part and the decimals of a positive fraction, if they have at most eight and six digits. No two such
 /// decimals read as the same double, so the prices and measurements that mostly get printed need no search.
 #[inline(always)]
-pub(crate) fn brief(number: f64) -> Option<[Packed; 2]> {
+pub(crate) fn short_decimal(number: f64) -> Option<[Packed; 2]> {
     let millionths = (number * MILLION as f64 + 0.5) as i64;
     let (whole, decimals) = (millionths as u64 / MILLION, millionths as u64 % MILLION);
     (millionths as f64 / MILLION as f64 == number && decimals != 0).then_some(())?;

@@ -29,7 +29,7 @@ pub(crate) use self::concatenate::SHARED_LENGTH;
 pub use self::concatenate::concatenate;
 pub(crate) use self::concatenate::{join_mixed, join_narrow, join_wide};
 pub use self::digits::Digits;
-pub(crate) use self::digits::brief;
+pub(crate) use self::digits::short_decimal;
 pub(crate) use self::lanes::{LANES, Lanes, plain_length};
 pub(crate) use self::names::{from_name, to_name};
 pub(crate) use self::packed::Packed;
@@ -305,7 +305,7 @@ pub fn hash(text: Value) -> u32 {
 
 /// A long text's hash, if it is known or takes no loop to compute.
 #[inline(always)]
-pub(crate) fn hash_at_a_glance(text: Value) -> Option<u32> {
+pub(crate) fn try_hash(text: Value) -> Option<u32> {
     let object = Object::of(text);
     if let known @ 1.. = object.word(0) as u32 {
         return Some(known);
@@ -348,9 +348,9 @@ pub fn equal(left: Value, right: Value) -> bool {
     left == right || left.has_tag(Tag::Text) && right.has_tag(Tag::Text) && equal_long(left, right)
 }
 
-/// Whether two long texts are equal, if that can be told at a glance. The first has its hash, which is given.
+/// Whether two long texts are equal, if that can be told without a loop. The first has its hash, which is given.
 #[inline(always)]
-pub(crate) fn equal_at_a_glance(known: Value, hash: u32, other: Value) -> Option<bool> {
+pub(crate) fn try_equal(known: Value, hash: u32, other: Value) -> Option<bool> {
     let (first, second) = (Object::of(known), Object::of(other));
     if second.word(0) as u32 != hash {
         return (second.word(0) as u32 != 0).then_some(false);

@@ -165,8 +165,8 @@ impl Interpreter<'_> {
                     let operand = at.read(operand);
                     if let Some(array) = Array::of(operand) {
                         at.write(result, Value(array.len() as u64));
-                    } else if let Some(detour) = detour(Opcode::Length, operand.kind()) {
-                        self.call_with(at, result, detour, &[operand])?;
+                    } else if let Some(overload) = overload(Opcode::Length, operand.kind()) {
+                        self.call_with(at, result, overload, &[operand])?;
                     } else {
                         at.write(result, access::length(self.actor, operand)?);
                     }
@@ -183,8 +183,8 @@ impl Interpreter<'_> {
                     let container = at.read(container);
                     if let Some(value) = fast::field(container, key) {
                         at.write(result, value);
-                    } else if let Some(detour) = detour(Opcode::Method, container.kind()) {
-                        self.call_with(at, result, detour, &[container, key.text])?;
+                    } else if let Some(overload) = overload(Opcode::Method, container.kind()) {
+                        self.call_with(at, result, overload, &[container, key.text])?;
                     } else {
                         at.write(result, self.native(Native::Field, [container, key.text])?);
                     }
@@ -293,8 +293,8 @@ impl Interpreter<'_> {
 
 /// The prelude function that does the operation for a first operand of this kind, if one does.
 #[inline(always)]
-fn detour(opcode: Opcode, kind: Kinds) -> Option<Value> {
-    opcode.detour().filter(|&(kinds, _)| kind.meets(kinds)).map(|(_, name)| Machine::get().builtin(name))
+fn overload(opcode: Opcode, kind: Kinds) -> Option<Value> {
+    opcode.overload().filter(|&(kinds, _)| kind.meets(kinds)).map(|(_, name)| Machine::get().builtin(name))
 }
 
 #[inline(always)]

@@ -71,19 +71,19 @@ impl Cursor {
     }
 
     #[inline(always)]
-    pub fn place(&self) -> Place {
-        Place { code: self.code, next: self.next }
+    pub fn place(&self) -> ProgramPoint {
+        ProgramPoint { code: self.code, next: self.next }
     }
 }
 
 /// An instruction that has begun to run.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct ProgramPoint {
     pub code: &'static Code,
     next: *const Instruction,
 }
 
-impl Place {
+impl ProgramPoint {
     /// The operation that the instruction came from.
     pub fn pc(self) -> u32 {
         self.code.pcs[(self.next.addr() - self.code.instructions.as_ptr().addr()) / size_of::<Instruction>() - 1]
@@ -92,7 +92,7 @@ impl Place {
 
 /// A call that is waiting for its result.
 struct Caller {
-    place: Place,
+    place: ProgramPoint,
     result: Slot,
 }
 
@@ -138,14 +138,14 @@ impl Stack {
     /// Removes the top frame, and hands its result to its caller, if it has one.
     #[inline(always)]
     pub fn pop(&mut self, top: Cursor, value: Value) -> Option<Cursor> {
-        let Caller { place: Place { code, next }, result } = self.callers.pop()?;
+        let Caller { place: ProgramPoint { code, next }, result } = self.callers.pop()?;
         let caller = Cursor::new(code, next, top.frame.wrapping_sub(code.frame_size));
         caller.write(result, value);
         Some(caller)
     }
 
     /// What each frame is doing, from the top down.
-    pub fn places(&self, top: Cursor) -> impl Iterator<Item = Place> {
+    pub fn places(&self, top: Cursor) -> impl Iterator<Item = ProgramPoint> {
         std::iter::once(top.place()).chain(self.callers.iter().rev().map(|caller| caller.place))
     }
 

@@ -5,7 +5,7 @@ use pit_runtime::{Actor, Disrupted, Fault, Frame, Function};
 
 use crate::interpreter::{Interpreter, Stop};
 use crate::machine::Routine;
-use crate::stack::{Cursor, Place, Stack};
+use crate::stack::{Cursor, ProgramPoint, Stack};
 
 /// See [`pit_runtime::Engine::call`].
 pub(crate) fn call(actor: &mut Actor, function: Value, arguments: &[Value]) -> Result<Value, Disrupted> {
@@ -43,7 +43,7 @@ pub(crate) fn stack(actor: &mut Actor) -> &mut Stack {
     unsafe { &mut *std::ptr::with_exposed_provenance_mut(actor.engine_word) }
 }
 
-fn report(fault: Fault, place: Place) {
+fn report(fault: Fault, place: ProgramPoint) {
     let unit = place.code.module.unit;
     fault.report(unit.operand_names(&unit.function(place.code.function), place.pc()));
 }
@@ -58,7 +58,7 @@ fn unwind(actor: &mut Actor, top: Cursor, cause: Option<Fault>) -> Result<Cursor
     Ok((0..=depth).fold(top, |top, _| stack.pop(top, Value::DISRUPTED).expect("a guarded function has a caller")))
 }
 
-fn frame(place: Place) -> Option<Frame<'static>> {
+fn frame(place: ProgramPoint) -> Option<Frame<'static>> {
     let (module, function) = (place.code.module, place.code.function);
     let position = module.unit.position(&module.unit.function(function), place.pc());
     (!module.unit.is_builtin()).then(|| Frame {

@@ -13,7 +13,7 @@ use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::{Function, Inst, Miss, Op, Routine, Type, Value};
 
-use super::{Place, Translator, machine_type};
+use super::{Binding, Translator, machine_type};
 use crate::cranelift::words::NULL;
 
 const EMPTY_TEXT: u64 = pit_abi::Value::EMPTY_TEXT.0;
@@ -56,7 +56,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn new_view(&mut self, view: Value) -> Option<ir::Value> {
         self.places[view] =
-            Place::View(self.view_needs[view].map(|is_needed| is_needed.then(|| self.builder.declare_var(I64))));
+            Binding::View(self.view_needs[view].map(|is_needed| is_needed.then(|| self.builder.declare_var(I64))));
         self.value(self.function.insts[view].args[0]);
         self.refresh_view(view);
         None
@@ -88,7 +88,7 @@ impl Translator<'_, '_> {
     }
 
     fn view_variables(&self, view: Value) -> [Option<Variable>; 2] {
-        let Place::View(variables) = self.places[view] else { unreachable!("{view} is no view") };
+        let Binding::View(variables) = self.places[view] else { unreachable!("{view} is no view") };
         variables
     }
 

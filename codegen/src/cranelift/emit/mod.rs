@@ -35,7 +35,7 @@ type Words = SmallVec<[ir::Value; 6]>;
 
 /// Where Cranelift has a value.
 #[derive(Clone, Copy, Default)]
-enum Place {
+enum Binding {
     /// A resident reference, or what is emitted at each use: constants, flags' combinations, slow paths' arguments.
     #[default]
     Nowhere,
@@ -53,7 +53,7 @@ struct Translator<'emit, 'func> {
     uses: SecondaryMap<Value, Uses>,
     /// Whether each view's length and storage are used.
     view_needs: SecondaryMap<Value, [bool; 2]>,
-    places: SecondaryMap<Value, Place>,
+    places: SecondaryMap<Value, Binding>,
     blocks: Vec<ir::Block>,
     /// The resident references that have been loaded since the block began or something collected.
     loaded: FxHashMap<Value, ir::Value>,
@@ -307,11 +307,11 @@ impl Translator<'_, '_> {
 
     fn define(&mut self, value: Value, word: ir::Value) {
         match self.liveness.homes[value] {
-            Home::Register => self.places[value] = Place::Value(word),
+            Home::Register => self.places[value] = Binding::Value(word),
             Home::Spilled(_) => {
                 let variable = self.emitter.builder.declare_var(machine_type(self.function.insts[value].ty));
                 self.builder.def_var(variable, word);
-                self.places[value] = Place::Variable(variable);
+                self.places[value] = Binding::Variable(variable);
             }
             Home::Resident(slot) => {
                 self.store_root(word, slot);
@@ -360,8 +360,8 @@ impl Translator<'_, '_> {
     fn value_aside(&mut self, value: Value) -> ir::Value {
         let inst = &self.function.insts[value];
         match (self.places[value], self.liveness.homes[value], inst.op) {
-            (Place::Value(word), ..) => word,
-            (Place::Variable(variable), ..) => self.builder.use_var(variable),
+            (Binding::Value(word), ..) => word,
+            (Binding::Variable(variable), ..) => self.builder.use_var(variable),
             (_, Home::Resident(slot), _) => {
                 self.loaded.get(&value).copied().unwrap_or_else(|| self.load_root(slot, inst.ty))
             }
@@ -429,11 +429,11 @@ impl Translator<'_, '_> {
         // An array is numbered before its view, so it is back by the time that the view needs it.
         for value in live {
             match (self.places[value], self.liveness.homes[value]) {
-                (Place::Variable(variable), Home::Spilled(slot)) => {
+                (Binding::Variable(variable), Home::Spilled(slot)) => {
                     let word = self.load_root(slot, self.function.insts[value].ty);
                     self.builder.def_var(variable, word);
                 }
-                (Place::View(_), _) => self.refresh_view(value),
+                (Binding::View(_), _) => self.refresh_view(value),
                 _ => {}
             }
         }

@@ -21,12 +21,12 @@ use crate::file::File;
 
 /// A stretch of some file.
 #[derive(Clone)]
-pub struct Place {
+pub struct FileSpan {
     pub file: Arc<File>,
     pub span: Span,
 }
 
-impl Place {
+impl FileSpan {
     fn new(file: &Arc<File>, span: Span) -> Self {
         Self { file: Arc::clone(file), span }
     }

@@ -12,7 +12,7 @@ use pit_frontend::tree::{ExprId, ExprKind, Tree};
 use pit_unit_format::Opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Place;
+use super::FileSpan;
 use super::target::{Target, is_export};
 use crate::file::File;
 use crate::imports::Imports;
@@ -31,11 +31,11 @@ pub enum Role {
 
 #[derive(Default)]
 pub struct Occurrences {
-    pub places: Vec<(Place, Role)>,
+    pub places: Vec<(FileSpan, Role)>,
     /// The record literals that the field belongs to.
     pub literals: Vec<(Arc<File>, ExprId)>,
     /// A mention of the same key that may or may not be of one of those.
-    pub doubt: Option<Place>,
+    pub doubt: Option<FileSpan>,
 }
 
 pub fn find(types: &mut Types<'_>, file: &Arc<File>, target: &Target) -> Occurrences {
@@ -60,7 +60,7 @@ pub fn find(types: &mut Types<'_>, file: &Arc<File>, target: &Target) -> Occurre
 }
 
 /// Those in its own file.
-pub fn of_binding(file: &Arc<File>, binding: BindingId) -> Vec<(Place, Role)> {
+pub fn of_binding(file: &Arc<File>, binding: BindingId) -> Vec<(FileSpan, Role)> {
     let tree = file.tree();
     let fields = tree.exprs.iter().flat_map(|(record, _)| file.fields(record));
     let shorthands: FxHashSet<_> = fields.filter(|&it| file.is_shorthand(it)).map(|it| it.value.index()).collect();
@@ -68,7 +68,7 @@ pub fn of_binding(file: &Arc<File>, binding: BindingId) -> Vec<(Place, Role)> {
     let uses =
         tree.exprs.iter().filter(|&(id, _)| file.binding_of(id) == Some(binding)).map(|(id, it)| (it.span, role(id)));
     let declarations = file.declarations().filter(|&(_, id)| id == binding).map(|(span, _)| (span, Role::Declaration));
-    declarations.chain(uses).map(|(span, role)| (Place::new(file, span), role)).collect()
+    declarations.chain(uses).map(|(span, role)| (FileSpan::new(file, span), role)).collect()
 }
 
 fn export_of(file: &File, binding: BindingId) -> Option<ExprId> {
@@ -101,7 +101,7 @@ fn shape_of(file: &File, literal: ExprId) -> Shape {
 
 /// A `record.key`, and the records that it may be of.
 struct Access {
-    place: Place,
+    place: FileSpan,
     literals: Vec<(Arc<File>, ExprId)>,
     shapes: Vec<Shape>,
     is_sure: bool,
@@ -117,7 +117,7 @@ fn of_field(types: &mut Types<'_>, start: &Arc<File>, record: ExprId, name: &str
         let shape = |(file, literal): &(Arc<File>, ExprId)| {
             known_shapes.entry((Arc::as_ptr(file), literal.index())).or_insert_with(|| shape_of(file, *literal)).clone()
         };
-        Access { place: Place::new(file, span), shapes: literals.iter().map(shape).collect(), literals, is_sure }
+        Access { place: FileSpan::new(file, span), shapes: literals.iter().map(shape).collect(), literals, is_sure }
     };
     let first = access(start, record, start.tree().span(record));
     let mut others = Vec::new();
@@ -165,7 +165,7 @@ fn test_of_key(file: &File, expr: ExprId) -> Option<(ExprId, &str, Span)> {
 
 /// The places in a file that may be of a field though nothing shows it: a text that could be used as its key, as in
 /// `sort(people, "age")`, and a literal with that key that the facts have not followed.
-fn loose_ends(types: &mut Types<'_>, file: &Arc<File>, name: &str, shapes: &FxHashSet<Shape>) -> Vec<Place> {
+fn loose_ends(types: &mut Types<'_>, file: &Arc<File>, name: &str, shapes: &FxHashSet<Shape>) -> Vec<FileSpan> {
     let (tree, mut ends) = (file.tree(), Vec::new());
     let mut explained: FxHashSet<_> = file.scopes.imports.iter().map(|&(_, _, path)| tree.span(path)).collect();
     for (id, expr) in tree.exprs.iter() {
@@ -182,7 +182,7 @@ fn loose_ends(types: &mut Types<'_>, file: &Arc<File>, name: &str, shapes: &FxHa
     }
     let texts = tree.exprs.iter().filter(|(_, it)| matches!(it.kind, ExprKind::Text(text) if tree.text(text) == name));
     ends.extend(texts.map(|(_, text)| text.span).filter(|span| !explained.contains(span)));
-    ends.into_iter().map(|span| Place::new(file, span)).collect()
+    ends.into_iter().map(|span| FileSpan::new(file, span)).collect()
 }
 
 /// Whether any file does more with a module than take members of it. If none does, every use of an export is in sight.
@@ -201,7 +201,7 @@ fn is_passed_on(snapshot: &Snapshot<'_>, sources: &[Arc<File>], module: &File) -
 }
 
 /// The files that a record could get to from these places: those that reach them, and all that those reach.
-fn files_in_programs_with(snapshot: &Snapshot<'_>, places: &[(Place, Role)]) -> FxHashSet<PathBuf> {
+fn files_in_programs_with(snapshot: &Snapshot<'_>, places: &[(FileSpan, Role)]) -> FxHashSet<PathBuf> {
     let imports = Imports::of(snapshot);
     let users = imports.ancestors(places.iter().map(|(place, _)| &*place.file.path));
     imports.descendants(users).into_iter().map(Path::to_owned).collect()
@@ -212,7 +212,7 @@ fn add_keys(found: &mut Occurrences, file: &Arc<File>, name: &str, shapes: &FxHa
         for field in file.fields(literal).filter(|it| it.name == name && shapes.contains(&shape_of(file, literal))) {
             let is_exported = is_export(file, literal);
             let role = if file.is_shorthand(field) { Role::KeyOfShorthand } else { Role::Declaration };
-            found.places.push((Place::new(file, file.tree().span(field.key)), role));
+            found.places.push((FileSpan::new(file, file.tree().span(field.key)), role));
             found.literals.push((Arc::clone(file), literal));
             if let Some(binding) = file.binding_of(field.value).filter(|_| is_exported && file.is_shorthand(field)) {
                 found.places.extend(of_binding(file, binding));

@@ -7,11 +7,11 @@ use pit_frontend::tree::ExprKind;
 
 use super::occurrences::{self, Role};
 use super::target::{Target, target_at};
-use super::{Place, is_name, is_variable_name};
+use super::{FileSpan, is_name, is_variable_name};
 use crate::file::File;
 use crate::types::Types;
 
-pub type Edit = (Place, String);
+pub type Edit = (FileSpan, String);
 
 /// What would be renamed, without any quotes.
 pub fn prepare(types: &Types<'_>, file: &File, offset: u32) -> Result<(Target, Span), String> {
@@ -43,7 +43,7 @@ pub fn rename(types: &mut Types<'_>, file: &Arc<File>, offset: u32, new: &str) -
     if let Some(broken) = files.clone().find(|file| !file.syntax.is_whole) {
         return Err(format!("{} has a syntax error, which may hide a use of `{old}`", broken.name()));
     }
-    if let Some(Place { file, span }) = found.doubt {
+    if let Some(FileSpan { file, span }) = found.doubt {
         let line = file.range(span).start.line + 1;
         return Err(format!("it is not known whether `{old}` in {}, line {line}, is this field", file.name()));
     }
@@ -53,13 +53,13 @@ pub fn rename(types: &mut Types<'_>, file: &Arc<File>, offset: u32, new: &str) -
             return Err(format!("a record in {} already has the field `{new}`", file.name()));
         }
     }
-    let edit = |(place, role): (Place, Role)| {
+    let edit = |(place, role): (FileSpan, Role)| {
         let text = match role {
             Role::KeyOfShorthand => format!("{new}: {old}"),
             Role::ValueOfShorthand => format!("{old}: {new}"),
             Role::Declaration | Role::Use => new.to_owned(),
         };
-        (Place { span: unquoted(&place.file, place.span), ..place }, text)
+        (FileSpan { span: unquoted(&place.file, place.span), ..place }, text)
     };
     let edits: Vec<_> = found.places.into_iter().map(edit).collect();
     match edits.chunk_by(|left, right| Arc::ptr_eq(&left.0.file, &right.0.file)).find(|edits| !keeps_meanings(edits)) {

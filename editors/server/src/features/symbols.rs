@@ -4,7 +4,7 @@ use lsp_types::{DocumentSymbol, SymbolKind};
 use pit_diagnostics::Span;
 use pit_frontend::tree::{Item, Tree};
 
-use super::Place;
+use super::FileSpan;
 use crate::file::File;
 use crate::workspace::Snapshot;
 
@@ -77,7 +77,7 @@ fn nest(
 }
 
 /// Those whose names have the query's letters in order, in any case, the shortest first.
-pub fn search(snapshot: &Snapshot<'_>, query: &str) -> Vec<(String, SymbolKind, Place)> {
+pub fn search(snapshot: &Snapshot<'_>, query: &str) -> Vec<(String, SymbolKind, FileSpan)> {
     let matches = |symbol: &Symbol<'_>| {
         let mut letters = symbol.name.chars();
         symbol.kind != SymbolKind::MODULE
@@ -86,7 +86,9 @@ pub fn search(snapshot: &Snapshot<'_>, query: &str) -> Vec<(String, SymbolKind, 
     let mut found = Vec::new();
     for file in snapshot.sources() {
         let symbols = symbols(&file).into_iter().filter(matches);
-        found.extend(symbols.map(|symbol| (symbol.name.to_owned(), symbol.kind, Place::new(&file, symbol.selection))));
+        found.extend(
+            symbols.map(|symbol| (symbol.name.to_owned(), symbol.kind, FileSpan::new(&file, symbol.selection))),
+        );
     }
     found.sort_by_key(|(name, ..)| name.len());
     found.truncate(MATCH_LIMIT);

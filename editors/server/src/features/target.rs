@@ -8,7 +8,7 @@ use pit_frontend::scopes::BindingId;
 use pit_frontend::tree::{Expr, ExprId, ExprKind, Tree};
 use pit_frontend::{Kind, TokenKind};
 
-use super::Place;
+use super::FileSpan;
 use crate::file::File;
 use crate::manual::{self, Entry};
 use crate::types::{Type, Types};
@@ -58,14 +58,14 @@ pub fn target_at(types: &Types<'_>, file: &File, offset: u32) -> Option<(Target,
 
 /// The keys that give a field to the type's records. Where a key only passes on a variable, as a module's exports do,
 /// that variable's declaration takes its place.
-pub fn definitions(types: &mut Types<'_>, record: &Type, name: &str) -> Vec<Place> {
+pub fn definitions(types: &mut Types<'_>, record: &Type, name: &str) -> Vec<FileSpan> {
     let mut places = follow(types, record, name, REEXPORT_LIMIT);
     places.sort_by(|left, right| left.key().cmp(&right.key()));
     places.dedup_by(|left, right| left.key() == right.key());
     places
 }
 
-fn follow(types: &mut Types<'_>, record: &Type, name: &str, steps: u32) -> Vec<Place> {
+fn follow(types: &mut Types<'_>, record: &Type, name: &str, steps: u32) -> Vec<FileSpan> {
     let mut places = Vec::new();
     for (file, literal) in types.literals(record).0 {
         for field in file.fields(literal).filter(|field| field.name == name) {
@@ -79,7 +79,7 @@ fn follow(types: &mut Types<'_>, record: &Type, name: &str, steps: u32) -> Vec<P
                 None => Vec::new(),
             };
             let span = passed.map_or(file.tree().span(field.key), |binding| file.scopes.bindings[binding].name.span);
-            places.extend(if further.is_empty() { vec![Place::new(&file, span)] } else { further });
+            places.extend(if further.is_empty() { vec![FileSpan::new(&file, span)] } else { further });
             // Going on from only one keeps the work from multiplying at each step.
             if steps < REEXPORT_LIMIT {
                 return places;

@@ -8,7 +8,7 @@ use lsp_types::{Location, TextDocumentContentChangeEvent, TextDocumentItem, Uri}
 use pit_diagnostics::Diagnostic;
 
 use crate::analysis::Analysis;
-use crate::features::Place;
+use crate::features::FileSpan;
 use crate::file::File;
 use crate::protocol::{Lines, path_of, uri_of};
 use crate::workspace::real;
@@ -92,7 +92,7 @@ impl Documents {
         open.or_else(|| uri_of(spelt().as_deref().unwrap_or(path)))
     }
 
-    pub fn location(&self, place: &Place) -> Option<Location> {
+    pub fn location(&self, place: &FileSpan) -> Option<Location> {
         Some(Location::new(self.uri(&place.file.path)?, place.file.range(place.span)))
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::Session;
 use super::documents::Document;
 use crate::features::{
-    Place, completion, diagnostics, formatting, hints, hover, navigation, rename, signature, symbols,
+    FileSpan, completion, diagnostics, formatting, hints, hover, navigation, rename, signature, symbols,
 };
 use crate::types::Types;
 use crate::workspace::Snapshot;
@@ -123,7 +123,7 @@ fn about_document(
     let analyses: Vec<_> = documents.filter_map(|document| document.analysis.clone()).collect();
     let (types, file) = (&mut Types::new(snapshot, &analyses), document.file());
     let offset = file.lines().offset(&file.text, params.position);
-    let locations = |places: Option<Vec<Place>>| {
+    let locations = |places: Option<Vec<FileSpan>>| {
         json!(places.map(|places| Vec::from_iter(places.iter().filter_map(|place| session.documents.location(place)))))
     };
     let refusal = |reason| (ErrorCode::RequestFailed, reason);
@@ -164,7 +164,7 @@ fn workspace_edit(session: &Session, edits: &[rename::Edit]) -> Value {
 }
 
 fn search(session: &Session, snapshot: &Snapshot<'_>, query: &str) -> Value {
-    let symbol = |(name, kind, place): (String, _, Place)| {
+    let symbol = |(name, kind, place): (String, _, FileSpan)| {
         Some(json!({"name": name, "kind": kind, "location": session.documents.location(&place)?}))
     };
     symbols::search(snapshot, query).into_iter().filter_map(symbol).collect()

@@ -6,7 +6,7 @@ use object::elf::{self, FileHeader64, Rela64, Sym64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian, LittleEndian as LE, SectionIndex, SymbolIndex};
 
-use super::{Global, InputSection, Literals, Member, Place, Reference, Referent, damaged, text};
+use super::{Global, InputSection, Literals, Member, Reference, Referent, SectionOffset, damaged, text};
 use crate::{Arch, Error, RelocationKind, Section};
 
 type Header = FileHeader64<LittleEndian>;
@@ -60,9 +60,9 @@ impl<'a> Object<'a> {
         text(self.symbols.symbol_name(LE, symbol)?)
     }
 
-    fn place(&self, index: SymbolIndex, symbol: &Sym64<LE>) -> Result<Option<Place>, Error> {
+    fn place(&self, index: SymbolIndex, symbol: &Sym64<LE>) -> Result<Option<SectionOffset>, Error> {
         let section = self.symbols.symbol_section(LE, symbol, index)?;
-        Ok(section.map(|section| Place { section: section.0 as u32, offset: symbol.st_value(LE) }))
+        Ok(section.map(|section| SectionOffset { section: section.0 as u32, offset: symbol.st_value(LE) }))
     }
 
     fn reference(&self, entry: &Rela64<LE>, start: u64) -> Result<Reference<'a>, Error> {
@@ -119,11 +119,11 @@ impl<'a> Member<'a> for Object<'a> {
         Ok(InputSection { name, kind, alignment, size, bytes: header.data(LE, self.data)?, literals })
     }
 
-    fn subsection(&self, _: Place) -> Option<Range<u64>> {
+    fn subsection(&self, _: SectionOffset) -> Option<Range<u64>> {
         None
     }
 
-    fn name(&self, place: Place) -> Option<&'a str> {
+    fn name(&self, place: SectionOffset) -> Option<&'a str> {
         let owner = self.owners[place.section as usize].filter(|_| place.offset == 0)?;
         self.symbol_name(owner).ok()
     }

@@ -6,7 +6,7 @@ use object::macho::{self, MachHeader64, Nlist64, RelocationInfo, Section64};
 use object::read::macho::{MachHeader, Nlist, Section as _, Segment, SymbolTable};
 use object::{LittleEndian, LittleEndian as LE, SymbolIndex};
 
-use super::{Global, InputSection, Literals, Member, Place, Reference, Referent, damaged, text};
+use super::{Global, InputSection, Literals, Member, Reference, Referent, SectionOffset, damaged, text};
 use crate::{Arch, Error, RelocationKind, Section};
 
 type Header = MachHeader64<LittleEndian>;
@@ -30,7 +30,7 @@ pub(super) struct Object<'a> {
     symbols: SymbolTable<'a, Header>,
     is_divisible: bool,
     /// The symbols that start a piece, by place.
-    starts: Vec<(Place, &'a Nlist64<LE>)>,
+    starts: Vec<(SectionOffset, &'a Nlist64<LE>)>,
     /// By section, in address order; a prefix comes just before the entry that it belongs to.
     relocations: Vec<Vec<RelocationInfo>>,
 }
@@ -82,7 +82,7 @@ impl<'a> Object<'a> {
         self.sections.get(section as usize).ok_or_else(|| damaged("a section number is out of range"))
     }
 
-    fn place(&self, symbol: &Nlist64<LE>) -> Option<Place> {
+    fn place(&self, symbol: &Nlist64<LE>) -> Option<SectionOffset> {
         if symbol.is_stab() || symbol.n_type() & macho::N_TYPE != macho::N_SECT {
             return None;
         }
@@ -90,9 +90,9 @@ impl<'a> Object<'a> {
     }
 
     /// Section numbers in the file count from 1.
-    fn place_at(&self, number: u32, address: u64) -> Result<Place, Error> {
+    fn place_at(&self, number: u32, address: u64) -> Result<SectionOffset, Error> {
         let section = number.wrapping_sub(1);
-        Ok(Place { section, offset: address.wrapping_sub(self.header(section)?.addr(LE)) })
+        Ok(SectionOffset { section, offset: address.wrapping_sub(self.header(section)?.addr(LE)) })
     }
 
     fn c_name(&self, symbol: &Nlist64<LE>) -> Result<&'a str, Error> {
@@ -194,14 +194,14 @@ impl<'a> Member<'a> for Object<'a> {
         })
     }
 
-    fn subsection(&self, place: Place) -> Option<Range<u64>> {
+    fn subsection(&self, place: SectionOffset) -> Option<Range<u64>> {
         let (before, after) = self.starts.split_at(self.starts.partition_point(|&(start, _)| start <= place));
         let offset =
-            |start: Option<&(Place, _)>| start.filter(|it| it.0.section == place.section).map(|it| it.0.offset);
+            |start: Option<&(SectionOffset, _)>| start.filter(|it| it.0.section == place.section).map(|it| it.0.offset);
         self.is_divisible.then(|| offset(before.last()).unwrap_or(0)..offset(after.first()).unwrap_or(u64::MAX))
     }
 
-    fn name(&self, place: Place) -> Option<&'a str> {
+    fn name(&self, place: SectionOffset) -> Option<&'a str> {
         let first = self.starts.partition_point(|&(start, _)| start < place);
         let here = self.starts[first..].iter().take_while(|&&(start, _)| start == place);
         // The assembler's own labels share places with the real names, which alone start with an underscore.

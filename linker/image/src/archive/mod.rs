@@ -30,7 +30,7 @@ pub(crate) struct Piece {
 
 /// A byte in one of a member's sections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Place {
+pub(crate) struct SectionOffset {
     section: u32,
     offset: u64,
 }
@@ -46,7 +46,7 @@ pub(crate) struct Reference<'a> {
 }
 
 pub(crate) enum Referent<'a> {
-    Place(Place),
+    Place(SectionOffset),
     /// The C name of a symbol that is undefined or weak in this member.
     Name(&'a str),
 }
@@ -56,15 +56,15 @@ trait Member<'a> {
     fn globals(&self) -> Result<Vec<Global<'a>>, Error>;
     fn section(&self, index: u32) -> Result<InputSection<'a>, Error>;
     /// The range around `place` that symbols mark off, or `None` if the section cannot be divided.
-    fn subsection(&self, place: Place) -> Option<Range<u64>>;
-    fn name(&self, place: Place) -> Option<&'a str>;
+    fn subsection(&self, place: SectionOffset) -> Option<Range<u64>>;
+    fn name(&self, place: SectionOffset) -> Option<&'a str>;
     fn references(&self, section: u32, range: Range<u64>) -> Result<Vec<Reference<'a>>, Error>;
 }
 
 #[derive(Clone, Copy)]
 struct Global<'a> {
     name: &'a str,
-    place: Place,
+    place: SectionOffset,
     is_weak: bool,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Archive<'a> {
     }
 
     /// The piece that holds `place`, and the offset of `place` in it.
-    pub fn locate(&self, member: u32, place: Place) -> Result<(Piece, i64), Error> {
+    pub fn locate(&self, member: u32, place: SectionOffset) -> Result<(Piece, i64), Error> {
         let object = &self.members[member as usize];
         let section = object.section(place.section)?;
         if place.offset > section.size {
@@ -143,7 +143,7 @@ impl<'a> Archive<'a> {
         let object = &self.members[member as usize];
         let section = object.section(index)?;
         let unsupported = || damaged(format_args!("section {} is of a kind that cannot be linked", section.name));
-        let name = object.name(Place { section: index, offset: start }).unwrap_or(section.name);
+        let name = object.name(SectionOffset { section: index, offset: start }).unwrap_or(section.name);
         // A piece keeps whatever alignment it had within its section.
         let alignment = 1_u64 << (section.alignment.max(1) | start).trailing_zeros();
         let alignment =

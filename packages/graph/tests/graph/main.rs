@@ -83,8 +83,9 @@ fn the_prelude_exports_every_name_that_is_asked_of_it() {
     let exported =
         (0..prelude.function_count()).filter(|&index| prelude.function(index).has_flag(FunctionRecord::EXPORTED));
     let exported: Vec<_> = exported.map(|index| prelude.function_name(index)).collect();
-    let mut wanted: Vec<_> =
-        pit_frontend::prelude_names().chain(Opcode::ALL.iter().filter_map(|opcode| Some(opcode.detour()?.1))).collect();
+    let mut wanted: Vec<_> = pit_frontend::prelude_names()
+        .chain(Opcode::ALL.iter().filter_map(|opcode| Some(opcode.overload()?.1)))
+        .collect();
     for unit in program.modules.iter().map(|module| module.unit) {
         let ops = (0..unit.function_count()).flat_map(|index| unit.function(index).ops);
         wanted.extend(ops.filter(|op| op.opcode() == Opcode::Builtin).map(|op| unit.text(op.immediate)));

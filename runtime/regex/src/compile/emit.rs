@@ -32,20 +32,20 @@ pub(super) fn emit(tree: &Tree, flags: Flags, tables: &mut Tables) -> Program {
     let slots = 2 * (tree.names.len() as u32 + 1);
     let program = Program { instructions: Vec::new(), slots, has_optional_groups: false, after_leading_run: 0 };
     let mut emitter = Emitter { tree, tables, folds, program, is_at_start: true };
-    emitter.node(&tree.root, Place { side: Side::Ahead, is_on_spine: !tree.refers_forward }, &Follow::end());
+    emitter.node(&tree.root, Surroundings { side: Side::Ahead, is_on_spine: !tree.refers_forward }, &Follow::end());
     emitter.push(Match {});
     emitter.program
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct Surroundings {
     /// The way in which matching moves.
     side: Side,
     /// Whether every match passes here just once, and nothing reads a group before it is set.
     is_on_spine: bool,
 }
 
-impl Place {
+impl Surroundings {
     fn aside(self) -> Self {
         Self { is_on_spine: false, ..self }
     }
@@ -91,12 +91,12 @@ impl Emitter<'_> {
     }
 
     /// Takes the two targets, each with the characters at which it can succeed.
-    fn fork(&mut self, place: Place, [(first, at_first), (second, at_second)]: [(u32, &Set); 2]) -> Instruction {
+    fn fork(&mut self, place: Surroundings, [(first, at_first), (second, at_second)]: [(u32, &Set); 2]) -> Instruction {
         let [first_guard, second_guard] = [at_first, at_second].map(|set| self.tables.set(&place.guard(set)));
         Fork { first, second, first_guard, second_guard }
     }
 
-    fn node(&mut self, node: &Node, place: Place, follow: &Follow) {
+    fn node(&mut self, node: &Node, place: Surroundings, follow: &Follow) {
         match *node {
             Node::Sequence(ref items) => self.sequence(items, place, follow),
             Node::Choice(ref branches) => self.choice(branches, place.aside(), follow),
@@ -126,7 +126,7 @@ impl Emitter<'_> {
         self.is_at_start = self.is_at_start && node.width().max == 0;
     }
 
-    fn sequence(&mut self, items: &[Node], place: Place, follow: &Follow) {
+    fn sequence(&mut self, items: &[Node], place: Surroundings, follow: &Follow) {
         if place.side == Side::Behind {
             return items.iter().rev().for_each(|item| self.node(item, place, follow));
         }
@@ -167,7 +167,7 @@ impl Emitter<'_> {
         length
     }
 
-    fn choice(&mut self, branches: &[Node], place: Place, follow: &Follow) {
+    fn choice(&mut self, branches: &[Node], place: Surroundings, follow: &Follow) {
         // Where each branch can succeed, and where those after it can.
         let (mut guards, mut later) = (Vec::new(), Set::none());
         for branch in branches.iter().rev() {
@@ -187,7 +187,7 @@ impl Emitter<'_> {
         jumps.into_iter().for_each(|jump| self.fill(jump, Jump { target: self.here() }));
     }
 
-    fn group(&mut self, index: u32, body: &Node, place: Place, follow: &Follow) {
+    fn group(&mut self, index: u32, body: &Node, place: Surroundings, follow: &Follow) {
         let save = |slot| if place.is_on_spine { SaveOnce { slot } } else { Save { slot } };
         let [opening, closing] = if place.side == Side::Ahead { [0, 1] } else { [1, 0] };
         self.program.has_optional_groups |= !place.is_on_spine;
@@ -198,14 +198,14 @@ impl Emitter<'_> {
 
     fn look(&mut self, body: &Node, side: Side, is_negated: u32) {
         let (slot, open, was_at_start) = (self.slot(), self.reserve(), self.is_at_start);
-        self.node(body, Place { side, is_on_spine: false }, &Follow::end());
+        self.node(body, Surroundings { side, is_on_spine: false }, &Follow::end());
         self.push(CloseLook { slot, is_negated });
         self.fill(open, OpenLook { slot, is_negated, after: self.here() });
         self.is_at_start = was_at_start;
     }
 
     /// A loop of one character.
-    fn run(&mut self, members: &Set, Count { min, max }: Count, is_lazy: bool, place: Place, follow: &Follow) {
+    fn run(&mut self, members: &Set, Count { min, max }: Count, is_lazy: bool, place: Surroundings, follow: &Follow) {
         let set = self.tables.set(members);
         let instruction = if min == max || !members.meets(&follow.next) || follow.cannot_fail && !is_lazy {
             TakeAll { set, min, max }
@@ -221,7 +221,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn repeat(&mut self, body: &Node, count: Count, is_lazy: bool, place: Place, follow: &Follow) {
+    fn repeat(&mut self, body: &Node, count: Count, is_lazy: bool, place: Surroundings, follow: &Follow) {
         let Count { min, max } = count;
         let (at_body, can_be_empty) = (first(body, &follow.next), body.width().min == 0);
         let next = if max > 1 { either(&at_body, &follow.next) } else { follow.next.clone() };
@@ -268,7 +268,7 @@ impl Emitter<'_> {
     }
 
     /// Each iteration starts with its groups unused.
-    fn iteration(&mut self, body: &Node, place: Place, follow: &Follow) {
+    fn iteration(&mut self, body: &Node, place: Surroundings, follow: &Follow) {
         if let Some(groups) = body.groups() {
             self.push(Clear { from: 2 * groups.start, to: 2 * groups.end });
         }

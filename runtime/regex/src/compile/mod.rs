@@ -11,7 +11,7 @@ mod tables;
 use alloc::vec::Vec;
 
 use self::emit::Program;
-use self::starts::{Place, Starts};
+use self::starts::{Candidate, Starts};
 use self::tables::Tables;
 use crate::form::{Form, Header, INSTRUCTION_WORDS, Landmark, Plain, state_counts};
 use crate::syntax::{self, Flags, Malformed};
@@ -41,7 +41,7 @@ pub fn compile(body: &str, flags: Flags) -> Result<Compiled, Malformed> {
     let Program { instructions, slots, has_optional_groups, after_leading_run } = emit::emit(&tree, flags, &mut tables);
 
     let Starts { is_anchored, filter, landmark } = starts::plan(&tree.root, &instructions);
-    let landmark = landmark.map_or(0, |(filter, Place { before, distance, fewest_after, .. })| {
+    let landmark = landmark.map_or(0, |(filter, Candidate { before, distance, fewest_after, .. })| {
         let before = tables.set(&before);
         tables.add(Landmark { filter, before, nearest: distance.min, farthest: distance.max, fewest_after }.words())
     });

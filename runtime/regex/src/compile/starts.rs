@@ -23,11 +23,11 @@ const RARE_ENOUGH: f32 = 0.001;
 pub(super) struct Starts {
     pub is_anchored: bool,
     pub filter: Filter,
-    pub landmark: Option<(Filter, Place)>,
+    pub landmark: Option<(Filter, Candidate)>,
 }
 
 /// A place that every match passes, or one for each of its routes.
-pub(super) struct Place {
+pub(super) struct Candidate {
     outlines: Vec<Outline>,
     /// What a match can have before it, and how many of those.
     pub before: Set,
@@ -46,7 +46,7 @@ pub(super) fn plan(root: &Node, program: &[Instruction]) -> Starts {
 
     let places =
         wants_landmark.then(|| routes(items)).into_iter().flatten().map(|route| rarest_place(&route, is_anchored));
-    let landmark = places.reduce(Place::or).filter(|place| place.distance.max > 0).and_then(|place| {
+    let landmark = places.reduce(Candidate::or).filter(|place| place.distance.max > 0).and_then(|place| {
         let Estimate { filter, rate } = buckets::filter(&place.outlines);
         (rate * LANDMARK_GAIN < start.rate).then_some((filter, place))
     });
@@ -69,7 +69,7 @@ fn routes(items: Vec<&Node>) -> Vec<Vec<&Node>> {
 }
 
 /// An anchored regex is best served by a late place, since it backtracks most when it fails late.
-fn rarest_place(items: &[&Node], prefers_late: bool) -> Place {
+fn rarest_place(items: &[&Node], prefers_late: bool) -> Candidate {
     // An outline already reaches past items of a fixed width.
     let follows_variable = |&at: &usize| at == 0 || items[at - 1].width().min != items[at - 1].width().max;
     let (mut rarest, mut to_beat) = ((0, Vec::new()), f32::INFINITY);
@@ -90,10 +90,10 @@ fn rarest_place(items: &[&Node], prefers_late: bool) -> Place {
     let (at, outlines) = rarest;
     let width = |items: &[&Node]| items.iter().map(|item| item.width()).fold(Count::ZERO, Count::plus);
     let before = items[..at].iter().fold(Set::none(), |all, item| either(&all, &taken(item)));
-    Place { outlines, before, distance: width(&items[..at]), fewest_after: width(&items[at..]).min }
+    Candidate { outlines, before, distance: width(&items[..at]), fewest_after: width(&items[at..]).min }
 }
 
-impl Place {
+impl Candidate {
     fn or(mut self, mut other: Self) -> Self {
         self.outlines.append(&mut other.outlines);
         Self {

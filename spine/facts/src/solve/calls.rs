@@ -194,8 +194,8 @@ impl Solver<'_> {
         }
     }
 
-    /// The result of an operation's detour through the prelude. It is rare, so it stays out of line.
-    pub fn detour(&mut self, visit: &Visit<'_>, pc: u32, name: &str, arguments: &[Fact]) -> Fact {
+    /// The result of an operation's overload in the prelude. It is rare, so it stays out of line.
+    pub fn overload(&mut self, visit: &Visit<'_>, pc: u32, name: &str, arguments: &[Fact]) -> Fact {
         let target = self.static_function(self.spine.builtin(name));
         let context = self.clone_for(None, &[target], arguments);
         self.call_only(visit, pc, context, arguments)

@@ -135,7 +135,7 @@ impl Solver<'_> {
             In => Fact::logical(true, first.may_be(Kinds::TEXT) && second.may_be(Kinds::RECORD)),
 
             Length | Method => {
-                let (kinds, name) = opcode.detour().expect("these opcodes have detours");
+                let (kinds, name) = opcode.overload().expect("these opcodes have overloads");
                 let usual = match opcode {
                     Length => {
                         self.heap.note_unknown_arrays(first);
@@ -146,8 +146,8 @@ impl Solver<'_> {
                 if !first.may_be(kinds) {
                     return usual;
                 }
-                let detoured = self.detour(visit, pc, name, &[first.only(kinds), second][..operands.len()]);
-                self.heap.join(usual, detoured)
+                let overloaded = self.overload(visit, pc, name, &[first.only(kinds), second][..operands.len()]);
+                self.heap.join(usual, overloaded)
             }
             Get => self.get(visit, operands, first),
             Element => self.heap.read_element(first, true),

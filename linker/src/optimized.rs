@@ -4,7 +4,7 @@ use cranelift_entity::PrimaryMap;
 use pit_facts::{ContextId, Digest, Gatherer};
 use pit_optimize::ir::{CallCounts, Frame, FrameId, Function, Symbol, SymbolRef};
 
-pub struct Outline {
+pub struct OptimizedFunction {
     pub context: ContextId,
     pub(crate) symbols: PrimaryMap<SymbolRef, Symbol>,
     pub(crate) frames: PrimaryMap<FrameId, Frame>,
@@ -16,7 +16,7 @@ pub struct Outline {
     pub(crate) ir: Option<Box<Function>>,
 }
 
-impl Outline {
+impl OptimizedFunction {
     pub(crate) fn new(function: Box<Function>) -> Self {
         let mut gatherer = Gatherer::with_capacity(1 << 12);
         function.hash_code(&mut gatherer);
