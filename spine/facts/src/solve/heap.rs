@@ -393,12 +393,14 @@ impl Heap {
             _ => self.fixed_place(site, part),
         };
         if self.write(place, value, Some(steps)) {
-            self.report(site, part, self.places.peek(place));
+            // What follows from a place must take all that it now covers, since a later store within that goes unnoticed.
+            let widened = self.places.peek(place);
+            self.report(site, part, widened);
             if kind == SiteKind::Record {
                 self.places.wake(self.nodes[site].changes());
             }
             if matches!(part, Part::Field(_)) && traits.contains(Traits::INDEXED) {
-                self.store(site, Part::Named, value);
+                self.store(site, Part::Named, widened);
             }
         }
     }
