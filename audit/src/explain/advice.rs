@@ -160,17 +160,16 @@ pub fn for_slow_path(op: Op, operation: &str, operands: &[Fact]) -> Advice {
             &format!("{SMALLER} Add the divisor to a negative one."),
         ),
         (_, Some(Equal)) => slow(
-            "for whole numbers, for texts of up to six Latin-1 characters, and for one and the same object",
+            "for whole numbers, for texts of one character or up to six of Latin-1, and for one and the same object",
             "Compare whole numbers or short texts that stand for the values. For fractions, write `x / 1` where they are read.",
         ),
         (Op::Element(..) | Op::CheckedSetElement { .. }, _) => slow(
             "for a whole index inside an array",
             "Make the array at its full length, test the index first, and compute it with `//` rather than `/`.",
         ),
-        (Op::Character(_), _) => slow(
-            "inside a text of Latin-1 characters",
-            "Turn the text into numbers once, with `array(array(t), codepoint)`, and have the loop read those.",
-        ),
+        (Op::Character(_), _) => {
+            slow("for a whole index inside a text", "Test the index first, and compute it with `//` rather than `/`.")
+        }
         _ => slow("for small whole numbers", SMALLER),
     }
 }

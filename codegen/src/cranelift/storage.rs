@@ -9,7 +9,7 @@ use crate::cranelift::words::Emitter;
 
 impl Emitter<'_> {
     /// Where an element is, less the size of the storage's header.
-    fn element_address(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
+    pub fn element_address(&mut self, storage: ir::Value, index: ir::Value, elements: Elements) -> ir::Value {
         let shift = i64::from(elements.size_shift());
         let offset = match self.constant_in(index) {
             Some(index) => self.word((index << shift) as u64),

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
 use pit_abi::helpers::Helper;
 use pit_abi::object::{Elements, Form, Header, Storage, Text, TextView};
-use pit_abi::value::{INTEGER_LIMIT, TAG_SHIFT, Tag};
+use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::Routine;
 
@@ -158,7 +158,7 @@ fn shortcut(emitter: &mut Emitter<'_>, routine: Routine, slow: Block) -> Option<
     Some(emitter.box_float(result, false))
 }
 
-/// Code in line reads only narrow texts. Most characters of a wide one are Latin-1 too, and so need no memory.
+/// For code that reads no text in line, because it is compact or expects other containers too.
 fn character_of_wide_text(emitter: &mut Emitter<'_>, slow: Block) -> Value {
     let [text, index] = transferred(emitter);
     let is_text = emitter.has_tag(text, Tag::Text);
@@ -183,9 +183,7 @@ fn character_of_wide_text(emitter: &mut Emitter<'_>, slow: Block) -> Value {
     emitter.enter(flat);
     let characters = emitter.add(holder, (size_of::<Text>() - size_of::<Storage>()) as u64);
     let point = emitter.read_element(characters, place, Elements::Int32);
-    let is_latin1 = emitter.compare(IntCC::UnsignedLessThanOrEqual, point, u8::MAX.into());
-    emitter.require(is_latin1, slow);
-    emitter.add(point, pit_abi::Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT))
+    emitter.add(point, pit_abi::Value::FIRST_CHARACTER.0)
 }
 
 /// Code in line guesses that a dividend is not negative.

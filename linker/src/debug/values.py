@@ -107,6 +107,8 @@ class Reader:
 
     def text(self, value: int) -> str:
         tag, address = value >> 48, value & ADDRESS_MASK
+        if tag == EMPTY_TEXT + 1:
+            return chr(address)
         if tag != TEXT:
             return value.to_bytes(WORD, "little")[: tag - EMPTY_TEXT].decode("latin-1")
         header, length, start = self.word(address), self.word(address, 1), 0

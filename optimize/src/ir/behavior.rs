@@ -212,7 +212,7 @@ fn called(routine: Routine, its: Regions) -> Behavior {
 
 /// What the runtime reads and may do to get something from one of these containers.
 fn getting(containers: Kinds) -> (Regions, May) {
-    let may = May::PANIC.when(containers.meets(Kinds::FUNCTION)) | May::COLLECT.when(containers.meets(Kinds::TEXT));
+    let may = May::PANIC.when(containers.meets(Kinds::FUNCTION));
     (Regions::FIELDS.when(containers.meets(Kinds::RECORD)), may)
 }
 

@@ -416,7 +416,7 @@ impl Lowering<'_> {
             let skipped = words.iter().position(is_whole).filter(|_| !words.iter().all(is_whole));
             self.all_fit(skipped.map_or(&words, |skipped| &words[1 - skipped..][..1]))
         } else {
-            let [left, right] = words.map(|word| self.is_narrow_character(word.value));
+            let [left, right] = words.map(|word| self.is_character(word.value));
             self.both(left, right)
         };
         let fast = compare(self, words.map(|word| word.value));

@@ -1,6 +1,6 @@
 //! The natives that are worth computing in line.
 
-use pit_abi::value::TAG_SHIFT;
+use pit_abi::value::CODE_POINT_END;
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm, SiteKind};
 use pit_unit_format::Opcode;
@@ -9,10 +9,11 @@ use super::arithmetic::natural;
 use super::{Known, Knowns, Lowering};
 use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
 
-/// The text of the one character U+0000. The other Latin-1 characters follow it.
-const FIRST_CHARACTER: u64 = pit_abi::Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT);
+const FIRST_CHARACTER: u64 = pit_abi::Value::FIRST_CHARACTER.0;
 const ASCII_COUNT: u64 = 128;
-const LATIN1_COUNT: u64 = 256;
+/// The code points that are no characters.
+const FIRST_SURROGATE: u64 = 0xD800;
+const SURROGATE_COUNT: u64 = 0x800;
 
 impl Lowering<'_> {
     pub fn intrinsic(&mut self, native: Native, arguments: &[Known], result: Fact) -> Value {
@@ -67,8 +68,18 @@ impl Lowering<'_> {
         self.float_op(FloatOp::Trunc, &[sum])
     }
 
-    pub fn is_narrow_character(&mut self, word: Value) -> Value {
-        self.is_among(word, FIRST_CHARACTER, LATIN1_COUNT)
+    pub fn is_character(&mut self, word: Value) -> Value {
+        self.is_among(word, FIRST_CHARACTER, CODE_POINT_END)
+    }
+
+    /// Whether a word is an integer that is some character's code point.
+    fn is_scalar_value(&mut self, word: Known) -> Value {
+        if word.fact.high < FIRST_SURROGATE as f64 {
+            return self.is_among(word.value, 0, FIRST_SURROGATE);
+        }
+        // This swaps the surrogates with the lowest code points, which leaves one range to test.
+        let swapped = self.int_with(IntOp::Xor, word.value, FIRST_SURROGATE as i64);
+        self.is_among(swapped, SURROGATE_COUNT, CODE_POINT_END - SURROGATE_COUNT)
     }
 
     /// A flag for the common case, and the result in that case.
@@ -81,12 +92,10 @@ impl Lowering<'_> {
         let (first, last) = (words[0], words[words.len() - 1]);
         Some(match native {
             Codepoint => {
-                (self.is_narrow_character(first.value), self.int_with(IntOp::And, first.value, u8::MAX.into()))
+                let mask = CODE_POINT_END.next_power_of_two() - 1;
+                (self.is_character(first.value), self.int_with(IntOp::And, first.value, mask as i64))
             }
-            Character => (
-                self.is_among(first.value, 0, LATIN1_COUNT),
-                self.int_with(IntOp::Add, first.value, FIRST_CHARACTER as i64),
-            ),
+            Character => (self.is_scalar_value(first), self.int_with(IntOp::Add, first.value, FIRST_CHARACTER as i64)),
             IsLetter => {
                 let lower = self.int_with(IntOp::Or, first.value, i64::from(b'a' - b'A'));
                 (

@@ -86,7 +86,7 @@ macro_rules! for_each_native {
             GreaterEqual operators::greater_equal(left, right) -> Special, [PANICS];
             Display operators::display(value) -> Plain(TEXT), [ALLOCATES];
             In access::has(key, container) -> Special, [];
-            Get access::get(container, key) -> Special, [PANICS, ALLOCATES];
+            Get access::get(container, key) -> Special, [PANICS];
             // `get` for a container that is no text, or a key that is no number.
             Field access::field(container, key) -> Special, [PANICS];
             Set access::set(container, key, value) -> Special, [PANICS, ALLOCATES, WRITES];
@@ -163,7 +163,7 @@ macro_rules! for_each_native {
             Remainder numbers::remainder(left, right) -> Plain(NUMBER.or(NULL)), [];
             IsInteger numbers::is_integer(value) -> Plain(LOGICAL), [];
             Codepoint characters::codepoint(value) -> Whole(0.0, char::MAX as u32 as f64, NULL), [];
-            Character characters::character(value) -> Plain(TEXT), [ALLOCATES];
+            Character characters::character(value) -> Plain(TEXT), [];
             IsDigit characters::is_digit(value) -> Plain(LOGICAL), [];
             IsLetter characters::is_letter(value) -> Plain(LOGICAL), [];
             IsLower characters::is_lower(value) -> Plain(LOGICAL), [];

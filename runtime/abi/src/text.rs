@@ -18,6 +18,9 @@ const fn finish(state: u64) -> u32 {
 
 /// The word for a text, if it is short.
 pub fn short(text: &str) -> Option<Value> {
+    if let Ok(only) = text.parse::<char>() {
+        return Some(Value::character(only.into()));
+    }
     let mut characters = [0; SHORT_TEXT_LIMIT];
     let mut length = 0;
     for character in text.chars() {

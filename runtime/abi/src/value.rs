@@ -7,12 +7,15 @@
 //! |---|---|
 //! | within ±2^50, read as signed | that integer |
 //! | `7FF8` | null, the logicals and the mark of a disruption |
-//! | `7FF9` to `7FFF` | a text of 0 to 6 Latin-1 characters, first character in the low byte |
+//! | `7FF9` to `7FFF` | a short text of 0 to 6 characters |
 //! | `8000` to `8007` | a [`Tag`] and a 48-bit address |
 //! | the rest | a double's bits plus the bias |
 //!
 //! Words between 2^50 and 2^51 in magnitude mean nothing. So when one addend is an integer and the sum looks like
 //! one, the other addend was an integer too. And a word that is no double reads as NaN or infinity once unbiased.
+//!
+//! A short text is *packed*, with a byte for each Latin-1 character and the first in the low byte, or it is one wide
+//! character. So every text of one character is [`Value::FIRST_CHARACTER`] plus its code point.
 //!
 //! A text that can be short always is, so short texts are equal exactly when their words are. Numbers have no such
 //! rule: the runtime makes integers wherever it can, but generated code may leave a whole number, even negative zero,
@@ -30,6 +33,8 @@ pub const TAG_SHIFT: u32 = 48;
 pub const ADDRESS_MASK: u64 = (1 << TAG_SHIFT) - 1;
 /// The most characters in a text that needs no object.
 pub const SHORT_TEXT_LIMIT: usize = 6;
+/// One more than the greatest code point.
+pub const CODE_POINT_END: u64 = char::MAX as u64 + 1;
 /// Read as signed, the words below this one are the references.
 pub const REFERENCE_END: u64 = 0x8008 << TAG_SHIFT;
 
@@ -65,6 +70,8 @@ impl Value {
     pub const TRUE: Self = Self(Self::NULL.0 + 3);
     pub const DISRUPTED: Self = Self(Self::NULL.0 + 4);
     pub const EMPTY_TEXT: Self = Self(0x7FF9 << TAG_SHIFT);
+    /// The text of U+0000. The other texts of one character follow it, in order.
+    pub const FIRST_CHARACTER: Self = Self(Self::EMPTY_TEXT.0 + (1 << TAG_SHIFT));
 
     #[inline]
     pub const fn logical(truth: bool) -> Self {
@@ -102,6 +109,12 @@ impl Value {
             let packed = characters.iter().rev().fold(0, |packed, &character| packed << 8 | u64::from(character));
             Self(Self::EMPTY_TEXT.0 + ((characters.len() as u64) << TAG_SHIFT) + packed)
         })
+    }
+
+    /// The text of one Unicode scalar value.
+    #[inline]
+    pub const fn character(point: u32) -> Self {
+        Self(Self::FIRST_CHARACTER.0 + point as u64)
     }
 
     #[inline]
@@ -147,13 +160,35 @@ impl Value {
 
     #[inline]
     pub const fn is_text(self) -> bool {
-        self.short_text_length().is_some() || self.has_tag(Tag::Text)
+        self.short_length().is_some() || self.has_tag(Tag::Text)
     }
 
+    /// The length of a short text. To read its bytes as characters, ask for [`Self::packed_length`].
     #[inline]
-    pub const fn short_text_length(self) -> Option<usize> {
+    pub const fn short_length(self) -> Option<usize> {
         let length = (self.0.wrapping_sub(Self::EMPTY_TEXT.0) >> TAG_SHIFT) as usize;
         if length <= SHORT_TEXT_LIMIT { Some(length) } else { None }
+    }
+
+    /// The length of a short text whose low bytes are its characters.
+    #[inline]
+    pub const fn packed_length(self) -> Option<usize> {
+        if self.is_wide_character() { None } else { self.short_length() }
+    }
+
+    /// The code point of a text of one character.
+    #[inline]
+    pub const fn as_character(self) -> Option<u32> {
+        let point = self.0.wrapping_sub(Self::FIRST_CHARACTER.0);
+        if point < CODE_POINT_END { Some(point as u32) } else { None }
+    }
+
+    /// Whether this is a text of one character beyond Latin-1.
+    #[inline]
+    pub const fn is_wide_character(self) -> bool {
+        // One comparison, so that no branch depends on whether a packed text has one character or more.
+        const FIRST: u32 = u8::MAX as u32 + 1;
+        self.0.wrapping_sub(Self::character(FIRST).0) < CODE_POINT_END - FIRST as u64
     }
 
     #[inline]
@@ -209,6 +244,17 @@ mod tests {
             }
         }
         assert_eq!([f64::NAN, f64::INFINITY, f64::NEG_INFINITY].map(Value::number), [Value::NULL; 3]);
+    }
+
+    #[test]
+    fn every_character_is_short_and_only_latin1_is_packed() {
+        for point in (char::MIN..=char::MAX).map(u32::from) {
+            let (text, byte) = (Value::character(point), u8::try_from(point).ok());
+            assert_eq!((text.kind(), text.short_length(), text.as_character()), (Kinds::TEXT, Some(1), Some(point)));
+            assert_eq!(text.packed_length().map(|_| text), byte.and_then(|byte| Value::short_text(&[byte])));
+        }
+        let pair = Value::short_text(&[0, 1]).unwrap();
+        assert_eq!((pair.packed_length(), pair.as_character()), (Some(2), None));
     }
 
     #[test]

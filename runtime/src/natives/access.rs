@@ -25,7 +25,7 @@ pub fn has(_: &mut Actor, key: Value, container: Value) -> Outcome {
 #[inline]
 pub fn get(actor: &mut Actor, container: Value, key: Value) -> Outcome {
     let Some(chars) = text::of(&container) else { return field(actor, container, key) };
-    Ok(index_of(key).and_then(|index| chars.get(index)).map_or(Value::NULL, |point| text::character(actor, point)))
+    Ok(index_of(key).and_then(|index| chars.get(index)).map_or(Value::NULL, Value::character))
 }
 
 #[inline(always)]

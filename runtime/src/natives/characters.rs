@@ -15,12 +15,12 @@ pub fn codepoint(_: &mut Actor, value: Value) -> Outcome {
 }
 
 #[inline]
-pub fn character(actor: &mut Actor, value: Value) -> Outcome {
+pub fn character(_: &mut Actor, value: Value) -> Outcome {
     let point = match text::of(&value) {
         Some(chars) => chars.get(0),
         None => index_of(value).and_then(|point| char::from_u32(point.try_into().ok()?)).map(u32::from),
     };
-    Ok(point.map_or(Value::EMPTY_TEXT, |point| text::character(actor, point)))
+    Ok(point.map_or(Value::EMPTY_TEXT, Value::character))
 }
 
 /// Whether the value is a text of one character, which is in the class.
@@ -76,9 +76,13 @@ fn recased(
     ascii: impl Fn(&u8) -> u8,
     unicode: impl Fn(char) -> Option<char>,
 ) -> Value {
-    if original.short_text_length().is_some() && original.0 & 0x8080_8080_8080 == 0 {
+    if original.packed_length().is_some() && original.0 & 0x8080_8080_8080 == 0 {
         // The two bytes that mark a short text are not letters.
         return Value(u64::from_le_bytes(original.0.to_le_bytes().map(|byte| ascii(&byte))));
+    }
+    let recase = |point| char::from_u32(point).and_then(&unicode).map_or(point, u32::from);
+    if let Some(only) = original.as_character() {
+        return Value::character(recase(only));
     }
     let chars = text::chars(&original);
     if let Chars::Narrow(narrow) = chars
@@ -100,7 +104,7 @@ fn recased(
         }
         let known = &mut remembered[point as usize % 128];
         if known.0 != point {
-            *known = (point, char::from_u32(point).and_then(&unicode).map_or(point, u32::from));
+            *known = (point, recase(point));
         }
         known.1
     };

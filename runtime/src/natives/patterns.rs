@@ -11,7 +11,7 @@ use super::texts::{chunks, count_of};
 use crate::library::gathering::Gathering;
 use crate::library::matches;
 use crate::library::regex::Pattern;
-use crate::text::{self, Chars, Splice, part};
+use crate::text::{self, Chars, Packed, Splice, part};
 use crate::{Actor, Array, Fault, Outcome};
 
 /// The regex of a literal. The front end has checked it, and the linker has again, so only the interpreter can fail
@@ -44,8 +44,8 @@ pub fn group_names(actor: &mut Actor, regex: Value) -> Outcome {
 
 pub fn search(actor: &mut Actor, subject: Value, target: Value, from: Value) -> Outcome {
     // Programs ask whether a character is one of a few, as in `search("+-", c)`.
-    if let (Some(length), Some(1)) = (subject.short_text_length(), target.short_text_length()) {
-        let place = (count_of(from)..length).find(|index| (subject.0 >> (8 * index)) as u8 == target.0 as u8);
+    if let (Some(few), Some(Ok(character))) = (Packed::of_text(subject), target.as_character().map(u8::try_from)) {
+        let place = few.find(character, count_of(from));
         return Ok(place.map_or(Value::NULL, |index| Value::integer(index as i64)));
     }
     first_index(actor, subject, Target::Text(target), from)

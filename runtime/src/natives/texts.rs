@@ -25,11 +25,11 @@ pub fn subtext(actor: &mut Actor, whole: Value, from: Value, to: Value) -> Outco
 pub fn chunks(actor: &mut Actor, whole: Value, size: Value) -> Outcome {
     let (chars, size) = (text::chars(&whole), count_of(size));
     if let (Chars::Narrow(narrow), 1) = (chars, size) {
-        let characters = narrow.iter().map(|&character| text::narrow_character(character));
+        let characters = narrow.iter().map(|&character| Value::character(character.into()));
         return Ok(Array::collect(actor, narrow.len(), characters).value());
     }
     if let (Chars::Wide(wide), 1) = (chars, size) {
-        return Ok(Array::mapped(actor, wide.iter().copied(), text::character).value());
+        return Ok(Array::collect(actor, wide.len(), wide.iter().copied().map(Value::character)).value());
     }
     let pieces = Array::new(actor, chars.len().div_ceil(size));
     for start in (0..chars.len()).step_by(size) {

@@ -143,7 +143,7 @@ impl<'a> Needle<'a> {
 
     #[inline(always)]
     pub fn of(value: &'a Value) -> Option<Self> {
-        if let Some(length @ 1..) = value.short_text_length() {
+        if let Some(length @ 1..) = value.packed_length() {
             let last = (value.0 >> (8 * (length - 1))) as u8;
             return Some(Self { text: *value, long: None, length, first: value.0 as u8, last });
         }
@@ -158,10 +158,10 @@ impl<'a> Needle<'a> {
     }
 }
 
-/// The length of any value that is a short or narrow text.
+/// The length of any value that is a packed or narrow text.
 #[inline(always)]
 pub(crate) fn narrow_length(value: Value) -> Option<usize> {
-    value.short_text_length().or_else(|| Backed::of(&value).map(Backed::len))
+    if value.short_length().is_some() { value.packed_length() } else { Backed::of(&value).map(Backed::len) }
 }
 
 /// A new narrow text, too long to be short, that is being filled from its end.
@@ -186,12 +186,12 @@ impl Backward {
     }
 
     /// # Safety
-    /// The text must be short or narrow, and no longer than what is still unfilled.
+    /// The text must be packed or narrow, and no longer than what is still unfilled.
     #[inline(always)]
     pub unsafe fn prepend(&mut self, text: Value) {
         // SAFETY: the caller's promise. What spills before the characters lands in the object, and is overwritten.
         unsafe {
-            if let Some(length) = text.short_text_length() {
+            if let Some(length) = text.short_length() {
                 let word = text.0 << 16 << (8 * (SHORT_TEXT_LIMIT - length));
                 self.filled.sub(WORD).cast::<u64>().write_unaligned(word);
                 self.filled = self.filled.sub(length);

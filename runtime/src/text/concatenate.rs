@@ -2,10 +2,10 @@
 
 use pit_abi::Value;
 use pit_abi::object::{Form, Header, WORD};
-use pit_abi::value::{ADDRESS_MASK, SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
+use pit_abi::value::{ADDRESS_MASK, SHORT_TEXT_LIMIT, TAG_SHIFT};
 
 use super::backed::{Backward, narrow_length};
-use super::{allocate, characters_of, chars, holder, view};
+use super::{allocate, characters_of, chars, finish, holder, view};
 use crate::heap::object::Object;
 use crate::{Actor, LONGEST};
 
@@ -14,30 +14,37 @@ pub(crate) const SHARED_LENGTH: usize = 96;
 
 #[inline]
 pub fn concatenate(actor: &mut Actor, left: Value, right: Value) -> Value {
-    match (left.short_text_length(), right.short_text_length()) {
-        (Some(first), Some(second)) if first + second <= SHORT_TEXT_LIMIT => join_short(left, right),
-        (Some(0), _) => right,
-        (_, Some(0)) => left,
-        _ => append_one(actor, left, right),
+    if length_field(left) + length_field(right) <= SHORT_TEXT_LIMIT as u64
+        && !left.is_wide_character()
+        && !right.is_wide_character()
+    {
+        return join_packed(left, right);
+    }
+    match (left, right) {
+        (Value::EMPTY_TEXT, only) | (only, Value::EMPTY_TEXT) => only,
+        _ if left.is_reference() && Object::of(left).length() >= SHARED_LENGTH => append_to_long(actor, left, right),
+        _ => join_two(actor, left, right),
     }
 }
 
 #[inline(never)]
-fn append_one(actor: &mut Actor, left: Value, right: Value) -> Value {
-    if super::length(left) >= SHARED_LENGTH {
-        return append_short(actor, Object::of(left), right).unwrap_or_else(|| append(actor, left, right));
-    }
+fn append_to_long(actor: &mut Actor, left: Value, right: Value) -> Value {
+    append_short(actor, Object::of(left), right).unwrap_or_else(|| append(actor, left, right))
+}
+
+#[inline(never)]
+fn join_two(actor: &mut Actor, left: Value, right: Value) -> Value {
     join_narrow(actor, &[left, right], Value::EMPTY_TEXT).unwrap_or_else(|| join_wide(actor, &[left, right]))
 }
 
-/// Any values with a separator between them, as a new text, if they and it are all short or narrow texts.
+/// Any values with a separator between them, as a new text, if they and it are all packed or narrow texts.
 #[inline(always)]
 pub(crate) fn join_narrow(actor: &mut Actor, pieces: &[Value], separator: Value) -> Option<Value> {
     let Some((&first, rest)) = pieces.split_first() else { return Some(Value::EMPTY_TEXT) };
     let separators = rest.len() * narrow_length(separator)?;
     let length = pieces.iter().try_fold(separators, |length, &piece| Some(length + narrow_length(piece)?))?;
     if length <= SHORT_TEXT_LIMIT {
-        return Some(rest.iter().fold(first, |joined, &piece| join_short(join_short(joined, separator), piece)));
+        return Some(rest.iter().fold(first, |joined, &piece| join_packed(join_packed(joined, separator), piece)));
     }
     let mut joined = Backward::new(actor, length);
     // SAFETY: these are the texts that were measured.
@@ -53,22 +60,27 @@ pub(crate) fn join_narrow(actor: &mut Actor, pieces: &[Value], separator: Value)
     Some(joined.finish())
 }
 
-/// Two short texts whose lengths add up to a short one's.
+/// The length of a short text. Any other text gives more than the limit.
 #[inline(always)]
-fn join_short(left: Value, right: Value) -> Value {
-    let length = |text: Value| (text.0 - Value::EMPTY_TEXT.0) >> TAG_SHIFT;
-    Value(left.0 + (length(right) << TAG_SHIFT) + ((right.0 & ADDRESS_MASK) << (8 * length(left))))
+fn length_field(text: Value) -> u64 {
+    (text.0 - Value::EMPTY_TEXT.0) >> TAG_SHIFT
+}
+
+/// Two packed texts whose lengths add up to a short one's.
+#[inline(always)]
+fn join_packed(left: Value, right: Value) -> Value {
+    Value(left.0 + (length_field(right) << TAG_SHIFT) + ((right.0 & ADDRESS_MASK) << (8 * length_field(left))))
 }
 
 /// Texts as one new text. At least one of them is wide.
 #[inline(never)]
 pub(crate) fn join_wide(actor: &mut Actor, texts: &[Value]) -> Value {
     let length = texts.iter().map(|&text| super::length(text)).sum();
-    // A wide text that is this brief has a character that needs the width, or it would be short.
+    // A wide text that is this brief has a character that needs the width, or it would be packed.
     let joined = allocate(actor, Header::new(Form::Text, 0), true, length);
     // SAFETY: there is room for all the characters at that width.
     texts.iter().fold(characters_of(joined), |to, text| unsafe { chars(text).write(to, true) });
-    joined.reference(Tag::Text)
+    finish(joined)
 }
 
 /// Any values with a separator between them, as a new text, if they are all texts and some character needs the width.
@@ -80,10 +92,10 @@ pub(crate) fn join_mixed(actor: &mut Actor, pieces: &[Value], separator: Value) 
     pieces.iter().chain(rest.first().map(|_| &separator)).find(|text| chars(text).needs_wide())?;
     let joined = allocate(actor, Header::new(Form::Text, 0), true, length);
     let (start, end) = (characters_of(joined), characters_of(joined).addr() + 4 * length);
-    // SAFETY: these are the texts that were measured. A short one is widened as a whole word only where there is room
+    // SAFETY: these are the texts that were measured. A packed one is widened as a whole word only where there is room
     // for that, and what is too much is overwritten by the next.
     let write = |to: *mut u8, text: Value| unsafe {
-        match text.short_text_length() {
+        match text.packed_length() {
             Some(length) if to.addr() + 4 * WORD <= end => {
                 to.cast::<[u32; WORD]>().write(text.0.to_le_bytes().map(u32::from));
                 to.add(4 * length)
@@ -92,17 +104,21 @@ pub(crate) fn join_mixed(actor: &mut Actor, pieces: &[Value], separator: Value) 
         }
     };
     rest.iter().fold(write(start, first), |to, &piece| write(write(to, separator), piece));
-    Some(joined.reference(Tag::Text))
+    Some(finish(joined))
 }
 
-/// What [`append`] gives, if the addition is short and the text's buffer has a word to spare for it.
+/// What [`append`] gives, if the addition takes one store and the text's buffer has a word to spare for it.
 #[inline(always)]
 fn append_short(actor: &mut Actor, text: Object, more: Value) -> Option<Value> {
-    let (added, (buffer, start)) = (more.short_text_length()?, buffer_ending_with(text)?);
+    let (buffer, start) = buffer_ending_with(text)?;
+    let (unit, added, word) = match buffer.has(Header::WIDE) {
+        true => (size_of::<u32>(), 1, more.as_character()?.into()),
+        false => (1, more.packed_length()?, more.0),
+    };
     let end = buffer.length();
-    (!buffer.has(Header::WIDE) && end + WORD <= buffer.header().payload() as usize).then(|| {
+    (end + WORD <= buffer.header().payload() as usize).then(|| {
         // SAFETY: the word lies in the buffer's spare room, and its low bytes, which come first, are the characters.
-        unsafe { characters_of(buffer).add(end).cast::<u64>().write_unaligned(more.0) };
+        unsafe { characters_of(buffer).add(unit * end).cast::<u64>().write_unaligned(word) };
         buffer.set_word(1, (end + added) as u64);
         view(actor, buffer, start, end + added - start)
     })

@@ -53,9 +53,16 @@ pub fn of(value: &Value) -> Option<Chars<'_>> {
 /// A text's characters. A short text's are borrowed from the value itself.
 #[inline(always)]
 pub fn chars(text: &Value) -> Chars<'_> {
-    if let Some(length) = text.short_text_length() {
+    if let Some(length) = text.short_length() {
+        let word = core::ptr::from_ref(text);
         // SAFETY: every target is little-endian, so the characters are the word's first bytes.
-        return Chars::Narrow(unsafe { slice::from_raw_parts(core::ptr::from_ref(text).cast(), length) });
+        return unsafe {
+            if text.is_wide_character() {
+                Chars::Wide(slice::from_raw_parts(word.cast(), length))
+            } else {
+                Chars::Narrow(slice::from_raw_parts(word.cast(), length))
+            }
+        };
     }
     debug_assert!(text.has_tag(Tag::Text));
     let object = Object::of(*text);
@@ -122,7 +129,7 @@ fn copy_part(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
 
 #[inline(always)]
 pub fn length(text: Value) -> usize {
-    text.short_text_length().unwrap_or_else(|| Object::of(text).length())
+    text.short_length().unwrap_or_else(|| Object::of(text).length())
 }
 
 /// The text of these characters, in the most compact form that can hold them.
@@ -157,7 +164,7 @@ pub fn from_utf8(actor: &mut Actor, bytes: &[u8]) -> Option<Value> {
     let text = allocate(actor, Header::new(Form::Text, 0), true, length);
     // SAFETY: the text is new, with room for that many wide characters. Nothing reaches it unless they are filled in.
     utf8::decode(bytes, unsafe { slice::from_raw_parts_mut(characters_of(text).cast(), length) })?;
-    Some(text.reference(Tag::Text))
+    Some(finish(text))
 }
 
 /// The text of UTF-8 bytes, with U+FFFD for what is not valid.
@@ -183,24 +190,6 @@ fn with_chars<Result>(string: &str, take: impl FnOnce(Chars<'_>) -> Result) -> R
 #[inline(never)]
 pub(crate) fn new_apart(actor: &mut Actor, chars: Chars<'_>) -> Value {
     new(actor, chars)
-}
-
-/// The text of one Unicode scalar value.
-#[inline]
-pub fn character(actor: &mut Actor, point: u32) -> Value {
-    u8::try_from(point).map_or_else(|_| wide_character(actor, point), narrow_character)
-}
-
-#[inline(always)]
-pub(crate) fn narrow_character(character: u8) -> Value {
-    Value(Value::EMPTY_TEXT.0 + (1 << TAG_SHIFT) + u64::from(character))
-}
-
-#[inline]
-fn wide_character(actor: &mut Actor, point: u32) -> Value {
-    let text = allocate(actor, Header::new(Form::Text, 0), true, 1);
-    text.set_word(size_of::<Text>() / WORD, point.into());
-    text.reference(Tag::Text)
 }
 
 /// The text of a value that is a number.
@@ -236,6 +225,9 @@ pub const fn short(ascii: &str) -> Value {
 /// A short text if the characters can be one, and otherwise the object that `place` makes for them.
 #[inline(always)]
 fn make(chars: Chars<'_>, place: impl FnOnce(Header, bool) -> Object) -> Value {
+    if let Chars::Wide(&[only]) = chars {
+        return Value::character(only);
+    }
     let wide = chars.needs_wide();
     if chars.len() <= SHORT_TEXT_LIMIT && !wide {
         return Value(Value::EMPTY_TEXT.0 + ((chars.len() as u64) << TAG_SHIFT) + pack(chars));
@@ -274,6 +266,16 @@ fn allocate(actor: &mut Actor, header: Header, wide: bool, length: usize) -> Obj
     object.set_word(0, header.0);
     object.set_word(1, length as u64);
     object
+}
+
+/// The value of a text that was allocated and then written, and that is too long or too wide to be packed.
+#[inline(always)]
+fn finish(text: Object) -> Value {
+    if text.length() == 1 {
+        // SAFETY: one character that cannot be packed is wide.
+        return Value::character(unsafe { characters_of(text).cast::<u32>().read() });
+    }
+    text.reference(Tag::Text)
 }
 
 #[inline(always)]
@@ -382,10 +384,7 @@ fn same_characters(left: Value, right: Value) -> bool {
 
 #[inline(never)]
 fn same_in_general(left: Value, right: Value) -> bool {
-    match (chars(&left), chars(&right)) {
-        (Chars::Wide([left]), Chars::Wide([right])) => left == right,
-        (left, right) => left == right,
-    }
+    chars(&left) == chars(&right)
 }
 
 /// The order of two texts by code point.
@@ -394,7 +393,11 @@ pub fn compare(left: Value, right: Value) -> Ordering {
     if left.is_reference() || right.is_reference() {
         return compare_long(left, right);
     }
-    // Reversed, a short text's word has its first character highest, and its length below all the characters.
+    if left.is_wide_character() || right.is_wide_character() {
+        // A wide character comes after every packed text, whatever its length.
+        return left.as_character().cmp(&right.as_character());
+    }
+    // Reversed, a packed text's word has its first character highest, and its length below all the characters.
     left.0.swap_bytes().cmp(&right.0.swap_bytes())
 }
 
@@ -411,7 +414,7 @@ fn compare_long(left: Value, right: Value) -> Ordering {
 #[inline(always)]
 fn quick_prefix(text: Value) -> Option<u64> {
     if !text.is_reference() {
-        return Some((text.0 << 16 >> 16).swap_bytes());
+        return Some(if text.is_wide_character() { u64::MAX } else { (text.0 << 16 >> 16).swap_bytes() });
     }
     let Chars::Narrow(narrow) = chars(&text) else { return None };
     narrow.first_chunk().copied().map(u64::from_be_bytes)

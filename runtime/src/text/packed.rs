@@ -14,7 +14,7 @@ pub(crate) struct Packed {
 impl Packed {
     #[inline(always)]
     pub fn of_text(value: Value) -> Option<Self> {
-        value.short_text_length().map(|length| Self { word: value.0 & ADDRESS_MASK, length })
+        value.packed_length().map(|length| Self { word: value.0 & ADDRESS_MASK, length })
     }
 
     /// The digits of an integer from zero to 99,999,999.
@@ -41,6 +41,16 @@ impl Packed {
         Self { word: digits | u64::from_le_bytes(*b".0000000") & u64::MAX >> (8 * zeros), length: WORD - zeros }
     }
 
+    /// The first index of a character, at or after `from`.
+    #[inline(always)]
+    pub fn find(self, character: u8, from: usize) -> Option<usize> {
+        const ONES: u64 = u64::from_le_bytes([1; WORD]);
+        let differences = (from < self.length).then(|| (self.word ^ (ONES * u64::from(character))) >> (8 * from))?;
+        // The first byte that is zero is the first to borrow.
+        let zeros = differences.wrapping_sub(ONES) & !differences & ONES << 7;
+        Some(from + zeros.trailing_zeros() as usize / 8).filter(|&index| index < self.length)
+    }
+
     #[inline(always)]
     pub fn short_text(self) -> Option<Value> {
         (self.length <= SHORT_TEXT_LIMIT)
@@ -57,4 +67,22 @@ fn eight_digits(number: u64) -> u64 {
     let twos = hundreds | (fours - 100 * hundreds) << 16;
     let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
     tens | (twos - 10 * tens) << 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::library::testing::Generator;
+
+    #[test]
+    fn finding_agrees_with_a_loop() {
+        let mut generator = Generator::new(7);
+        for round in 0..20_000 {
+            let [character, bytes @ ..] =
+                [(); 7].map(|()| [0, 1, 0x7F, 0x80, 0x81, 0xFF][generator.draw() as usize % 6]);
+            let (length, from) = (round % 7, round / 7 % 9);
+            let packed = Value::short_text(&bytes[..length]).and_then(Packed::of_text).unwrap();
+            assert_eq!(packed.find(character, from), (from..length).find(|&index| bytes[index] == character));
+        }
+    }
 }

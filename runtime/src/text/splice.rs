@@ -8,9 +8,9 @@ use core::ops::Range;
 
 use pit_abi::Value;
 use pit_abi::object::{Form, Header};
-use pit_abi::value::{SHORT_TEXT_LIMIT, Tag};
+use pit_abi::value::SHORT_TEXT_LIMIT;
 
-use super::{Chars, LANES, Lanes, SHARED_SLICE_LENGTH, allocate, characters_of, chars, new_apart, view};
+use super::{Chars, LANES, Lanes, SHARED_SLICE_LENGTH, allocate, characters_of, chars, finish, new_apart, view};
 use crate::heap::object::Object;
 use crate::{Actor, LONGEST};
 
@@ -67,7 +67,7 @@ impl<'a> Splice<'a> {
         let text = (wide || length > short.len()).then(|| allocate(actor, Header::new(Form::Text, 0), wide, length));
         // SAFETY: there is room for that many characters of that width.
         unsafe { self.write_batch(end, text.map_or(short.as_mut_ptr(), characters_of), length, wide) };
-        text.map_or_else(|| new_apart(actor, Chars::Narrow(&short[..length])), |text| text.reference(Tag::Text))
+        text.map_or_else(|| new_apart(actor, Chars::Narrow(&short[..length])), finish)
     }
 
     /// Adds what the subject becomes up to `end`, and gives the buffer.

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, InstBuilder};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Variable;
 use pit_abi::helpers::Helper;
@@ -288,9 +288,10 @@ impl Translator<'_, '_> {
     pub(super) fn character(&mut self, value: Value) -> ir::Value {
         let args = &self.function.insts[value].args;
         let (word, index) = (self.value(args[0]), self.value(args[1]));
-        let (short, view, slow) = (self.block(), self.block(), self.cold_block());
-        let ((flat, characters), (found, byte), (done, result)) =
-            (self.merge_block(I64), self.merge_block(I64), self.merge_block(I64));
+        let (short, other, slow) = (self.block(), self.block(), self.cold_block());
+        // Each of these addresses is of a text that would have its first character where this one does.
+        let [(narrow, narrow_text), (wide, wide_text)] = [(); 2].map(|()| self.merge_block(I64));
+        let ((found, point), (done, result)) = (self.merge_block(I64), self.merge_block(I64));
         let is_object = self.has_tag(word, Tag::Text);
         self.require(is_object, short);
         let address = self.address(word);
@@ -298,20 +299,32 @@ impl Translator<'_, '_> {
         self.require_below(index, length, slow);
         let form = self.load_byte(address, (Header::FORM_SHIFT / u8::BITS) as usize);
         let form = self.ins().band_imm_u(form, ((Header::FORM_MASK | Header::WIDE) >> Header::FORM_SHIFT) as i64);
-        let is_flat = self.compare(IntCC::Equal, form, Form::Text as u64);
-        self.ins().brif(is_flat, flat, &[address.into()], view, &[]);
+        let is_plain = self.compare(IntCC::Equal, form, Form::Text as u64);
+        self.ins().brif(is_plain, narrow, &[address.into()], other, &[]);
+
+        self.enter(other);
+        let view = self.block();
+        let is_wide = self.compare(IntCC::Equal, form, Form::Text as u64 | Header::WIDE >> Header::FORM_SHIFT);
+        self.ins().brif(is_wide, wide, &[address.into()], view, &[]);
 
         self.enter(view);
-        let is_narrow = self.compare(IntCC::Equal, form, Form::TextView as u64);
-        self.require(is_narrow, slow);
         let buffer = self.load(I64, address, offset_of!(TextView, buffer));
-        let buffer = self.address(buffer);
-        let start = self.load(I64, address, offset_of!(TextView, start));
+        let (buffer, start) = (self.address(buffer), self.load(I64, address, offset_of!(TextView, start)));
+        let (is_narrow, wide_view) = (self.compare(IntCC::Equal, form, Form::TextView as u64), self.block());
+        self.require(is_narrow, wide_view);
         let shifted = self.ins().iadd(buffer, start);
-        self.jump(flat, &[shifted]);
+        self.jump(narrow, &[shifted]);
+        self.enter(wide_view);
+        let shifted = self.element_address(buffer, start, Elements::Int32);
+        self.jump(wide, &[shifted]);
 
-        self.enter(flat);
-        let place = self.ins().iadd(characters, index);
+        self.enter(wide);
+        let place = self.element_address(wide_text, index, Elements::Int32);
+        let loaded = self.ins().uload32(MemFlagsData::trusted(), place, size_of::<Text>() as i32);
+        self.jump(found, &[loaded]);
+
+        self.enter(narrow);
+        let place = self.ins().iadd(narrow_text, index);
         let loaded = self.load_byte(place, size_of::<Text>());
         self.jump(found, &[loaded]);
 
@@ -322,11 +335,15 @@ impl Translator<'_, '_> {
         self.require_below(index, length, slow);
         let shift = self.ins().ishl_imm_u(index, i64::from(u8::BITS.trailing_zeros()));
         let shifted = self.ins().ushr(word, shift);
-        let extracted = self.ins().band_imm_u(shifted, i64::from(u8::MAX));
+        // A character that stands alone may be wider than a byte.
+        let (is_alone, byte) =
+            (self.compare(IntCC::Equal, length, 1), self.ins().band_imm_u(shifted, i64::from(u8::MAX)));
+        let whole = self.ins().band_imm_u(word, i64::from(u32::MAX));
+        let extracted = self.ins().select(is_alone, whole, byte);
         self.jump(found, &[extracted]);
 
         self.enter(found);
-        let character = self.add(byte, EMPTY_TEXT + (1 << TAG_SHIFT));
+        let character = self.add(point, pit_abi::Value::FIRST_CHARACTER.0);
         self.jump(done, &[character]);
         self.slow_path(slow, value, Routine::Native(Native::Get), |this| this.boxed(args));
         let given = self.preserved_result();
