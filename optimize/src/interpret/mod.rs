@@ -75,8 +75,9 @@ struct Machine<'run> {
     /// Where each fork's original loop is entered, and the state that it is entered with.
     resumptions: SecondaryMap<Value, Option<Block>>,
     state: Vec<Datum>,
-    /// Assumptions have just become branches, which test the bits that they have as those did, even of poison.
-    has_assumed_branches: bool,
+    /// The pass has made assumptions into branches, or let them wait past branches. Either way of such a branch is right,
+    /// so it tests the bits that it has, even of poison.
+    may_branch_on_poison: bool,
     /// The instruction that is running.
     current: Option<Value>,
 }
@@ -85,12 +86,15 @@ struct Machine<'run> {
 ///
 /// Where the first has no meaning, the second may do anything. Where it has, the second must do the same.
 pub(crate) fn compare(before: &Function, after: &Function, trials: u64) -> Result<u64, String> {
-    let has_forks = |function: &Function| function.placed().any(|value| function.insts[value].op == Op::Fork);
-    let (mut finished, is_connected) = (0, has_forks(before) && !has_forks(after));
+    let has =
+        |function: &Function, is_wanted: fn(Op) -> bool| function.placed().any(|it| is_wanted(function.insts[it].op));
+    let is_gone = |is_wanted| has(before, is_wanted) && !has(after, is_wanted);
+    let has_moved_assumptions = is_gone(|op| op == Op::Fork) || is_gone(|op| matches!(op, Op::AssumeFinite { .. }));
+    let mut finished = 0;
     for seed in 0..trials {
         let mut world = World::new(seed);
         let (expected, first_stop, _) = Machine::run(before, &mut world, STEP_LIMIT, false);
-        let (found, second_stop, last) = Machine::run(after, &mut world, SLACK * STEP_LIMIT, is_connected);
+        let (found, second_stop, last) = Machine::run(after, &mut world, SLACK * STEP_LIMIT, has_moved_assumptions);
         let inputs = || format!("the arguments {:x?} in world {seed}", world.arguments);
         if let Some((expected, found)) = expected.iter().zip(&found).find(|(expected, found)| expected != found) {
             return Err(format!("with {}, it gives {found:?} in place of {expected:?}", inputs()));
@@ -114,7 +118,7 @@ impl<'run> Machine<'run> {
         function: &'run Function,
         world: &'run mut World,
         steps: u32,
-        has_assumed_branches: bool,
+        may_branch_on_poison: bool,
     ) -> (Vec<Event>, Stop, Option<Value>) {
         let (heap, events, resumptions, state) = Default::default();
         let values = SecondaryMap::with_capacity(function.insts.len());
@@ -127,7 +131,7 @@ impl<'run> Machine<'run> {
             events,
             resumptions,
             state,
-            has_assumed_branches,
+            may_branch_on_poison,
             current: None,
         };
         let Err(stop) = machine.blocks(steps);
@@ -163,8 +167,7 @@ impl<'run> Machine<'run> {
                     if function.insts[flag].op == Op::Fork {
                         self.resumptions[flag] = Some(if_false);
                     }
-                    let may_be_assumption = self.has_assumed_branches && function.blocks[if_false].is_cold;
-                    let truth = if may_be_assumption { args[0].bits } else { meant(args[0])? };
+                    let truth = if self.may_branch_on_poison { args[0].bits } else { meant(args[0])? };
                     if truth != 0 { if_true } else { if_false }
                 }
                 Exit::Return(value) => {

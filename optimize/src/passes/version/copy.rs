@@ -173,7 +173,8 @@ impl Copier<'_> {
     /// The parts of a conjunction are assumed apart, since some may not change in the loop.
     fn assume(&mut self, flag: Value, origin: &Inst, insts: &mut Vec<Value>) {
         match self.function.insts[flag].op {
-            Op::Both => {
+            // Of a flag from outside, only the flag itself is sure to reach this loop, if an earlier one is copied too.
+            Op::Both if self.copy.values.values().any(|&copy| copy == flag) => {
                 self.function.insts[flag].args.clone().into_iter().for_each(|it| self.assume(it, origin, insts))
             }
             Op::Constant(1) => {}
