@@ -144,12 +144,12 @@ fn a_built_in_function_that_calls_the_runtime_says_so() {
     let source = "def fit = use(\"fit\")
 var i = 0, bits = 0
 for (; i < 9; i++) {
-  bits += fit.mask(i)
+  bits += fit.ones(i)
   bits += fit.and(i, 3)
 }
 print(bits)
 ";
-    explains(source, 4, &["`fit.mask`, which calls the runtime", "generic   a call of the runtime, in `fit.mask`"]);
+    explains(source, 4, &["`fit.ones`, which calls the runtime", "generic   a call of the runtime, in `fit.ones`"]);
     explains(source, 5, &["inlined   `fit.and`", "!runtime"]);
 }
 

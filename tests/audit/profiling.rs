@@ -150,7 +150,7 @@ function count(depth) {
   for (; i < 1000000; i++) ones += fit.ones(i) + fit.zeros(i)
   return depth > 0 ? count(depth - 1) + ones : ones
 }
-print(count(40))
+print(count(400))
 ";
     let report = profile(source, "");
     assert!(share(&only(&report["lines"], "line", 4)["samples"], &report["samples"]) > 0.9, "{report:#}");
