@@ -97,5 +97,6 @@ pub fn place_entries(hashes: &[u32], doublings: RangeInclusive<u32>) -> (Vec<u8>
     let displaced = |(places, mask): &(Vec<u8>, u8)| {
         places.iter().zip(hashes).filter(|&(&place, &hash)| place != hash as u8 & mask).count()
     };
-    tables.min_by_key(displaced).expect("the range is not empty")
+    // `expect` would bring 2 KB of formatting into every image that makes a shape.
+    tables.min_by_key(displaced).unwrap_or_else(|| unreachable!("the range is not empty"))
 }
