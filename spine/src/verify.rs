@@ -114,7 +114,7 @@ mod tests {
         let modules = files.iter().zip(&units);
         let modules =
             modules.map(|(&(path, _, _, imports), unit)| Module { unit: unit.view(), package: "", path, imports });
-        let mut program = Program { modules: modules.collect(), prelude: 0, root: 1 };
+        let mut program = Program { modules: modules.collect(), prelude: 0, root: 1, libraries: Vec::new() };
         relink(&mut program);
         let mut spine = Spine::new(&program);
         damage(&mut spine);

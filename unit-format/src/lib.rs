@@ -5,6 +5,7 @@
 pub mod builder;
 mod file;
 mod flow;
+mod library;
 mod listing;
 pub mod moves;
 mod opcode;
@@ -18,6 +19,7 @@ mod validate;
 mod view;
 
 pub use file::{FORMAT_VERSION, MAGIC, OpenError};
+pub use library::{Library, Linkage};
 pub use opcode::{Arity, Immediate, Opcode};
 pub use owned::OwnedUnit;
 pub use program::{Module, Program};

@@ -1,6 +1,6 @@
 //! Units whose imports are resolved: what the interpreter runs and the spine is built from.
 
-use crate::Unit;
+use crate::{Library, Unit};
 
 /// A closed program. Its modules are ordered by package and path, so that an edit moves none of them.
 pub struct Program<'unit> {
@@ -9,6 +9,8 @@ pub struct Program<'unit> {
     pub prelude: u32,
     /// The index of the root actor's program.
     pub root: u32,
+    /// The C libraries that its modules stand for, in the order of those modules.
+    pub libraries: Vec<&'unit Library>,
 }
 
 /// One file of a program.

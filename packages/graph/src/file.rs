@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use pit_cache::Key;
 use pit_diagnostics::{Diagnostic, Diagnostics};
 use pit_frontend::Extras;
-use pit_unit_format::{Import, OwnedUnit};
+use pit_unit_format::{Import, Library, OwnedUnit};
 use rayon::prelude::*;
 
 use crate::origin::Origin;
@@ -23,6 +23,8 @@ pub struct File {
     pub unit: Option<OwnedUnit>,
     /// Stands in for the unit of a file with errors, to say what it imports.
     pub outline: Option<OwnedUnit>,
+    /// The C library that it stands for.
+    pub library: Option<Library>,
     pub was_cached: bool,
     /// Absent if it has some that the cache did not keep.
     pub warnings: Option<Vec<Diagnostic>>,
@@ -40,6 +42,7 @@ impl File {
             key: Key::default(),
             unit: None,
             outline: None,
+            library: None,
             was_cached: false,
             warnings: Some(Vec::new()),
             errors: Diagnostics::default(),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use pit_diagnostics::Diagnostics;
 use pit_packages::{Packages, Source, text_of};
-use pit_unit_format::{Module, Program};
+use pit_unit_format::{Library, Module, Program};
 use rustc_hash::FxHashSet;
 
 use crate::disk::{directory_of, real};
@@ -56,7 +56,13 @@ impl Graph {
             imports: &file.imports,
         });
         let prelude = self.files.iter().position(|file| file.origin.kind() == pit_frontend::Kind::Prelude);
-        Program { modules: modules.collect(), prelude: prelude.expect("it is a root") as u32, root: self.root }
+        let (prelude, libraries) = (prelude.expect("it is a root") as u32, self.libraries().collect());
+        Program { modules: modules.collect(), prelude, root: self.root, libraries }
+    }
+
+    /// The C libraries that it uses.
+    pub fn libraries(&self) -> impl Iterator<Item = &Library> {
+        self.files.iter().filter_map(|file| file.library.as_ref())
     }
 
     pub fn packages(&self) -> &Packages {
