@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use pit_diagnostics::Diagnostics;
 use pit_frontend::SOURCE_LIMIT;
 use pit_packages::{Extension, shown, unreadable, unwritable};
-use pit_system::{FileKind, write_file};
-use rayon::ThreadPoolBuilder;
+use pit_system::{Draft, FileKind};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
@@ -16,8 +15,6 @@ use crate::failure::Failure;
 use crate::terminal::{self, Terminal};
 
 const STDIN: &str = "-";
-/// A source is on the disk before it replaces the old one. That is nearly all waiting, which many files can share.
-const WRITERS_PER_CORE: usize = 16;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -44,15 +41,21 @@ pub fn fmt(args: &FmtArgs, terminal: &Terminal) -> Result<(), Failure> {
         return Err(Failure::Message("`-` stands for stdin, and goes with no other path".into()));
     }
     let files: Vec<_> = args.paths.iter().flat_map(|path| sources_at(path)).collect();
-    let threads = rayon::current_num_threads() * if args.check { 1 } else { WRITERS_PER_CORE };
-    let pool = ThreadPoolBuilder::new().num_threads(threads.min(files.len()).max(1)).build()?;
-    let outcomes: Vec<_> = pool.install(|| files.into_par_iter().map(|file| format_file(file?, args.check)).collect());
-    let (mut unformatted, mut errors) = (Vec::new(), Diagnostics::default());
+    let outcomes: Vec<_> = files.into_par_iter().map(|file| format_file(file?, args.check)).collect();
+    let (mut unformatted, mut drafts, mut errors) = (Vec::new(), Vec::new(), Diagnostics::default());
     for outcome in outcomes {
         match outcome {
-            Ok(Some(file)) if args.check => unformatted.push(name_of(&file)),
-            Ok(file) => file.iter().for_each(|file| terminal.detail("Formatted", name_of(file))),
+            Ok(Outcome::Unchanged) => {}
+            Ok(Outcome::Unformatted(file)) => unformatted.push(name_of(&file)),
+            Ok(Outcome::Drafted(file, draft)) => drafts.push((file, draft)),
             Err(more) => errors.append(more),
+        }
+    }
+    let (files, drafts): (Vec<_>, _) = drafts.into_iter().unzip();
+    for (file, outcome) in files.iter().zip(Draft::install_all(drafts)?) {
+        match outcome {
+            Ok(()) => terminal.detail("Formatted", name_of(file)),
+            Err(cause) => errors.append(unwritable(file, &cause)),
         }
     }
     terminal.diagnostics(&errors);
@@ -93,15 +96,25 @@ fn sources_at(path: &Path) -> impl Iterator<Item = Result<PathBuf, Diagnostics>>
     })
 }
 
-/// Gives the file back if it was not yet formatted.
-fn format_file(file: PathBuf, check: bool) -> Result<Option<PathBuf>, Diagnostics> {
-    let path = &file;
-    let (source, formatted) = format(File::open(path).map_err(|cause| unreadable(path, &cause))?, path)?;
-    let differs = source != formatted.as_bytes();
-    if differs && !check {
-        write_file(path, FileKind::Source, &[formatted.as_bytes()]).map_err(|cause| unwritable(path, &cause))?;
+enum Outcome {
+    Unchanged,
+    /// With `--check`, which writes nothing.
+    Unformatted(PathBuf),
+    Drafted(PathBuf, Draft),
+}
+
+fn format_file(file: PathBuf, check: bool) -> Result<Outcome, Diagnostics> {
+    let (source, formatted) = format(File::open(&file).map_err(|cause| unreadable(&file, &cause))?, &file)?;
+    if source == formatted.as_bytes() {
+        return Ok(Outcome::Unchanged);
     }
-    Ok(differs.then_some(file))
+    if check {
+        return Ok(Outcome::Unformatted(file));
+    }
+    match Draft::write(&file, FileKind::Source, &[formatted.as_bytes()]) {
+        Ok(draft) => Ok(Outcome::Drafted(file, draft)),
+        Err(cause) => Err(unwritable(&file, &cause)),
+    }
 }
 
 fn format(input: impl Read, path: &Path) -> Result<(Vec<u8>, String), Diagnostics> {

@@ -162,3 +162,18 @@ fn a_full_device_is_reported() {
         assert_eq!(finish_after("exec >/dev/full", &workspace.image()).status, Some(1));
     }
 }
+
+/// There are more sources than may be open at once, and no room for one of them.
+#[test]
+fn formatting_on_a_full_disk_loses_no_source() {
+    let workspace = Workspace::new(&[]);
+    let large = "print( 1 )\n".repeat(1000);
+    let small: Vec<_> = (0..200).map(|index| format!("{index}.cm")).collect();
+    small.iter().for_each(|name| workspace.write(name, "return  1"));
+    workspace.write("large.ce", &large);
+    let files = files_under(&workspace.path(""));
+    finish_after("ulimit -f 2; ulimit -n 64", &workspace.command("fmt -j 2")).refuses(1, &["large.ce", "too large"]);
+    assert_eq!(files_under(&workspace.path("")), files);
+    assert!(workspace.read("large.ce") == large.as_bytes());
+    assert!(small.iter().all(|name| workspace.read(name) == b"return 1\n"));
+}

@@ -6,11 +6,13 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Write};
-use std::os::fd::BorrowedFd;
+use std::os::fd::{BorrowedFd, IntoRawFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+use tempfile::{TempDir, TempPath};
 
 use crate::signals::{Claim, Litter};
 use crate::stream::Blocking;
@@ -22,6 +24,8 @@ const LINK_LIMIT: usize = 40;
 /// Where a process finds its own open files by number.
 const DESCRIPTOR_DIRECTORIES: [&str; 2] = ["/dev/fd", "/proc/self/fd"];
 const BUFFER_SIZE: usize = 1 << 18;
+/// How many threads wait for the disk at once, so that their requests are merged.
+const WAITERS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
@@ -36,18 +40,65 @@ pub enum FileKind {
 /// Writes the parts end to end. A file is replaced whole or not at all, and keeps its permissions. A symbolic link
 /// stays, and what it leads to is written. So does a device, a pipe, or a name for an open file such as `/dev/stdout`.
 pub fn write_file(path: &Path, kind: FileKind, parts: &[&[u8]]) -> io::Result<()> {
-    if kind == FileKind::CacheEntry {
-        return replace(path, None, kind, parts);
+    let draft = Draft::write(path, kind, parts)?;
+    draft.sync()?;
+    draft.install()
+}
+
+/// The first half of [`write_file`]: new contents that are not yet in their place. Dropping it leaves the old file.
+#[must_use]
+pub struct Draft(Option<Replacement>);
+
+/// A device, a pipe or an open file has none, since it is written at once.
+struct Replacement {
+    temporary: TempPath,
+    target: PathBuf,
+    kind: FileKind,
+    _claim: Claim,
+}
+
+impl Draft {
+    pub fn write(path: &Path, kind: FileKind, parts: &[&[u8]]) -> io::Result<Self> {
+        let beside = |target, old| Replacement::write(target, old, kind, parts).map(Some);
+        if kind == FileKind::CacheEntry {
+            return beside(path.to_owned(), None).map(Self);
+        }
+        let target = destination(path)?;
+        if let Some(open_file) = open_file_named(&target) {
+            return write_parts(Blocking(open_file), parts).map(|()| Self(None));
+        }
+        let replacement = match fs::metadata(path) {
+            Ok(old) if old.is_file() => beside(target, Some(old)),
+            Ok(_) => write_parts(File::options().write(true).open(path)?, parts).map(|()| None),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => beside(target, None),
+            Err(error) => Err(error),
+        };
+        replacement.map(Self)
     }
-    let target = destination(path)?;
-    if let Some(open_file) = open_file_named(&target) {
-        return write_parts(Blocking(open_file), parts);
+
+    /// Puts each in its place, and gives their outcomes in order. If it fails as a whole, it has changed nothing.
+    ///
+    /// Syncing a new file also writes its directory and its neighbours' inodes, which each creation or renaming makes
+    /// dirty again. So all are synced before any is renamed, and those blocks are written once. One `syncfs` would be a
+    /// little quicker on an idle disk, but would also wait for all that other programs have written.
+    pub fn install_all(drafts: Vec<Self>) -> io::Result<Vec<io::Result<()>>> {
+        let waiters = ThreadPoolBuilder::new().num_threads(drafts.len().clamp(1, WAITERS));
+        Ok(waiters.build().map_err(io::Error::other)?.install(|| {
+            let synced: Vec<_> = drafts.into_par_iter().map(|draft| draft.sync().map(|()| draft)).collect();
+            synced.into_par_iter().map(|draft| draft?.install()).collect()
+        }))
     }
-    match fs::metadata(path) {
-        Ok(old) if old.is_file() => replace(&target, Some(&old), kind, parts),
-        Ok(_) => write_parts(File::options().write(true).open(path)?, parts),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => replace(&target, None, kind, parts),
-        Err(error) => Err(error),
+
+    /// The file is opened again, since there may be more drafts than a process may have open files.
+    fn sync(&self) -> io::Result<()> {
+        match &self.0 {
+            Some(Replacement { temporary, kind: FileKind::Source, .. }) => File::open(temporary)?.sync_all(),
+            _ => Ok(()),
+        }
+    }
+
+    fn install(self) -> io::Result<()> {
+        self.0.map_or(Ok(()), |replacement| Ok(replacement.temporary.persist(replacement.target)?))
     }
 }
 
@@ -76,32 +127,39 @@ fn open_file_named(path: &Path) -> Option<BorrowedFd<'static>> {
     is_open.then(|| unsafe { BorrowedFd::borrow_raw(number) })
 }
 
-fn replace(path: &Path, old: Option<&Metadata>, kind: FileKind, parts: &[&[u8]]) -> io::Result<()> {
-    let directory = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    // The umask narrows a new file's mode. One that stands in for another is private until it has that one's.
-    let mode = match (old, kind) {
-        (Some(_), _) => 0o600,
-        (None, FileKind::Source | FileKind::Output) => 0o666,
-        (None, FileKind::Executable | FileKind::CacheEntry) => 0o777,
-    };
-    let create = |path: &Path| File::options().write(true).create_new(true).mode(mode).open(path);
-    let (temporary, _claim) = Claim::on(|| {
-        let temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(directory, create)?;
-        let litter = Litter::File(temporary.path().to_owned());
-        Ok((temporary, litter))
-    })?;
-    let (file, temporary) = temporary.into_parts();
-    if let Some(old) = old {
-        inherit(&file, old, kind)?;
+impl Replacement {
+    fn write(target: PathBuf, old: Option<Metadata>, kind: FileKind, parts: &[&[u8]]) -> io::Result<Self> {
+        let directory = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        // The umask narrows a new file's mode. One that stands in for another is private until it has that one's.
+        let mode = match (&old, kind) {
+            (Some(_), _) => 0o600,
+            (None, FileKind::Source | FileKind::Output) => 0o666,
+            (None, FileKind::Executable | FileKind::CacheEntry) => 0o777,
+        };
+        let create = |path: &Path| File::options().write(true).create_new(true).mode(mode).open(path);
+        let (temporary, claim) = Claim::on(|| {
+            let temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(directory, create)?;
+            let litter = Litter::File(temporary.path().to_owned());
+            Ok((temporary, litter))
+        })?;
+        let (file, temporary) = temporary.into_parts();
+        if let Some(old) = old {
+            inherit(&file, &old, kind)?;
+        }
+        allocate(&file, parts.iter().map(|part| part.len() as u64).sum());
+        write_parts(&file, parts)?;
+        close(file)?;
+        Ok(Self { temporary, target, kind, _claim: claim })
     }
-    allocate(&file, parts.iter().map(|part| part.len() as u64).sum());
-    write_parts(&file, parts)?;
-    if kind == FileKind::Source {
-        file.sync_all()?;
+}
+
+/// A network file system may report a full disk only now, and dropping a `File` would ignore that.
+fn close(file: File) -> io::Result<()> {
+    // SAFETY: the file gives up its descriptor, so nothing else uses or closes it.
+    match unsafe { libc::close(file.into_raw_fd()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
     }
-    // Closed first, since Linux does not run a file that is open for writing.
-    drop(file);
-    Ok(temporary.persist(path)?)
 }
 
 fn inherit(file: &File, old: &Metadata, kind: FileKind) -> io::Result<()> {
@@ -219,6 +277,24 @@ mod tests {
         write_file(&link, FileKind::Output, &[b"during, "]).unwrap();
         file.write_all(b"after").unwrap();
         assert_eq!(fs::read_to_string(log).unwrap(), "before, during, after");
+    }
+
+    #[test]
+    fn drafts_change_nothing_until_installed_and_fail_one_by_one() {
+        let directory = tempfile::tempdir().unwrap();
+        let paths = ["first", "second", "third"].map(|name| directory.path().join(name));
+        paths.iter().for_each(|path| fs::write(path, "old").unwrap());
+        let write = || paths.iter().map(|path| Draft::write(path, FileKind::Source, &[b"new"]).unwrap()).collect();
+        let contents = || paths.each_ref().map(|path| fs::read_to_string(path).unwrap());
+        drop::<Vec<_>>(write());
+        let drafts: Vec<Draft> = write();
+        assert_eq!(contents(), ["old"; 3]);
+
+        fs::remove_file(&drafts[1].0.as_ref().unwrap().temporary).unwrap();
+        let outcomes = Draft::install_all(drafts).unwrap();
+        assert_eq!(outcomes.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, false, true]);
+        assert_eq!(contents(), ["new", "old", "new"]);
+        assert_eq!(fs::read_dir(&directory).unwrap().count(), 3);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! While there is a temporary file or a child, a signal that would end the process wakes a thread instead. That thread
 //! clears them away, and then lets the signal have its way. At any other time the signal acts at once.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -18,7 +19,7 @@ use crate::family;
 
 const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Litter {
     File(PathBuf),
     Directory(PathBuf),
@@ -26,7 +27,7 @@ pub enum Litter {
 }
 
 struct Janitor {
-    litter: Mutex<Vec<Litter>>,
+    litter: Mutex<HashSet<Litter>>,
     has_no_litter: Arc<AtomicBool>,
     is_signalled: Arc<AtomicBool>,
 }
@@ -53,7 +54,7 @@ impl Janitor {
         Ok(())
     }
 
-    fn litter(&self) -> MutexGuard<'_, Vec<Litter>> {
+    fn litter(&self) -> MutexGuard<'_, HashSet<Litter>> {
         self.litter.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -80,7 +81,10 @@ impl Claim {
     pub fn on<Thing>(make: impl FnOnce() -> io::Result<(Thing, Litter)>) -> io::Result<(Thing, Self)> {
         let mut litter = JANITOR.litter();
         JANITOR.has_no_litter.store(false, SeqCst);
-        let made = make().map(|(thing, item)| (thing, Self(litter.push_mut(item).clone())));
+        let made = make().map(|(thing, item)| {
+            litter.insert(item.clone());
+            (thing, Self(item))
+        });
         release(litter);
         made
     }
@@ -89,12 +93,12 @@ impl Claim {
 impl Drop for Claim {
     fn drop(&mut self) {
         let mut litter = JANITOR.litter();
-        litter.retain(|item| *item != self.0);
+        litter.remove(&self.0);
         release(litter);
     }
 }
 
-fn release(litter: MutexGuard<'_, Vec<Litter>>) {
+fn release(litter: MutexGuard<'_, HashSet<Litter>>) {
     JANITOR.has_no_litter.store(litter.is_empty(), SeqCst);
     drop(litter);
     halt_if_signalled();
