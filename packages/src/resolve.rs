@@ -89,7 +89,11 @@ impl Source {
         relative(&self.file, &self.package.root).is_none_or(|real| real != self.path)
     }
 
-    fn is_internal(&self) -> bool {
+    pub fn is_test(&self) -> bool {
+        self.path.starts_with("tests/")
+    }
+
+    pub fn is_internal(&self) -> bool {
         self.path.starts_with("internal/")
     }
 }

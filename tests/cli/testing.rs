@@ -208,6 +208,33 @@ FAIL tests/d.ce: exited with status 3
     assert_eq!(report(&project, "tests", 1), expected);
 }
 
+#[test]
+fn a_program_finds_its_packages_files_without_a_manifest() {
+    let test = r#"
+def subject = use("subject"), near = use("./near"), note = use("text:note.txt")
+print(subject, length(array(near)), note)
+$start(null, "worker")"#;
+    let project = Project::new(&[
+        ("subject.cm", "return 1"),
+        ("note.txt", "noted"),
+        ("worker.ce", "print(\"started\")"),
+        ("tests/deep/near.cm", "return {test_near() {}}"),
+        ("tests/deep/a.ce", test),
+        ("tests/deep/a.out", "1 1 noted\nstarted\n"),
+    ]);
+    assert_eq!(report(&project, "tests/deep/a.ce", 0), "ok   tests/deep/a.ce\n1 passed, 0 failed\n");
+    let covered = report(&project, "-q --coverage", 0);
+    assert!(covered.starts_with("2 passed") && covered.ends_with("100.0%\n"), "{covered}");
+    project.pit("check").quiet_success();
+}
+
+#[test]
+fn a_program_that_runs_by_itself_passes_without_a_manifest() {
+    let project = Project::new(&[("tests/near.cm", "return {}"), ("tests/a.ce", r#"def _near = use("near")"#)]);
+    project.pit("run --vm tests/a.ce").quiet_success();
+    assert_eq!(report(&project, "", 0), "ok   tests/a.ce\n1 passed, 0 failed\n");
+}
+
 /// The first file can end only after the second has run.
 #[test]
 fn files_run_at_once_and_report_in_order() {

@@ -25,7 +25,10 @@ pub fn warnings(path: &Path, options: &Options) -> Result<Diagnostics, Diagnosti
     let package = Package { packages: &packages, options, underlings: OnceCell::new() };
     let mut survey = Survey::default();
     for program in programs {
-        let graph = pit_graph::load(&program.file, options)?;
+        let graph = match program.is_test() {
+            true => pit_graph::load_test(&packages.root().root, &program.file, options)?,
+            false => pit_graph::load(&program.file, options)?,
+        };
         let findings = warnings::analyze(&graph);
         if findings.is_empty() || !package.may_be_underling(&graph) {
             survey.add(&graph, findings);

@@ -42,7 +42,7 @@ pub fn find(path: &Path, all: bool, options: &Options) -> Result<(Vec<TestFile>,
 /// The sources of the same packages that are not tests.
 pub fn subjects(path: &Path, all: bool, options: &Options) -> Result<Vec<TestFile>, Diagnostics> {
     let mut files = sources_under("", &open(path, &options.fetching)?, all)?;
-    files.retain(|file| !Path::new(&file.source.path).starts_with(DIRECTORY));
+    files.retain(|file| !file.source.is_test());
     Ok(files)
 }
 
@@ -78,8 +78,7 @@ pub fn snapshot(path: &Path, options: &Options) -> Snapshot {
     for package in packages.all().iter().filter(|package| package.checkout.is_none()) {
         paths.extend(package.manifest.clone());
         for source in packages.sources(package, &package.root) {
-            let is_test = Path::new(&source.path).starts_with(DIRECTORY);
-            paths.extend(is_test.then(|| source.file.with_extension("out")));
+            paths.extend(source.is_test().then(|| source.file.with_extension("out")));
             paths.push(source.file);
         }
     }

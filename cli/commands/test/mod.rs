@@ -109,7 +109,7 @@ fn be_file(path: &Path, args: &TestArgs, options: &Options, terminal: &Terminal)
         let filter = if path.contains(&args.filter) { "" } else { &args.filter };
         pit_graph::load_synthetic(&env::current_dir()?, driver::FILE_NAME, &driver::source(path, filter), options)
     } else {
-        pit_graph::load(path, options)
+        pit_graph::load_test(&env::current_dir()?, path, options)
     };
     args.backend.execute(graph.map_err(|errors| terminal.reject(&errors))?, &[], terminal)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
 use pit_frontend::Extras;
-use pit_packages::{Packages, Source, file_error};
+use pit_packages::{Packages, Source, file_error, nearest_manifest};
 
 use crate::crawl::crawl;
 use crate::disk::{directory_of, real};
@@ -51,6 +51,18 @@ pub fn load_synthetic(
     options: &Options,
 ) -> Result<Graph, Diagnostics> {
     load_source(real(directory)?.join(file_name), Some(source.as_bytes()), options).inspect(Graph::save_units)
+}
+
+/// Loads a test program of the package at `root`, to which it belongs even if there is no manifest to say so.
+/// A test that does not load there may be whole by itself, as [`load`] takes it. Neither path may have a
+/// symbolic link in it.
+pub fn load_test(root: &Path, file: &Path, options: &Options) -> Result<Graph, Diagnostics> {
+    if nearest_manifest(directory_of(file)).is_some() || !file.starts_with(root) {
+        return load(file, options);
+    }
+    let packages = Arc::new(Packages::open(root, &options.fetching)?);
+    let member = load_in(&packages, packages.root_source(file.to_owned()), options).inspect(Graph::save_units);
+    member.or_else(|errors| load(file, options).map_err(|_| errors))
 }
 
 /// Loads a program of a package that is already open. It saves no unit.

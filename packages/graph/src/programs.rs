@@ -12,9 +12,6 @@ use crate::graph::Graph;
 use crate::load::{MAIN, load, load_in};
 use crate::options::Options;
 
-/// The directories of a package that hold no program for its users.
-const PRIVATE: [&str; 2] = ["tests/", "internal/"];
-
 /// Loads each program under the directory `path`, in the order of their paths, or the one program that a file is.
 /// No two have the same [`Graph::name`].
 pub fn load_all(path: &Path, options: &Options) -> Result<Vec<Graph>, Diagnostics> {
@@ -36,9 +33,7 @@ pub fn load_all(path: &Path, options: &Options) -> Result<Vec<Graph>, Diagnostic
 
 /// A program that is reached through a symbolic link belongs to the package of the link's target.
 fn is_candidate(source: &Source) -> bool {
-    source.extension() == Extension::Program
-        && !PRIVATE.iter().any(|directory| source.path.starts_with(directory))
-        && !source.is_linked()
+    source.extension() == Extension::Program && !source.is_test() && !source.is_internal() && !source.is_linked()
 }
 
 /// Leaves out each program that another one starts, unless it is a `main.ce` or may start that other in turn.

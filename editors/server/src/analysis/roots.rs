@@ -23,7 +23,7 @@ pub fn choose(snapshot: &Snapshot<'_>) -> FxHashMap<PathBuf, Root> {
     let is_module = |path: &Path| snapshot.file(path).is_some_and(|file| file.kind == Kind::Module);
     let is_inner = |path: &Path| !path.ends_with("main.ce") && imports.is_imported(path);
     let rank = |path: &&Path| {
-        let is_test = snapshot.source(path).and_then(Result::ok).is_some_and(|(_, it)| it.path.starts_with("tests/"));
+        let is_test = snapshot.source(path).and_then(Result::ok).is_some_and(|(_, it)| it.is_test());
         (is_inner(path), is_module(path), is_test, !path.ends_with("main.ce"))
     };
     let root_of = |start: &Path| {
