@@ -64,6 +64,10 @@ impl BuildArgs {
             ..Options::new(target.unwrap_or_else(Target::host), self.release)
         }
     }
+
+    pub fn is_given(&self) -> bool {
+        self.release || self.check_facts || !self.disable.is_empty() || self.fuel.is_some()
+    }
 }
 
 #[derive(clap::Args)]

@@ -5,12 +5,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use pit_audit::inspect::{image, program};
+use pit_image::Target;
+use pit_linker::{Options, Purpose};
 use pit_unit_format::{Block, FORMAT_VERSION, Function, OwnedUnit, Unit};
 use serde_json::{Value, json};
 
-use super::audit::{ImageArgs, show, with_subject};
+use super::audit::{show, with_subject};
 use super::compile::{compile_source, kind_of};
 use crate::failure::Failure;
+use crate::link::BuildArgs;
 use crate::terminal::{self, Terminal};
 
 const JSON_VERSION: u32 = 1;
@@ -27,11 +30,14 @@ const LINE_WIDTH: usize = 160;
 pub struct InspectArgs {
     /// A unit, a source file, an executable or a package directory
     file: PathBuf,
-    /// Show the program that the file links to; --release, --target and --function imply this
+    /// Show the program that the file links to; --function and the options of a build imply this
     #[arg(long)]
     linked: bool,
     #[command(flatten)]
-    image: ImageArgs,
+    build: BuildArgs,
+    /// The system to link for [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<Target>,
     /// Show one function of the linked program: NAME, FILE:NAME or FILE:LINE
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -42,8 +48,9 @@ pub struct InspectArgs {
 
 pub fn inspect(args: &InspectArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
     let path = &args.file;
-    if args.linked || args.image.is_given() || args.function.is_some() || path.is_dir() {
-        return with_subject(path, &args.image.options(), loading, terminal, |subject| match &args.function {
+    if args.linked || args.build.is_given() || args.target.is_some() || args.function.is_some() || path.is_dir() {
+        let options = Options { purpose: Purpose::Audit, ..args.build.options(args.target) };
+        return with_subject(path, &options, loading, terminal, |subject| match &args.function {
             Some(name) => show(&program::listing(subject, name)?, args.json),
             None => show(&program::overview(subject), args.json),
         });

@@ -48,6 +48,16 @@ fn a_program_shows_its_spine_and_facts() {
 }
 
 #[test]
+fn a_program_shows_what_it_is_without_an_optimization() {
+    let project = project();
+    let listing = |options| project.pit(&format!("inspect main.ce --release --function area{options}")).quiet_success();
+    let optimized = listing("");
+    assert!(optimized.contains("is inlined wherever"), "{optimized}");
+    assert!(!listing(" --disable inline").contains("is inlined wherever"));
+    assert_ne!(listing(" --fuel 0"), optimized);
+}
+
+#[test]
 fn a_function_shows_its_ir_and_its_machine_code_by_line() {
     let project = project();
     for target in targets() {
