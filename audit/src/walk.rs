@@ -15,19 +15,5 @@ pub fn either(left: Fact, right: Fact) -> Fact {
 
 /// How an operator is written.
 pub fn symbol(opcode: Opcode) -> Option<&'static str> {
-    use Opcode::*;
-    Some(match opcode {
-        Add | Plus => "+",
-        Subtract | Negate => "-",
-        Multiply => "*",
-        Divide => "/",
-        FloorDivide => "//",
-        Modulo => "%",
-        Power => "**",
-        Less => "<",
-        LessEqual => "<=",
-        Greater => ">",
-        GreaterEqual => ">=",
-        _ => return None,
-    })
+    opcode.operator()?.symbol
 }

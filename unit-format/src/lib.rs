@@ -9,6 +9,7 @@ mod library;
 mod listing;
 pub mod moves;
 mod opcode;
+mod operator;
 mod owned;
 mod program;
 mod records;
@@ -21,6 +22,7 @@ mod view;
 pub use file::{FORMAT_VERSION, MAGIC, OpenError};
 pub use library::{Library, Linkage};
 pub use opcode::{Arity, Immediate, Opcode};
+pub use operator::{Evaluator, Operator};
 pub use owned::OwnedUnit;
 pub use program::{Module, Program};
 pub use records::{

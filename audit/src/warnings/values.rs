@@ -95,11 +95,9 @@ impl<'spine> Values<'spine> {
         let Some((body, pc)) = self.source(body, operand) else { return true };
         match opcode(body, pc) {
             Closure | NewArray | NewRecord | Regex | Import | Builtin | Template | Join | JoinSpaced | Length => true,
-            Subtract | Multiply | Divide | FloorDivide | Modulo | Power | Negate | Plus | Floor | Abs | Min | Max => {
-                true
-            }
-            Equal | Less | LessEqual | Greater | GreaterEqual | Not | Is | In => true,
+            Equal | Not | Is | In => true,
             Add => body.code.operands(pc).iter().any(|operand| operand.is_constant()),
+            other if other.operator().is_some() => true,
             Phi => is_counter(body, pc),
             // These give one of their arguments, or what one holds or returns.
             Call => intrinsic(body, pc).is_some_and(|name| {

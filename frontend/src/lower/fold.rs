@@ -1,8 +1,8 @@
 //! Operations on constants. One that would panic is left for the program to run.
 
-use pit_abi::{Kinds, number};
+use pit_abi::Kinds;
 use pit_unit_format::builder::Constants;
-use pit_unit_format::{Constant, Opcode, Operand};
+use pit_unit_format::{Constant, Evaluator, Opcode, Operand};
 
 /// The longest text that folding makes. Each step of a chain keeps a copy, so a long chain would be quadratic.
 const FOLDED_TEXT_LIMIT: usize = 256;
@@ -31,23 +31,17 @@ pub(super) fn fold(constants: &mut Constants, opcode: Opcode, operands: &[Operan
 }
 
 fn unary(constants: &mut Constants, opcode: Opcode, operand: Operand) -> Option<Operand> {
-    let result = match (opcode, constants.get(operand)?) {
-        (Opcode::Not, constant) => return Some(Constants::logical(!is_truthy(constant))),
-        (Opcode::Negate, Constant::Number(number)) => -number,
-        (Opcode::Plus, Constant::Number(number)) => number,
-        (Opcode::Floor, Constant::Number(number)) => number.floor(),
-        (Opcode::Abs, Constant::Number(number)) => number.abs(),
-        _ => return None,
-    };
-    Some(constants.number(result))
+    match (opcode, constants.get(operand)?) {
+        (Opcode::Not, constant) => Some(Constants::logical(!is_truthy(constant))),
+        (_, Constant::Number(number)) => evaluate(constants, opcode, number, number),
+        _ => None,
+    }
 }
 
 fn binary(constants: &mut Constants, opcode: Opcode, left: Operand, right: Operand) -> Option<Operand> {
     match (opcode, constants.get(left)?, constants.get(right)?) {
         (Opcode::Equal, ..) => Some(Constants::logical(left == right)),
-        (_, Constant::Number(left), Constant::Number(right)) => {
-            compare(opcode, left, right).or_else(|| Some(constants.number(arithmetic(opcode, left, right)?)))
-        }
+        (_, Constant::Number(left), Constant::Number(right)) => evaluate(constants, opcode, left, right),
         (Opcode::Add | Opcode::Join, Constant::Text(left), Constant::Text(right)) => {
             let joined = (left.len() + right.len() <= FOLDED_TEXT_LIMIT).then(|| [left, right].concat())?;
             Some(constants.text(&joined))
@@ -56,27 +50,10 @@ fn binary(constants: &mut Constants, opcode: Opcode, left: Operand, right: Opera
     }
 }
 
-fn compare(opcode: Opcode, left: f64, right: f64) -> Option<Operand> {
-    Some(Constants::logical(match opcode {
-        Opcode::Less => left < right,
-        Opcode::LessEqual => left <= right,
-        Opcode::Greater => left > right,
-        Opcode::GreaterEqual => left >= right,
-        _ => return None,
-    }))
-}
-
-fn arithmetic(opcode: Opcode, left: f64, right: f64) -> Option<f64> {
-    Some(match opcode {
-        Opcode::Add => left + right,
-        Opcode::Subtract => left - right,
-        Opcode::Multiply => left * right,
-        Opcode::Divide => left / right,
-        Opcode::FloorDivide => number::floor_divide(left, right),
-        Opcode::Modulo => number::modulo(left, right),
-        Opcode::Power => number::power(left, right),
-        Opcode::Min => left.min(right),
-        Opcode::Max => left.max(right),
-        _ => return None,
+fn evaluate(constants: &mut Constants, opcode: Opcode, first: f64, last: f64) -> Option<Operand> {
+    Some(match opcode.operator()?.evaluator {
+        Evaluator::Unary(evaluate) => constants.number(evaluate(first)),
+        Evaluator::Binary(evaluate) => constants.number(evaluate(first, last)),
+        Evaluator::Order(holds) => Constants::logical(holds(first, last)),
     })
 }

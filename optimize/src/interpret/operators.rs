@@ -2,32 +2,23 @@
 
 use pit_abi::helpers::Helper;
 use pit_abi::value::Tag;
-use pit_abi::{Kinds, Native, Value, number};
+use pit_abi::{Kinds, Native, Value};
+use pit_unit_format::{Evaluator, Operator};
 
 use super::scalars::unboxed;
 use super::world::{self, Characters};
 use super::{Event, Machine, Step, Stop};
 use crate::ir::{Inst, Regions, Routine, Type};
 
-/// The result of an operator on two numbers.
-fn on_numbers(native: Native, left: f64, right: f64) -> Option<Value> {
-    Some(match native {
-        Native::Add => Value::number(left + right),
-        Native::Subtract => Value::number(left - right),
-        Native::Multiply => Value::number(left * right),
-        Native::Divide => Value::number(left / right),
-        Native::FloorDivide => Value::number(number::floor_divide(left, right)),
-        Native::Modulo => Value::number(number::modulo(left, right)),
-        Native::Min => Value::number(left.min(right)),
-        Native::Max => Value::number(left.max(right)),
-        Native::Floor => Value::number(left.floor()),
-        Native::Abs => Value::number(left.abs()),
-        Native::Equal => Value::logical(left == right),
-        Native::Less => Value::logical(left < right),
-        Native::LessEqual => Value::logical(left <= right),
-        Native::Greater => Value::logical(left > right),
-        Native::GreaterEqual => Value::logical(left >= right),
-        _ => return None,
+/// The result of an operator on numbers.
+fn on_numbers(native: Native, first: f64, last: f64) -> Option<Value> {
+    if native == Native::Equal {
+        return Some(Value::logical(first == last));
+    }
+    Some(match Operator::of_routine(native)?.evaluator {
+        Evaluator::Unary(evaluate) => Value::number(evaluate(first)),
+        Evaluator::Binary(evaluate) => Value::number(evaluate(first, last)),
+        Evaluator::Order(holds) => Value::logical(holds(first, last)),
     })
 }
 
@@ -50,6 +41,7 @@ impl Machine<'_> {
         let are_texts = left.is_text() && right.is_text();
         // Any order of texts will do.
         let [first, second] = [left, right].map(|operand| self.heap.digest_of(self.world, operand));
+        let operator = Operator::of_routine(native);
         match native {
             Native::Display => Ok(self.template(operands)),
             Native::Add if are_texts && routine == Routine::Native(Native::Add) => Ok(self.template(operands)),
@@ -57,12 +49,9 @@ impl Machine<'_> {
                 Ok(on_numbers(native, first as f64, second as f64).expect("it is a comparison"))
             }
             Native::Equal => Ok(Value::logical(left == right || are_texts && first == second)),
-            Native::Floor | Native::Abs | Native::FloorDivide => Ok(Value::NULL),
             Native::Add if are_texts => Err(Stop::Undefined("two texts are added as numbers")),
-            Native::Add | Native::Subtract | Native::Multiply | Native::Divide | Native::Modulo => {
-                self.fail(inst, operands)
-            }
-            Native::Less | Native::LessEqual | Native::Greater | Native::GreaterEqual => self.fail(inst, operands),
+            _ if operator.is_some_and(Operator::is_strict) => self.fail(inst, operands),
+            _ if operator.is_some_and(|operator| operator.operands == Kinds::NUMBER) => Ok(Value::NULL),
             _ if routine.reads_nothing() => {
                 let answer = self.world.answer((routine, first, second), inst)?;
                 Ok(if inst.ty == Type::Flag { Value::logical(answer != 0) } else { Value(answer) })

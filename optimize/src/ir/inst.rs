@@ -8,7 +8,7 @@ use super::behavior::May;
 use super::{FrameId, Miss, Op, Regions, Value, Values, Words};
 
 /// The kinds that come from sites.
-pub(crate) const OBJECTS: Kinds = Kinds::ARRAY.or(Kinds::RECORD).or(Kinds::FUNCTION).or(Kinds::CELL);
+pub(crate) const OBJECTS: Kinds = pit_facts::TRACKED;
 /// The kinds that are always in the heap. Short texts and static functions are words.
 pub(crate) const MOVABLE: Kinds = Kinds(Kinds::REFERENCE.0 & !Kinds::TEXT.0 & !Kinds::FUNCTION.0);
 

@@ -14,26 +14,7 @@ use crate::ir::{Comparison, FloatOp, IntOp, Op, Routine, Type, Value};
 const NUMBER_OR_NULL: Kinds = Kinds::NUMBER.or(Kinds::NULL);
 
 fn native_for(opcode: Opcode) -> Native {
-    match opcode {
-        Opcode::Add => Native::Add,
-        Opcode::Subtract => Native::Subtract,
-        Opcode::Multiply => Native::Multiply,
-        Opcode::Divide => Native::Divide,
-        Opcode::FloorDivide => Native::FloorDivide,
-        Opcode::Modulo => Native::Modulo,
-        Opcode::Power => Native::Power,
-        Opcode::Negate => Native::Negate,
-        Opcode::Plus => Native::Plus,
-        Opcode::Floor => Native::Floor,
-        Opcode::Abs => Native::Abs,
-        Opcode::Min => Native::Min,
-        Opcode::Max => Native::Max,
-        Opcode::Less => Native::Less,
-        Opcode::LessEqual => Native::LessEqual,
-        Opcode::Greater => Native::Greater,
-        Opcode::GreaterEqual => Native::GreaterEqual,
-        _ => unreachable!("{opcode:?} is not an operator on numbers"),
-    }
+    opcode.operator().expect("only operators on numbers come here").routine
 }
 
 /// How many bits the magnitude of an integer takes.

@@ -12,7 +12,7 @@ use super::arithmetic::natural;
 use super::{Known, Lowering};
 use crate::ir::{Comparison, IntOp, Routine, Value};
 
-const FIT_BITS: u64 = 56;
+const FIT_BITS: u64 = pit_abi::number::FIT_BITS as u64;
 
 fn is_count(count: Fact) -> bool {
     count.is_integer() && count.low >= 0.0 && count.high <= FIT_BITS as f64

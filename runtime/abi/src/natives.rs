@@ -430,7 +430,7 @@ pub mod rows {
         kinds.or(LOGICAL)
     }
     /// No fit number is greater than this in magnitude.
-    pub const FIT: f64 = (1u64 << 55) as f64;
+    pub const FIT: f64 = (1u64 << (crate::number::FIT_BITS - 1)) as f64;
     /// The greatest length of an array or a text. Growing past it is running out of memory.
     pub const LONGEST: f64 = i32::MAX as f64;
 }

@@ -3,6 +3,9 @@
 /// Every whole number up to this magnitude is exact, and so is arithmetic that stays within it.
 pub const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
 
+/// The width of the signed integers that the module `fit` works on.
+pub const FIT_BITS: u32 = 56;
+
 #[inline]
 pub fn floor_divide(left: f64, right: f64) -> f64 {
     libm::floor(left / right)

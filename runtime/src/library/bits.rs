@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::decimal::{Decimal, Rounding};
 
 /// Fit numbers are those from `-FIT_LIMIT` up to but not including `FIT_LIMIT`.
-pub const FIT_LIMIT: i64 = 1 << 55;
+pub const FIT_LIMIT: i64 = 1 << (pit_abi::number::FIT_BITS - 1);
 const KIM_MORE: u8 = 0x80;
 const DEC64_EXPONENT_LIMIT: i32 = 127;
 

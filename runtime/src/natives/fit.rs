@@ -6,7 +6,7 @@ use super::numbers::as_whole;
 use crate::library::bits::FIT_LIMIT;
 use crate::{Actor, Outcome};
 
-const WIDTH: i64 = 56;
+const WIDTH: i64 = pit_abi::number::FIT_BITS as i64;
 const SPARE_BITS: i64 = 64 - WIDTH;
 
 #[inline(always)]

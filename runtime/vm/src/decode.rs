@@ -230,22 +230,14 @@ impl Decoder {
 
             Opcode::Native => self.native(pc, Native::ALL[immediate as usize]),
             Opcode::Regex => self.native(pc, Native::Regex),
-            Opcode::Power => self.native(pc, Native::Power),
-            Opcode::Plus => self.native(pc, Native::Plus),
-            Opcode::Abs => self.native(pc, Native::Abs),
-            Opcode::Min => self.native(pc, Native::Min),
-            Opcode::Max => self.native(pc, Native::Max),
             Opcode::Join => self.native(pc, Native::Join),
             Opcode::JoinSpaced => self.native(pc, Native::JoinSpaced),
             Opcode::Display => self.native(pc, Native::Display),
             Opcode::Equal => self.native(pc, Native::Equal),
-            Opcode::Less => self.native(pc, Native::Less),
-            Opcode::LessEqual => self.native(pc, Native::LessEqual),
-            Opcode::Greater => self.native(pc, Native::Greater),
-            Opcode::GreaterEqual => self.native(pc, Native::GreaterEqual),
             Opcode::In => self.native(pc, Native::In),
             Opcode::Delete => self.native(pc, Native::Delete),
             Opcode::Pop => self.native(pc, Native::Pop),
+            other => self.native(pc, other.operator().expect("only operators are left").routine),
         };
         self.emit(pc, instruction);
     }

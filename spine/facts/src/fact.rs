@@ -44,7 +44,7 @@ pub struct Fact {
 }
 
 /// The kinds of object that have sites.
-pub(crate) const TRACKED: Kinds = Kinds::ARRAY.or(Kinds::RECORD).or(Kinds::FUNCTION).or(Kinds::CELL);
+pub const TRACKED: Kinds = Kinds::ARRAY.or(Kinds::RECORD).or(Kinds::FUNCTION).or(Kinds::CELL);
 const UNKNOWN_SHIFT: u32 = Kinds::ARRAY.0.trailing_zeros();
 
 /// Baseline x86 calls the C library to round, which this avoids. Every double from 2^52 up is whole.

@@ -30,7 +30,7 @@ mod walk;
 pub use context::{Context, Role};
 pub use describe::Id;
 pub use digest::{Digest, Gatherer};
-pub use fact::{Fact, NumberForm};
+pub use fact::{Fact, NumberForm, TRACKED};
 pub use facts::{Code, Facts};
 pub use ids::{ContextId, LayoutId, Point, SiteId, SiteSet};
 pub use key::{CacheKey, CacheKeys};

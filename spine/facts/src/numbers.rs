@@ -3,9 +3,11 @@
 //! Bounds are computed in the program's own arithmetic. Rounding to nearest never reverses an order, so an operation
 //! on the bounds encloses the same operation on anything between them.
 
+use pit_abi::natives::rows::FIT as FIT_LIMIT;
+use pit_abi::number::{EXACT_LIMIT, FIT_BITS};
 use pit_abi::value::INTEGER_LIMIT;
-use pit_abi::{Kinds, Native, number};
-use pit_unit_format::Opcode;
+use pit_abi::{Kinds, Native};
+use pit_unit_format::{Evaluator, Opcode, Operator};
 
 use crate::fact::{Fact, NumberForm};
 
@@ -14,17 +16,8 @@ pub(crate) fn binary(opcode: Opcode, left: Fact, right: Fact) -> Fact {
     if !left.may_be(Kinds::NUMBER) || !right.may_be(Kinds::NUMBER) {
         return Fact::NONE;
     }
-    let operation: fn(f64, f64) -> f64 = match opcode {
-        Opcode::Add => |left, right| left + right,
-        Opcode::Subtract => |left, right| left - right,
-        Opcode::Multiply => |left, right| left * right,
-        Opcode::Divide => |left, right| left / right,
-        Opcode::FloorDivide => number::floor_divide,
-        Opcode::Modulo => number::modulo,
-        Opcode::Power => number::power,
-        Opcode::Min => f64::min,
-        Opcode::Max => f64::max,
-        _ => unreachable!("{opcode:?} is not binary arithmetic"),
+    let Some(&Operator { evaluator: Evaluator::Binary(operation), .. }) = opcode.operator() else {
+        unreachable!("{opcode:?} is not binary arithmetic")
     };
     if left.low == left.high && right.low == right.high {
         return Fact::number(operation(left.low, right.low));
@@ -85,11 +78,6 @@ pub(crate) fn unary(opcode: Opcode, operand: Fact) -> Fact {
     }
 }
 
-/// The magnitude of the least of `fit`'s integers.
-const FIT_LIMIT: f64 = (1u64 << 55) as f64;
-/// Every whole number of a smaller magnitude is a double.
-const EXACT_LIMIT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-
 /// A sharper result than the native's row gives, for those that generated code computes in line.
 pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
     let (&first, second) = (arguments.first()?, arguments.get(1).copied().unwrap_or(Fact::NONE));
@@ -132,7 +120,7 @@ pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
         Native::FitLeft | Native::FitRight | Native::FitRightSigned if all_integers && is_natural(second) => {
             let scale = second.high.exp2();
             match native {
-                _ if second.high > 56.0 => return None,
+                _ if second.high > FIT_BITS.into() => return None,
                 Native::FitLeft if span(first) * scale <= FIT_LIMIT => {
                     whole(first.low.min(0.0) * scale, first.high.max(0.0) * scale)
                 }

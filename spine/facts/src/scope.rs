@@ -147,14 +147,10 @@ impl<'spine> Scope<'spine> {
         let operands = self.body.code.operands(pc);
         let opcode = self.body.code.ops[pc as usize].opcode();
         let (kinds, count) = match opcode {
-            Add | Less | LessEqual | Greater | GreaterEqual => {
-                let (left, right) = (self.fact(operands[0]).kinds, self.fact(operands[1]).kinds);
-                if left | right == Kinds::NUMBER {
-                    return;
-                }
-                (left & right & (Kinds::NUMBER | Kinds::TEXT), 2)
+            _ if let Some(operator) = opcode.operator().filter(|operator| operator.is_strict()) => {
+                let shared = operands.iter().fold(operator.operands, |all, &operand| all & self.fact(operand).kinds);
+                (shared, operands.len())
             }
-            Subtract | Multiply | Divide | Modulo | Power | Negate | Plus => (Kinds::NUMBER, operands.len()),
             Join | JoinSpaced => (Kinds::NUMBER | Kinds::TEXT, 2),
             Set if !self.fact(operands[1]).may_be(Kinds::NUMBER) => (Kinds::RECORD, 1),
             Set if !self.fact(operands[1]).may_be(Kinds::TEXT) => (Kinds::ARRAY, 1),
