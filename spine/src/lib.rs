@@ -60,6 +60,7 @@ pub struct Summary {
     pub loop_depth: u16,
     pub has_tail_call: bool,
     pub makes_closures: bool,
+    pub calls_intrinsics: bool,
     pub has_regex: bool,
     pub is_builtin: bool,
     pub is_variadic: bool,
@@ -198,6 +199,7 @@ impl<'unit> Spine<'unit> {
         self.builtins[name]
     }
 
+    #[inline]
     pub fn summary(&self, function: FunctionId) -> Summary {
         self.functions[function]
     }
@@ -272,6 +274,7 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
         loop_depth: function.blocks.iter().map(|block| block.loop_depth).max().unwrap_or(0),
         has_tail_call: false,
         makes_closures: false,
+        calls_intrinsics: false,
         has_regex: false,
         is_builtin: unit.is_builtin(),
         is_variadic: function.has_flag(FunctionRecord::VARIADIC),
@@ -283,6 +286,7 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
             Opcode::TailCall => summary.has_tail_call = true,
             Opcode::Regex => summary.has_regex = true,
             Opcode::Closure => summary.makes_closures = true,
+            Opcode::Builtin => summary.calls_intrinsics = true,
             Opcode::Attempt => summary.size += unit.function(op.immediate).ops.len() as u32,
             _ => {}
         }

@@ -90,6 +90,7 @@ impl<'unit> Unit<'unit> {
         size_of_val(self.functions) + size_of_val(self.blocks) + size_of_val(self.ops) + size_of_val(self.operands)
     }
 
+    #[inline]
     pub fn function(&self, index: u32) -> Function<'unit> {
         let ops = span(self.functions, index as usize, |function| function.ops_end);
         Function {

@@ -7,7 +7,7 @@ use pit_abi::Kinds;
 use pit_spine::{FunctionId, Origin, Summary};
 use pit_unit_format::Opcode;
 
-use super::state::{CloneKey, Progress, Solver, Visit};
+use super::state::{CloneKey, Progress, Solver, Sort, Visit};
 use crate::context::{Context, Role};
 use crate::fact::Fact;
 use crate::ids::{ContextId, SiteId};
@@ -18,7 +18,8 @@ use crate::site::{SiteKind, Traits};
 const TINY: u32 = 6;
 /// The largest callee without a loop that is inlined outside loops.
 const SMALL: u32 = 22;
-/// The largest function without a loop that is inlined in itself, once, which spares the calls at a recursion's leaves.
+/// The largest function that is inlined in itself, once, which spares the calls at a recursion's leaves. Next to a
+/// loop or an intrinsic, those cost too little to matter.
 const RECURSIVE: u32 = 48;
 /// The largest callee that is inlined in a loop.
 const LARGE: u32 = 120;
@@ -80,7 +81,7 @@ impl Solver<'_> {
             caller.host == visit.context && visit.body.id == function && !is_builtin && !summary.makes_closures;
         let limit = match visit.body.code.ops[pc as usize].opcode() {
             _ if is_builtin => BUILTIN_SIZE,
-            _ if is_unrolling && summary.loop_depth == 0 => RECURSIVE,
+            _ if is_unrolling && summary.loop_depth == 0 && !summary.calls_intrinsics => RECURSIVE,
             _ if is_unrolling => 0,
             Opcode::Callback => CALLBACK,
             // Next to nested loops a call costs nothing, and they get more registers on their own.
@@ -150,17 +151,15 @@ impl Solver<'_> {
         if !self.options.clone || summary.is_variadic {
             return self.entry(closure);
         }
-        // A set's first site seldom changes as the set grows, and null is cheap to test for, so neither makes a clone.
-        let describe = |argument: &Fact| {
-            let first = |kind| self.heap.members(*argument, kind).first().copied();
-            let logical = if argument.may_be(Kinds::LOGICAL) { Kinds::LOGICAL } else { Kinds::NONE };
-            let site = first(SiteKind::Function).or_else(|| first(SiteKind::Array));
-            ((argument.kinds | logical) - Kinds::NULL, argument.form, site.into())
-        };
-        let arguments = arguments.iter().take(summary.parameters as usize).map(describe).collect();
+        let arguments = arguments.iter().take(summary.parameters as usize).map(|&it| self.sort_of(it)).collect();
         let mut key = CloneKey { function, closure: Some((closure, is_several)), arguments };
         if let Some(&clone) = self.clones.get(&key) {
             return clone;
+        }
+        if let Some(host) = caller.map(|caller| self.progress[caller.context].host)
+            && self.differs_only_in_arrays(host, &key)
+        {
+            return host;
         }
         let (account, mut payer) = (&mut self.accounts[function], function);
         if account.clones < CLONE_LIMIT && account.clones * summary.size < CLONE_BUDGET {
@@ -179,6 +178,26 @@ impl Solver<'_> {
             self.clones.insert(key, clone);
             clone
         })
+    }
+
+    /// A set's first site seldom changes as the set grows, and null is cheap to test for, so neither makes a clone.
+    fn sort_of(&self, argument: Fact) -> Sort {
+        let first = |kind| self.heap.members(argument, kind).first().copied();
+        let logical = if argument.may_be(Kinds::LOGICAL) { Kinds::LOGICAL } else { Kinds::NONE };
+        let site = first(SiteKind::Function).or_else(|| first(SiteKind::Array));
+        Sort { kinds: (argument.kinds | logical) - Kinds::NULL, form: argument.form, site: site.into() }
+    }
+
+    /// A recursion on parts of an array stays in its clone, or each place that makes a part would get another.
+    fn differs_only_in_arrays(&self, clone: ContextId, key: &CloneKey) -> bool {
+        let Context { function, role, rows, .. } = self.contexts[clone];
+        let is_alike = |(old, new): (Fact, &Sort)| {
+            let old = self.sort_of(old);
+            *new == if old.kinds.meets(Kinds::FUNCTION) { old } else { Sort { site: new.site, ..old } }
+        };
+        (function, role) == (key.function, Role::Clone)
+            && key.closure.is_some_and(|(closure, _)| closure == self.progress[clone].closure)
+            && self.columns.facts(rows.parameters()).zip(&key.arguments).all(is_alike)
     }
 
     /// Who pays for one more clone of a function that other callers have had their fill of, if a loop would gain by it.

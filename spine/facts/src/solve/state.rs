@@ -82,8 +82,16 @@ pub(super) struct CloneKey {
     pub function: FunctionId,
     /// The first of the closures, and whether there are more.
     pub closure: Option<(SiteId, bool)>,
-    /// For each argument its kinds, its numbers' form, and one of its sites.
-    pub arguments: SmallVec<[(Kinds, NumberForm, PackedOption<SiteId>); 4]>,
+    pub arguments: SmallVec<[Sort; 4]>,
+}
+
+/// As much of an argument as is worth a clone.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Sort {
+    pub kinds: Kinds,
+    pub form: NumberForm,
+    /// One of its functions' sites, or else of its arrays'.
+    pub site: PackedOption<SiteId>,
 }
 
 /// A walk over a context, in progress.
