@@ -4,6 +4,7 @@ use pit_facts::{CacheKey, ContextId, Digest, Id};
 use pit_optimize::ir::{CallCounts, Frame, FrameId, Literal, Symbol};
 use pit_optimize::{Footprint, Summaries, Summary};
 use pit_spine::{Origin, Spine};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::optimized::OptimizedFunction;
@@ -38,7 +39,7 @@ pub(crate) struct Memo<'text> {
     pub digest: Digest,
 }
 
-/// Goes between one link's ids and a key's numbers.
+/// Goes from a key's numbers to one link's ids.
 #[derive(Clone, Copy)]
 pub(crate) struct Names<'link> {
     pub spine: &'link Spine<'link>,
@@ -55,12 +56,23 @@ macro_rules! id {
     };
 }
 
-impl<'link> Names<'link> {
-    fn number(self, id: Id) -> u32 {
-        self.key.ids.get_index_of(&id).expect("a key holds all that its function names") as u32
+/// The other way from [`Names`]: from a link's ids to a key's numbers.
+struct Numbers<'link> {
+    spine: &'link Spine<'link>,
+    numbers: FxHashMap<Id, u32>,
+}
+
+impl<'link> Numbers<'link> {
+    fn new(Names { spine, key }: Names<'link>) -> Self {
+        let is_named = |(id, _): &(Id, u32)| !matches!(id, Id::Set(_) | Id::Name(_) | Id::Class(_));
+        Self { spine, numbers: key.ids.iter().copied().zip(0..).filter(is_named).collect() }
     }
 
-    fn name(self, symbol: &Symbol) -> Name<'link> {
+    fn number(&self, id: Id) -> u32 {
+        *self.numbers.get(&id).expect("a key holds all that its function names")
+    }
+
+    fn name(&self, symbol: &Symbol) -> Name<'link> {
         let spine = self.spine;
         let literal = |&literal: &Literal| match literal {
             Literal::Word(bits) => Ok(bits),
@@ -77,7 +89,9 @@ impl<'link> Names<'link> {
             Symbol::Steps(ref steps) => Name::Steps(steps.clone()),
         }
     }
+}
 
+impl Names<'_> {
     fn symbol(self, name: &Name<'_>) -> Symbol {
         let spine = self.spine;
         let text = |text| spine.text_id(text).expect("the same units have the same texts");
@@ -103,6 +117,7 @@ impl<'text> Memo<'text> {
         summaries: &Summaries,
         optimized: &OptimizedFunction,
     ) -> Self {
+        let names = Numbers::new(names);
         let callees = footprint.callees.iter().map(|&callee| names.number(Id::Context(callee)));
         let frame = |&Frame { origin, caller }: &Frame| {
             (names.number(Id::Function(origin.function)), origin.pc, caller.map(FrameId::as_u32))

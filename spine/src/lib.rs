@@ -178,6 +178,16 @@ impl<'unit> Spine<'unit> {
         VariableId(self.bases[module].variable)
     }
 
+    /// The module variable that an operation names, or the one that holds the result of what it imports.
+    pub fn variable_at(&self, body: Body<'_>, pc: u32) -> Option<VariableId> {
+        let op = body.code.ops[pc as usize];
+        match op.opcode() {
+            Opcode::GetVariable | Opcode::SetVariable => Some(body.variable(op.immediate)),
+            Opcode::Import => Some(self.result_variable(body.import(op.immediate))),
+            _ => None,
+        }
+    }
+
     pub fn variables(&self) -> impl ExactSizeIterator<Item = VariableId> + use<> {
         (0..self.variable_count()).map(VariableId)
     }
@@ -356,12 +366,6 @@ impl<'spine> Body<'spine> {
 
     pub fn link_count(&self) -> u32 {
         self.links
-    }
-
-    /// Whether an operation names a module variable, or the one that holds an import's result.
-    #[inline]
-    pub fn names_variable(&self, pc: u32) -> bool {
-        matches!(self.code.ops[pc as usize].opcode().immediate(), Immediate::Variable | Immediate::Import)
     }
 
     /// Hashes the function alone, so that an edit elsewhere in its unit changes nothing. Constants count by their values.

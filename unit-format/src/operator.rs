@@ -22,6 +22,8 @@ pub struct Operator {
     pub symbol: Option<&'static str>,
     /// The kinds of operand that it has a use for.
     pub operands: Kinds,
+    /// Whether it panics unless its operands are all of one of those kinds. If not, it gives null for what it cannot use.
+    pub is_strict: bool,
     pub evaluator: Evaluator,
 }
 
@@ -34,7 +36,8 @@ macro_rules! operators {
                 match self {
                     $(Self::$name => Some(&const {
                         let operands = Kinds::NONE$(.or(Kinds::$kind))+;
-                        Operator { routine: Native::$name, symbol: $symbol, operands, evaluator: $evaluator }
+                        let is_strict = Native::$name.effects().has(Effects::PANICS);
+                        Operator { routine: Native::$name, symbol: $symbol, operands, is_strict, evaluator: $evaluator }
                     }),)*
                     _ => None,
                 }
@@ -70,12 +73,4 @@ operators! {
     LessEqual Some("<="), [NUMBER, TEXT], Order(|left, right| left <= right);
     Greater Some(">"), [NUMBER, TEXT], Order(|left, right| left > right);
     GreaterEqual Some(">="), [NUMBER, TEXT], Order(|left, right| left >= right);
-}
-
-impl Operator {
-    /// Whether it panics unless its operands are all of one of its kinds. If not, it gives null for what it cannot use.
-    #[inline]
-    pub const fn is_strict(&self) -> bool {
-        self.routine.effects().has(Effects::PANICS)
-    }
 }

@@ -50,7 +50,7 @@ impl Machine<'_> {
             }
             Native::Equal => Ok(Value::logical(left == right || are_texts && first == second)),
             Native::Add if are_texts => Err(Stop::Undefined("two texts are added as numbers")),
-            _ if operator.is_some_and(Operator::is_strict) => self.fail(inst, operands),
+            _ if operator.is_some_and(|operator| operator.is_strict) => self.fail(inst, operands),
             _ if operator.is_some_and(|operator| operator.operands == Kinds::NUMBER) => Ok(Value::NULL),
             _ if routine.reads_nothing() => {
                 let answer = self.world.answer((routine, first, second), inst)?;

@@ -56,6 +56,10 @@ impl Rows {
         self.closure() + 2..self.operation(0)
     }
 
+    pub fn operations(self, body: Body<'_>) -> Range<usize> {
+        self.operation(0)..self.operation(body.code.ops.len() as u32)
+    }
+
     pub fn operation(self, pc: u32) -> usize {
         self.closure() + 2 + (self.parameters + pc) as usize
     }
@@ -99,7 +103,7 @@ impl Columns {
     /// With room for a program of this many operations, inlined as much as most are.
     pub fn with_capacity(operations: usize) -> Self {
         let (facts, links) = (Vec::with_capacity(12 * operations), Vec::with_capacity(4 * operations));
-        Self { table: FactTable::new(), facts, links, cases: Vec::new() }
+        Self { table: FactTable::with_capacity(operations / 4), facts, links, cases: Vec::new() }
     }
 
     pub fn add_rows(&mut self, body: Body<'_>) -> Rows {
@@ -120,17 +124,30 @@ impl Columns {
         self.facts[rows].iter().map(|&id| self.table[id])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_fact(&mut self, row: usize, fact: Fact) {
         if self.fact(row) != fact {
             self.facts[row] = self.table.intern(fact);
         }
     }
 
+    /// The rows that hold something, each with its offset from the first.
+    pub fn filled(&self, rows: Range<usize>) -> impl Iterator<Item = (u32, Fact)> {
+        (0..).zip(&self.facts[rows]).filter(|&(_, &id)| id != FactId::NONE).map(|(row, &id)| (row, self.table[id]))
+    }
+
     #[inline]
     pub fn link(&self, rows: Rows, body: Body<'_>, pc: u32) -> Link<'_> {
-        let Some(slot) = body.link_slot(pc) else { return Link::None };
-        let link = &self.links[(rows.links + slot) as usize];
+        body.link_slot(pc).map_or(Link::None, |slot| self.unpack(&self.links[(rows.links + slot) as usize]))
+    }
+
+    /// The link of each operation that can have one.
+    pub fn links(&self, rows: Rows, body: Body<'_>) -> impl Iterator<Item = Link<'_>> {
+        self.links[rows.links as usize..][..body.link_count() as usize].iter().map(|link| self.unpack(link))
+    }
+
+    #[inline]
+    fn unpack<'own>(&'own self, link: &'own ContextId) -> Link<'own> {
         match unpack(*link) {
             (CALLEE, _) => Link::Callees(std::slice::from_ref(link)),
             (CASES, index) => Link::Callees(&self.cases[index]),

@@ -2,12 +2,14 @@
 //!
 //! Dense ids change with every edit, so a description lists the ids that it holds apart from its other bytes.
 
+use cranelift_entity::EntityRef;
 use pit_abi::object::Elements;
 use pit_spine::{FunctionId, Spine, TextId};
 use smallvec::SmallVec;
 
 use crate::digest::Gatherer;
 use crate::fact::Fact;
+use crate::facts::Facts;
 use crate::ids::{ContextId, LayoutId, SiteId, SiteSet};
 use crate::site::{ArrayClass, SiteKind, Traits};
 
@@ -27,10 +29,36 @@ pub enum Id {
     UnknownStores,
 }
 
-pub(crate) struct Description<'spine> {
-    pub spine: &'spine Spine<'spine>,
+impl Id {
+    pub(crate) const SORTS: usize = 8;
+
+    /// Which sort of id it is, and its index among those.
+    #[inline]
+    pub(crate) fn coordinates(self) -> (usize, usize) {
+        match self {
+            Self::Context(id) => (0, id.index()),
+            Self::Function(id) => (1, id.index()),
+            Self::Site(id) => (2, id.index()),
+            Self::Set(id) => (3, id.index()),
+            Self::Layout(id) => (4, id.index()),
+            Self::Name(id) => (5, id.index()),
+            Self::Class(id) => (6, id.index()),
+            Self::UnknownStores => (7, 0),
+        }
+    }
+}
+
+pub(crate) struct Description<'link> {
+    pub spine: &'link Spine<'link>,
+    pub facts: &'link Facts,
     pub bytes: Gatherer,
     pub ids: Vec<Id>,
+}
+
+impl<'link> Description<'link> {
+    pub fn new(spine: &'link Spine<'link>, facts: &'link Facts) -> Self {
+        Self { spine, facts, bytes: Gatherer::with_capacity(1 << 10), ids: Vec::new() }
+    }
 }
 
 pub(crate) trait Describe {
@@ -55,7 +83,7 @@ pub(crate) use described;
 macro_rules! describe_as {
     (|$this:ident, $description:ident| $($($ty:ty),+ => $body:expr;)*) => {
         $($(impl Describe for $ty {
-            #[inline]
+            #[inline(always)]
             fn describe(&self, $description: &mut Description<'_>) {
                 let $this = *self;
                 $body
@@ -65,7 +93,7 @@ macro_rules! describe_as {
 }
 
 describe_as! { |this, description|
-    bool, u16, u32, u64, usize, SiteKind, Traits, Elements => description.bytes.add(this);
+    bool, u8, u16, u32, u64, usize, SiteKind, Traits, Elements => description.bytes.add(this);
     TextId => description.bytes.add(description.spine.text(this));
     Id => description.ids.push(this);
     ContextId => description.ids.push(Id::Context(this));
@@ -73,8 +101,15 @@ describe_as! { |this, description|
     LayoutId => description.ids.push(Id::Layout(this));
     ArrayClass => (Id::Class(this.first), this.salt).describe(description);
     Fact => {
-        description.bytes.add((this.without_sites(), this.sites == SiteSet::EMPTY));
-        description.ids.extend((this.sites != SiteSet::EMPTY).then_some(Id::Set(this.sites)));
+        // Most sets hold one site, which has no other set of its own, and so can stand for it.
+        let members = description.facts.sets.members(this.sites);
+        let [head, low, high] = this.without_sites();
+        description.bytes.add_words([head | (members.len() as u64) << 32, low, high]);
+        match *members {
+            [] => {}
+            [site] => description.ids.push(Id::Site(site)),
+            _ => description.ids.push(Id::Set(this.sites)),
+        }
     };
 }
 

@@ -29,8 +29,21 @@ impl Gatherer {
         item.hash(self);
     }
 
+    /// Unlike a slice, with no length.
+    #[inline]
+    pub(crate) fn add_words<const COUNT: usize>(&mut self, words: [u64; COUNT]) {
+        self.write(words.map(u64::to_le_bytes).as_flattened());
+    }
+
     pub fn digest(&self) -> Digest {
         twox_hash::XxHash3_128::oneshot(&self.0)
+    }
+
+    /// Starts afresh, and keeps its room.
+    pub(crate) fn take_digest(&mut self) -> Digest {
+        let digest = self.digest();
+        self.0.clear();
+        digest
     }
 
     pub fn digest_of(item: impl Hash) -> Digest {

@@ -30,7 +30,8 @@ impl NumberForm {
 }
 
 /// A superset of the values that something may be.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Fact {
     pub kinds: Kinds,
     /// The kinds of tracked object that may come from anywhere, shifted down to fit a byte.
@@ -106,11 +107,23 @@ impl Fact {
         }
     }
 
-    /// All the rest of it, in a form that can be hashed.
+    /// All of it, in the form that is quickest to compare and to hash. No bound is NaN or a negative zero.
     #[inline]
-    pub(crate) fn without_sites(self) -> (u32, u64, u64) {
-        let Self { kinds, unknown, form, sites: _, low, high } = self;
-        (u32::from(kinds.0) << 16 | u32::from(unknown) << 8 | form as u32, low.to_bits(), high.to_bits())
+    pub(crate) fn words(self) -> [u64; 3] {
+        let Self { kinds, unknown, form, sites, low, high } = self;
+        let head = u64::from(kinds.0) | u64::from(unknown) << 16 | (form as u64) << 24;
+        [head | u64::from(sites.as_u32()) << 32, low.to_bits(), high.to_bits()]
+    }
+
+    /// The words of all the rest of it, with nothing in the upper half of the first.
+    #[inline]
+    pub(crate) fn without_sites(self) -> [u64; 3] {
+        self.with_sites(SiteSet::EMPTY).words()
+    }
+
+    #[inline]
+    pub(crate) fn with_sites(self, sites: SiteSet) -> Self {
+        Self { sites, ..self }
     }
 
     /// The same values, as if its objects came from anywhere.
@@ -236,6 +249,13 @@ impl Fact {
             low: if self.low < other.low { self.low } else { other.low },
             high: if self.high > other.high { self.high } else { other.high },
         }
+    }
+}
+
+impl PartialEq for Fact {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.words().into_iter().zip(other.words()).fold(0, |all, (own, other)| all | own ^ other) == 0
     }
 }
 

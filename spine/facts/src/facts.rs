@@ -2,8 +2,8 @@
 
 use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
-use pit_spine::{Body, FunctionId, Spine, TextId, VariableId};
-use pit_unit_format::{Function, Opcode, Operand};
+use pit_spine::{Body, FunctionId, Spine, TextId};
+use pit_unit_format::{Function, Operand};
 use rustc_hash::FxHashMap;
 
 use crate::context::{Columns, Context, Role, Rows};
@@ -45,7 +45,7 @@ pub struct Code<'facts> {
     pub(crate) body: Body<'facts>,
     spine: &'facts Spine<'facts>,
     facts: &'facts Facts,
-    rows: Rows,
+    pub(crate) rows: Rows,
 }
 
 impl<'facts> Code<'facts> {
@@ -59,7 +59,7 @@ impl<'facts> Code<'facts> {
     }
 
     pub fn results(&self) -> impl Iterator<Item = Fact> + use<'facts> {
-        self.facts.columns.facts(self.rows.operation(0)..self.rows.operation(self.mcode.ops.len() as u32))
+        self.facts.columns.facts(self.rows.operations(self.body))
     }
 
     /// The contexts that an operation calls directly. With several, it tests its callee to choose.
@@ -83,13 +83,7 @@ impl<'facts> Code<'facts> {
 
     /// The word below the actor that holds an operation's module variable, or the result of the module that it imports.
     pub fn variable(&self, pc: u32) -> Option<u32> {
-        let op = self.mcode.ops[pc as usize];
-        let variable: VariableId = match op.opcode() {
-            Opcode::GetVariable | Opcode::SetVariable => self.body.variable(op.immediate),
-            Opcode::Import => self.spine.result_variable(self.body.import(op.immediate)),
-            _ => return None,
-        };
-        self.facts.variables.word(variable)
+        self.facts.variables.word(self.spine.variable_at(self.body, pc)?)
     }
 
     /// The text that an operand is, if it is a text constant.

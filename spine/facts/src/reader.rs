@@ -4,10 +4,10 @@
 //! whole, each view that can be reached from there. So the key covers whatever the optimizer asked, with no list to keep.
 
 use pit_abi::object::Elements;
-use pit_spine::{FunctionId, Spine, Summary, TextId};
+use pit_spine::{Body, FunctionId, Spine, Summary, TextId};
 use smallvec::SmallVec;
 
-use crate::context::Role;
+use crate::context::{Link, Role};
 use crate::describe::{Describe, Description, Id, described};
 use crate::digest::{Digest, Gatherer};
 use crate::fact::Fact;
@@ -197,16 +197,35 @@ impl Describe for FunctionName {
 impl Describe for Code<'_> {
     fn describe(&self, description: &mut Description<'_>) {
         (Id::Function(self.function), self.is_cold).describe(description);
-        for (pc, result) in (0..).zip(self.results()) {
-            Some(result).filter(|result| !result.is_none()).describe(description);
-            if self.body.link_slot(pc).is_some() {
-                (self.callees(pc), self.made(pc)).describe(description);
-            }
-            if self.body.names_variable(pc) {
-                self.variable(pc).describe(description);
-            }
+        let columns = &description.facts.columns;
+        for (pc, result) in columns.filled(self.rows.operations(self.body)) {
+            pc.describe(description);
+            result.describe(description);
+        }
+        u32::MAX.describe(description);
+        for link in columns.links(self.rows, self.body) {
+            link.describe(description);
         }
     }
+}
+
+impl Describe for Link<'_> {
+    #[inline]
+    fn describe(&self, description: &mut Description<'_>) {
+        match *self {
+            Self::None => description.bytes.add(0u8),
+            Self::Site(site) => (1u8, site).describe(description),
+            Self::Callees(callees) => (2u8, callees).describe(description),
+        }
+    }
+}
+
+/// The part of a [`Code`] that all of a function's contexts share.
+pub(crate) fn describe_function(body: Body<'_>, description: &mut Description<'_>) {
+    let Description { spine, facts, bytes, .. } = description;
+    body.hash_meaning(bytes);
+    let variables = (0..body.code.ops.len() as u32).filter_map(|pc| spine.variable_at(body, pc));
+    variables.for_each(|variable| bytes.add(facts.variables.word(variable)));
 }
 
 impl Describe for Fields<'_> {

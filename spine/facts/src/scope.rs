@@ -142,33 +142,41 @@ impl<'spine> Scope<'spine> {
     }
 
     /// Learns what an operation's operands must have been, given that it did not panic.
-    pub fn survive(&mut self, pc: u32) {
+    #[inline]
+    pub fn survive(&mut self, pc: u32, opcode: Opcode) {
         use Opcode::*;
-        let operands = self.body.code.operands(pc);
-        let opcode = self.body.code.ops[pc as usize].opcode();
-        let (kinds, count) = match opcode {
-            _ if let Some(operator) = opcode.operator().filter(|operator| operator.is_strict()) => {
-                let shared = operands.iter().fold(operator.operands, |all, &operand| all & self.fact(operand).kinds);
-                (shared, operands.len())
+        let operands = || self.body.code.operands(pc);
+        let (kinds, operands) = match opcode {
+            _ if let Some(operator) = opcode.operator().filter(|operator| operator.is_strict) => {
+                return self.survive_operator(pc, opcode, operator.operands);
             }
-            Join | JoinSpaced => (Kinds::NUMBER | Kinds::TEXT, 2),
-            Set if !self.fact(operands[1]).may_be(Kinds::NUMBER) => (Kinds::RECORD, 1),
-            Set if !self.fact(operands[1]).may_be(Kinds::TEXT) => (Kinds::ARRAY, 1),
-            Delete => (Kinds::RECORD, 1),
-            Push | Pop => (Kinds::ARRAY, 1),
-            Call => (Kinds::FUNCTION, 1),
+            Join | JoinSpaced => (Kinds::NUMBER | Kinds::TEXT, operands()),
+            Set if !self.fact(operands()[1]).may_be(Kinds::NUMBER) => (Kinds::RECORD, &operands()[..1]),
+            Set if !self.fact(operands()[1]).may_be(Kinds::TEXT) => (Kinds::ARRAY, &operands()[..1]),
+            Delete => (Kinds::RECORD, &operands()[..1]),
+            Push | Pop => (Kinds::ARRAY, &operands()[..1]),
+            Call => (Kinds::FUNCTION, &operands()[..1]),
             _ => return,
         };
-        for &operand in &operands[..count] {
-            if !self.fact(operand).is(kinds) {
-                self.narrow(operand, |fact| fact.only(kinds));
-            }
-        }
-        if opcode == Subtract
+        self.require(operands, kinds);
+    }
+
+    fn survive_operator(&mut self, pc: u32, opcode: Opcode, kinds: Kinds) {
+        let operands = self.body.code.operands(pc);
+        self.require(operands, operands.iter().fold(kinds, |shared, &operand| shared & self.fact(operand).kinds));
+        if opcode == Opcode::Subtract
             && let Some(container) = self.below(operands[0])
             && self.fact(operands[1]).low >= 0.0
         {
             self.record(pc, self.result(pc), Some(container));
+        }
+    }
+
+    fn require(&mut self, operands: &[Operand], kinds: Kinds) {
+        for &operand in operands {
+            if !self.fact(operand).is(kinds) {
+                self.narrow(operand, |fact| fact.only(kinds));
+            }
         }
     }
 

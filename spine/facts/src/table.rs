@@ -15,22 +15,29 @@ pub(crate) struct FactTable {
     index: HashTable<FactId>,
 }
 
+#[inline]
 fn hash(fact: Fact) -> u64 {
-    FxBuildHasher.hash_one((fact.without_sites(), fact.sites))
+    // A bound's low bits are mostly zeros, and the hash mixes only upwards.
+    let [head, low, high] = fact.words();
+    FxBuildHasher.hash_one((head, low.swap_bytes(), high.swap_bytes()))
 }
 
 impl FactTable {
-    pub fn new() -> Self {
-        let mut table = Self { facts: PrimaryMap::new(), index: HashTable::new() };
+    pub fn with_capacity(capacity: usize) -> Self {
+        let mut table = Self { facts: PrimaryMap::with_capacity(capacity), index: HashTable::with_capacity(capacity) };
         assert!(table.intern(Fact::NONE) == FactId::NONE);
         table
     }
 
-    #[inline]
     pub fn intern(&mut self, fact: Fact) -> FactId {
-        let Self { facts, index } = self;
-        let entry = index.entry(hash(fact), |&id| facts[id] == fact, |&id| hash(facts[id]));
-        *entry.or_insert_with(|| facts.push(fact)).get()
+        self.index.find(hash(fact), |&id| self.facts[id] == fact).copied().unwrap_or_else(|| self.add(fact))
+    }
+
+    #[cold]
+    fn add(&mut self, fact: Fact) -> FactId {
+        let id = self.facts.push(fact);
+        self.index.insert_unique(hash(fact), id, |&id| hash(self.facts[id]));
+        id
     }
 
     /// Drops what only interning needs.

@@ -65,7 +65,7 @@ impl<'spine> Walk<'spine> {
     }
 
     /// Goes past the block's next operation. Gives false if that never finishes, which ends the block.
-    #[inline]
+    #[inline(always)]
     pub fn pass(&mut self, pc: u32) -> bool {
         let code = self.scope.body.code;
         match code.ops[pc as usize].opcode() {
@@ -76,7 +76,7 @@ impl<'spine> Walk<'spine> {
             }
             Opcode::Return | Opcode::TailCall | Opcode::Disrupt => {}
             _ if self.result(pc).is_none() => return false,
-            _ => self.scope.survive(pc),
+            opcode => self.scope.survive(pc, opcode),
         }
         true
     }

@@ -233,8 +233,12 @@ impl Heap {
         members
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn join(&mut self, left: Fact, right: Fact) -> Fact {
+        if left.is_none() { right.with_sites(self.counted_sites(right)) } else { self.join_values(left, right) }
+    }
+
+    fn join_values(&mut self, left: Fact, right: Fact) -> Fact {
         if left.sites == SiteSet::EMPTY && right.sites == SiteSet::EMPTY {
             return left.or(right);
         }

@@ -50,6 +50,7 @@ impl Solver<'_> {
                 self.heap.read_each(closures, SiteKind::Function, Part::Capture(op.immediate))
             }
             Current => self.columns.fact(visit.rows.closure()),
+            Builtin | Program if let Some(site) = self.link(visit, pc).site() => self.heap.object(site),
             Builtin | Program => {
                 let function = match opcode {
                     Builtin => self.spine.builtin(visit.body.module.unit.text(op.immediate)),

@@ -76,7 +76,7 @@ impl Solver<'_> {
         (progress.is_stale, progress.is_running, progress.walks) = (false, true, progress.walks + 1);
         let Progress { closure, result: place, walks, .. } = *progress;
         let body = self.spine.body(function);
-        let earlier = self.columns.facts(rows.operation(0)..rows.operation(body.code.ops.len() as u32));
+        let earlier = self.columns.facts(rows.operations(body));
         let walk = Walk::new(body, self.constants, earlier, self.scratches.pop().unwrap_or_default());
         let mut visit = Visit { context: id, body, rows, walk };
 
@@ -158,7 +158,9 @@ impl Solver<'_> {
     /// A pool that the last operation made is ready for the next.
     #[inline]
     fn begin(&mut self, visit: &Visit<'_>, pc: u32) {
-        self.heap.admit_newcomers();
+        if !self.heap.newcomers.is_empty() {
+            self.heap.admit_newcomers();
+        }
         self.heap.reasons.blame = Point { context: visit.context, pc };
     }
 
