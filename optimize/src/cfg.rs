@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Function};
+use crate::ir::{Block, Exit, Function};
 
 pub type Predecessors = SecondaryMap<Block, SmallVec<[Block; 2]>>;
 
@@ -111,6 +111,13 @@ impl Cfg {
 
     pub fn dominator(&self, block: Block) -> Option<Block> {
         self.nodes[block].dominator
+    }
+
+    /// The block that is a loop's one way in, if it has one. A pass may have made jumps of branches since it began.
+    pub fn preheader(&self, function: &Function, header: Block) -> Option<Block> {
+        let leads_in =
+            |&block: &Block| matches!(function.blocks[block].exit, Exit::Jump(target, _) if target == header);
+        self.dominator(header).filter(leads_in)
     }
 
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {

@@ -94,7 +94,7 @@ impl Function {
     }
 
     /// Whether a word or a flag may be null, or be computed from one that has been taken for a number.
-    pub(crate) fn may_come_from_null(&self, value: Value) -> bool {
+    fn may_come_from_null(&self, value: Value) -> bool {
         self.search_for_null(value, NULL_SEARCH_DEPTH)
     }
 
@@ -104,8 +104,10 @@ impl Function {
             Op::Length => false,
             Op::Parameter | Op::Resumed(_) | Op::Constant(_) => inst.possible_words().kinds().meets(Kinds::NULL),
             _ if matches!(inst.behavior().gives, Gives::Bits | Gives::Choice) => {
+                // A division by zero, for one, makes null of numbers.
+                let can_make_null = inst.ty == Type::Float || matches!(inst.op, Op::NumericFallback(_));
                 let is_doubtful = |&arg: &Value| depth == 0 || self.search_for_null(arg, depth - 1);
-                inst.args.iter().any(is_doubtful)
+                can_make_null && inst.kinds.meets(Kinds::NULL) || inst.args.iter().any(is_doubtful)
             }
             _ => inst.kinds.meets(Kinds::NULL),
         }

@@ -2,7 +2,7 @@
 
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Fact, SiteId, SiteKind, Slot, Traits};
+use pit_facts::{Fact, Layout, SiteId, SiteKind, Slot, Traits};
 use pit_spine::TextId;
 use pit_unit_format::Opcode;
 use smallvec::SmallVec;
@@ -319,9 +319,16 @@ impl Lowering<'_> {
     pub fn copy_fields(&mut self, target: Known, source: Known) -> Option<Value> {
         let [only] = self.samples(&self.sites(target.fact, SiteKind::Record)?)[..] else { return None };
         let (layout, sites) = (self.layout(only), self.sites(source.fact, SiteKind::Record)?);
-        let fits = |site, key| layout.slot(key).is_some() || self.own_field(site, key).is(Kinds::NULL);
+        // A raw double is boxed in the form that its fact gives, and a pool may have no fact for a field.
+        let fits = |site, from: &Layout, key| match layout.slot(key) {
+            Some(to) if !to.is_raw && from.slot(key).is_some_and(|from| from.is_raw) => {
+                self.own_field(site, key).is(Kinds::NUMBER | Kinds::NULL)
+            }
+            Some(_) => true,
+            None => self.own_field(site, key).is(Kinds::NULL),
+        };
         let is_plain = |&site: &SiteId| {
-            self.layouts(site).all(|from| !from.is_open && from.keys.iter().all(|&key| fits(site, key)))
+            self.layouts(site).all(|from| !from.is_open && from.keys.iter().all(|&key| fits(site, from, key)))
         };
         if !source.fact.is(Kinds::RECORD) || !sites.iter().all(is_plain) {
             return None;

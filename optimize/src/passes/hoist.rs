@@ -100,11 +100,9 @@ impl Simplifier<'_> {
     fn preheader_for(&self, inst: &Inst, block: Block) -> Option<Block> {
         let preheaders = self.cfg.loops(block).map_while(|header| {
             let Loop { writes, has_call, .. } = self.loops.all[header];
-            let preheader = self.cfg.dominator(header)?;
+            let preheader = self.cfg.preheader(self.function, header)?;
             let is_ready = |&arg: &Value| self.homes[arg].is_none_or(|home| self.cfg.dominates(home, preheader));
-            let leads_in = matches!(self.function.blocks[preheader].exit, Exit::Jump(..));
-            (leads_in && !has_call && inst.args.iter().all(is_ready) && self.function.may_hoist(inst, writes))
-                .then_some(preheader)
+            (!has_call && inst.args.iter().all(is_ready) && self.function.may_hoist(inst, writes)).then_some(preheader)
         });
         preheaders.last()
     }

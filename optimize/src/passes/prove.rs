@@ -180,11 +180,9 @@ impl Prover<'_> {
         let (block, cfg) = (self.knowledge.block, &self.knowledge.cfg);
         let [flag, fork, ..] = self.function.insts[assumption].args[..] else { unreachable!("it names its fork") };
         let Some(header) = cfg.loops(block).next() else { return false };
-        let preheader = cfg.dominator(header).expect("a loop is entered from somewhere");
+        let Some(preheader) = cfg.preheader(self.function, header) else { return false };
         // Only the copy's own preheader comes before all its effects and after the fork.
-        if cfg.dominator(preheader) != self.homes[fork]
-            || !matches!(self.function.blocks[preheader].exit, Exit::Jump(..))
-        {
+        if cfg.dominator(preheader) != self.homes[fork] {
             return false;
         }
         let stronger = match self.is_ready(flag, preheader) {

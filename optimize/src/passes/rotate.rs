@@ -30,7 +30,7 @@ pub(crate) fn rotate(function: &mut Function, options: &Options) -> bool {
         return false;
     }
     for header in headers {
-        let preheader = cfg.dominator(header).expect("a loop is entered from somewhere");
+        let preheader = cfg.preheader(function, header).expect("a candidate has one way in");
         let (copy, copies) = copy_block(function, header);
         let Exit::Jump(target, _) = &mut function.blocks[preheader].exit else { unreachable!("only jumps merge") };
         *target = copy;

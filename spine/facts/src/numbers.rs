@@ -19,7 +19,9 @@ pub(crate) fn binary(opcode: Opcode, left: Fact, right: Fact) -> Fact {
     let Some(&Operator { evaluator: Evaluator::Binary(operation), .. }) = opcode.operator() else {
         unreachable!("{opcode:?} is not binary arithmetic")
     };
-    if left.low == left.high && right.low == right.high {
+    // These two give one of their operands as it is held, which may be as a double.
+    let is_choice = matches!(opcode, Opcode::Min | Opcode::Max);
+    if left.low == left.high && right.low == right.high && !is_choice {
         return Fact::number(operation(left.low, right.low));
     }
     // Doubles are never very slow, but a wrong guess about integers is. A whole constant suggests a count.

@@ -52,7 +52,7 @@ pub(crate) fn version(function: &mut Function, options: &Options) -> bool {
     let cfg = Cfg::new(function);
     let (mut definitions, mut guesses, mut has_changed) = (Vec::new(), Vec::new(), false);
     for Loop { blocks, results, .. } in candidates(function, &cfg) {
-        let preheader = cfg.dominator(blocks[0]).expect("a loop is entered from somewhere");
+        let preheader = cfg.preheader(function, blocks[0]).expect("a candidate has one way in");
         let state = Values::from_slice(function.blocks[preheader].exit.args());
         let fork = function.insts.push(Inst::new(Op::Fork, Type::Flag, &state));
         let copy = copy::copy(function, &blocks, fork);

@@ -1,6 +1,7 @@
 //! Whatever the runtime computes from numbers within some bounds is within the bounds computed here.
 
 use fastrand::Rng;
+use pit_abi::value::DOUBLE_BIAS;
 use pit_abi::{Kinds, Native, Value};
 use pit_runtime::natives::{fit, math, numbers, operators};
 use pit_runtime::{Actor, Engine, Outcome, OwnedActor};
@@ -41,7 +42,8 @@ fn sample(random: &mut Rng) -> (f64, Fact) {
 }
 
 fn admits(fact: Fact, value: Value) -> bool {
-    let is_within = |number: f64| fact.includes(number) && (fact.form != NumberForm::Whole || number.fract() == 0.0);
+    let is_held_whole = |number: f64| number.fract() == 0.0 && value == Value::number(number);
+    let is_within = |number: f64| fact.includes(number) && (fact.form != NumberForm::Whole || is_held_whole(number));
     fact.may_be(value.kind()) && value.as_number().is_none_or(is_within)
 }
 
@@ -52,9 +54,12 @@ fn check(name: &str, run: impl Fn(&mut Actor, [Value; 2]) -> Outcome, infer: imp
     for _ in 0..ROUNDS {
         let samples = [(); 2].map(|()| sample(&mut random));
         let Some(fact) = infer(samples.map(|(_, fact)| fact)) else { continue };
-        let Ok(result) = run(actor, samples.map(|(number, _)| Value::number(number))) else {
-            panic!("{name} panicked")
+        // Unless its fact says that it is whole, any number may be held as a double.
+        let held = |(number, fact): (f64, Fact)| match fact.form != NumberForm::Whole && random.bool() {
+            true => Value((number + 0.0).to_bits().wrapping_add(DOUBLE_BIAS)),
+            false => Value::number(number),
         };
+        let Ok(result) = run(actor, samples.map(held)) else { panic!("{name} panicked") };
         assert!(admits(fact, result), "{name} of {samples:?} is {:?}, outside {fact}", result.as_number());
         inferred += 1;
     }

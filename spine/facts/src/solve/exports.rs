@@ -37,7 +37,7 @@ pub(super) fn unused(spine: &Spine<'_>, heap: &Heap) -> Unused {
         .collect()
 }
 
-/// Whether it is a literal at a file's top level, after every `use`. Nothing that does not expose such a record can
+/// Whether a site's first literal is at a file's top level, after every `use`. Nothing that does not expose such a record can
 /// freeze it before the file ends, so the stores that fill it cannot panic.
 fn is_late_literal(
     spine: &Spine<'_>,

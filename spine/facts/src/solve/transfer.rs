@@ -237,12 +237,17 @@ impl Solver<'_> {
             Some(site) => site,
             None if operands.is_empty() => self.empty_record(visit, pc),
             None => {
-                *self.literal_sites.entry((body.id, pairs.clone().map(|(key, _)| key).collect())).or_insert_with(|| {
+                let keys = pairs.clone().map(|(key, _)| key).collect();
+                let site = *self.literal_sites.entry((body.id, keys)).or_insert_with(|| {
                     let site =
                         self.heap.new_site(SiteKind::Record, Origin { function: body.id, pc }, Node::RECORD_PLACES);
                     pairs.clone().for_each(|(key, _)| self.heap.declare_field(site, key));
                     site
-                })
+                });
+                // It goes by the first of its literals, whichever was reached first.
+                let origin = &mut self.heap.nodes[site].origin;
+                origin.pc = origin.pc.min(pc);
+                site
             }
         };
         self.set_link(visit, pc, Link::Site(site));
