@@ -10,6 +10,7 @@ mod link;
 mod ninja;
 mod output;
 mod packages;
+mod platform;
 mod terminal;
 mod watch;
 

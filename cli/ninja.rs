@@ -9,12 +9,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pit_graph::{Graph, LIST_EXTENSION, Options};
-use pit_image::Target;
+use pit_linker::ObjectFiles;
 use pit_linker::publish::publish_data;
 use pit_packages::Source;
 
 use crate::commands::audit::warnings::Lookout;
 use crate::failure::Failure;
+use crate::platform::Platform;
 use crate::terminal::Terminal;
 
 const BUILD_FILE: &str = "build.ninja";
@@ -33,7 +34,7 @@ pub struct NinjaArgs {
     release: bool,
     /// The system to link for [default: this one]
     #[arg(long, value_name = "TRIPLE")]
-    target: Option<Target>,
+    target: Option<Platform>,
     /// The build directory
     #[arg(short, long, value_name = "DIRECTORY", default_value = "build")]
     output: PathBuf,
@@ -49,7 +50,7 @@ pub fn ninja(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result
     } else {
         terminal.diagnostics(&graphs[0].packages().warnings());
     }
-    let plan = Plan::new(&graphs)?;
+    let plan = Plan::new(&graphs, args.target.unwrap_or_default())?;
     let directory = fs::create_dir_all(&args.output).and_then(|()| args.output.canonicalize());
     let directory = directory.map_err(|cause| Failure::at("make", &args.output, cause))?;
     if plan.units.values().any(|source| source.file.starts_with(&directory)) {
@@ -86,11 +87,12 @@ struct Program {
     executable: String,
     list_file: String,
     list: String,
-    units: Vec<String>,
+    /// Its units, and its archives and objects of C.
+    inputs: Vec<PathBuf>,
 }
 
 impl Plan {
-    fn new(graphs: &[Graph]) -> Result<Self, Failure> {
+    fn new(graphs: &[Graph], platform: Platform) -> Result<Self, Failure> {
         // The graphs share their packages.
         let mut plan = Self { consulted: graphs[0].packages().consulted(), ..Self::default() };
         for graph in graphs {
@@ -100,7 +102,9 @@ impl Plan {
             let list = list.ok_or_else(|| Failure::at("build", graph.root_file(), "its name must end in .ce"))?;
             let name = graph.name().to_string_lossy();
             let (executable, list_file) = (format!("bin/{name}"), format!("{name}.{LIST_EXTENSION}"));
-            plan.programs.push(Program { executable, list_file, list, units });
+            let archives = platform.targets().into_iter().flat_map(|it| ObjectFiles::paths(graph.libraries(), it));
+            let inputs = units.into_iter().map(PathBuf::from).chain(archives.map(Path::to_owned)).collect();
+            plan.programs.push(Program { executable, list_file, list, inputs });
         }
         Ok(plan)
     }
@@ -139,9 +143,9 @@ impl Plan {
                 text += "  quiet = --quiet\n";
             }
         }
-        for Program { executable, list_file, units, .. } in &self.programs {
-            let (executable, list_file, units) = (escape(executable)?, escape(list_file)?, paths(units)?);
-            text += &format!("\nbuild {executable}: link {list_file} | $pit_file {units}\ndefault {executable}\n");
+        for Program { executable, list_file, inputs, .. } in &self.programs {
+            let (executable, list_file, inputs) = (escape(executable)?, escape(list_file)?, paths(inputs)?);
+            text += &format!("\nbuild {executable}: link {list_file} | $pit_file {inputs}\ndefault {executable}\n");
         }
         Ok(text)
     }
@@ -158,7 +162,7 @@ fn variables(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result
     let (pit, path) = (std::env::current_exe()?, args.path.canonicalize()?);
     let (pit_file, pit, path) = (escape(&pit)?, quote(&pit)?, quote(&path)?);
     let flag = |is_set, flag| if is_set { flag } else { "" };
-    let (target, release) = (args.target.unwrap_or_else(Target::host), flag(args.release, " --release"));
+    let (target, release) = (args.target.unwrap_or_default(), flag(args.release, " --release"));
     let (locked, offline) = (flag(options.fetching.locked, " --locked"), flag(options.fetching.offline, " --offline"));
     let deny = flag(terminal.denies_warnings(), " --deny-warnings");
     let log = match options.channels.join(",") {

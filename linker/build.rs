@@ -1,8 +1,8 @@
 //! Builds the runtime archives that `src/archives.rs` embeds.
 //!
 //! There is one for the host and for each other target whose Rust libraries are installed. `PIT_RUNTIME_TARGETS`
-//! chooses instead: `all`, `host`, `none`, or a list of triples with commas between. A target that is left out gets an
-//! empty file.
+//! chooses instead: `all`, `host`, `none`, or a list of triples with commas between. A target that is left out gets
+//! empty files.
 
 use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
@@ -14,7 +14,7 @@ use std::{env, fs};
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSymbol};
-use pit_image::{Arch, Target};
+use pit_image::{Arch, Os, Target};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -41,11 +41,13 @@ fn main() -> Result<()> {
         }
     }
     for target in Target::ALL {
-        let mut archive = Vec::new();
+        let [mut runtime, mut support] = [Vec::new(), Vec::new()];
         if targets.contains(&target) {
-            archive = without_unused_members(&build(target, &workspace, &sysroot, &out_dir.join("target"))?)?;
+            let built = build(target, &workspace, &sysroot, &out_dir.join("target"))?;
+            [runtime, support] = divide(target, &built, &musl(target, &sysroot)?)?;
         }
-        fs::write(out_dir.join(format!("{target}.a")), archive)?;
+        fs::write(out_dir.join(format!("{target}.a")), runtime)?;
+        fs::write(out_dir.join(format!("{target}-support.a")), support)?;
     }
     Ok(())
 }
@@ -117,40 +119,71 @@ fn source_directories(workspace: &Path, sysroot: &Path) -> Vec<(PathBuf, &'stati
     directories
 }
 
-/// Keeps the runtime's own object and the few of the compiler's hundreds of built-in routines that it needs.
-fn without_unused_members(archive: &[u8]) -> Result<Vec<u8>> {
-    let mut members = Vec::new();
+/// For a static target, the objects of the C library that comes with Rust's, and its start-up code.
+fn musl(target: Target, sysroot: &Path) -> Result<Vec<Vec<u8>>> {
+    if !target.is_static() {
+        return Ok(Vec::new());
+    }
+    let read = |name| {
+        let path = sysroot.join(format!("lib/rustlib/{target}/lib/self-contained/{name}"));
+        fs::read(&path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+    };
+    let mut objects: Vec<_> = members(&read("libc.a")?)?.into_iter().map(<[u8]>::to_vec).collect();
+    objects.push(read("rcrt1.o")?);
+    Ok(objects)
+}
+
+/// Gives two archives: the runtime's own object, and what only C code needs. Of the compiler's hundreds of built-in
+/// routines, each has the few that are called for.
+fn divide(target: Target, built: &[u8], musl: &[Vec<u8>]) -> Result<[Vec<u8>; 2]> {
+    let objects = members(built)?;
     let mut definers = HashMap::new();
-    for (index, member) in ArchiveFile::parse(archive)?.members().enumerate() {
-        let bytes = member?.data(archive)?;
-        let mut undefined = Vec::new();
-        for symbol in object::File::parse(bytes)?.symbols() {
-            if symbol.is_undefined() {
-                undefined.push(symbol.name()?);
-            } else if symbol.is_global() {
-                definers.entry(symbol.name()?).or_insert(index);
+    for (index, bytes) in objects.iter().enumerate() {
+        for symbol in object::File::parse(*bytes)?.symbols().filter(|it| it.is_global() && !it.is_undefined()) {
+            definers.entry(symbol.name()?).or_insert(index);
+        }
+    }
+    let needed_for = |wanted: Vec<&str>| -> Result<BTreeSet<usize>> {
+        let mut needed = BTreeSet::new();
+        let mut pending: Vec<usize> = wanted.into_iter().filter_map(|name| definers.get(name).copied()).collect();
+        while let Some(index) = pending.pop() {
+            if needed.insert(index) {
+                for symbol in object::File::parse(objects[index])?.symbols().filter(ObjectSymbol::is_undefined) {
+                    pending.extend(definers.get(symbol.name()?));
+                }
             }
         }
-        members.push((bytes, undefined));
-    }
-
-    let mut kept = BTreeSet::new();
+        Ok(needed)
+    };
     // Link-time optimization has made the runtime one object, so any of its symbols finds it, as ELF or Mach-O spells it.
-    let mut wanted = vec!["rust_eh_personality", "_rust_eh_personality"];
-    while let Some(name) = wanted.pop() {
-        if let Some(&index) = definers.get(name)
-            && kept.insert(index)
-        {
-            wanted.extend(&members[index].1);
-        }
-    }
+    let runtime = needed_for(vec!["rust_eh_personality", "_rust_eh_personality"])?;
+    let routines = needed_for(definers.keys().copied().filter(|name| c_compilers_call(target, name)).collect())?;
+    let support = routines.difference(&runtime).map(|&index| objects[index]).chain(musl.iter().map(Vec::as_slice));
+    Ok([archive(runtime.iter().map(|&index| objects[index]))?, archive(support)?])
+}
 
-    let mut trimmed = object::archive::MAGIC.to_vec();
-    for index in kept {
-        let bytes = members[index].0;
-        writeln!(trimmed, "{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`", format!("{index}.o/"), 0, 0, 0, 644, bytes.len())?;
-        trimmed.extend_from_slice(bytes);
-        trimmed.resize(trimmed.len().next_multiple_of(2), b'\n');
+/// Whether a built-in routine does what the processor has no instruction for. Its name ends with the types that it takes.
+fn c_compilers_call(target: Target, symbol: &str) -> bool {
+    let Some(name) = symbol.strip_prefix("__") else { return false };
+    let has_any = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    // Only there is `long double` a float of 128 bits.
+    let has_quads = (target.arch, target.os) == (Arch::Aarch64, Os::Linux);
+    let is_for_unused_type = has_any(&["hf", "rust"]) || !has_quads && has_any(&["tf"]);
+    let is_wide = has_any(&["divti", "modti", "multi", "ti4", "fti", "floatti", "floatunti", "tf"]);
+    let is_other = has_any(&["popcount", "powi", "sc3", "dc3", "tc3", "aarch64_"]);
+    (is_wide || is_other) && !is_for_unused_type
+}
+
+fn members(archive: &[u8]) -> Result<Vec<&[u8]>> {
+    ArchiveFile::parse(archive)?.members().map(|member| Ok(member?.data(archive)?)).collect()
+}
+
+fn archive<'a>(members: impl Iterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
+    let mut archive = object::archive::MAGIC.to_vec();
+    for (index, bytes) in members.enumerate() {
+        writeln!(archive, "{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`", format!("{index}.o/"), 0, 0, 0, 644, bytes.len())?;
+        archive.extend_from_slice(bytes);
+        archive.resize(archive.len().next_multiple_of(2), b'\n');
     }
-    Ok(trimmed)
+    Ok(archive)
 }

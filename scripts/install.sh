@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs what the other scripts need, by whatever means this machine has. They source it from the project's root.
 
-TARGETS=(aarch64-apple-darwin x86_64-apple-darwin aarch64-unknown-linux-gnu x86_64-unknown-linux-gnu)
+TARGETS=({aarch64,x86_64}-apple-darwin {aarch64,x86_64}-unknown-linux-{gnu,musl})
 # Whatever does not come from the system's package manager goes here. Deleting it is safe.
 TOOLS=${PIT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/pit-tools}
 # shellcheck disable=SC2034 # The scripts that source this one use it.
@@ -42,6 +42,20 @@ from_apt() {
     fi
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
 }
+
+# unpack_from_apt DIRECTORY ARCH PACKAGE...: unpacks packages for any processor, and leaves the system as it is.
+unpack_from_apt() (
+    have apt-get || return 1
+    local directory=$1 arch=${2/#x86_64/amd64}
+    arch=${arch/#aarch64/arm64}
+    shift 2
+    say "Unpacking $* for $arch with apt-get"
+    scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT && cd "$scratch" && mkdir -p lists/partial || return 1
+    local apt=(apt-get -qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o APT::Sandbox::User=root
+        -o "APT::Architecture=$arch" -o "APT::Architectures=$arch")
+    "${apt[@]}" update && "${apt[@]}" download "$@" && mkdir -p "$directory" || return 1
+    for package in *.deb; do dpkg-deb --extract "$package" "$directory" || return 1; done
+)
 
 # from_conda DIRECTORY ARGUMENT...: makes an environment in $TOOLS from conda-forge's packages.
 from_conda() {
@@ -91,6 +105,11 @@ install_rust_source() {
     }
 }
 
+# copy_musl ARCH DIRECTORY: Debian's build of the two files of musl that Rust's libraries come with.
+copy_musl() {
+    unpack_from_apt "$TOOLS/musl" "$1" musl-dev && mkdir -p "$2" && cp "$TOOLS/musl/usr/lib/$1-linux-musl/"{libc.a,rcrt1.o} "$2"
+}
+
 # The runtime needs only core and alloc, which take half a minute to build.
 build_rust_libraries() {
     local target=$1 source=$RUSTLIB/src/rust build=$TOOLS/rust-libraries-$RUST_VERSION
@@ -103,6 +122,7 @@ build_rust_libraries() {
     # The rename makes the libraries appear together or not at all.
     mkdir -p "$RUSTLIB/$target/incomplete" &&
         cp "$build/$target"/release/deps/*.rlib "$RUSTLIB/$target/incomplete" &&
+        { [[ $target != *-musl ]] || copy_musl "${target%%-*}" "$RUSTLIB/$target/incomplete/self-contained"; } &&
         mv "$RUSTLIB/$target/incomplete" "$RUSTLIB/$target/lib"
 }
 
@@ -143,6 +163,7 @@ install_mach_o_readers() {
         expose "$TOOLS"/cctools/bin/arm64-apple-darwin*-codesign_allocate codesign_allocate
         expose "$TOOLS/cctools/bin/llvm-objdump"
     fi
+    have lipo || expose "$TOOLS"/cctools/bin/arm64-apple-darwin*-lipo lipo || fail "Apple's lipo is missing"
     # The system may have an older llvm-objdump.
     PATH=$TOOLS/bin:$PATH
     have_llvm_objdump || { from_apt llvm-19 && expose /usr/bin/llvm-objdump-19 llvm-objdump && hash -r; } ||
@@ -158,6 +179,23 @@ install_emulator() {
     if [ "$HOST" = aarch64-unknown-linux-gnu ]; then arch=x86_64 libc=libc6-amd64-cross; fi
     { have qemu-$arch && [ -e /usr/$arch-linux-gnu/lib/libc.so.6 ]; } || from_apt qemu-user $libc ||
         fail "qemu-$arch, or glibc for $arch in /usr/$arch-linux-gnu, is missing (Debian's qemu-user and $libc)"
+}
+
+# The real C libraries that the tests link, and a compiler for C of the tests' own.
+install_c_libraries() {
+    local arch platform
+    export PIT_C_LIBRARIES=$TOOLS/c-libraries
+    for arch in aarch64 x86_64; do
+        platform=osx-${arch/#x86_/}
+        [ -e "$PIT_C_LIBRARIES/$arch-apple-darwin/lib/libz.a" ] ||
+            from_conda "c-libraries/$arch-apple-darwin" --platform "${platform/aarch64/arm64}" --no-deps zlib ||
+            fail "conda-forge's zlib for macOS is missing: put micromamba, mamba or conda on PATH"
+        [ "$(uname)" = Linux ] || continue
+        [ -e "$PIT_C_LIBRARIES/usr/lib/$arch-linux-gnu/libz.a" ] ||
+            unpack_from_apt "$PIT_C_LIBRARIES" $arch libsqlite3-0 libsqlite3-dev zlib1g zlib1g-dev ||
+            fail "Debian's SQLite and zlib for $arch are missing"
+    done
+    have clang || { from_apt clang-19 && expose /usr/bin/clang-19 clang; } || fail "clang is missing"
 }
 
 # expose_by_path NAME FILE: on macOS, a browser finds its libraries only if it is started by its own path.

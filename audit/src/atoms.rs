@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pit_abi::tables::PROGRAM_SYMBOL;
 use pit_facts::{ContextId, Point, Role};
-use pit_image::{AtomId, Origin, PlacedAtom, Section};
+use pit_image::{AtomId, Origin, PlacedAtom, Section, Source};
 use pit_linker::Owner;
 use pit_optimize::ir::Symbol;
 use pit_spine::FunctionId;
@@ -90,6 +90,8 @@ impl<'link> Atoms<'link> {
                 (Some(id), _) if link.facts.contexts[id].role == Role::Clone => (Kind::Clone, subject.signature(id)),
                 (Some(id), _) => (Kind::Code, subject.signature(id)),
                 (_, Some(Owner::Symbol(_) | Owner::Regex | Owner::Tables)) => (Kind::Data, atom.name.to_owned()),
+                _ if atom.source.is_some() && atom.section == Section::Code => (Kind::Code, String::new()),
+                _ if atom.source.is_some() => (Kind::Data, "data".to_owned()),
                 _ if matches!(atom.section, Section::Code | Section::Stubs) => (Kind::RuntimeCode, String::new()),
                 _ => (Kind::RuntimeData, "data".to_owned()),
             };
@@ -160,10 +162,19 @@ fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
         Some(Owner::Tables) => Label { package: FORMAT.to_owned(), ..runtime("call tables") },
         Some(Owner::Regex) => runtime("regex"),
         Some(_) => runtime(STUBS),
+        None if let Some(source) = atom.source => foreign_label(source, atom.name),
         None if atom.origin == Origin::Linker => runtime(STUBS),
+        None if atom.origin == Origin::Support => runtime("libc"),
         None if atom.section == Section::Code || demangled(atom.name).is_some() => runtime_label(atom.name),
         None => return None,
     })
+}
+
+/// An archive counts as a package, and each of its members as a module.
+fn foreign_label(Source { file, member }: Source<'_>, symbol: &str) -> Label {
+    let package = file.rsplit('/').next().unwrap_or(file).to_owned();
+    let module = member.map_or_else(|| package.clone(), |member| format!("{package}/{member}"));
+    Label { package, module, function: demangled(symbol).unwrap_or_else(|| symbol.to_owned()), line: None }
 }
 
 /// An image leaves the runtime's crate out of its symbols. This puts it back before the first path that starts with no other.

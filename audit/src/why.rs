@@ -94,13 +94,17 @@ struct Inquiry<'link> {
 }
 
 impl Inquiry<'_> {
-    /// Calls are followed before data, since that a function is declared says less than who calls it.
+    /// Calls are followed before data, since that a function is declared says less than who calls it. Last come
+    /// the functions of C that are there only because their section cannot be divided.
     fn chain(&self) -> Vec<Step> {
         let mut parents = vec![None; self.atoms.nodes.len()];
-        let mut pending: VecDeque<usize> = self.atoms.roots().collect();
-        pending.iter().for_each(|&root| parents[root] = Some(root));
-        let mut data = VecDeque::new();
-        while let Some(index) = pending.pop_front().or_else(|| data.pop_front()) {
+        let mut edges: [VecDeque<(usize, usize)>; 3] = Default::default();
+        edges[0].extend(self.atoms.roots().map(|root| (root, root)));
+        while let Some((parent, index)) = edges.iter_mut().find_map(VecDeque::pop_front) {
+            if parents[index].is_some() {
+                continue;
+            }
+            parents[index] = Some(parent);
             let copy = self.inlined_copies(index).next();
             if self.is_named[index] || copy.is_some() {
                 let path = std::iter::successors(Some(index), |&node| parents[node].filter(|&parent| parent != node));
@@ -112,14 +116,17 @@ impl Inquiry<'_> {
                 return steps;
             }
             for &target in &self.atoms.nodes[index].references {
-                if parents[target].is_none() {
-                    parents[target] = Some(index);
-                    if self.atoms.nodes[target].kind == Kind::Data { &mut data } else { &mut pending }
-                        .push_back(target);
-                }
+                let is_data = self.atoms.nodes[target].kind == Kind::Data;
+                let rank = if self.only_keeps(index, target) { 2 } else { usize::from(is_data) };
+                edges[rank].push_back((index, target));
             }
         }
         Vec::new()
+    }
+
+    fn only_keeps(&self, from: usize, to: usize) -> bool {
+        let [from, to] = [from, to].map(|index| self.atoms.nodes[index].atom);
+        from.source.is_some() && self.subject.link.image.only_keeps(from.id, to.id)
     }
 
     /// The path in the user's terms: from the program's top level, through inlined calls, and without the data between.
@@ -133,7 +140,9 @@ impl Inquiry<'_> {
                 steps.extend(self.inlinings(point));
                 at = Some(self.subject.place(point));
             }
-            if matches!(nodes[to].kind, Kind::Data | Kind::RuntimeData) {
+            if self.only_keeps(from, to) {
+                how = "cannot be parted from";
+            } else if matches!(nodes[to].kind, Kind::Data | Kind::RuntimeData) {
                 how = "refers to";
             }
             let is_between =
@@ -214,7 +223,7 @@ impl Inquiry<'_> {
 }
 
 fn write_line(formatter: &mut fmt::Formatter<'_>, lead: &str, label: &Label, at: Option<&Place>) -> fmt::Result {
-    let owner = if label.line.is_some() { label.module.clone() } else { format!("runtime: {}", label.module) };
+    let owner = if label.is_source() { label.module.clone() } else { format!("runtime: {}", label.module) };
     let at = at.map(|place| format!(" at {place}")).unwrap_or_default();
     writeln!(formatter, "  {lead}{} ({owner}){at}", label.function)
 }

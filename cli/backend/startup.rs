@@ -9,6 +9,20 @@ extern "C" fn before_main() {
     keep_closed_streams_failing();
     #[cfg(target_os = "linux")]
     reserve_little_under_a_cap();
+    #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+    look_names_up_without_plugins();
+}
+
+/// A static glibc would load the plugins that `nsswitch.conf` lists, which were built for another glibc.
+#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+fn look_names_up_without_plugins() {
+    unsafe extern "C" {
+        fn __nss_configure_lookup(database: *const libc::c_char, services: *const libc::c_char) -> libc::c_int;
+    }
+    for (database, built_in) in [(c"hosts", c"files dns"), (c"passwd", c"files")] {
+        // SAFETY: both are C strings, and no other thread has started.
+        unsafe { __nss_configure_lookup(database.as_ptr(), built_in.as_ptr()) };
+    }
 }
 
 /// Rust would put `/dev/null` in place of a closed stream, and so let a program print to nowhere with success. Opened
@@ -32,6 +46,9 @@ fn reserve_little_under_a_cap() {
     if pit_runtime::system::find_cap() != usize::MAX {
         mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, ARENA_KIB);
         // SAFETY: `mallopt` takes any value.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+        #[cfg(target_env = "gnu")]
+        unsafe {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
     }
 }

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use pit_audit::inspect::{image, program};
 use pit_image::Target;
-use pit_linker::{Options, Purpose};
+use pit_linker::{Options, Purpose, native_target};
 use pit_unit_format::{Block, FORMAT_VERSION, Function, OwnedUnit, Unit};
 use serde_json::{Value, json};
 
-use super::audit::{show, with_subject};
+use super::audit::{choose_image, show, with_subject};
 use super::compile::{compile_source, kind_of};
 use crate::failure::Failure;
 use crate::link::BuildArgs;
+use crate::platform::one_target;
 use crate::terminal::{self, Terminal};
 
 const JSON_VERSION: u32 = 1;
@@ -36,7 +37,7 @@ pub struct InspectArgs {
     #[command(flatten)]
     build: BuildArgs,
     /// The system to link for [default: this one]
-    #[arg(long, value_name = "TRIPLE")]
+    #[arg(long, value_name = "TRIPLE", value_parser = one_target)]
     target: Option<Target>,
     /// Show one function of the linked program: NAME, FILE:NAME or FILE:LINE
     #[arg(long, value_name = "NAME")]
@@ -48,17 +49,21 @@ pub struct InspectArgs {
 
 pub fn inspect(args: &InspectArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
     let path = &args.file;
+    let executable = path.is_file().then(|| fs::read(path).ok()).flatten().filter(|bytes| image::is_image(bytes));
+    if let Some(file) = executable.filter(|_| !args.linked && args.function.is_none()) {
+        let bytes = choose_image(&file, args.target, args.build.is_given());
+        let bytes = bytes.map_err(|cause| Failure::at("inspect", path, cause))?;
+        return show(&image::report(bytes).map_err(|cause| Failure::at("inspect", path, cause))?, args.json);
+    }
     if args.linked || args.build.is_given() || args.target.is_some() || args.function.is_some() || path.is_dir() {
-        let options = Options { purpose: Purpose::Audit, ..args.build.options(args.target) };
+        let target = args.target.unwrap_or_else(native_target);
+        let options = Options { purpose: Purpose::Audit, ..args.build.options(target) };
         return with_subject(path, &options, loading, terminal, |subject| match &args.function {
             Some(name) => show(&program::listing(subject, name)?, args.json),
             None => show(&program::overview(subject), args.json),
         });
     }
     let bytes = fs::read(path).map_err(|cause| Failure::at("read", path, cause))?;
-    if image::is_image(&bytes) {
-        return show(&image::report(&bytes).map_err(|cause| Failure::at("inspect", path, cause))?, args.json);
-    }
     let (unit, source) = if kind_of(path).is_some() {
         (compile_source(path, &bytes, &loading.channels, terminal)?, Some(bytes))
     } else {

@@ -1,7 +1,9 @@
-//! The tables that the dynamic loader reads.
+//! The tables that the dynamic loader reads. A static image has them too, since it applies its own relocations.
+
+use std::collections::BTreeMap;
 
 use object::elf;
-use pit_image::{Encoder, Error, Fixup, FixupTarget, Layout, Output};
+use pit_image::{Encoder, Error, Fixup, FixupTarget, Import, Layout, Output, c_library};
 
 use crate::SYMBOL_SIZE;
 use crate::glibc::{self, Need};
@@ -22,8 +24,10 @@ pub(crate) struct Tables {
     names: Encoder,
     versions: Encoder,
     needs: Encoder,
-    /// The offsets of the needed libraries' names.
+    /// The offsets of the needed libraries' names, in the order that the loader searches them.
     libraries: Vec<u32>,
+    /// How many of those are asked for versions.
+    need_count: u32,
     relocation_count: u64,
 }
 
@@ -40,8 +44,11 @@ impl Tables {
 
     pub fn new(machine: &'static Machine, layout: &Layout<'_>) -> Result<Self, Error> {
         let imports = layout.imports();
-        let needs = imports.iter().map(|name| glibc::need(machine.arch, name)).collect::<Result<Vec<_>, _>>()?;
-        let mut distinct = needs.clone();
+        refuse_ambiguity(imports)?;
+        // A name with no version gets the library's default.
+        let need_of = |import: &Import<'_>| glibc::need(machine.arch, import.name).filter(|_| import.library.is_none());
+        let needs: Vec<_> = imports.iter().map(need_of).collect();
+        let mut distinct: Vec<_> = needs.iter().flatten().copied().collect();
         distinct.sort_unstable();
         distinct.dedup();
 
@@ -54,29 +61,43 @@ impl Tables {
             versions: Encoder::default(),
             needs: Encoder::default(),
             libraries: Vec::new(),
+            need_count: 0,
             relocation_count: layout.pointer_count() as u64,
         };
-        tables.interpreter.string(&[machine.interpreter]);
+        if !layout.target().is_static() {
+            tables.interpreter.string(&[machine.interpreter]);
+        }
         tables.names.u8(0);
         tables.symbols.bytes(&[0; SYMBOL_SIZE as usize]);
         tables.versions.u16(elf::VER_NDX_LOCAL);
-        for (name, need) in imports.iter().zip(&needs) {
-            let name = tables.names.string(&[name]);
-            tables.symbols.u32(name).u8(elf::STB_GLOBAL << 4).u8(elf::STV_DEFAULT).u16(elf::SHN_UNDEF).u64(0).u64(0);
-            tables.versions.u16((FIRST_VERSION_INDEX + distinct.partition_point(|other| other < need)) as u16);
+        for (import, need) in imports.iter().zip(&needs) {
+            let name = tables.names.string(&[import.name]);
+            // A copy takes as many bytes as both sides give the variable.
+            let size = if c_library::is_stream(layout.target().os, import.name) { 8 } else { 0 };
+            tables.symbols.u32(name).u8(elf::STB_GLOBAL << 4).u8(elf::STV_DEFAULT).u16(elf::SHN_UNDEF).u64(0).u64(size);
+            let index_of = |need| (FIRST_VERSION_INDEX + distinct.partition_point(|&other| other < need)) as u16;
+            tables.versions.u16(need.map_or(elf::VER_NDX_GLOBAL, index_of));
         }
         // Nothing is exported, so the one bucket and every chain are empty. Readers learn the symbol count here.
         let symbol_count = imports.len() + 1;
         tables.hash.u32(1).u32(symbol_count as u32).bytes(&vec![0; 4 * (1 + symbol_count)]);
-        tables.add_needs(&distinct);
+
+        // The user's libraries come first, as on a linker's command line. A name that is not listed may be anywhere in glibc.
+        let is_all_known = imports.iter().zip(&needs).all(|(import, need)| import.library.is_some() || need.is_some());
+        let is_needed = |&library: &&str| !is_all_known || distinct.iter().any(|need| need.library == library);
+        let mut offsets = BTreeMap::new();
+        for library in layout.libraries().into_iter().chain(c_library::GLIBC.into_iter().filter(is_needed)) {
+            offsets.insert(library, *tables.libraries.push_mut(tables.names.string(&[library])));
+        }
+        tables.add_needs(&distinct, &offsets);
         Ok(tables)
     }
 
-    fn add_needs(&mut self, sorted: &[Need]) {
+    fn add_needs(&mut self, sorted: &[Need], offsets: &BTreeMap<&str, u32>) {
         let mut done = 0;
         for group in sorted.chunk_by(|a, b| a.library == b.library) {
-            let library = self.names.string(&[group[0].library]);
-            self.libraries.push(library);
+            let library = offsets[group[0].library];
+            self.need_count += 1;
             let end = done + group.len();
             let to_next = if end == sorted.len() { 0 } else { NEED_SIZE * (1 + group.len() as u32) };
             self.needs.u16(elf::VER_NEED_CURRENT).u16(group.len() as u16).u32(library).u32(NEED_SIZE).u32(to_next);
@@ -89,10 +110,6 @@ impl Tables {
         }
     }
 
-    fn library_count(&self) -> u32 {
-        self.libraries.len() as u32
-    }
-
     pub fn size(&self, part: Part) -> u64 {
         match part {
             Part::Relocations => self.relocation_count * RELOCATION_SIZE,
@@ -103,7 +120,7 @@ impl Tables {
 
     pub fn write(&self, parts: &mut Parts, fixups: &[Fixup], output: &mut Output) {
         parts.set_info(Part::DynamicSymbols, 1);
-        parts.set_info(Part::Needs, self.library_count());
+        parts.set_info(Part::Needs, self.need_count);
         let (relocations, rebase_count) = self.relocations(fixups);
         for part in Self::READ_ONLY_PARTS {
             let (name, table) = match part {
@@ -137,6 +154,7 @@ impl Tables {
             match target {
                 FixupTarget::Address(value) => rebases.u64(position.address).u32(self.machine.rebase).u32(0).u64(value),
                 FixupTarget::Import(index) => binds.u64(position.address).u32(self.machine.bind).u32(index + 1).u64(0),
+                FixupTarget::Copy(index) => binds.u64(position.address).u32(self.machine.copy).u32(index + 1).u64(0),
             };
         }
         let rebase_count = rebases.size() / RELOCATION_SIZE;
@@ -147,15 +165,17 @@ impl Tables {
     fn directory(&self, parts: &Parts, rebase_count: u64) -> Encoder {
         let address = |part| parts.bounds(part).0.address;
         let libraries = self.libraries.iter().map(|&name| (elf::DT_NEEDED, name.into()));
+        let versions = [
+            (elf::DT_VERSYM, address(Part::Versions)),
+            (elf::DT_VERNEED, address(Part::Needs)),
+            (elf::DT_VERNEEDNUM, self.need_count.into()),
+        ];
         let entries = [
             (elf::DT_SYMTAB, address(Part::DynamicSymbols)),
             (elf::DT_SYMENT, SYMBOL_SIZE),
             (elf::DT_HASH, address(Part::Hash)),
             (elf::DT_STRTAB, address(Part::DynamicNames)),
             (elf::DT_STRSZ, self.names.size()),
-            (elf::DT_VERSYM, address(Part::Versions)),
-            (elf::DT_VERNEED, address(Part::Needs)),
-            (elf::DT_VERNEEDNUM, self.library_count().into()),
             (elf::DT_RELA, address(Part::Relocations)),
             (elf::DT_RELASZ, self.size(Part::Relocations)),
             (elf::DT_RELAENT, RELOCATION_SIZE),
@@ -167,9 +187,22 @@ impl Tables {
             (elf::DT_NULL, 0),
         ];
         let mut directory = Encoder::default();
-        for (tag, value) in libraries.chain(entries) {
+        for (tag, value) in libraries.chain(versions.into_iter().filter(|_| self.need_count > 0)).chain(entries) {
             directory.u64(tag.into()).u64(value);
         }
         directory
     }
+}
+
+/// An ELF import does not say which library it is from.
+fn refuse_ambiguity(sorted: &[Import<'_>]) -> Result<(), Error> {
+    for [first, second] in sorted.array_windows().filter(|[first, second]| first.name == second.name) {
+        if let (Some(one), Some(other)) = (first.library, second.library) {
+            return Err(Error::AmbiguousImport {
+                name: first.name.to_owned(),
+                libraries: [one, other].map(str::to_owned),
+            });
+        }
+    }
+    Ok(())
 }

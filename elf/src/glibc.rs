@@ -1,12 +1,12 @@
-//! Where glibc 2.28 keeps the symbols that the runtime may use.
+//! Where glibc keeps each name that [`c_library`] lists, and at which version.
 //!
-//! Linking reads no C library, so this table stands in for one. A name that is missing from it is refused at link time,
-//! since a guess would only fail when the program starts. Later releases keep every version listed here, and still
-//! ship a `libpthread.so.0`.
+//! Linking reads no C library, so this table stands in for one. It gives what glibc 2.28 would, and for a newer name its
+//! first version, so an image needs a newer glibc only if its C code does. Later releases keep every version and every
+//! file that is listed here.
 
 use std::fmt;
 
-use pit_image::{Arch, Error};
+use pit_image::{Arch, Os, c_library};
 
 /// The library and the version that an import asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,61 +19,88 @@ pub(crate) struct Need {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Version(u8, u8);
 
-const LIBC: &str = "libc.so.6";
-const LIBPTHREAD: &str = "libpthread.so.0";
+const LIBC: &str = c_library::GLIBC[0];
+const LIBM: &str = c_library::GLIBC[1];
+const LIBPTHREAD: &str = c_library::GLIBC[2];
+const LIBDL: &str = c_library::GLIBC[3];
+const LIBRT: &str = c_library::GLIBC[4];
 
+const FIRST_ON_X86_64: Version = Version(2, 5);
 /// glibc came to aarch64 with this release, so older symbols have its version there.
 const FIRST_ON_AARCH64: Version = Version(17, 0);
 
-/// Each symbol's default version on x86_64.
-const EXPORTS: &[(&str, Version, &str)] = &[
+/// The names that on x86_64 are not in `libc` or `libm` at the first version.
+const EXCEPTIONS: &[(&str, Version, &str)] = &[
     (
         LIBC,
-        Version(2, 5),
-        "__errno_location __libc_start_main _exit abort access bcmp calloc chdir chmod close closedir dup dup2 environ \
-         exit fcntl free fsync ftruncate getcwd getenv gethostname getpid getrlimit getrusage gettimeofday gmtime_r \
-         ioctl isatty kill localtime_r lseek madvise malloc memchr memcmp memmove memset mkdir mmap mprotect mremap \
-         munmap nanosleep open opendir pipe poll posix_memalign pread pwrite raise read readdir readlink realloc \
-         rename rmdir sched_yield setenv sigaction sigaltstack signal strerror strlen symlink syscall sysconf time \
-         tzset uname unlink usleep write writev",
+        Version(3, 0),
+        "__ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc flistxattr freeifaddrs freelocale futimes getifaddrs \
+         newlocale realpath strtod_l uselocale",
     ),
-    (LIBC, Version(2, 5), "alarm fchmod fchown malloc_trim mallopt setitimer"),
+    (LIBC, Version(3, 2), "__register_atfork epoll_create epoll_ctl epoll_wait"),
+    (LIBC, Version(3, 3), "nftw"),
     (
         LIBC,
-        Version(2, 5),
-        "bind connect freeaddrinfo gai_strerror getaddrinfo getpeername getsockname getsockopt listen mkdtemp mkstemp \
-         posix_spawn_file_actions_adddup2 posix_spawn_file_actions_destroy posix_spawn_file_actions_init \
-         posix_spawnattr_destroy posix_spawnattr_init posix_spawnattr_setflags posix_spawnattr_setsigdefault setrlimit \
-         recv send setsockopt shutdown sigaddset socket waitpid",
+        Version(3, 4),
+        "__fprintf_chk __memcpy_chk __memmove_chk __memset_chk __printf_chk __snprintf_chk __sprintf_chk \
+         __stpcpy_chk __strcat_chk __strcpy_chk __strncat_chk __strncpy_chk __vfprintf_chk __vprintf_chk \
+         __vsnprintf_chk __vsprintf_chk __xpg_strerror_r regexec sched_getaffinity",
     ),
-    (LIBC, Version(2, 5), "clone execve sigfillset sigprocmask"),
-    (LIBC, Version(3, 2), "epoll_ctl epoll_wait"),
-    (LIBC, Version(9, 0), "epoll_create1 pipe2"),
-    (LIBC, Version(10, 0), "accept4"),
-    (LIBC, Version(15, 0), "posix_spawn"),
-    // Only the Mach-O test loader uses this. The checker refuses an image that does.
+    (
+        LIBC,
+        Version(4, 0),
+        "__fgets_chk __fxstatat __fxstatat64 __getcwd_chk __pread64_chk __read_chk __readlink_chk __realpath_chk \
+         __recv_chk __stack_chk_fail __stpncpy_chk __syslog_chk faccessat fchmodat fchownat fdopendir \
+         inotify_add_watch inotify_rm_watch linkat mkdirat openat openat64 ppoll readlinkat renameat symlinkat \
+         unlinkat",
+    ),
+    (LIBC, Version(6, 0), "__sched_cpucount futimens sched_getcpu utimensat"),
+    (
+        LIBC,
+        Version(7, 0),
+        "__fread_chk __isoc99_fscanf __isoc99_scanf __isoc99_sscanf __isoc99_vsscanf __open64_2 __open_2 eventfd \
+         mkostemp mkostemp64",
+    ),
+    (LIBC, Version(8, 0), "__asprintf_chk __vasprintf_chk qsort_r timerfd_create timerfd_settime"),
+    (LIBC, Version(9, 0), "dup3 epoll_create1 inotify_init1 pipe2"),
+    (LIBC, Version(10, 0), "accept4 fallocate fallocate64 preadv pwritev"),
+    (LIBC, Version(11, 0), "__longjmp_chk mkstemps"),
+    (LIBC, Version(12, 0), "recvmmsg"),
+    (LIBC, Version(14, 0), "memcpy sendmmsg"),
+    (LIBC, Version(15, 0), "__fdelt_chk posix_spawn posix_spawnp"),
+    (LIBC, Version(16, 0), "__poll_chk aligned_alloc getauxval timespec_get"),
+    (LIBC, Version(17, 0), "clock_getres clock_gettime clock_nanosleep secure_getenv"),
+    (LIBC, Version(22, 0), "fmemopen"),
+    (LIBC, Version(25, 0), "__explicit_bzero_chk explicit_bzero getentropy getrandom"),
+    (LIBC, Version(26, 0), "reallocarray"),
+    (LIBC, Version(27, 0), "copy_file_range glob memfd_create"),
+    (LIBC, Version(28, 0), "fcntl64 statx"),
     (LIBC, Version(29, 0), "posix_spawn_file_actions_addchdir_np"),
-    (LIBC, Version(3, 0), "flistxattr realpath"),
-    (LIBC, Version(3, 4), "__xpg_strerror_r sched_getaffinity"),
-    (LIBC, Version(4, 0), "fdopendir mkdirat openat unlinkat"),
-    (LIBC, Version(14, 0), "memcpy"),
-    (LIBC, Version(16, 0), "getauxval"),
-    (LIBC, Version(17, 0), "clock_gettime clock_nanosleep"),
-    (LIBC, Version(25, 0), "getentropy getrandom"),
-    (LIBC, Version(28, 0), "statx"),
+    (LIBC, Version(30, 0), "gettid"),
+    (LIBC, Version(33, 0), "fstat fstat64 fstatat fstatat64 lstat lstat64 stat stat64"),
+    (LIBC, Version(36, 0), "arc4random arc4random_buf arc4random_uniform"),
     (
         LIBC,
-        Version(2, 5),
-        "pthread_attr_destroy pthread_attr_init pthread_attr_setdetachstate pthread_condattr_destroy \
-         pthread_condattr_init pthread_mutex_destroy pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock \
-         pthread_self",
+        Version(38, 0),
+        "__isoc23_fscanf __isoc23_scanf __isoc23_sscanf __isoc23_strtoimax __isoc23_strtol __isoc23_strtoll \
+         __isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax __isoc23_vsscanf __strlcat_chk __strlcpy_chk strlcat \
+         strlcpy",
     ),
+    (LIBDL, Version(2, 5), "dladdr dlclose dlerror dlopen dlsym"),
+    (LIBM, Version(23, 0), "lgamma lgammaf"),
+    (LIBM, Version(27, 0), "exp2f expf log2f logf powf"),
     (
         LIBPTHREAD,
         Version(2, 5),
-        "pthread_attr_getstack pthread_attr_setguardsize pthread_attr_setstack pthread_attr_setstacksize pthread_create \
-         pthread_detach pthread_getattr_np pthread_getspecific pthread_join pthread_key_create pthread_mutex_trylock \
-         pthread_once pthread_setspecific",
+        "pthread_attr_getstack pthread_attr_getstacksize pthread_attr_setguardsize pthread_attr_setstack \
+         pthread_attr_setstacksize pthread_barrier_destroy pthread_barrier_init pthread_barrier_wait pthread_cancel \
+         pthread_create pthread_detach pthread_getattr_np pthread_getspecific pthread_join pthread_key_create \
+         pthread_key_delete pthread_kill pthread_mutex_timedlock pthread_mutex_trylock pthread_mutexattr_destroy \
+         pthread_mutexattr_init pthread_mutexattr_settype pthread_once pthread_rwlock_destroy pthread_rwlock_init \
+         pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_trywrlock pthread_rwlock_unlock \
+         pthread_rwlock_wrlock pthread_setspecific pthread_sigmask pthread_spin_init pthread_spin_lock \
+         pthread_spin_unlock sem_close sem_destroy sem_init sem_open sem_post sem_timedwait sem_trywait sem_unlink \
+         sem_wait",
     ),
     (
         LIBPTHREAD,
@@ -82,18 +109,23 @@ const EXPORTS: &[(&str, Version, &str)] = &[
          pthread_cond_wait",
     ),
     (LIBPTHREAD, Version(3, 3), "pthread_condattr_setclock"),
+    (LIBPTHREAD, Version(3, 4), "pthread_setaffinity_np"),
+    (LIBPTHREAD, Version(12, 0), "pthread_setname_np"),
+    (LIBRT, Version(2, 5), "shm_open shm_unlink"),
 ];
 
-pub(crate) fn need(arch: Arch, name: &str) -> Result<Need, Error> {
-    let &(library, version, _) = EXPORTS
-        .iter()
-        .find(|(_, _, names)| names.split(' ').any(|export| export == name))
-        .ok_or_else(|| Error::UnknownImport { name: name.to_owned(), table: file!() })?;
+/// `None` for a name that is not listed.
+pub(crate) fn need(arch: Arch, name: &str) -> Option<Need> {
+    let (library, version) = match EXCEPTIONS.iter().find(|(_, _, names)| names.split(' ').any(|it| it == name)) {
+        Some(&(library, version, _)) => (library, version),
+        None if !c_library::has(Os::Linux, name) => return None,
+        None => (if c_library::is_math(name) { LIBM } else { LIBC }, FIRST_ON_X86_64),
+    };
     let version = match arch {
         Arch::Aarch64 => version.max(FIRST_ON_AARCH64),
         Arch::X86_64 => version,
     };
-    Ok(Need { library, version })
+    Some(Need { library, version })
 }
 
 impl fmt::Display for Version {

@@ -10,8 +10,6 @@ use crate::machine::Machine;
 pub(crate) const FILE_HEADER_SIZE: u64 = 64;
 const PROGRAM_HEADER_SIZE: u64 = 56;
 const SECTION_HEADER_SIZE: usize = 64;
-/// The room taken at the start of the file.
-pub(crate) const SIZE: u64 = FILE_HEADER_SIZE + Segment::COUNT as u64 * PROGRAM_HEADER_SIZE;
 const TABLE_ALIGNMENT: u64 = 8;
 
 pub(crate) struct Segment {
@@ -22,8 +20,9 @@ pub(crate) struct Segment {
     pub alignment: u64,
 }
 
-impl Segment {
-    pub const COUNT: usize = 10;
+/// The room taken at the start of the file.
+pub(crate) fn size(segment_count: usize) -> u64 {
+    FILE_HEADER_SIZE + segment_count as u64 * PROGRAM_HEADER_SIZE
 }
 
 /// A section of the file.
@@ -38,8 +37,8 @@ pub(crate) enum Part {
     Relocations,
     UnwindIndex,
     Unwinding,
-    Dynamic,
     Atoms(Section),
+    Dynamic,
     Symbols,
     SymbolNames,
     SectionNames,
@@ -66,10 +65,10 @@ const PARTS: [Description; 20] = [
     (Part::Atoms(Section::Code), ".text", elf::SHT_PROGBITS, EXECUTE, 0, None),
     (Part::Atoms(Section::Stubs), ".stubs", elf::SHT_PROGBITS, EXECUTE, 0, None),
     (Part::Atoms(Section::ReadOnly), ".rodata", elf::SHT_PROGBITS, READ, 0, None),
-    (Part::Dynamic, ".dynamic", elf::SHT_DYNAMIC, WRITE, 16, Some(Part::DynamicNames)),
+    (Part::Atoms(Section::Data), ".data", elf::SHT_PROGBITS, WRITE, 0, None),
     (Part::Atoms(Section::Slots), ".got", elf::SHT_PROGBITS, WRITE, 8, None),
     (Part::Atoms(Section::ReadOnlyPointers), ".data.rel.ro", elf::SHT_PROGBITS, WRITE, 0, None),
-    (Part::Atoms(Section::Data), ".data", elf::SHT_PROGBITS, WRITE, 0, None),
+    (Part::Dynamic, ".dynamic", elf::SHT_DYNAMIC, WRITE, 16, Some(Part::DynamicNames)),
     (Part::Atoms(Section::ZeroFill), ".bss", elf::SHT_NOBITS, WRITE, 0, None),
     (Part::Symbols, ".symtab", elf::SHT_SYMTAB, 0, SYMBOL_SIZE, Some(Part::SymbolNames)),
     (Part::SymbolNames, ".strtab", elf::SHT_STRTAB, 0, 0, None),

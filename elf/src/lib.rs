@@ -1,8 +1,8 @@
-//! Writes a laid-out program as a position-independent ELF executable for glibc 2.28 and later.
+//! Writes a laid-out program as a position-independent ELF executable for glibc 2.28 and later, or a static one.
 //!
 //! The file has four loaded segments: the headers with the loader's tables (read), code (read, execute), constants
-//! (read), and data (read, write), whose first part the loader protects once it has applied the relocations. The
-//! symbol table and section headers follow, for debuggers and profilers.
+//! (read), and data (read, write), whose first part the loader protects once it has applied the relocations. A
+//! static image has one more, for variables that do not start as zeros. The symbol table and section headers follow.
 
 mod dynamic;
 mod glibc;
@@ -11,7 +11,7 @@ mod machine;
 mod unwind;
 
 use object::elf;
-use pit_image::{DebugSections, Encoder, Error, Image, Layout, Linked, Output, Position, Section};
+use pit_image::{Arch, DebugSections, Encoder, Error, Image, Layout, Linked, Output, Position, Section};
 
 use crate::dynamic::Tables;
 use crate::headers::{Part, Parts, Segment};
@@ -20,6 +20,11 @@ use crate::unwind::Unwinding;
 
 const SYMBOL_SIZE: u64 = 24;
 const UNWIND_PARTS: [Part; 2] = [Part::UnwindIndex, Part::Unwinding];
+
+/// Where glibc's loader must be, for an image that is not static to start.
+pub fn interpreter(arch: Arch) -> &'static str {
+    Machine::of(arch).interpreter
+}
 
 pub fn write(image: Image<'_>) -> Result<Linked<'_>, Error> {
     write_with(image, |_| Vec::new())
@@ -31,7 +36,7 @@ pub fn write_with<'a>(
     describe: impl FnOnce(&Layout<'_>) -> DebugSections,
 ) -> Result<Linked<'a>, Error> {
     let machine = Machine::of(image.target().arch);
-    machine.add_start_up(&mut image);
+    machine.add_start_up(&mut image)?;
     let mut layout = Layout::new(image)?;
     let tables = Tables::new(machine, &layout)?;
     let mut parts = Parts::default();
@@ -58,7 +63,10 @@ fn place(
     unwinding: &Unwinding,
     layout: &mut Layout<'_>,
     parts: &mut Parts,
-) -> ([Segment; Segment::COUNT], u64) {
+) -> (Vec<Segment>, u64) {
+    const COMMON_SEGMENT_COUNT: usize = 9;
+    let (has_interpreter, has_data) = (!layout.target().is_static(), layout.extent(Section::Data).size > 0);
+    let headers_size = headers::size(COMMON_SEGMENT_COUNT + usize::from(has_interpreter) + usize::from(has_data));
     let page = machine.page_size;
     // A new segment goes on in the same page of the file, but in a new page of memory.
     let next_segment = |end: Position| Position {
@@ -67,7 +75,7 @@ fn place(
     };
 
     let file_start = Position::default();
-    let mut tables_end = file_start.advanced(headers::SIZE);
+    let mut tables_end = file_start.advanced(headers_size);
     for part in Tables::READ_ONLY_PARTS {
         tables_end = parts.place_table(part, tables_end, tables.size(part));
     }
@@ -79,32 +87,37 @@ fn place(
     let constants_start = next_segment(code_end);
     let constants_end = parts.place_sections(layout, &[Section::ReadOnly], constants_start);
 
-    let data_start = next_segment(constants_end);
-    let dynamic_end = parts.place_table(Part::Dynamic, data_start, tables.size(Part::Dynamic));
-    let pointers_end = parts.place_sections(layout, &[Section::Slots, Section::ReadOnlyPointers], dynamic_end);
-    // Only whole pages can be protected. The rest of the last one is in the file only if data follows it there.
-    let mut protected_end = pointers_end.advanced(pointers_end.address.wrapping_neg() % page);
-    if layout.extent(Section::Data).size == 0 {
-        protected_end.file_offset = pointers_end.file_offset;
-    }
-    let data_end = parts.place_sections(layout, &[Section::Data, Section::ZeroFill], protected_end);
+    // After the protected pages, these would need the rest of the last one to be in the file.
+    let data_start = if has_data { next_segment(constants_end) } else { constants_end };
+    let data_end = parts.place_sections(layout, &[Section::Data], data_start);
+
+    let pointers_start = next_segment(data_end);
+    let sections_end = parts.place_sections(layout, &[Section::Slots, Section::ReadOnlyPointers], pointers_start);
+    let pointers_end = parts.place_table(Part::Dynamic, sections_end, tables.size(Part::Dynamic));
+    // Only whole pages can be protected.
+    let protected_end = Position { address: pointers_end.address.next_multiple_of(page), ..pointers_end };
+    let end = parts.place_sections(layout, &[Section::ZeroFill], protected_end);
 
     let load = |flags, start, end| Segment { kind: elf::PT_LOAD, flags, start, end, alignment: page };
     let other = |kind, flags, (start, end)| Segment { kind, flags, start, end, alignment: 8 };
-    let program_headers = (file_start.advanced(headers::FILE_HEADER_SIZE), file_start.advanced(headers::SIZE));
-    let segments = [
-        other(elf::PT_PHDR, elf::PF_R, program_headers),
-        other(elf::PT_INTERP, elf::PF_R, parts.bounds(Part::Interpreter)),
+    let program_headers = (file_start.advanced(headers::FILE_HEADER_SIZE), file_start.advanced(headers_size));
+    let mut segments = vec![other(elf::PT_PHDR, elf::PF_R, program_headers)];
+    segments.extend(has_interpreter.then(|| other(elf::PT_INTERP, elf::PF_R, parts.bounds(Part::Interpreter))));
+    segments.extend([
         load(elf::PF_R, file_start, tables_end),
         load(elf::PF_R | elf::PF_X, code_start, code_end),
         load(elf::PF_R, constants_start, constants_end),
-        load(elf::PF_R | elf::PF_W, data_start, data_end),
+    ]);
+    segments.extend(has_data.then(|| load(elf::PF_R | elf::PF_W, data_start, data_end)));
+    segments.extend([
+        load(elf::PF_R | elf::PF_W, pointers_start, end),
         other(elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, parts.bounds(Part::Dynamic)),
         other(elf::PT_GNU_EH_FRAME, elf::PF_R, parts.bounds(Part::UnwindIndex)),
-        other(elf::PT_GNU_RELRO, elf::PF_R, (data_start, protected_end)),
+        other(elf::PT_GNU_RELRO, elf::PF_R, (pointers_start, protected_end)),
         other(elf::PT_GNU_STACK, elf::PF_R | elf::PF_W, (file_start, file_start)),
-    ];
-    (segments, data_end.file_offset)
+    ]);
+    assert_eq!(headers::size(segments.len()), headers_size, "every segment was counted");
+    (segments, end.file_offset)
 }
 
 /// Gives every function a local symbol with its size.

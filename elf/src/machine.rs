@@ -1,7 +1,7 @@
 //! What differs between the two processors.
 
 use object::elf;
-use pit_image::{Arch, Atom, Image, Relocation, RelocationKind, Section};
+use pit_image::{Arch, Atom, Error, Image, Import, Relocation, RelocationKind, Section};
 
 pub(crate) struct Machine {
     pub arch: Arch,
@@ -11,6 +11,7 @@ pub(crate) struct Machine {
     pub interpreter: &'static str,
     pub rebase: u32,
     pub bind: u32,
+    pub copy: u32,
 }
 
 const X86_64: Machine = Machine {
@@ -20,6 +21,7 @@ const X86_64: Machine = Machine {
     interpreter: "/lib64/ld-linux-x86-64.so.2",
     rebase: elf::R_X86_64_RELATIVE,
     bind: elf::R_X86_64_GLOB_DAT,
+    copy: elf::R_X86_64_COPY,
 };
 
 const AARCH64: Machine = Machine {
@@ -29,6 +31,7 @@ const AARCH64: Machine = Machine {
     interpreter: "/lib/ld-linux-aarch64.so.1",
     rebase: elf::R_AARCH64_RELATIVE,
     bind: elf::R_AARCH64_GLOB_DAT,
+    copy: elf::R_AARCH64_COPY,
 };
 
 // Both call `__libc_start_main(main, argc, argv, NULL, NULL, loader_finalizer, stack_end)` with a null frame pointer,
@@ -74,8 +77,14 @@ impl Machine {
     }
 
     /// Adds `_start`, which has the C library set itself up and call `main`.
-    pub fn add_start_up(&self, image: &mut Image<'_>) {
-        let (main, start_main) = (image.entry(), image.import("__libc_start_main"));
+    pub fn add_start_up(&self, image: &mut Image<'_>) -> Result<(), Error> {
+        if image.target().is_static() {
+            // musl's own first applies the relocations, which it finds through the table after this section.
+            let start = image.symbol("_start")?;
+            image.start_at(start);
+            return image.name_end_of(Section::ReadOnlyPointers, "_DYNAMIC");
+        }
+        let (main, start_main) = (image.entry(), image.import(Import { name: "__libc_start_main", library: None })?);
         let at = |offset, kind, target, addend| Relocation { offset, kind, target, addend };
         let (code, relocations) = match self.arch {
             Arch::X86_64 => (
@@ -92,5 +101,6 @@ impl Machine {
             ),
         };
         image.start_with(Atom::new("_start", Section::Code, 16, code).with_relocations(relocations));
+        Ok(())
     }
 }

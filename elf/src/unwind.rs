@@ -2,6 +2,7 @@
 //!
 //! One entry covers each run of functions whose frames are alike, so the tables take a few hundred bytes in any image.
 //! They are exact at every call. In a function that has not yet set its frame up, they skip its caller.
+//! C code has no entries, since it may keep no frame pointer.
 
 use pit_image::{Arch, Encoder, Frame, FrameRegisters, Function, Layout, Section};
 
@@ -39,7 +40,8 @@ impl Unwinding {
             _ => Some(Frame::USUAL),
         };
         let mut runs = Vec::<Run>::new();
-        for function in layout.functions(Section::Code).filter(|function| function.size > 0) {
+        let is_described = |it: &Function<'_>| it.size > 0 && (it.origin.links_frames() || it.id == layout.entry());
+        for function in layout.functions(Section::Code).filter(is_described) {
             let (start, frame) = (function.address - layout.position(Section::Code).address, frame_of(function));
             match runs.last_mut() {
                 Some(last) if last.frame == frame => last.offsets.end = start + function.size,

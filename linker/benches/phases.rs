@@ -17,7 +17,8 @@ fn phases(criterion: &mut Criterion) {
     let program = graph.program();
     for (build, release) in [("quick", false), ("release", true)] {
         let options = Options::new(Target::host(), release);
-        let link = || pit_linker::link(&program, "program", &options, None, &()).expect("the program links");
+        let files = pit_linker::ObjectFiles::default();
+        let link = || pit_linker::link(&program, &files, "program", &options, None, &()).expect("the program links");
         let first = link();
         let mut group = criterion.benchmark_group(build);
         group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(first.report.operations as u64));

@@ -2,24 +2,40 @@
 
 use std::fmt;
 
-use pit_image::{Arch, Os, Target};
+use pit_image::Target;
+
+macro_rules! embedded {
+    ($($triple:literal),*) => {
+        [$(($triple, [
+            include_bytes!(concat!(env!("OUT_DIR"), "/", $triple, ".a")),
+            include_bytes!(concat!(env!("OUT_DIR"), "/", $triple, "-support.a")),
+        ])),*]
+    };
+}
+
+/// Each triple's runtime and support library. A static has one address, so the bytes are in the program once.
+static ARCHIVES: [(&str, [&[u8]; 2]); Target::ALL.len()] = embedded!(
+    "aarch64-apple-darwin",
+    "x86_64-apple-darwin",
+    "aarch64-unknown-linux-gnu",
+    "x86_64-unknown-linux-gnu",
+    "aarch64-unknown-linux-musl",
+    "x86_64-unknown-linux-musl"
+);
+
+fn archives_of(target: Target) -> [&'static [u8]; 2] {
+    ARCHIVES.iter().find(|(triple, _)| *triple == target.triple()).expect("every target is listed").1
+}
 
 /// The static library that images for `target` are linked with.
 pub fn runtime(target: Target) -> Result<&'static [u8], MissingRuntime> {
-    macro_rules! embedded {
-        ($triple:literal) => {{
-            // A static has one address, so the bytes are in the program once however often this is inlined.
-            static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/", $triple, ".a"));
-            ARCHIVE
-        }};
-    }
-    let archive = match (target.arch, target.os) {
-        (Arch::Aarch64, Os::Darwin) => embedded!("aarch64-apple-darwin"),
-        (Arch::X86_64, Os::Darwin) => embedded!("x86_64-apple-darwin"),
-        (Arch::Aarch64, Os::Linux) => embedded!("aarch64-unknown-linux-gnu"),
-        (Arch::X86_64, Os::Linux) => embedded!("x86_64-unknown-linux-gnu"),
-    };
+    let [archive, _] = archives_of(target);
     if archive.is_empty() { Err(MissingRuntime(target)) } else { Ok(archive) }
+}
+
+/// What comes with a target's [`runtime`]: the routines that C compilers call, and for a static image musl.
+pub fn support(target: Target) -> &'static [u8] {
+    archives_of(target)[1]
 }
 
 /// This build of `pit` cannot link for the target.

@@ -7,7 +7,7 @@ use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Stub};
 use pit_facts::Role;
-use pit_image::{AtomId, Image, RelocationKind, Target};
+use pit_image::{AtomId, Image, RelocationKind};
 use pit_optimize::ir::{Routine, Symbol};
 
 use crate::assembler::{Assembler, Inputs, Owner, Owners};
@@ -19,8 +19,7 @@ use crate::threads::beside;
 
 pub(crate) fn assemble<'bytes>(
     inputs: Inputs<'_, 'bytes>,
-    target: Target,
-    runtime: &'static [u8],
+    image: Image<'bytes>,
     is_profiled: bool,
 ) -> Result<(Image<'bytes>, Owners), Error> {
     let describe = || {
@@ -28,7 +27,7 @@ pub(crate) fn assemble<'bytes>(
         inputs.functions.iter().for_each(|function| tables.add(inputs.compiled.code(function), Some(function)));
         tables
     };
-    let (gathered, mut tables) = beside(|| gather(inputs, target, runtime, is_profiled), describe);
+    let (gathered, mut tables) = beside(|| gather(inputs, image, is_profiled), describe);
     let Gathered { mut image, owners, code_atoms, stubs, tables_atom } = gathered?;
     stubs.iter().for_each(|code| tables.add(code, None));
     let tables = tables.into_atom(code_atoms.into_iter().map(|atom| image.is_live(atom).then_some(atom)));
@@ -48,12 +47,11 @@ struct Gathered<'bytes> {
 
 fn gather<'bytes>(
     inputs: Inputs<'_, 'bytes>,
-    target: Target,
-    runtime: &'static [u8],
+    image: Image<'bytes>,
     is_profiled: bool,
 ) -> Result<Gathered<'bytes>, Error> {
     let Inputs { spine, facts, functions, compiled, .. } = inputs;
-    let mut assembler = Assembler::new(inputs, Image::new(target, runtime)?);
+    let mut assembler = Assembler::new(inputs, image);
     let mut code_atoms = Vec::new();
     for function in functions {
         let (atom, body) =
@@ -90,6 +88,8 @@ fn gather<'bytes>(
         let place = program.append(&[0u64]);
         program.put_text(&mut assembler, place, key);
     }
+    let constructors = assembler.image.reserve();
+    program.point(offset_of!(Program, constructors), constructors, 0);
     assembler.image.define(program_atom, program.into_atom(PROGRAM_SYMBOL.into()));
     assembler.image.export(PROGRAM_SYMBOL, program_atom);
 
@@ -114,7 +114,11 @@ fn gather<'bytes>(
     image.strip()?;
     let values = data::initial_values(&image.take_initial_values());
     image.define(initial_values, values);
-    [program_atom, tables_atom, initial_values].into_iter().for_each(|atom| owners.insert(atom, Owner::Tables));
+    let list = image.take_constructors();
+    image.define(constructors, list);
+    [program_atom, tables_atom, initial_values, constructors]
+        .into_iter()
+        .for_each(|atom| owners.insert(atom, Owner::Tables));
     Ok(Gathered { image, owners, code_atoms, stubs, tables_atom })
 }
 

@@ -11,7 +11,9 @@ mod data;
 mod debug;
 mod earlier;
 mod error;
+pub mod libraries;
 mod memo;
+mod native;
 mod optimize;
 mod optimized;
 mod options;
@@ -27,7 +29,7 @@ mod threads;
 use std::time::Duration;
 
 use pit_facts::{ContextId, Facts, Point};
-use pit_image::{Layout, Linked, Os};
+use pit_image::{Arch, Image, Layout, Linked, Os};
 use pit_spine::Spine;
 use pit_unit_format::Program;
 use rustc_hash::FxHashMap;
@@ -40,6 +42,8 @@ use progress::Clock;
 pub use assembler::{Owner, Owners};
 pub use debug::companions::Companion;
 pub use error::Error;
+pub use libraries::ObjectFiles;
+pub use native::native_target;
 pub use optimized::OptimizedFunction;
 pub use options::{Options, Pass, Purpose};
 pub use progress::Progress;
@@ -85,6 +89,7 @@ impl Link<'_> {
 /// `name` is that of the image's file, for a Mach-O signature and for the companions.
 pub fn link<'unit>(
     program: &'unit Program<'unit>,
+    files: &'unit ObjectFiles,
     name: &str,
     options: &Options,
     code_store: Option<&'unit store::Entry>,
@@ -122,12 +127,15 @@ pub fn link<'unit>(
         assembler::Inputs { spine: &spine, facts: &facts, functions: &functions, shared: &shared, compiled: &compiled };
     let write_image = || {
         let is_profiled = options.purpose == Purpose::Profile;
-        let (image, owners) =
-            clock.time("layout", || assemble::assemble(inputs, options.target, runtime, is_profiled))?;
-        let files = if let Purpose::Debug(files) = &options.purpose { Some(files) } else { None };
-        let has_variables = files.is_some() && !options.release;
+        let (image, owners) = clock.time("layout", || {
+            let mut image = Image::new(options.target, runtime)?;
+            libraries::add(&mut image, &program.libraries, files)?;
+            assemble::assemble(inputs, image, is_profiled)
+        })?;
+        let sources = if let Purpose::Debug(files) = &options.purpose { Some(files) } else { None };
+        let has_variables = sources.is_some() && !options.release;
         let describe = |layout: &Layout<'_>| {
-            let mut sections = files.map_or_else(Vec::new, |files| debug::sections(inputs, &owners, files, layout));
+            let mut sections = sources.map_or_else(Vec::new, |files| debug::sections(inputs, &owners, files, layout));
             sections.extend((has_variables && options.target.os == Os::Linux).then(companions::gdb_script));
             sections
         };
@@ -144,6 +152,13 @@ pub fn link<'unit>(
         beside(write_image, || code_store.map(|store| earlier::keep(store, &earlier, &memos, &compiled.codes))).0?;
     let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
     Ok(Link { spine, facts, functions, shared, image, companions, owners, report, timings: clock.timings, compiled })
+}
+
+/// One file, and its companions, from those of a link for each kind of Mac.
+pub fn universal(slices: &[(Arch, Vec<u8>, Vec<Companion>)]) -> (Vec<u8>, Vec<Companion>) {
+    let images: Vec<_> = slices.iter().map(|(arch, image, _)| (*arch, &image[..])).collect();
+    let bundles: Vec<_> = slices.iter().map(|(arch, _, bundle)| (*arch, &bundle[..])).collect();
+    (pit_macho::universal(&images), companions::universal(&bundles))
 }
 
 /// Takes the page faults of later phases now, on a thread that would otherwise wait. The allocator keeps the pages.

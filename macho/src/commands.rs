@@ -1,9 +1,11 @@
 //! The header and the load commands.
 
 use object::macho;
+use pit_image::c_library::LIBSYSTEM;
 use pit_image::{Arch, Encoder, Layout, Position, Section};
 
-use crate::segments::{HEADER_ROOM, Segment, Segments};
+use crate::libraries::{self, Libraries};
+use crate::segments::{Segment, Segments};
 use crate::symbols::{EXPORT_COUNT, Symbols};
 use crate::{BASE, unwind};
 
@@ -35,6 +37,7 @@ pub(crate) struct LinkEdit {
 pub(crate) fn encode(
     layout: &Layout<'_>,
     segments: &Segments,
+    libraries: &Libraries<'_>,
     symbols: &Symbols,
     link_edit: &LinkEdit,
 ) -> (Encoder, usize) {
@@ -69,16 +72,21 @@ pub(crate) fn encode(
     commands.add(macho::LC_MAIN, |body| {
         body.u64(layout.address(layout.entry()) - BASE).u64(0);
     });
-    commands.add(macho::LC_LOAD_DYLIB, |body| {
-        body.u32(24).u32(0).u32(VERSION_1).u32(VERSION_1).string(&["/usr/lib/libSystem.B.dylib"]);
-    });
+    for path in libraries.paths() {
+        // A library that was never opened has no known version, and 0 accepts any.
+        let version = if path == LIBSYSTEM { VERSION_1 } else { 0 };
+        commands.add(macho::LC_LOAD_DYLIB, |body| {
+            body.u32(libraries::COMMAND_SIZE).u32(0).u32(version).u32(version).string(&[path]);
+        });
+    }
     commands.add_blob(macho::LC_FUNCTION_STARTS, link_edit.function_starts);
     commands.add_blob(macho::LC_DATA_IN_CODE, Blob { offset: link_edit.symbols.offset, size: 0 });
     commands.add_blob(macho::LC_CODE_SIGNATURE, link_edit.signature);
 
     let flags = macho::MH_NOUNDEFS | macho::MH_DYLDLINK | macho::MH_TWOLEVEL | macho::MH_PIE;
     let header = commands.after_header(layout.target().arch, macho::MH_EXECUTE, flags);
-    assert!(header.size() + SPARE_ROOM <= HEADER_ROOM, "the load commands have outgrown their room");
+    let room = layout.position(Section::Code).file_offset;
+    assert!(header.size() + SPARE_ROOM <= room, "the load commands have outgrown their room");
     (header, uuid_offset as usize)
 }
 
@@ -132,10 +140,7 @@ impl Commands {
     }
 
     pub fn after_header(&self, arch: Arch, file_type: u32, flags: u32) -> Encoder {
-        let (cpu, subtype) = match arch {
-            Arch::Aarch64 => (macho::CPU_TYPE_ARM64, macho::CPU_SUBTYPE_ARM64_ALL),
-            Arch::X86_64 => (macho::CPU_TYPE_X86_64, macho::CPU_SUBTYPE_X86_64_ALL),
-        };
+        let (cpu, subtype) = cpu(arch);
         let mut header = Encoder::default();
         header.u32(macho::MH_MAGIC_64).u32(cpu).u32(subtype).u32(file_type);
         header.u32(self.count).u32(self.bytes.size() as u32).u32(flags).u32(0).bytes(self.bytes.as_bytes());
@@ -180,6 +185,14 @@ impl SectionHeader {
             position.file_offset = 0;
         }
         Self { flags, first_indirect_symbol, stub_size, ..Self::plain(name, position, extent.size, extent.alignment) }
+    }
+}
+
+/// The processor's type and subtype.
+pub(crate) fn cpu(arch: Arch) -> (u32, u32) {
+    match arch {
+        Arch::Aarch64 => (macho::CPU_TYPE_ARM64, macho::CPU_SUBTYPE_ARM64_ALL),
+        Arch::X86_64 => (macho::CPU_TYPE_X86_64, macho::CPU_SUBTYPE_X86_64_ALL),
     }
 }
 

@@ -1,8 +1,9 @@
 //! Chained fixups: each pointer holds its own target and the distance to the next pointer in its page.
 
-use pit_image::{Encoder, Error, Fixup, FixupTarget};
+use pit_image::{Encoder, Error, Fixup, FixupTarget, Import};
 
 use crate::BASE;
+use crate::libraries::Libraries;
 use crate::segments::{Segment, Segments};
 
 const HEADER_SIZE: u64 = 32;
@@ -11,13 +12,13 @@ const POINTER_FORMAT: u16 = 6;
 /// `DYLD_CHAINED_IMPORT`: a library and a name, with no addend.
 const IMPORT_FORMAT: u32 = 1;
 const NO_FIXUPS_IN_PAGE: u16 = 0xffff;
-pub(crate) const LIBSYSTEM_ORDINAL: u8 = 1;
 
 /// Threads the chains through `file`, and returns the table of where they start and what they import.
 pub(crate) fn chain(
     segments: &Segments,
     fixups: &[Fixup],
-    imports: &[&str],
+    imports: &[Import<'_>],
+    libraries: &Libraries<'_>,
     file: &mut [u8],
 ) -> Result<Encoder, Error> {
     // The count includes `__PAGEZERO` and `__LINKEDIT`.
@@ -42,7 +43,7 @@ pub(crate) fn chain(
     let mut entries = Encoder::default();
     let mut names = Encoder::default();
     for import in imports {
-        entries.u32(u32::from(LIBSYSTEM_ORDINAL) | names.string(&["_", import]) << 9);
+        entries.u32(u32::from(libraries.ordinal(import)) | names.string(&["_", import.name]) << 9);
     }
 
     let entries_offset = HEADER_SIZE + starts.size();
@@ -88,5 +89,6 @@ fn encode(target: FixupTarget) -> u64 {
     match target {
         FixupTarget::Address(value) => (value >> 56) << 36 | ((value << 8 >> 8) - BASE),
         FixupTarget::Import(index) => 1 << 63 | u64::from(index),
+        FixupTarget::Copy(_) => unreachable!("Apple's compilers reach every imported variable through a slot"),
     }
 }

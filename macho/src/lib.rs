@@ -6,16 +6,20 @@
 mod commands;
 mod companion;
 mod fixups;
+mod libraries;
 mod segments;
 mod signature;
 mod symbols;
+mod universal;
 mod unwind;
 
 use pit_image::{DebugSections, Encoder, Error, Image, Layout, Linked, Output};
 
 use crate::commands::{Blob, LinkEdit};
+use crate::libraries::Libraries;
 use crate::segments::Segments;
 use crate::symbols::Symbols;
+pub use crate::universal::universal;
 
 /// The address of the header, above the 4 GiB that `__PAGEZERO` keeps unmapped.
 const BASE: u64 = 1 << 32;
@@ -32,12 +36,13 @@ pub fn write_with<'a>(
     describe: impl FnOnce(&Layout<'_>) -> DebugSections,
 ) -> Result<(Linked<'a>, Option<Vec<u8>>), Error> {
     let mut layout = Layout::new(image)?;
-    let segments = Segments::place(&mut layout);
+    let libraries = Libraries::new(&layout)?;
+    let segments = Segments::place(&mut layout, &libraries);
     let mut output = Output::zeroed(segments.end.file_offset);
     let fixups = layout.write(&mut output.bytes)?;
-    let chains = fixups::chain(&segments, &fixups, layout.imports(), &mut output.bytes)?;
+    let chains = fixups::chain(&segments, &fixups, layout.imports(), &libraries, &mut output.bytes)?;
     output.put("unwind tables", segments.unwinding.file_offset, unwind::encode(&layout).as_bytes());
-    let symbols = Symbols::new(&layout);
+    let symbols = Symbols::new(&layout, &libraries);
 
     let mut append =
         |name, table: &Encoder| Blob { offset: output.append(name, 8, table.as_bytes()), size: table.size() };
@@ -52,7 +57,7 @@ pub fn write_with<'a>(
     };
     link_edit.signature = signature::reserve(identifier, segments.text_size(), &mut output);
 
-    let (header, uuid_offset) = commands::encode(&layout, &segments, &symbols, &link_edit);
+    let (header, uuid_offset) = commands::encode(&layout, &segments, &libraries, &symbols, &link_edit);
     output.put("headers", 0, header.as_bytes());
     signature::seal(&mut output.bytes, link_edit.signature, uuid_offset);
     let (dwarf, uuid) = (describe(&layout), &output.bytes[uuid_offset..][..16]);

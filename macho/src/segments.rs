@@ -3,10 +3,11 @@
 use object::macho::{self, VM_PROT_EXECUTE, VM_PROT_READ, VM_PROT_WRITE};
 use pit_image::{Arch, Layout, Position, Section};
 
+use crate::libraries::Libraries;
 use crate::{BASE, unwind};
 
-/// Room for the largest set of load commands, and for those that tools such as `codesign` add to it.
-pub(crate) const HEADER_ROOM: u64 = 2048;
+/// Room for the load commands but those of the user's libraries, and for those that tools such as `codesign` add to it.
+const HEADER_ROOM: u64 = 2048;
 
 pub(crate) struct Segments {
     pub page_size: u64,
@@ -50,17 +51,14 @@ impl Segment {
 }
 
 impl Segments {
-    pub fn place(layout: &mut Layout<'_>) -> Self {
-        let page_size = match layout.target().arch {
-            Arch::Aarch64 => 16 << 10,
-            Arch::X86_64 => 4 << 10,
-        };
-        if joining_constants_saves_a_page(layout, page_size) {
+    pub fn place(layout: &mut Layout<'_>, libraries: &Libraries<'_>) -> Self {
+        let (page_size, header_room) = (page_size(layout.target().arch), HEADER_ROOM + libraries.room());
+        if joining_constants_saves_a_page(layout, page_size, header_room) {
             layout.join_constants();
         }
         let mut loaded = Vec::new();
         let mut start = Position { address: BASE, file_offset: 0 };
-        let (mut end, mut unwinding) = (start.advanced(HEADER_ROOM), start);
+        let (mut end, mut unwinding) = (start.advanced(header_room), start);
         for (name, protection, flags, sections) in GROUPS {
             end = sections.iter().fold(end, |end, &section| layout.place(section, end));
             if sections.contains(&Section::Code) {
@@ -83,12 +81,19 @@ impl Segments {
     }
 }
 
+pub(crate) fn page_size(arch: Arch) -> u64 {
+    match arch {
+        Arch::Aarch64 => 16 << 10,
+        Arch::X86_64 => 4 << 10,
+    }
+}
+
 /// The page of `__DATA_CONST` in a small image is mostly empty, and can take the constants that overflow `__TEXT`.
-fn joining_constants_saves_a_page(layout: &Layout<'_>, page_size: u64) -> bool {
+fn joining_constants_saves_a_page(layout: &Layout<'_>, page_size: u64, header_room: u64) -> bool {
     /// More than alignment and the format's own sections add to a segment. A wrong guess only costs the page.
     const SLACK: u64 = 256;
     let size = |sections: &[Section]| sections.iter().map(|&section| layout.extent(section).size).sum::<u64>();
-    let (code, constants) = (HEADER_ROOM + SLACK + size(&[Section::Code, Section::Stubs]), size(&[Section::ReadOnly]));
+    let (code, constants) = (header_room + SLACK + size(&[Section::Code, Section::Stubs]), size(&[Section::ReadOnly]));
     let pointers = size(&[Section::Slots, Section::ReadOnlyPointers]);
     code.div_ceil(page_size) < (code + constants).div_ceil(page_size) && SLACK + pointers + constants <= page_size
 }

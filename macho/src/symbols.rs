@@ -4,7 +4,7 @@ use object::macho;
 use pit_image::{Encoder, Layout, Section};
 
 use crate::BASE;
-use crate::fixups::LIBSYSTEM_ORDINAL;
+use crate::libraries::Libraries;
 
 const SYMBOL_SIZE: usize = 16;
 /// `__text` is the first section, and section numbers count from 1.
@@ -24,7 +24,7 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
-    pub fn new(layout: &Layout<'_>) -> Self {
+    pub fn new(layout: &Layout<'_>, libraries: &Libraries<'_>) -> Self {
         let functions = layout.functions(Section::Code);
         let local_count = functions.len() as u32 - 1;
         let mut table = Encoder::with_capacity(functions.len() * SYMBOL_SIZE);
@@ -42,7 +42,13 @@ impl Symbols {
         add("_mh_execute_header", exported, TEXT_SECTION, macho::REFERENCED_DYNAMICALLY, BASE);
         add("main", exported, TEXT_SECTION, 0, layout.address(layout.entry()));
         for import in layout.imports() {
-            add(import, macho::N_UNDF | macho::N_EXT, macho::NO_SECT, u16::from(LIBSYSTEM_ORDINAL) << 8, 0);
+            add(
+                import.name,
+                macho::N_UNDF | macho::N_EXT,
+                macho::NO_SECT,
+                u16::from(libraries.ordinal(import)) << 8,
+                0,
+            );
         }
         names.align(8);
 

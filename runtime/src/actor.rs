@@ -168,7 +168,7 @@ fn seed() -> u64 {
         if FROM_SYSTEM.load(Ordering::Relaxed) == 0 {
             let mut drawn = system::calendar_nanoseconds();
             // SAFETY: the pointer and the size are those of a local. If the call fails, the time is the seed.
-            unsafe { libc::getentropy((&raw mut drawn).cast(), size_of_val(&drawn)) };
+            unsafe { system::getentropy((&raw mut drawn).cast(), size_of_val(&drawn)) };
             _ = FROM_SYSTEM.compare_exchange(0, drawn, Ordering::Relaxed, Ordering::Relaxed);
         }
         FROM_SYSTEM.load(Ordering::Relaxed)

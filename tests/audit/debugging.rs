@@ -212,7 +212,10 @@ fn unwind_tables_cover_all_the_code_in_a_few_bytes() {
             let offsets: Vec<u64> = offsets.collect();
             std::iter::once(offsets[0]..offsets[1]).collect()
         };
-        for symbol in crate::list(&project.report("inspect app")["symbols"]) {
+        // musl keeps no frame pointers, so its functions have no entries.
+        let is_ours = |name: &str| !target.is_static() || name.contains(':') || name.starts_with("pit_");
+        let report = project.report("inspect app");
+        for symbol in crate::list(&report["symbols"]).iter().filter(|it| is_ours(it["name"].as_str().unwrap())) {
             let address = crate::number(&symbol["address"]);
             let is_header = symbol["name"] == "__mh_execute_header";
             assert!(is_header || covered.iter().any(|range| range.contains(&address)), "{target}: {symbol}");

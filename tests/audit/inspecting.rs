@@ -20,7 +20,8 @@ fn an_image_shows_its_segments_imports_symbols_and_signature() {
         project.pit(&format!("link -q main.ce --target {target} -o app")).quiet_success();
         let (report, mut bytes) = (project.report("inspect app"), project.read("app"));
         assert_eq!(number(&report["file_bytes"]), bytes.len() as u64);
-        assert!(list(&report["imports"]).iter().any(|import| import["name"] == "write" || import["name"] == "_write"));
+        let c_functions = list(&report[if target.is_static() { "symbols" } else { "imports" }]);
+        assert!(c_functions.iter().any(|function| function["name"] == "write" || function["name"] == "_write"));
         let code = only(&report["segments"], "access", "r-x");
         let sum =
             list(&report["symbols"]).iter().find(|symbol| symbol["name"].as_str().unwrap().ends_with("main.ce:sum"));

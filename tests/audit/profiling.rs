@@ -224,7 +224,8 @@ fn a_mach_o_image_samples_its_running_threads_and_not_its_waiting_ones() {
     let project = Project::new(&[("main.ce", &format!("{BUSY}{churn}")), ("samples", "")]);
     let graph = pit_graph::load(&project.path("main.ce"), &pit_graph::Options::uncached()).ok().unwrap();
     let (program, options) = (graph.program(), Options { purpose: Purpose::Profile, ..Options::new(target, true) });
-    let link = pit_linker::link(&program, "app", &options, None, &()).unwrap();
+    let files = pit_linker::ObjectFiles::default();
+    let link = pit_linker::link(&program, &files, "app", &options, None, &()).unwrap();
     pit_linker::publish::publish(&project.path("app"), &link.image.bytes).unwrap();
     finish(runner.command(&project.path("app")).env("PIT_PROFILE", project.path("samples"))).quiet_success();
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use object::read::macho::MachOFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSegment, ObjectSymbol, SegmentFlags, SymbolKind, elf, macho};
+use pit_image::{Os, Target};
 use serde::Serialize;
 
 use super::signature::{self, Signature};
@@ -41,7 +42,19 @@ struct Import {
 
 /// Whether a file starts as an executable of either format does.
 pub fn is_image(bytes: &[u8]) -> bool {
-    bytes.starts_with(&elf::ELFMAG) || bytes.starts_with(&macho::MH_MAGIC_64.to_le_bytes())
+    bytes.starts_with(&elf::ELFMAG) || bytes.starts_with(&macho::MH_MAGIC_64.to_le_bytes()) || is_universal(bytes)
+}
+
+pub fn is_universal(bytes: &[u8]) -> bool {
+    bytes.starts_with(&macho::FAT_MAGIC.to_be_bytes())
+}
+
+/// A universal file's image for a target.
+pub fn slice(file: &[u8], target: Target) -> Result<&[u8], String> {
+    match target.os {
+        Os::Darwin => pit_image::universal_slice(file, target.arch),
+        Os::Linux => Err(format!("it is for macOS, not for {target}")),
+    }
 }
 
 pub fn report(bytes: &[u8]) -> object::Result<Report> {

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Level, Row, executable};
-use crate::inspect::image::is_image;
+use crate::inspect::image::{is_image, is_universal};
 use crate::text::{LINE_WIDTH, grouped, signed, table, without_bom};
 use crate::{Heading, VERSION, build_name};
 
@@ -44,6 +44,9 @@ impl Baseline {
     const BYTES_LIMIT: u64 = 1 << 40;
 
     pub fn parse(json: &[u8]) -> Result<Self, String> {
+        if is_universal(json) {
+            return Err("it holds two images: compare with what `pit size --json --target` prints for one".to_owned());
+        }
         if is_image(json) {
             let (target, rows) = executable::read(json)?;
             return Ok(Self { version: VERSION, target: Some(target.triple().to_owned()), release: None, rows });

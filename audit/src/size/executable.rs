@@ -1,7 +1,7 @@
 //! The bytes of an executable whose sources are not at hand, as far as its symbols and sections tell.
 
 use object::{Architecture, BinaryFormat, Object, ObjectSection, SectionKind};
-use pit_image::{Arch, Os, Target};
+use pit_image::{Arch, Libc, Os, Target};
 
 use super::Row;
 use crate::atoms::{BUILT_IN, DATA, FORMAT, Kind, Label, STUBS, runtime_label};
@@ -20,6 +20,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Target, Vec<Row>), String> {
         Architecture::X86_64 => Arch::X86_64,
         _ => return Err("it is for a processor that pit does not link for".to_owned()),
     };
+    let libc = if file.imports().map_err(unreadable)?.is_empty() { Libc::Musl } else { Libc::System };
     let (functions, mut rows) = (functions(&file).map_err(unreadable)?, Vec::new());
     let unowned = |package: &str, name: &str, kind, bytes| {
         Row::new(Label { package: package.into(), module: name.into(), function: name.into(), line: None }, kind, bytes)
@@ -51,7 +52,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Target, Vec<Row>), String> {
     rows.push(unowned(FORMAT, "headers, tables and padding", Kind::Format, rest));
     rows.retain(|row| row.bytes > 0);
     rows.sort_by_key(|row| std::cmp::Reverse(row.bytes));
-    Ok((Target { arch, os }, rows))
+    Ok((Target { arch, os, libc }, rows))
 }
 
 fn function_row(os: Os, function: &Region, bytes: u64) -> Row {

@@ -13,10 +13,11 @@ use std::path::{Path, PathBuf};
 pub use explain::{ExplainArgs, explain};
 use pit_audit::Subject;
 use pit_audit::html::Topic;
+use pit_audit::inspect::image::{is_universal, slice};
 use pit_graph::Graph;
 use pit_image::Target;
 use pit_linker::publish::publish_data;
-use pit_linker::{Options, Purpose};
+use pit_linker::{Options, Purpose, native_target};
 pub use profile::{ProfileArgs, profile};
 use serde::Serialize;
 pub use size::{SizeArgs, budgets_for, enforce_budgets, size};
@@ -24,6 +25,7 @@ pub use why::{WhyArgs, why};
 
 use crate::failure::Failure;
 use crate::link::{Job, refuse_to_replace_source};
+use crate::platform::one_target;
 use crate::terminal::{self, Terminal};
 
 /// Which image a report is about.
@@ -33,17 +35,23 @@ pub struct ImageArgs {
     #[arg(long)]
     release: bool,
     /// The system to link for [default: this one]
-    #[arg(long, value_name = "TRIPLE")]
+    #[arg(long, value_name = "TRIPLE", value_parser = one_target)]
     target: Option<Target>,
 }
 
 impl ImageArgs {
     pub fn options(&self) -> Options {
-        Options { purpose: Purpose::Audit, ..Options::new(self.target.unwrap_or_else(Target::host), self.release) }
+        Options { purpose: Purpose::Audit, ..Options::new(self.target.unwrap_or_else(native_target), self.release) }
     }
+}
 
-    pub fn is_given(&self) -> bool {
-        self.release || self.target.is_some()
+/// The image in an executable file. `target` chooses one of a universal file's.
+pub fn choose_image(file: &[u8], target: Option<Target>, has_build_options: bool) -> Result<&[u8], String> {
+    match (is_universal(file), target, has_build_options) {
+        (true, Some(target), false) => slice(file, target),
+        (true, None, false) => Err("it holds an image for each kind of Mac: choose one with --target".into()),
+        (false, None, false) => Ok(file),
+        _ => Err("it is linked already, so --release and --target do not apply".into()),
     }
 }
 
@@ -88,7 +96,7 @@ fn with_link(
 ) -> Result<(), Failure> {
     let program = graph.program();
     let name = graph.name().to_string_lossy().into_owned();
-    let job = Job::new(graph, &name, options.clone(), terminal);
+    let job = Job::new(graph, &name, options.clone(), terminal)?;
     let link = job.link(&program)?;
     report(Subject { graph, link: &link, options })
 }

@@ -9,7 +9,6 @@ use std::process::{Command, ExitStatus};
 use pit_audit::Subject;
 use pit_audit::html::Topic;
 use pit_audit::profile::{EVERY_ALLOCATION_VARIABLE, FILE_VARIABLE, Request, Saved};
-use pit_image::Target;
 use pit_linker::publish::publish;
 use pit_linker::{Options, Purpose};
 use pit_system::{Child, ScratchDirectory};
@@ -70,7 +69,7 @@ pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Term
         }
         return show(&baseline.compare(&read_saved(path)?, args.top), args.form.json);
     }
-    let options = Options { purpose: Purpose::Profile, ..Options::new(Target::host(), true) };
+    let options = Options { purpose: Purpose::Profile, ..Options::new(pit_linker::native_target(), true) };
     with_subject(path, &options, loading, terminal, |subject| {
         let (status, samples) = run(subject, words, args)?;
         let failure = (!status.success()).then(|| status.to_string());

@@ -83,9 +83,7 @@ pub fn size(args: &SizeArgs, loading: &pit_graph::Options, terminal: &Terminal) 
 
 fn size_of_executable(args: &SizeArgs, bytes: &[u8], request: &Request<'_>) -> Result<(), Failure> {
     let refuse = |cause: &str| Failure::at("measure", &args.path, cause);
-    if args.image.is_given() {
-        return Err(refuse("it is linked already, so --release and --target do not apply"));
-    }
+    let bytes = super::choose_image(bytes, args.image.target, args.image.release).map_err(|cause| refuse(&cause))?;
     let name = args.path.file_name().unwrap_or_default().to_string_lossy();
     let report = pit_audit::size::report_on_executable(&name, bytes, request).map_err(|cause| refuse(&cause))?;
     if let Some(path) = &args.form.html {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::Bytes;
+use crate::{Bytes, MemberId};
 
 /// Names an atom within one [`Image`](crate::Image).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,8 +49,19 @@ pub enum Origin {
     Program,
     /// The runtime archive.
     Runtime,
+    /// A library that comes with the runtime: musl, or the routines that a C compiler may call.
+    Support,
+    /// An object file of the user's.
+    Foreign(MemberId),
     /// The image or its writer: stubs, slots and start-up code.
     Linker,
+}
+
+impl Origin {
+    /// Whether its code keeps a frame pointer, as a C compiler's need not.
+    pub fn links_frames(self) -> bool {
+        !matches!(self, Self::Support | Self::Foreign(_))
+    }
 }
 
 /// A function or a datum.
@@ -108,17 +119,29 @@ pub enum RelocationKind {
     Absolute64,
     /// The operand of `b` or `bl`.
     Arm64Call26,
+    /// The operand of a conditional branch, or of a load from a label.
+    Arm64Branch19,
     /// The operand of `adrp`.
     Arm64Page21,
     /// The offset within the page, for an `add`, or scaled for a load or store.
     Arm64Low12,
+    /// A word that the loader copies from an imported variable.
+    Copy64,
+    /// It patches nothing, and only keeps its target in the image.
+    Keep,
 }
 
 impl RelocationKind {
     pub(crate) fn width(self) -> usize {
         match self {
-            Self::Absolute64 => 8,
-            Self::Relative32 | Self::Arm64Call26 | Self::Arm64Page21 | Self::Arm64Low12 => 4,
+            Self::Absolute64 | Self::Copy64 => 8,
+            Self::Relative32 | Self::Arm64Call26 | Self::Arm64Branch19 | Self::Arm64Page21 | Self::Arm64Low12 => 4,
+            Self::Keep => 0,
         }
+    }
+
+    /// Whether it is the loader that fills the field in.
+    pub(crate) fn is_fixup(self) -> bool {
+        matches!(self, Self::Absolute64 | Self::Copy64)
     }
 }

@@ -68,6 +68,10 @@ impl Encoder {
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
+    }
 }
 
 /// A file being assembled, which remembers what each table in it is for.

@@ -4,26 +4,82 @@ use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
-    /// The runtime archive is damaged, is for another target, or uses a feature that this linker lacks.
-    Archive(String),
+    /// An archive or an object file is damaged, is for another target, or uses a feature that this linker lacks.
+    BadFile {
+        file: String,
+        reason: String,
+    },
+    /// An object file uses a symbol that nothing defines.
+    UndefinedSymbol {
+        name: String,
+        file: String,
+        referrer: String,
+    },
+    DuplicateSymbol {
+        name: String,
+        files: [String; 2],
+    },
+    /// A static executable has no loader to find a shared library.
+    SharedLibrary {
+        name: String,
+        library: String,
+    },
+    /// Linux's loader looks for a name in every library, and so cannot tell these apart.
+    AmbiguousImport {
+        name: String,
+        libraries: [String; 2],
+    },
+    TooManyLibraries {
+        limit: usize,
+    },
     /// Neither the runtime nor the program defines this symbol.
     MissingSymbol(String),
     /// An atom that was reserved and never defined is reached from the one named.
-    UndefinedAtom { referrer: String },
+    UndefinedAtom {
+        referrer: String,
+    },
     /// A relocation breaks a rule of its kind.
-    BadRelocation { atom: String, offset: u32, reason: &'static str },
+    BadRelocation {
+        atom: String,
+        offset: u32,
+        reason: &'static str,
+    },
     /// The program is too large for a reference to span it.
-    OutOfRange { atom: String, target: String, reach: &'static str },
+    OutOfRange {
+        atom: String,
+        target: String,
+        reach: &'static str,
+    },
     /// The program is too large for the file format.
-    TooLarge { bytes: u64, limit: u64 },
-    /// The runtime uses a symbol that the source file `table` does not list as part of the C library.
-    UnknownImport { name: String, table: &'static str },
+    TooLarge {
+        bytes: u64,
+        limit: u64,
+    },
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Archive(reason) => write!(formatter, "cannot read the runtime archive: {reason}"),
+            Self::BadFile { file, reason } => write!(formatter, "cannot link {file}: {reason}"),
+            Self::UndefinedSymbol { name, file, referrer } => write!(
+                formatter,
+                "cannot link {file}: `{referrer}` uses `{name}`, which is undefined: list the archive that has it, or declare \
+                 it under its library"
+            ),
+            Self::DuplicateSymbol { name, files: [first, second] } => {
+                write!(formatter, "`{name}` is defined twice, in {first} and in {second}")
+            }
+            Self::SharedLibrary { name, library } => write!(
+                formatter,
+                "a static executable cannot load {library} for `{name}`: give the library an archive for this target"
+            ),
+            Self::AmbiguousImport { name, libraries: [first, second] } => write!(
+                formatter,
+                "`{name}` is imported from both {first} and {second}, and Linux would give both callers the same one"
+            ),
+            Self::TooManyLibraries { limit } => {
+                write!(formatter, "the program loads more than {limit} shared libraries")
+            }
             Self::MissingSymbol(name) => write!(formatter, "nothing defines the symbol `{name}`"),
             Self::UndefinedAtom { referrer } => {
                 write!(formatter, "`{referrer}` refers to an atom that was reserved but never defined")
@@ -37,17 +93,8 @@ impl fmt::Display for Error {
             Self::TooLarge { bytes, limit } => {
                 write!(formatter, "the program is too large: it needs {bytes} bytes, and the limit is {limit}")
             }
-            Self::UnknownImport { name, table } => {
-                write!(formatter, "the runtime calls `{name}`, which is not among the C library's symbols in {table}")
-            }
         }
     }
 }
 
 impl std::error::Error for Error {}
-
-impl From<object::Error> for Error {
-    fn from(error: object::Error) -> Self {
-        Self::Archive(error.to_string())
-    }
-}

@@ -1,28 +1,30 @@
-//! The table of atoms, and the names by which the program and the runtime find each other.
+//! The table of atoms, and what goes into it.
 
 use rustc_hash::FxHashMap;
 
-use crate::archive::{Archive, Piece, Referent};
-use crate::{Atom, AtomId, Error, Origin, Relocation, RelocationKind, Target};
-
-/// Symbols that start with this belong to the program or the runtime, and are never looked for in the C library.
-const OWN_PREFIX: &str = "pit_";
+use crate::archive::{Archives, Piece};
+use crate::{Atom, AtomId, Error, Import, MemberId, Origin, Relocation, Section, Target};
 
 /// A program being gathered.
 pub struct Image<'a> {
     pub(crate) target: Target,
-    archive: Archive<'a>,
+    pub(crate) archives: Archives<'a>,
     pub(crate) nodes: Vec<Node<'a>>,
     /// The defined atoms, in the order of their definition.
     pub(crate) order: Vec<AtomId>,
     pub(crate) entry: AtomId,
     /// Live atoms whose references have not been followed yet.
     pub(crate) pending: Vec<AtomId>,
-    exports: FxHashMap<&'a str, AtomId>,
-    imports: FxHashMap<&'a str, AtomId>,
+    pub(crate) exports: FxHashMap<&'a str, AtomId>,
+    pub(crate) imports: FxHashMap<Import<'a>, AtomId>,
+    /// What object files may import besides the C library's usual names.
+    pub(crate) declared: FxHashMap<&'a str, Import<'a>>,
+    /// What must run before `main`: each function's priority and file, and a pointer to it.
+    pub(crate) constructors: Vec<(u32, MemberId, Relocation)>,
     pieces: FxHashMap<Piece, AtomId>,
     pub(crate) slots: FxHashMap<(AtomId, i64), AtomId>,
     pub(crate) stubs: FxHashMap<AtomId, AtomId>,
+    pub(crate) copies: FxHashMap<AtomId, AtomId>,
 }
 
 pub(crate) struct Node<'a> {
@@ -33,9 +35,9 @@ pub(crate) struct Node<'a> {
 
 pub(crate) enum Body<'a> {
     Reserved,
-    /// A piece of the runtime, which is read only if something reaches it.
+    /// A piece of an object file, which is read only if something reaches it.
     Unread(Piece),
-    Import(&'a str),
+    Import(Import<'a>),
     Defined(Atom<'a>, Origin),
 }
 
@@ -43,7 +45,7 @@ impl Node<'_> {
     pub fn name(&self) -> &str {
         match &self.body {
             Body::Reserved | Body::Unread(_) => "",
-            Body::Import(name) => name,
+            Body::Import(import) => import.name,
             Body::Defined(atom, _) => &atom.name,
         }
     }
@@ -61,20 +63,34 @@ impl<'a> Image<'a> {
     pub fn new(target: Target, runtime: &'a [u8]) -> Result<Self, Error> {
         let mut image = Self {
             target,
-            archive: Archive::parse(target, runtime)?,
+            archives: Archives::new(target),
             nodes: Vec::new(),
             order: Vec::new(),
             entry: AtomId(0),
             pending: Vec::new(),
             exports: FxHashMap::default(),
             imports: FxHashMap::default(),
+            declared: FxHashMap::default(),
+            constructors: Vec::new(),
             pieces: FxHashMap::default(),
             slots: FxHashMap::default(),
             stubs: FxHashMap::default(),
+            copies: FxHashMap::default(),
         };
+        image.archives.add_own("the runtime", runtime, Origin::Runtime)?;
         image.entry = image.symbol("main")?;
         image.keep(image.entry);
         Ok(image)
+    }
+
+    /// Adds an archive of what the runtime leaves undefined, or of what the user's files may.
+    pub fn add_support(&mut self, archive: &'a [u8]) -> Result<(), Error> {
+        self.archives.add_own("the runtime's library", archive, Origin::Support)
+    }
+
+    /// Adds a static library or an object file of the user's. Only what is reached goes into the image.
+    pub fn add_file(&mut self, name: &'a str, bytes: &'a [u8]) -> Result<(), Error> {
+        self.archives.add_foreign(name, bytes)
     }
 
     pub fn target(&self) -> Target {
@@ -102,41 +118,24 @@ impl<'a> Image<'a> {
         self.add_from(Origin::Program, atom)
     }
 
-    /// Finds a function or datum of the runtime by its C name.
-    pub fn symbol(&mut self, name: &str) -> Result<AtomId, Error> {
-        match self.archive.find(name)? {
-            Some((piece, 0)) => Ok(self.piece(piece)),
-            Some(_) => Err(Error::Archive(format!("`{name}` is in the middle of another symbol's section"))),
-            None => Err(Error::MissingSymbol(name.to_owned())),
-        }
-    }
-
-    /// The names of all that the runtime offers to programs, sorted.
-    pub fn offered_symbols(&self) -> Vec<&'a str> {
-        let mut names: Vec<_> = self.archive.names().filter(|name| name.starts_with(OWN_PREFIX)).collect();
-        names.sort_unstable();
-        names
-    }
-
-    /// Lets the runtime refer to `id` by a C name. This must come before [`strip`](Self::strip).
-    pub fn export(&mut self, name: &'a str, id: AtomId) {
-        self.exports.insert(name, id);
-    }
-
-    /// Refers to a function or datum of the C library.
-    pub fn import(&mut self, name: &'a str) -> AtomId {
-        if let Some(&id) = self.imports.get(name) {
-            return id;
-        }
-        let id = self.push(Body::Import(name));
-        self.imports.insert(name, id);
-        id
-    }
-
     /// Makes `start_up` the entry, for systems where code has to run before `main`.
     pub fn start_with(&mut self, start_up: Atom<'a>) {
-        self.entry = self.add_from(Origin::Linker, start_up);
-        self.keep(self.entry);
+        let entry = self.add_from(Origin::Linker, start_up);
+        self.start_at(entry);
+    }
+
+    pub fn start_at(&mut self, entry: AtomId) {
+        self.entry = entry;
+        self.keep(entry);
+    }
+
+    /// Gives the runtime a name for the address at which a section ends. Nothing may be added afterwards.
+    pub fn name_end_of(&mut self, section: Section, name: &'a str) -> Result<(), Error> {
+        let id = self.reserve();
+        self.export(name, id);
+        self.strip()?;
+        self.store(id, Atom::new(name, section, 8, &[]), Origin::Support);
+        Ok(())
     }
 
     pub(crate) fn add_from(&mut self, origin: Origin, atom: Atom<'a>) -> AtomId {
@@ -145,62 +144,23 @@ impl<'a> Image<'a> {
         id
     }
 
-    fn push(&mut self, body: Body<'a>) -> AtomId {
+    pub(crate) fn push(&mut self, body: Body<'a>) -> AtomId {
         let id = AtomId(u32::try_from(self.nodes.len()).expect("atoms outnumber ids only after memory runs out"));
         self.nodes.push(Node { body, reached_by: None });
         id
     }
 
-    fn store(&mut self, id: AtomId, atom: Atom<'a>, origin: Origin) {
+    pub(crate) fn store(&mut self, id: AtomId, atom: Atom<'a>, origin: Origin) {
         self.nodes[id.index()].body = Body::Defined(atom, origin);
         self.order.push(id);
     }
 
-    fn piece(&mut self, piece: Piece) -> AtomId {
+    pub(crate) fn piece(&mut self, piece: Piece) -> AtomId {
         if let Some(&id) = self.pieces.get(&piece) {
             return id;
         }
         let id = self.push(Body::Unread(piece));
         self.pieces.insert(piece, id);
         id
-    }
-
-    /// Turns a piece of the runtime into an atom, giving ids to all that it refers to.
-    pub(crate) fn read(&mut self, id: AtomId, piece: Piece) -> Result<(), Error> {
-        let (atom, references) = self.archive.read(piece)?;
-        let mut relocations = Vec::with_capacity(references.len());
-        for reference in references {
-            let (mut target, mut offset) = match reference.referent {
-                Referent::Place(place) => {
-                    let (piece, offset) = self.archive.locate(piece.member, place)?;
-                    (self.piece(piece), offset)
-                }
-                Referent::Name(name) => self.resolve(name)?,
-            };
-            if reference.through_slot {
-                // On x86 the addend only allows for the instruction's length; on arm64 it is part of the address.
-                if reference.kind != RelocationKind::Relative32 {
-                    (target, offset) = (self.slot(target, offset + reference.addend), -reference.addend);
-                } else {
-                    (target, offset) = (self.slot(target, offset), 0);
-                }
-            }
-            let addend = offset + reference.addend;
-            relocations.push(Relocation { offset: reference.offset, kind: reference.kind, target, addend });
-        }
-        self.store(id, atom.with_relocations(relocations), Origin::Runtime);
-        Ok(())
-    }
-
-    /// Looks for a name in the program, then the runtime, and else leaves it to the C library.
-    fn resolve(&mut self, name: &'a str) -> Result<(AtomId, i64), Error> {
-        if let Some(&id) = self.exports.get(name) {
-            return Ok((id, 0));
-        }
-        match self.archive.find(name)? {
-            Some((piece, offset)) => Ok((self.piece(piece), offset)),
-            None if name.starts_with(OWN_PREFIX) => Err(Error::MissingSymbol(name.to_owned())),
-            None => Ok((self.import(name), 0)),
-        }
     }
 }

@@ -20,7 +20,7 @@ impl Arch {
 
 impl Image<'_> {
     /// The slot that holds the address of `target` plus `addend`.
-    pub(crate) fn slot(&mut self, target: AtomId, addend: i64) -> AtomId {
+    pub fn slot(&mut self, target: AtomId, addend: i64) -> AtomId {
         if let Some(&slot) = self.slots.get(&(target, addend)) {
             return slot;
         }
@@ -29,6 +29,18 @@ impl Image<'_> {
         let slot = self.add_from(Origin::Linker, atom);
         self.slots.insert((target, addend), slot);
         slot
+    }
+
+    /// A constant that has the first value of an imported variable, for code that expects to find it in the image.
+    pub(crate) fn copy(&mut self, import: AtomId) -> AtomId {
+        if let Some(&copy) = self.copies.get(&import) {
+            return copy;
+        }
+        let word = Relocation { offset: 0, kind: RelocationKind::Copy64, target: import, addend: 0 };
+        let atom = Atom::new(self.nodes[import.index()].name().to_owned(), Section::ReadOnlyPointers, 8, &[0; 8][..]);
+        let copy = self.add_from(Origin::Linker, atom.with_relocations(vec![word]));
+        self.copies.insert(import, copy);
+        copy
     }
 
     /// The code that jumps to `import`.

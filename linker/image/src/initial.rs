@@ -17,6 +17,10 @@ impl Image<'_> {
     /// This comes after [`strip`](Self::strip). The constants are live only once something refers to them.
     pub fn take_initial_values(&mut self) -> Vec<InitialValue> {
         let mut values = Vec::new();
+        // musl uses its data before `main`, so the page is needed anyway.
+        if self.target.is_static() {
+            return values;
+        }
         for variable in self.order.clone() {
             let node = &mut self.nodes[variable.index()];
             let Body::Defined(atom, origin) = &mut node.body else { continue };

@@ -1,15 +1,16 @@
 //! Orders the live atoms within sections and, once a writer has placed those, copies and relocates them.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::image::{Body, Node};
 use crate::relocate::{Failure, patch};
-use crate::{Arch, Atom, AtomId, Error, Image, Origin, Relocation, RelocationKind, Section, Target};
+use crate::{Arch, Atom, AtomId, Error, Image, Import, Origin, Relocation, RelocationKind, Section, Source, Target};
 
 /// The most that all sections together may take: half of what a 32-bit distance spans, which leaves room for tables.
-const MAX_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_BYTES: u64 = 1 << 30;
 /// `int3`, so that running off the end of an x86 function stops at once. Zeros already do that on arm64.
 const X86_64_TRAP: u8 = 0xcc;
 
@@ -22,9 +23,11 @@ pub struct Layout<'a> {
     offsets: Vec<u32>,
     sections: [Contents; Section::ALL.len()],
     /// The live imports, sorted by name.
-    imports: Vec<&'a str>,
+    imports: Vec<Import<'a>>,
     import_indexes: FxHashMap<AtomId, u32>,
     pointer_count: usize,
+    /// By member.
+    sources: Vec<Source<'a>>,
 }
 
 #[derive(Default)]
@@ -67,6 +70,8 @@ pub enum FixupTarget {
     Address(u64),
     /// An index into [`Layout::imports`].
     Import(u32),
+    /// The same, for a variable whose first word is wanted and not its address.
+    Copy(u32),
 }
 
 /// An atom of code, for a symbol table.
@@ -74,6 +79,7 @@ pub enum FixupTarget {
 pub struct Function<'l> {
     pub id: AtomId,
     pub name: &'l str,
+    pub origin: Origin,
     pub address: u64,
     pub size: u64,
     /// Before relocation.
@@ -92,7 +98,7 @@ impl Function<'_> {
 impl<'a> Layout<'a> {
     pub fn new(mut image: Image<'a>) -> Result<Self, Error> {
         image.strip()?;
-        let Image { target, entry, nodes, order, pending, .. } = image;
+        let Image { target, entry, nodes, order, pending, archives, .. } = image;
         if let Some(&undefined) = pending.first() {
             let referrer = nodes[undefined.index()].reached_by.unwrap_or(undefined);
             return Err(Error::UndefinedAtom { referrer: nodes[referrer.index()].name().to_owned() });
@@ -101,7 +107,7 @@ impl<'a> Layout<'a> {
         let mut imports: Vec<_> = (0..)
             .zip(&nodes)
             .filter_map(|(index, node)| match node.body {
-                Body::Import(name) if node.reached_by.is_some() => Some((name, AtomId(index))),
+                Body::Import(import) if node.reached_by.is_some() => Some((import, AtomId(index))),
                 _ => None,
             })
             .collect();
@@ -114,11 +120,13 @@ impl<'a> Layout<'a> {
             nodes,
             sections: Default::default(),
             import_indexes: imports.iter().map(|&(_, id)| id).zip(0..).collect(),
-            imports: imports.into_iter().map(|(name, _)| name).collect(),
+            imports: imports.into_iter().map(|(import, _)| import).collect(),
             pointer_count: 0,
+            sources: archives.sources(),
         };
         layout.append(&order, |origin| origin == Origin::Program);
-        layout.append(&order, |origin| origin != Origin::Program);
+        layout.append(&order, |origin| origin != Origin::Program && origin.links_frames());
+        layout.append(&order, |origin| !origin.links_frames());
         match layout.sections.iter().fold(0, |sum: u64, section| sum.saturating_add(section.extent.size)) {
             bytes if bytes > MAX_BYTES => Err(Error::TooLarge { bytes, limit: MAX_BYTES }),
             _ => Ok(layout),
@@ -140,7 +148,7 @@ impl<'a> Layout<'a> {
             extent.size = offset.saturating_add(atom.size);
             extent.alignment = extent.alignment.max(atom.alignment.into());
             atoms.push(id);
-            self.pointer_count += atom.relocations.iter().filter(|it| it.kind == RelocationKind::Absolute64).count();
+            self.pointer_count += atom.relocations.iter().filter(|it| it.kind.is_fixup()).count();
         }
     }
 
@@ -168,9 +176,19 @@ impl<'a> Layout<'a> {
         self.entry
     }
 
-    /// The C names of the imports, sorted.
-    pub fn imports(&self) -> &[&'a str] {
+    /// Sorted by name.
+    pub fn imports(&self) -> &[Import<'a>] {
         &self.imports
+    }
+
+    /// The shared libraries that the imports name, sorted.
+    pub fn libraries(&self) -> Vec<&'a str> {
+        Vec::from_iter(BTreeSet::from_iter(self.imports.iter().filter_map(|import| import.library)))
+    }
+
+    /// The file that an atom is from, if it is one of the user's.
+    pub fn source(&self, origin: Origin) -> Option<Source<'a>> {
+        if let Origin::Foreign(member) = origin { Some(self.sources[member.index()]) } else { None }
     }
 
     /// How many fixups [`write`](Self::write) will return.
@@ -206,8 +224,8 @@ impl<'a> Layout<'a> {
     /// The atoms of [`Section::Code`] or [`Section::Stubs`], in address order.
     pub fn functions(&self, section: Section) -> impl ExactSizeIterator<Item = Function<'_>> + Clone {
         self.atoms(section).iter().map(|&id| {
-            let (atom, _) = self.atom(id);
-            Function { id, name: &atom.name, address: self.address(id), size: atom.size, code: &atom.bytes }
+            let (atom, origin) = self.atom(id);
+            Function { id, name: &atom.name, origin, address: self.address(id), size: atom.size, code: &atom.bytes }
         })
     }
 
@@ -244,12 +262,21 @@ impl<'a> Layout<'a> {
                 _ => &mut file[position.file_offset as usize..][..atom.bytes.len()],
             };
             bytes.copy_from_slice(&atom.bytes);
-            for relocation in &atom.relocations {
-                fixups.extend(self.relocate(atom, position, bytes, relocation)?);
+            for relocation in atom.relocations.iter().filter(|it| it.kind != RelocationKind::Keep) {
+                fixups.extend(self.relocate(atom, position, bytes, relocation).map_err(|error| self.blame(id, error))?);
             }
         }
         fixups.sort_unstable_by_key(|fixup| fixup.position.address);
         Ok(fixups)
+    }
+
+    /// Names the user's file that an atom is from, or that it is a slot for.
+    fn blame(&self, id: AtomId, error: Error) -> Error {
+        let referrer = self.nodes[id.index()].reached_by.filter(|_| self.atom(id).0.section == Section::Slots);
+        match self.source(self.atom(referrer.unwrap_or(id)).1) {
+            Some(source) => source.error(error.to_string()),
+            None => error,
+        }
     }
 
     fn relocate(
@@ -288,6 +315,7 @@ impl<'a> Layout<'a> {
         }
         let target = match self.nodes[target.index()].body {
             Body::Import(_) if addend != 0 => return Err(bad("adds to the address of an import")),
+            Body::Import(_) if kind == RelocationKind::Copy64 => FixupTarget::Copy(self.import_indexes[&target]),
             Body::Import(_) => FixupTarget::Import(self.import_indexes[&target]),
             _ if self.address(target).checked_add_signed(addend << 8 >> 8).is_none_or(|it| !self.spans(it)) => {
                 return Err(bad("points outside the image, or has a tag below its top byte"));

@@ -1,7 +1,7 @@
 //! A finished executable, and the map of what is in it and why.
 
 use crate::image::Body;
-use crate::{AtomId, Layout, Origin, Output, Section};
+use crate::{AtomId, Import, Layout, Origin, Output, RelocationKind, Section, Source};
 
 /// An executable file with its map. The map is worked out on request, so a link without a report does not pay for it.
 pub struct Linked<'a> {
@@ -16,6 +16,8 @@ pub struct PlacedAtom<'l> {
     pub id: AtomId,
     pub name: &'l str,
     pub origin: Origin,
+    /// The file that it is from, if that is one of the user's.
+    pub source: Option<Source<'l>>,
     pub section: Section,
     pub address: u64,
     pub size: u64,
@@ -58,6 +60,7 @@ impl<'a> Linked<'a> {
             id,
             name: &atom.name,
             origin: *origin,
+            source: self.layout.source(*origin),
             section: atom.section,
             address: self.layout.address(id),
             size: atom.size,
@@ -71,8 +74,14 @@ impl<'a> Linked<'a> {
         targets.filter(|&target| self.atom(target).is_some())
     }
 
-    /// The names that the image takes from the C library, sorted.
-    pub fn imports(&self) -> &[&'a str] {
+    /// Whether `id` keeps `other` in the image without using it, as the functions of one section keep each other.
+    pub fn only_keeps(&self, id: AtomId, other: AtomId) -> bool {
+        let relocations = self.layout.nodes[id.index()].relocations().iter();
+        relocations.filter(|it| it.target == other).all(|it| it.kind == RelocationKind::Keep)
+    }
+
+    /// What the image takes from shared libraries, sorted by name.
+    pub fn imports(&self) -> &[Import<'a>] {
         self.layout.imports()
     }
 

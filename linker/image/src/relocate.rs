@@ -18,6 +18,10 @@ pub(crate) fn patch(kind: RelocationKind, field: u32, place: u64, address: u64) 
             let words = signed(scaled(distance, 2)?, 26, "128 MiB")?;
             Ok(field & 0xfc00_0000 | words)
         }
+        RelocationKind::Arm64Branch19 => {
+            let words = signed(scaled(distance, 2)?, 19, "1 MiB")?;
+            Ok(field & 0xff00_001f | words << 5)
+        }
         RelocationKind::Arm64Page21 => {
             let pages = signed((address as i64 >> 12) - (place as i64 >> 12), 21, "4 GiB")?;
             Ok(field & 0x9f00_001f | (pages & 3) << 29 | (pages >> 2) << 5)
@@ -26,7 +30,9 @@ pub(crate) fn patch(kind: RelocationKind, field: u32, place: u64, address: u64) 
             let offset = scaled(address as i64 & 0xfff, access_shift(field))? as u32;
             Ok(field & !(0xfff << 10) | offset << 10)
         }
-        RelocationKind::Absolute64 => unreachable!("pointers become fixups for the loader"),
+        RelocationKind::Absolute64 | RelocationKind::Copy64 | RelocationKind::Keep => {
+            unreachable!("{kind:?} has no field of four bytes")
+        }
     }
 }
 
@@ -66,6 +72,14 @@ mod tests {
         assert_eq!(patch(Arm64Call26, BL, 0, REACH), too_far);
         assert_eq!(patch(Arm64Call26, BL, REACH + 4, 0), too_far);
         assert_eq!(patch(Arm64Call26, BL, 0, 2), Err(Failure::Misaligned));
+    }
+
+    #[test]
+    fn conditional_branches_reach_exactly_1_mib() {
+        const CBZ_X1: u32 = 0xb400_0001;
+        assert_eq!(patch(Arm64Branch19, CBZ_X1, 0, (1 << 20) - 4), Ok(0xb47f_ffe1));
+        assert_eq!(patch(Arm64Branch19, CBZ_X1, 1 << 20, 0), Ok(0xb480_0001));
+        assert_eq!(patch(Arm64Branch19, CBZ_X1, 0, 1 << 20), Err(Failure::OutOfRange { reach: "1 MiB" }));
     }
 
     #[test]

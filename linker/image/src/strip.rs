@@ -21,7 +21,7 @@ impl Image<'_> {
             for id in std::mem::take(&mut self.pending) {
                 match self.nodes[id.index()].body {
                     Body::Reserved => reserved.push(id),
-                    Body::Unread(piece) => self.read(id, piece)?,
+                    Body::Unread(piece) => self.read(piece)?,
                     Body::Import(_) | Body::Defined(..) => {}
                 }
                 self.follow(id);
@@ -41,7 +41,8 @@ impl Image<'_> {
             let relocation = self.nodes[id.index()].relocations()[index];
             let mut target = relocation.target;
             // Only a pointer can be bound by the loader, so code reaches an import by way of a stub.
-            if relocation.kind != RelocationKind::Absolute64
+            if !relocation.kind.is_fixup()
+                && relocation.kind != RelocationKind::Keep
                 && matches!(self.nodes[target.index()].body, Body::Import(_))
             {
                 target = self.stub(target);

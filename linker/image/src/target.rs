@@ -3,11 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// A processor and an operating system.
+/// A processor, an operating system and a C library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Target {
     pub arch: Arch,
     pub os: Os,
+    pub libc: Libc,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,28 +23,61 @@ pub enum Os {
     Linux,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Libc {
+    /// glibc or libSystem, which the system loads.
+    System,
+    /// In the image, which then needs nothing but Linux's kernel.
+    Musl,
+}
+
 impl Target {
-    pub const AARCH64_DARWIN: Self = Self { arch: Arch::Aarch64, os: Os::Darwin };
-    pub const X86_64_DARWIN: Self = Self { arch: Arch::X86_64, os: Os::Darwin };
-    pub const AARCH64_LINUX: Self = Self { arch: Arch::Aarch64, os: Os::Linux };
-    pub const X86_64_LINUX: Self = Self { arch: Arch::X86_64, os: Os::Linux };
-    pub const ALL: [Self; 4] = [Self::AARCH64_DARWIN, Self::X86_64_DARWIN, Self::AARCH64_LINUX, Self::X86_64_LINUX];
+    pub const AARCH64_DARWIN: Self = Self { arch: Arch::Aarch64, os: Os::Darwin, libc: Libc::System };
+    pub const X86_64_DARWIN: Self = Self { arch: Arch::X86_64, ..Self::AARCH64_DARWIN };
+    pub const AARCH64_LINUX: Self = Self { os: Os::Linux, ..Self::AARCH64_DARWIN };
+    pub const X86_64_LINUX: Self = Self { os: Os::Linux, ..Self::X86_64_DARWIN };
+    pub const AARCH64_MUSL: Self = Self { libc: Libc::Musl, ..Self::AARCH64_LINUX };
+    pub const X86_64_MUSL: Self = Self { libc: Libc::Musl, ..Self::X86_64_LINUX };
+    pub const ALL: [Self; 6] = [
+        Self::AARCH64_DARWIN,
+        Self::X86_64_DARWIN,
+        Self::AARCH64_LINUX,
+        Self::X86_64_LINUX,
+        Self::AARCH64_MUSL,
+        Self::X86_64_MUSL,
+    ];
 
     /// The machine that this program was built for.
     pub const fn host() -> Self {
         Self {
             arch: if cfg!(target_arch = "aarch64") { Arch::Aarch64 } else { Arch::X86_64 },
             os: if cfg!(target_os = "macos") { Os::Darwin } else { Os::Linux },
+            libc: if cfg!(target_env = "musl") { Libc::Musl } else { Libc::System },
         }
     }
 
+    pub fn is_static(self) -> bool {
+        (self.os, self.libc) == (Os::Linux, Libc::Musl)
+    }
+
     pub const fn triple(self) -> &'static str {
-        match (self.arch, self.os) {
-            (Arch::Aarch64, Os::Darwin) => "aarch64-apple-darwin",
-            (Arch::X86_64, Os::Darwin) => "x86_64-apple-darwin",
-            (Arch::Aarch64, Os::Linux) => "aarch64-unknown-linux-gnu",
-            (Arch::X86_64, Os::Linux) => "x86_64-unknown-linux-gnu",
+        match (self.arch, self.os, self.libc) {
+            (Arch::Aarch64, Os::Darwin, _) => "aarch64-apple-darwin",
+            (Arch::X86_64, Os::Darwin, _) => "x86_64-apple-darwin",
+            (Arch::Aarch64, Os::Linux, Libc::System) => "aarch64-unknown-linux-gnu",
+            (Arch::X86_64, Os::Linux, Libc::System) => "x86_64-unknown-linux-gnu",
+            (Arch::Aarch64, Os::Linux, Libc::Musl) => "aarch64-unknown-linux-musl",
+            (Arch::X86_64, Os::Linux, Libc::Musl) => "x86_64-unknown-linux-musl",
         }
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Aarch64 => "aarch64",
+            Self::X86_64 => "x86_64",
+        })
     }
 }
 

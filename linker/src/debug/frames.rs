@@ -13,7 +13,9 @@ pub(super) fn table(layout: &Layout<'_>) -> FrameTable {
     let mut common = CommonInformationEntry::new(gimli::Encoding { version: 1, ..ENCODING }, 1, -8, return_address);
     rules(arch, arch.entry_frame()).into_iter().for_each(|rule| common.add_instruction(rule));
     let common = table.add_cie(common);
-    for function in layout.functions(Section::Code).filter(|function| function.size > 0) {
+    for function in
+        layout.functions(Section::Code).filter(|function| function.size > 0 && function.origin.links_frames())
+    {
         let mut entry = FrameDescriptionEntry::new(Address::Constant(function.address), function.size as u32);
         if function.id == layout.entry() && layout.target().os == Os::Linux {
             entry.add_instruction(0, CallFrameInstruction::Undefined(return_address));

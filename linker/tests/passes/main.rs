@@ -63,7 +63,8 @@ impl Case {
         let program = graph.program();
         let options =
             Options { verify: true, check_passes: true, check_facts, disabled, ..Options::new(Target::host(), true) };
-        let link = pit_linker::link(&program, "test", &options, None, &()).unwrap();
+        let files = pit_linker::ObjectFiles::default();
+        let link = pit_linker::link(&program, &files, "test", &options, None, &()).unwrap();
         let name = |function: &Function| link.spine.body(link.facts.contexts[function.context].function).name().into();
         let functions = link
             .functions

@@ -3,6 +3,8 @@
 //! They map a return address to what the collector, the unwinder and a trace need there. Source positions live only
 //! here, so editing a comment changes no machine code.
 
+use core::ffi::{c_char, c_int};
+
 use crate::Value;
 use crate::context::Context;
 
@@ -26,7 +28,12 @@ pub struct Program {
     pub key_count: usize,
     /// A list that ends with one of no size.
     pub initial_values: *const InitialValue,
+    /// A list that ends with none.
+    pub constructors: *const Option<Constructor>,
 }
+
+/// A function of C that must run before the program. It takes what C's `main` would.
+pub type Constructor = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
 
 /// Bytes that `main` must copy to one of the runtime's variables, since an image has no writable data in its file.
 #[repr(C)]

@@ -5,4 +5,6 @@
 #![no_std]
 
 #[cfg(feature = "archive")]
+mod c_start_files;
+#[cfg(feature = "archive")]
 mod language_items;

@@ -65,11 +65,12 @@ pub fn start(work: fn(Stack)) -> bool {
 #[cfg(target_os = "linux")]
 fn with_attributes(create: impl FnOnce(*const libc::pthread_attr_t) -> bool) -> bool {
     const OWN_STACK: usize = 256 << 10;
-    const SPACE_FOR_AN_ARENA: usize = 1 << 30;
-    let (mut attributes, cap) = (MaybeUninit::uninit(), system::memory::cap());
+    let mut attributes = MaybeUninit::uninit();
     // SAFETY: `mallopt` takes any value, and the attributes are initialised first. These hold no memory.
     unsafe {
-        if cap != usize::MAX {
+        #[cfg(target_env = "gnu")]
+        if let cap @ ..usize::MAX = system::memory::cap() {
+            const SPACE_FOR_AN_ARENA: usize = 1 << 30;
             libc::mallopt(libc::M_ARENA_MAX, (cap / SPACE_FOR_AN_ARENA).clamp(1, THREAD_LIMIT) as i32);
         }
         libc::pthread_attr_init(attributes.as_mut_ptr());

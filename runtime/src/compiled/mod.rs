@@ -8,13 +8,14 @@ mod helpers;
 mod profile;
 mod shims;
 mod stack;
+mod start_up;
 mod tables;
 
 use core::ffi::{CStr, c_char, c_int};
 use core::hint::black_box;
 
 use pit_abi::Value;
-use pit_abi::tables::{InitialValue, Program};
+use pit_abi::tables::Program;
 use pit_abi::value::Tag;
 
 use crate::{Actor, Disrupted, Engine};
@@ -30,16 +31,9 @@ unsafe extern "C" {
 /// The arguments must be those that the C library passes to `main`.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
-    let mut value = PROGRAM.initial_values;
-    // SAFETY: the linker wrote the list, and nothing has used the variables yet.
-    unsafe {
-        while let InitialValue { variable, constant, size: size @ 1.. } = *value {
-            let [to, from] =
-                [variable, constant].map(|distance| (value as usize).wrapping_add_signed(distance as isize));
-            (to as *mut u8).copy_from_nonoverlapping(from as *const u8, size as usize);
-            value = value.add(1);
-        }
-    }
+    start_up::check_processor();
+    // SAFETY: this is the first of the runtime's code to run.
+    unsafe { start_up::copy_initial_values() };
     // The compiler believes that the variables had their values all along, so it must not see past this call.
     // SAFETY: the caller's promise.
     unsafe { black_box(start as unsafe fn(c_int, *const *const c_char) -> c_int)(count, words) }
@@ -49,6 +43,10 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
 ///
 /// As for [`main`].
 unsafe fn start(count: c_int, words: *const *const c_char) -> c_int {
+    #[cfg(target_env = "musl")]
+    crate::system::musl::start();
+    // SAFETY: the caller's promise.
+    unsafe { start_up::run_constructors(count, words) };
     let engine =
         alloc::boxed::Box::leak(alloc::boxed::Box::new(Engine { variables: PROGRAM.variables, call, visit_roots }));
     crate::system::stack::make_room_for(PROGRAM.largest_frame);

@@ -128,7 +128,7 @@ pub struct Status {
 }
 
 /// glibc exports `stat` only from 2.33 on.
-#[cfg(target_os = "linux")]
+#[cfg(target_env = "gnu")]
 impl Status {
     /// Follows links.
     pub fn of(path: &CStr) -> Answer<Self> {
@@ -160,7 +160,7 @@ impl Status {
     }
 }
 
-#[cfg(target_os = "macos")]
+#[cfg(not(target_env = "gnu"))]
 impl Status {
     /// Follows links.
     pub fn of(path: &CStr) -> Answer<Self> {
@@ -186,8 +186,8 @@ impl Status {
         Ok(Self {
             mode: status.st_mode,
             owner: (status.st_uid, status.st_gid),
-            identity: (status.st_dev as u64, status.st_ino),
-            links: status.st_nlink.into(),
+            identity: (status.st_dev as _, status.st_ino),
+            links: status.st_nlink as _,
             size: status.st_size as u64,
             modified: status.st_mtime as f64 + status.st_mtime_nsec as f64 / 1e9,
         })

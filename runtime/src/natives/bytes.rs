@@ -137,7 +137,7 @@ fn unpack_member(bytes: &[u8], unpacked: &mut Vec<u8>, limit: usize) -> Option<u
 pub fn random_bytes(actor: &mut Actor, count: Value) -> Outcome {
     let mut key = [0u8; 32];
     // SAFETY: the call is told the size of the room.
-    if let Err(refusal) = checked(|| unsafe { libc::getentropy(key.as_mut_ptr().cast(), key.len()) }) {
+    if let Err(refusal) = checked(|| unsafe { system::getentropy(key.as_mut_ptr().cast(), key.len()) }) {
         system::fail(&[b"the system gives no random bytes: ", refusal.reason()]);
     }
     let mut blob = Blob::new(actor, count_of(count));

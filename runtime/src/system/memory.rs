@@ -86,13 +86,15 @@ pub(crate) unsafe fn discard(range: core::ops::Range<usize>) {
     }
 }
 
-/// Asks glibc to give the system what has been freed, which Darwin's allocator does unasked.
+/// Asks the allocator to give the system what has been freed, which Darwin's does unasked.
 pub(crate) fn trim() {
     // SAFETY: the call has no preconditions.
-    #[cfg(target_os = "linux")]
+    #[cfg(target_env = "gnu")]
     unsafe {
         libc::malloc_trim(0);
     }
+    #[cfg(all(target_env = "musl", feature = "compiled"))]
+    super::musl::trim();
 }
 
 /// What an allocator gave, which must not be null.

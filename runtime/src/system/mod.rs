@@ -2,6 +2,8 @@
 
 pub(crate) mod descriptors;
 pub(crate) mod memory;
+#[cfg(all(target_env = "musl", feature = "compiled"))]
+pub(crate) mod musl;
 pub(crate) mod signals;
 pub(crate) mod stack;
 mod sync;
@@ -13,9 +15,17 @@ use core::ffi::CStr;
 use libc::__errno_location as errno_location;
 #[cfg(target_os = "macos")]
 use libc::__error as errno_location;
+#[cfg(not(target_env = "musl"))]
+pub(crate) use libc::getentropy;
 pub use memory::{Allocator, find_cap, granted, out_of_memory};
 pub(crate) use sync::Condition;
 pub use sync::{Guard, Mutex};
+
+// musl has it, but the `libc` crate does not say so.
+#[cfg(target_env = "musl")]
+unsafe extern "C" {
+    pub(crate) fn getentropy(buffer: *mut core::ffi::c_void, size: usize) -> core::ffi::c_int;
+}
 
 pub(crate) const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 

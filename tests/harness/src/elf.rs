@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::fs;
 
 use goblin::elf::program_header::{PT_GNU_RELRO, PT_GNU_STACK, PT_LOAD};
-use goblin::elf::{Elf, ProgramHeader, dynamic, header, section_header};
+use goblin::elf::{Elf, ProgramHeader, dynamic, header, reloc, section_header};
+
+use crate::Needs;
 
 const OLDEST_GLIBC_MINOR: u32 = 28;
 
@@ -17,7 +19,7 @@ macro_rules! require {
 }
 
 /// Gives the first fault of an image for the target `triple`.
-pub fn check(triple: &str, bytes: &[u8]) -> Result<(), String> {
+pub fn check(needs: Needs, triple: &str, bytes: &[u8]) -> Result<(), String> {
     let image = Elf::parse(bytes).map_err(|error| error.to_string())?;
     let (arch, machine, page) = match triple.split('-').next() {
         Some("aarch64") => ("aarch64", header::EM_AARCH64, 64 << 10),
@@ -27,10 +29,21 @@ pub fn check(triple: &str, bytes: &[u8]) -> Result<(), String> {
     let flags = image.dynamic.as_ref().map_or(0, |dynamic| dynamic.info.flags_1);
     require!(image.header.e_type == header::ET_DYN && flags & dynamic::DF_1_PIE != 0, "not position-independent");
     require!(flags & dynamic::DF_1_NOW != 0, "imports are bound lazily");
-    require!(image.interpreter.is_some(), "no interpreter");
     check_segments(&image, page, bytes.len())?;
     check_symbols(&image)?;
-    check_versions(&image, arch)
+    if triple.ends_with("-musl") {
+        return check_static(&image);
+    }
+    require!(image.interpreter.is_some(), "no interpreter");
+    check_versions(needs, &image, arch)
+}
+
+/// musl's start-up code applies only the relocations that add the image's own address.
+fn check_static(image: &Elf<'_>) -> Result<(), String> {
+    require!(image.interpreter.is_none() && image.libraries.is_empty(), "a static image needs a loader");
+    let is_relative = |kind| matches!(kind, reloc::R_X86_64_RELATIVE | reloc::R_AARCH64_RELATIVE);
+    require!(image.dynrelas.iter().all(|it| is_relative(it.r_type)), "a static image has an import");
+    Ok(())
 }
 
 fn segments<'e>(image: &'e Elf<'_>, kind: u32) -> impl Iterator<Item = &'e ProgramHeader> {
@@ -91,7 +104,8 @@ fn check_symbols(image: &Elf<'_>) -> Result<(), String> {
 }
 
 /// Every import must have a version that is old enough and, where this machine has the C library, that it exports.
-fn check_versions(image: &Elf<'_>, arch: &str) -> Result<(), String> {
+/// C code may import from other libraries, with no version, and may need a newer glibc.
+fn check_versions(allowed: Needs, image: &Elf<'_>, arch: &str) -> Result<(), String> {
     let mut needs = Vec::new();
     for library in image.verneed.iter().flatten() {
         let file = image.dynstrtab.get_at(library.vn_file).unwrap_or_default();
@@ -103,11 +117,17 @@ fn check_versions(image: &Elf<'_>, arch: &str) -> Result<(), String> {
         let name = image.dynstrtab.get_at(symbol.st_name).unwrap_or_default();
         let number = image.versym.as_ref().and_then(|versions| versions.get_at(index)).map(|entry| entry.version());
         let version = needs.iter().find(|need| Some(need.0) == number).and_then(|need| need.1);
+        if version.is_none() && allowed == Needs::CLibraries {
+            continue;
+        }
         let version = version.ok_or_else(|| format!("`{name}` has no version"))?;
         let minor = version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
-        require!(minor.is_some_and(|minor| minor <= OLDEST_GLIBC_MINOR), "`{name}` needs {version}");
+        let is_old = minor.is_some_and(|minor| minor <= OLDEST_GLIBC_MINOR);
+        require!(is_old || allowed == Needs::CLibraries, "`{name}` needs {version}");
         let symbol = format!("{name}@{version}");
-        require!(exports.as_ref().is_none_or(|exports| exports.contains(&symbol)), "glibc does not export {symbol}");
+        // A version defines a symbol of its own name, so this asks whether the installed glibc is new enough to say.
+        let exports = exports.as_ref().filter(|exports| is_old || exports.contains(&format!("{version}@{version}")));
+        require!(exports.is_none_or(|exports| exports.contains(&symbol)), "glibc does not export {symbol}");
     }
     Ok(())
 }
@@ -118,7 +138,7 @@ fn installed_exports(arch: &str) -> Option<HashSet<String>> {
     let directory =
         directories.iter().find(|directory| fs::exists(format!("{directory}/libc.so.6")).unwrap_or(false))?;
     let mut exports = HashSet::new();
-    for file in ["libc.so.6", "libpthread.so.0"] {
+    for file in ["libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1"] {
         let bytes = fs::read(format!("{directory}/{file}")).expect("glibc is readable");
         let library = Elf::parse(&bytes).expect("glibc is an ELF file");
         let text = |offset| library.dynstrtab.get_at(offset).unwrap_or_default();

@@ -6,11 +6,13 @@ use std::process::Command;
 use goblin::mach::MachO;
 use pit_image::{Arch, Target};
 
+use crate::Needs;
 use crate::tools::{Skipped, find, run};
 
-pub(crate) fn goblin_reads_mach_o(bytes: &[u8]) {
+pub(crate) fn goblin_reads_mach_o(needs: Needs, bytes: &[u8]) {
     let image = MachO::parse(bytes, 0).expect("goblin reads the image");
-    assert_eq!(image.libs, ["self", "/usr/lib/libSystem.B.dylib"]);
+    let basics = if needs == Needs::Basics { &image.libs } else { &image.libs[..2] };
+    assert_eq!(basics, ["self", "/usr/lib/libSystem.B.dylib"]);
     let symbols: Vec<_> = image.symbols().collect::<Result<_, _>>().expect("goblin reads the symbols");
     let main =
         symbols.iter().find(|(name, symbol)| *name == "_main" && symbol.is_global()).expect("`_main` has a symbol");
@@ -23,8 +25,9 @@ pub(crate) fn llvm_objdump_reads_mach_o(path: &Path) -> Result<(), Skipped> {
         return Err(Skipped::Missing("llvm-objdump 16 or later".to_owned()));
     }
     let tables = ["--chained-fixups", "--dyld-info", "--exports-trie", "--function-starts", "--indirect-symbols"];
-    let listing =
-        quietly(Command::new(objdump).args(["--macho", "--private-headers", "--syms"]).args(tables).arg(path));
+    let listing = quietly(
+        Command::new(objdump).args(["--macho", "--arch=all", "--private-headers", "--syms"]).args(tables).arg(path),
+    );
     for expected in ["DYLD_CHAINED_PTR_64_OFFSET", "0x100000000  __mh_execute_header", " _main", "libSystem"] {
         assert!(listing.contains(expected), "llvm-objdump does not show `{expected}`:\n{listing}");
     }
@@ -36,10 +39,11 @@ pub(crate) fn llvm_objdump_reads_mach_o(path: &Path) -> Result<(), Skipped> {
     Ok(())
 }
 
-pub(crate) fn llvm_objdump_reads_elf(path: &Path) -> Result<(), Skipped> {
+pub(crate) fn llvm_objdump_reads_elf(target: Target, path: &Path) -> Result<(), Skipped> {
     let tables = ["--all-headers", "--dynamic-syms", "--dynamic-reloc"];
     let listing = quietly(Command::new(find("llvm-objdump")?).args(tables).arg(path));
-    for expected in ["required from libc.so.6", " __libc_start_main", " main"] {
+    let loading = if target.is_static() { "RELATIVE" } else { "required from libc.so.6" };
+    for expected in [loading, " __libc_start_main", " main"] {
         assert!(listing.contains(expected), "llvm-objdump does not show `{expected}`:\n{listing}");
     }
     Ok(())
@@ -47,15 +51,26 @@ pub(crate) fn llvm_objdump_reads_elf(path: &Path) -> Result<(), Skipped> {
 
 /// This is the step of `codesign` that refuses a file whose tables are out of order or have gaps.
 pub(crate) fn codesign_allocate_accepts(target: Target, path: &Path) -> Result<(), Skipped> {
-    let arch = match target.arch {
-        Arch::Aarch64 => "arm64",
-        Arch::X86_64 => "x86_64",
-    };
+    let arch = apple_name(target.arch);
     let directory = tempfile::tempdir().unwrap();
     let resized = directory.path().join("resized");
     run(Command::new(find("codesign_allocate")?).args(["-a", arch, "16384", "-i"]).arg(path).arg("-o").arg(&resized));
     assert!(resized.exists());
     Ok(())
+}
+
+pub(crate) fn lipo_extracts(target: Target, path: &Path) -> Result<Vec<u8>, Skipped> {
+    let directory = tempfile::tempdir().unwrap();
+    let slice = directory.path().join("slice");
+    quietly(Command::new(find("lipo")?).arg(path).args(["-thin", apple_name(target.arch), "-output"]).arg(&slice));
+    Ok(std::fs::read(slice).unwrap())
+}
+
+fn apple_name(arch: Arch) -> &'static str {
+    match arch {
+        Arch::Aarch64 => "arm64",
+        Arch::X86_64 => "x86_64",
+    }
 }
 
 pub(crate) fn codesign_verifies(path: &Path) -> Result<(), Skipped> {

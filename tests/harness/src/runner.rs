@@ -55,20 +55,16 @@ fn has_rosetta() -> bool {
 }
 
 fn emulator(arch: Arch) -> Result<[OsString; 3], Skipped> {
-    let name = match arch {
-        Arch::Aarch64 => "aarch64",
-        Arch::X86_64 => "x86_64",
-    };
-    let root = PathBuf::from(format!("/usr/{name}-linux-gnu"));
+    let root = PathBuf::from(format!("/usr/{arch}-linux-gnu"));
     if !root.join("lib/libc.so.6").exists() {
         return Err(Skipped::Missing(format!("glibc in {}", root.display())));
     }
-    Ok([find(&format!("qemu-{name}"))?.into(), "-L".into(), root.into()])
+    Ok([find(&format!("qemu-{arch}"))?.into(), "-L".into(), root.into()])
 }
 
 fn loader(arch: Arch) -> Result<PathBuf, Skipped> {
     static LOADERS: [OnceLock<Result<PathBuf, Skipped>>; 2] = [const { OnceLock::new() }; 2];
-    LOADERS[arch as usize].get_or_init(|| build_loader(Target { arch, os: Os::Linux })).clone()
+    LOADERS[arch as usize].get_or_init(|| build_loader(Target { arch, ..Target::X86_64_LINUX })).clone()
 }
 
 /// The loader is linked by our own ELF writer, so the tests need no cross toolchain.

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::{env, fmt, fs, io};
 
-use pit_image::Target;
+use pit_image::{Os, Target};
 
 /// A part of a test cannot run on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +46,17 @@ pub fn find(name: &str) -> Result<PathBuf, Skipped> {
     let path = env::var_os("PATH").unwrap_or_default();
     let found = env::split_paths(&path).map(|directory| directory.join(name)).find(|program| program.is_file());
     found.ok_or_else(|| Skipped::Missing(name.to_owned()))
+}
+
+/// One of the real libraries that `scripts/test` installs, such as `libz.a`: Debian's build, or conda-forge's for a Mac.
+pub fn c_library(target: Target, name: &str) -> Result<PathBuf, Skipped> {
+    let directory = match target.os {
+        Os::Darwin => format!("{target}/lib"),
+        Os::Linux if cfg!(target_os = "linux") => format!("usr/lib/{}-linux-gnu", target.arch),
+        Os::Linux => return Err(Skipped::Impossible("linking Debian's libraries, which this Mac cannot fetch".into())),
+    };
+    let path = env::var_os("PIT_C_LIBRARIES").map(|root| Path::new(&root).join(directory).join(name));
+    path.filter(|path| path.exists()).ok_or_else(|| Skipped::Missing(format!("{name} for {target}")))
 }
 
 /// Runs a command that must succeed, and returns its stdout and stderr.

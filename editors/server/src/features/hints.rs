@@ -10,8 +10,7 @@ use lsp_server::{ErrorCode, RequestId, Response};
 use lsp_types::{InlayHint, InlayHintLabel, InlayHintTooltip, Range};
 use pit_audit::Subject;
 use pit_diagnostics::{Location, SourceFile, Span};
-use pit_image::Target;
-use pit_linker::{Link, Options, Purpose};
+use pit_linker::{Link, ObjectFiles, Options, Purpose};
 use serde::Deserialize;
 
 use crate::analysis::Analysis;
@@ -43,7 +42,8 @@ pub fn start(answer: impl Fn(Response) + Send + 'static) -> mpsc::Sender<Request
         while let Some(analysis) = next.as_ref().map(|request| Arc::clone(&request.analysis)) {
             // One link serves every request until one comes for another analysis.
             let (program, options) = (analysis.graph().program(), release_options());
-            let link = survive(|| pit_linker::link(&program, "hints", &options, None, &()).ok()).flatten();
+            let files = ObjectFiles::read(program.libraries.iter().copied(), options.target).unwrap_or_default();
+            let link = survive(|| pit_linker::link(&program, &files, "hints", &options, None, &()).ok()).flatten();
             while let Some(request) = next.take_if(|request| Arc::ptr_eq(&request.analysis, &analysis)) {
                 let hints = link.as_ref().and_then(|link| survive(|| hints(link, &options, &request)).flatten());
                 (inbox.answer)(Response::new_ok(request.id, hints));
@@ -79,7 +79,7 @@ impl<Answer: Fn(Response)> Inbox<Answer> {
 }
 
 fn release_options() -> Options {
-    Options { purpose: Purpose::Audit, ..Options::new(Target::host(), true) }
+    Options { purpose: Purpose::Audit, ..Options::new(pit_linker::native_target(), true) }
 }
 
 fn hints(

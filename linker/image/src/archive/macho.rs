@@ -6,8 +6,11 @@ use object::macho::{self, MachHeader64, Nlist64, RelocationInfo, Section64};
 use object::read::macho::{MachHeader, Nlist, Section as _, Segment, SymbolTable};
 use object::{LittleEndian, LittleEndian as LE, SymbolIndex};
 
-use super::{Global, InputSection, Literals, Member, Reference, Referent, SectionOffset, damaged, text};
-use crate::{Arch, Error, RelocationKind, Section};
+use super::object_file::{
+    FIRST_COMMON, Fault, Global, InputSection, LAST_PRIORITY, Literals, ObjectFile, Reference, Referent, SectionOffset,
+    Strength, THREAD_LOCAL, damaged, not_an_object, text, unsupported_relocation,
+};
+use crate::{Arch, RelocationKind, Section};
 
 type Header = MachHeader64<LittleEndian>;
 
@@ -29,21 +32,30 @@ pub(super) struct Object<'a> {
     sections: &'a [Section64<LE>],
     symbols: SymbolTable<'a, Header>,
     is_divisible: bool,
-    /// The symbols that start a piece, by place.
-    starts: Vec<(SectionOffset, &'a Nlist64<LE>)>,
+    /// Where each piece starts, in order, and its symbol.
+    starts: Vec<SectionOffset>,
+    owners: Vec<&'a Nlist64<LE>>,
     /// By section, in address order; a prefix comes just before the entry that it belongs to.
     relocations: Vec<Vec<RelocationInfo>>,
 }
 
+pub(super) fn arch_of_file(data: &[u8]) -> Result<Option<Arch>, Fault> {
+    Ok(arch_of(Header::parse(data, 0)?.cputype(LE)))
+}
+
+pub(super) fn arch_of(cpu: u32) -> Option<Arch> {
+    match cpu {
+        macho::CPU_TYPE_ARM64 => Some(Arch::Aarch64),
+        macho::CPU_TYPE_X86_64 => Some(Arch::X86_64),
+        _ => None,
+    }
+}
+
 impl<'a> Object<'a> {
-    pub fn parse(arch: Arch, data: &'a [u8]) -> Result<Self, Error> {
+    pub fn parse(arch: Arch, data: &'a [u8]) -> Result<Self, Fault> {
         let header = Header::parse(data, 0)?;
-        let cpu = match arch {
-            Arch::Aarch64 => macho::CPU_TYPE_ARM64,
-            Arch::X86_64 => macho::CPU_TYPE_X86_64,
-        };
-        if header.cputype(LE) != cpu {
-            return Err(damaged("it is for another processor"));
+        if header.filetype(LE) != macho::MH_OBJECT {
+            return Err(not_an_object());
         }
         let mut object = Self {
             arch,
@@ -52,6 +64,7 @@ impl<'a> Object<'a> {
             symbols: SymbolTable::default(),
             is_divisible: header.flags(LE) & macho::MH_SUBSECTIONS_VIA_SYMBOLS != 0,
             starts: Vec::new(),
+            owners: Vec::new(),
             relocations: Vec::new(),
         };
         for command in header.load_commands(LE, data, 0)? {
@@ -64,11 +77,13 @@ impl<'a> Object<'a> {
         }
 
         let entries = object.symbols.iter().filter(|symbol| symbol.n_desc(LE) & macho::N_ALT_ENTRY == 0);
-        object.starts = entries.filter_map(|symbol| Some((object.place(symbol)?, symbol))).collect();
-        object.starts.sort_by_key(|&(place, _)| place);
+        let mut named: Vec<_> = entries.filter_map(|symbol| Some((object.place(symbol)?, symbol))).collect();
+        named.sort_by_key(|&(place, _)| place);
+        (object.starts, object.owners) = named.into_iter().unzip();
 
         for section in object.sections {
-            let entries = if section_kind(section).is_some() { section.relocations(LE, data)? } else { &[] };
+            let is_read = section_kind(section).is_some() || lists_constructors(section);
+            let entries = if is_read { section.relocations(LE, data)? } else { &[] };
             // Assemblers write these backwards, so the stable sort has little to do once pairs are the right way round.
             let mut entries: Vec<_> = entries.iter().map(|entry| entry.info(LE)).collect();
             entries.reverse();
@@ -78,7 +93,7 @@ impl<'a> Object<'a> {
         Ok(object)
     }
 
-    fn header(&self, section: u32) -> Result<&'a Section64<LE>, Error> {
+    fn header(&self, section: u32) -> Result<&'a Section64<LE>, Fault> {
         self.sections.get(section as usize).ok_or_else(|| damaged("a section number is out of range"))
     }
 
@@ -90,12 +105,12 @@ impl<'a> Object<'a> {
     }
 
     /// Section numbers in the file count from 1.
-    fn place_at(&self, number: u32, address: u64) -> Result<SectionOffset, Error> {
+    fn place_at(&self, number: u32, address: u64) -> Result<SectionOffset, Fault> {
         let section = number.wrapping_sub(1);
         Ok(SectionOffset { section, offset: address.wrapping_sub(self.header(section)?.addr(LE)) })
     }
 
-    fn c_name(&self, symbol: &Nlist64<LE>) -> Result<&'a str, Error> {
+    fn c_name(&self, symbol: &Nlist64<LE>) -> Result<&'a str, Fault> {
         let name = text(symbol.name(LE, self.symbols.strings())?)?;
         Ok(name.strip_prefix('_').unwrap_or(name))
     }
@@ -110,14 +125,33 @@ impl<'a> Object<'a> {
         }
     }
 
+    fn unsupported(&self, entry: &RelocationInfo) -> Fault {
+        let name = match entry.r_extern {
+            true => {
+                self.symbols.symbol(SymbolIndex(entry.r_symbolnum as usize)).ok().and_then(|it| self.c_name(it).ok())
+            }
+            false => self.section(entry.r_symbolnum.wrapping_sub(1)).ok().map(|section| section.name),
+        };
+        let is_thread_local = matches!(
+            (self.arch, entry.r_type),
+            (Arch::X86_64, macho::X86_64_RELOC_TLV)
+                | (Arch::Aarch64, macho::ARM64_RELOC_TLVP_LOAD_PAGE21 | macho::ARM64_RELOC_TLVP_LOAD_PAGEOFF12)
+        );
+        unsupported_relocation(
+            entry.r_type.into(),
+            name.unwrap_or("?"),
+            if is_thread_local { THREAD_LOCAL } else { "" },
+        )
+    }
+
     fn reference(
         &self,
         section: u32,
         piece: &Range<u64>,
         prefix: Option<Prefix>,
         entry: &RelocationInfo,
-    ) -> Result<Reference<'a>, Error> {
-        let unsupported = || damaged(format_args!("relocation type {} is not supported", entry.r_type));
+    ) -> Result<Reference<'a>, Fault> {
+        let unsupported = || self.unsupported(entry);
         let (kind, through_slot) = relocation_kind(self.arch, entry, prefix).ok_or_else(unsupported)?;
         let field = self.section(section)?.bytes.get(entry.r_address as usize..).unwrap_or_default();
         let stored = match kind {
@@ -142,10 +176,13 @@ impl<'a> Object<'a> {
         let (referent, addend) = if entry.r_extern {
             let symbol = self.symbols.symbol(SymbolIndex(entry.r_symbolnum as usize))?;
             let referent = match self.place(symbol) {
-                Some(place) if !is_weak(symbol) => Referent::Place(place),
-                _ => Referent::Name(self.c_name(symbol)?),
+                Some(place) if strength(symbol) == Strength::Strong => Referent::Place(place),
+                _ => Referent::Name {
+                    name: self.c_name(symbol)?,
+                    is_optional: symbol.n_desc(LE) & macho::N_WEAK_REF != 0,
+                },
             };
-            (referent, stored - to_origin)
+            (referent, stored.wrapping_sub(to_origin))
         } else if entry.r_type == UNSIGNED {
             (Referent::Place(self.place_at(entry.r_symbolnum, stored as u64)?), -to_origin)
         } else if kind == RelocationKind::Relative32 {
@@ -166,16 +203,26 @@ impl<'a> Object<'a> {
     }
 }
 
-impl<'a> Member<'a> for Object<'a> {
-    fn globals(&self) -> Result<Vec<Global<'a>>, Error> {
-        let external = self.symbols.iter().filter(|symbol| symbol.n_type() & macho::N_EXT != 0);
-        let defined = external.filter_map(|symbol| Some((symbol, self.place(symbol)?)));
-        defined
-            .map(|(symbol, place)| Ok(Global { name: self.c_name(symbol)?, place, is_weak: is_weak(symbol) }))
-            .collect()
+impl<'a> ObjectFile<'a> for Object<'a> {
+    fn globals(&self) -> Result<Vec<Global<'a>>, Fault> {
+        let mut globals = Vec::new();
+        for (index, symbol) in (0..).zip(self.symbols.iter()).filter(|(_, symbol)| symbol.n_type() & macho::N_EXT != 0)
+        {
+            let common = is_common(symbol).then_some(SectionOffset { section: FIRST_COMMON | index, offset: 0 });
+            if let Some(place) = self.place(symbol).or(common) {
+                globals.push(Global { name: self.c_name(symbol)?, place, strength: strength(symbol) });
+            }
+        }
+        Ok(globals)
     }
 
-    fn section(&self, index: u32) -> Result<InputSection<'a>, Error> {
+    fn section(&self, index: u32) -> Result<InputSection<'a>, Fault> {
+        if let Some(number) = index.checked_sub(FIRST_COMMON) {
+            let symbol = self.symbols.symbol(SymbolIndex(number as usize))?;
+            // Where it states no alignment, that of any C type will do.
+            let alignment = 16.max(1 << (symbol.n_desc(LE) >> 8 & 0xf));
+            return Ok(InputSection::common(self.c_name(symbol)?, alignment, symbol.n_value(LE)));
+        }
         let header = self.header(index)?;
         let literals = match header.flags(LE) & macho::SECTION_TYPE {
             macho::S_CSTRING_LITERALS => Some(Literals::Strings),
@@ -194,22 +241,22 @@ impl<'a> Member<'a> for Object<'a> {
         })
     }
 
-    fn subsection(&self, place: SectionOffset) -> Option<Range<u64>> {
-        let (before, after) = self.starts.split_at(self.starts.partition_point(|&(start, _)| start <= place));
-        let offset =
-            |start: Option<&(SectionOffset, _)>| start.filter(|it| it.0.section == place.section).map(|it| it.0.offset);
-        self.is_divisible.then(|| offset(before.last()).unwrap_or(0)..offset(after.first()).unwrap_or(u64::MAX))
+    fn starts(&self) -> &[SectionOffset] {
+        &self.starts
+    }
+
+    fn is_divisible(&self) -> bool {
+        self.is_divisible
     }
 
     fn name(&self, place: SectionOffset) -> Option<&'a str> {
-        let first = self.starts.partition_point(|&(start, _)| start < place);
-        let here = self.starts[first..].iter().take_while(|&&(start, _)| start == place);
+        let here = self.starts.partition_point(|&it| it < place)..self.starts.partition_point(|&it| it <= place);
         // The assembler's own labels share places with the real names, which alone start with an underscore.
-        let mut names = here.filter_map(|(_, symbol)| text(symbol.name(LE, self.symbols.strings()).ok()?).ok());
+        let mut names = self.owners[here].iter().filter_map(|it| text(it.name(LE, self.symbols.strings()).ok()?).ok());
         names.find_map(|name| name.strip_prefix('_'))
     }
 
-    fn references(&self, section: u32, range: Range<u64>) -> Result<Vec<Reference<'a>>, Error> {
+    fn references(&self, section: u32, range: Range<u64>) -> Result<Vec<Reference<'a>>, Fault> {
         let entries = &self.relocations[section as usize];
         let index_of = |offset| entries.partition_point(|entry| u64::from(entry.r_address) < offset);
         let mut references = Vec::new();
@@ -222,10 +269,31 @@ impl<'a> Member<'a> for Object<'a> {
         }
         Ok(references)
     }
+
+    fn constructors(&self) -> Result<Vec<(u32, Reference<'a>)>, Fault> {
+        let mut constructors = Vec::new();
+        for (index, section) in (0..).zip(self.sections).filter(|(_, section)| lists_constructors(section)) {
+            constructors.extend(self.references(index, 0..section.size(LE))?.into_iter().map(|it| (LAST_PRIORITY, it)));
+        }
+        Ok(constructors)
+    }
 }
 
-fn is_weak(symbol: &Nlist64<LE>) -> bool {
-    symbol.n_desc(LE) & macho::N_WEAK_DEF != 0
+/// A tentative definition is an undefined symbol whose value is its size.
+fn is_common(symbol: &Nlist64<LE>) -> bool {
+    symbol.is_undefined() && symbol.n_value(LE) != 0
+}
+
+fn strength(symbol: &Nlist64<LE>) -> Strength {
+    match symbol.n_desc(LE) & macho::N_WEAK_DEF {
+        _ if is_common(symbol) => Strength::Common { size: symbol.n_value(LE) },
+        0 => Strength::Strong,
+        _ => Strength::Weak,
+    }
+}
+
+fn lists_constructors(section: &Section64<LE>) -> bool {
+    section.flags(LE) & macho::SECTION_TYPE == macho::S_MOD_INIT_FUNC_POINTERS
 }
 
 fn section_kind(section: &Section64<LE>) -> Option<Section> {
@@ -234,6 +302,7 @@ fn section_kind(section: &Section64<LE>) -> Option<Section> {
         (macho::S_ZEROFILL, _) => Some(Section::ZeroFill),
         (macho::S_REGULAR, b"__TEXT") if flags & macho::S_ATTR_PURE_INSTRUCTIONS != 0 => Some(Section::Code),
         (macho::S_REGULAR, b"__DATA") if section.name() == b"__const" => Some(Section::ReadOnlyPointers),
+        (macho::S_REGULAR, b"__DATA_CONST") => Some(Section::ReadOnlyPointers),
         (macho::S_REGULAR, b"__DATA") => Some(Section::Data),
         (macho::S_REGULAR, b"__TEXT")
         | (

@@ -1,8 +1,9 @@
 //! The part of libSystem that images use. A name is accepted only as this processor's libSystem spells it.
 
-use core::ffi::{c_char, c_int, c_long, c_void};
+use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 
 use crate::errno::{self, reported, reported_if};
+use crate::libraries::Library;
 use crate::{events, files, processes, signals, sockets, threads};
 
 /// A shim for a function that differs from glibc's only in its error numbers.
@@ -18,8 +19,14 @@ macro_rules! reporting {
 
 const IS_X86_64: bool = cfg!(target_arch = "x86_64");
 
-pub fn address(symbol: &[u8]) -> Option<usize> {
-    let function = match (symbol.strip_prefix(b"_")?, IS_X86_64) {
+/// What only C libraries and declarations ask for, and glibc has in the same form.
+const ALIKE: &str = "__memcpy_chk __memmove_chk __memset_chk __stack_chk_fail abort abs atof atoi cbrt cos exp fabs frexp \
+    getpid hypot labs ldexp log modf pow qsort sin sqrt sqrtf strchr strcmp strcpy strdup strncmp strtod strtol toupper";
+
+static STACK_GUARD: usize = 0x5a3c_96e1_78d2_4b00;
+
+pub fn address(symbol: &CStr) -> Option<usize> {
+    let function = match (symbol.to_bytes().strip_prefix(b"_")?, IS_X86_64) {
         (b"__error", _) => libc::__errno_location as *const (),
         (b"_exit", _) => libc::_exit as _,
         (b"alarm", _) => libc::alarm as _,
@@ -132,6 +139,11 @@ pub fn address(symbol: &[u8]) -> Option<usize> {
         (b"pthread_mach_thread_np", _) => threads::pthread_mach_thread_np as _,
         (b"pthread_self", _) => threads::pthread_self as _,
         (b"thread_info", _) => threads::thread_info as _,
+
+        (b"__stack_chk_guard", _) => &raw const STACK_GUARD as _,
+        (name, _) if ALIKE.split(' ').any(|it| it.as_bytes() == name) => {
+            return Library::open(c"libm.so.6")?.address(symbol);
+        }
         _ => return None,
     };
     Some(function as usize)

@@ -2,16 +2,17 @@
 //!
 //! It does what the kernel and dyld would do: maps the segments away from their preferred address, walks the chained
 //! fixups, applies the protections and calls `main`. Imports are bound to shims that give libSystem's constants,
-//! structures and calling convention to glibc's functions. It shares no code with the Mach-O writer, and trusts the
-//! image, which the checker has already judged.
+//! structures and calling convention to glibc's functions. Any other library is stood in for by Linux's of the same
+//! name. The loader shares no code with the Mach-O writer, and trusts the image, which the checker has already judged.
 
 #![no_std]
-#![cfg(all(feature = "archive", target_os = "linux"))]
+#![cfg(all(feature = "archive", target_env = "gnu"))]
 
 mod errno;
 mod events;
 mod files;
 mod imports;
+mod libraries;
 mod load;
 mod processes;
 mod signals;

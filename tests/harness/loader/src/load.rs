@@ -4,10 +4,12 @@ use core::ffi::{CStr, c_char, c_int};
 use core::ptr::null_mut;
 
 use crate::imports;
+use crate::libraries::Library;
 
 const PAGE: usize = if cfg!(target_arch = "aarch64") { 16 << 10 } else { 4 << 10 };
 const CPU: usize = if cfg!(target_arch = "aarch64") { 0x0100_000c } else { 0x0100_0007 };
 
+const LC_LOAD_DYLIB: usize = 0xc;
 const LC_SEGMENT_64: usize = 0x19;
 const LC_MAIN: usize = 0x8000_0028;
 const LC_DYLD_CHAINED_FIXUPS: usize = 0x8000_0034;
@@ -16,6 +18,20 @@ const SG_READ_ONLY: usize = 0x10;
 /// Reads a little-endian field.
 fn field<const WIDTH: usize>(bytes: &[u8], offset: usize) -> usize {
     bytes[offset..offset + WIDTH].iter().rev().fold(0, |value, &byte| value << 8 | usize::from(byte))
+}
+
+fn string(bytes: &[u8], offset: usize) -> &CStr {
+    CStr::from_bytes_until_nul(&bytes[offset..]).expect("unended name")
+}
+
+/// All of a thin file, or the image that a universal one has for this processor.
+fn own_slice(file: &[u8]) -> &[u8] {
+    let big = |offset| (field::<4>(file, offset) as u32).swap_bytes() as usize;
+    if big(0) != 0xcafe_babe {
+        return file;
+    }
+    let entry = (8..).step_by(20).take(big(4)).find(|&entry| big(entry) == CPU).expect("no slice for this processor");
+    &file[big(entry + 8)..][..big(entry + 12)]
 }
 
 struct Segment {
@@ -60,6 +76,7 @@ pub unsafe fn load(path: *const c_char) -> usize {
         libc::close(descriptor);
         core::slice::from_raw_parts(start.cast::<u8>(), size)
     };
+    let file = own_slice(file);
     assert_eq!((field::<4>(file, 0), field::<4>(file, 4)), (0xfeed_facf, CPU), "not a Mach-O file for this processor");
 
     let preferred = segments(file).next().expect("no segments").address;
@@ -69,7 +86,7 @@ pub unsafe fn load(path: *const c_char) -> usize {
         memory[address - preferred..][..file_size].copy_from_slice(&file[file_offset..][..file_size]);
     }
     let fixups = commands(file, LC_DYLD_CHAINED_FIXUPS).next().expect("no chained fixups");
-    apply_fixups(&file[field::<4>(fixups, 8)..][..field::<4>(fixups, 12)], memory);
+    apply_fixups(file, &file[field::<4>(fixups, 8)..][..field::<4>(fixups, 12)], memory);
 
     let base = memory.as_mut_ptr();
     for Segment { address, size, protection, .. } in segments(file) {
@@ -90,11 +107,21 @@ fn allocate(size: usize) -> &'static mut [u8] {
     }
 }
 
-fn apply_fixups(table: &[u8], memory: &mut [u8]) {
+fn apply_fixups(file: &[u8], table: &[u8], memory: &mut [u8]) {
     let [starts, entries, names] = [4, 8, 12].map(|offset| &table[field::<4>(table, offset)..]);
     let bind = |index: usize| {
-        let name = CStr::from_bytes_until_nul(&names[field::<4>(entries, 4 * index) >> 9..]).expect("unended name");
-        imports::address(name.to_bytes()).unwrap_or_else(|| panic!("no shim for the import {name:?}"))
+        let entry = field::<4>(entries, 4 * index);
+        let name = string(names, entry >> 9);
+        let command = commands(file, LC_LOAD_DYLIB).nth((entry & 0xff) - 1).expect("no library has the ordinal");
+        match string(command, field::<4>(command, 8)) {
+            library if library == c"/usr/lib/libSystem.B.dylib" => {
+                imports::address(name).unwrap_or_else(|| panic!("no shim for the import {name:?}"))
+            }
+            library => {
+                let address = Library::standing_for(library).address(name);
+                address.unwrap_or_else(|| panic!("Symbol not found: {name:?}, expected in {library:?}"))
+            }
+        }
     };
 
     let record_offsets = (0..field::<4>(starts, 0)).map(|segment| field::<4>(starts, 4 + 4 * segment));

@@ -158,6 +158,11 @@ impl<'a> File<'a> {
         }
     }
 
+    /// The commands that load libraries. Ordinals count them from 1.
+    pub fn libraries(&self) -> impl Iterator<Item = Bytes<'a>> {
+        self.commands.iter().filter(|command| command.0 == LOAD_DYLIB).map(|command| command.1)
+    }
+
     /// The table in `__LINKEDIT` that a command points at.
     pub fn table(&self, rule: u32, kind: u64) -> Verdict<Bytes<'a>> {
         let [offset, size] = self.only(rule, kind)?.fields(8, 4)?;

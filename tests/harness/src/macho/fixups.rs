@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use super::Verdict;
 use super::file::{self, Bytes, File, Segment};
 
+/// A name, and the ordinal of its library.
+pub type Import<'a> = (&'a str, u64);
+
 /// Walks every chain, and returns the import that is bound at each address.
-pub fn check<'a>(file: &File<'a>) -> Verdict<BTreeMap<u64, &'a str>> {
+pub fn check<'a>(file: &File<'a>) -> Verdict<BTreeMap<u64, Import<'a>>> {
     let table = file.table(28, file::CHAINED_FIXUPS)?;
     let [version, starts, entries, names, import_count, import_format, name_format] = table.fields(0, 4)?;
     require!(28, (version, starts, import_format, name_format) == (0, 32, 1, 0), "the fixups' header is unknown");
@@ -16,8 +19,13 @@ pub fn check<'a>(file: &File<'a>) -> Verdict<BTreeMap<u64, &'a str>> {
     let mut imports = Vec::new();
     for index in 0..import_count {
         let entry = table.little(entries + 4 * index, 4)?;
-        require!(28, entry & 0x1ff == 1, "import {index} is weak, or not from libSystem");
-        imports.push(table.string(names + (entry >> 9))?);
+        let ordinal = entry & 0x1ff;
+        require!(
+            28,
+            (1..=file.libraries().count() as u64).contains(&ordinal),
+            "import {index} is weak, or has no library"
+        );
+        imports.push((table.string(names + (entry >> 9))?, ordinal));
     }
 
     let starts = table.slice(starts, entries - starts)?;
@@ -37,8 +45,8 @@ fn check_segment<'a>(
     file: &File<'_>,
     segment: &Segment<'_>,
     record: Bytes<'_>,
-    imports: &[&'a str],
-    bound: &mut BTreeMap<u64, &'a str>,
+    imports: &[Import<'a>],
+    bound: &mut BTreeMap<u64, Import<'a>>,
 ) -> Verdict {
     let (name, base) = (segment.name, file.text().memory.start);
     require!(30, name.starts_with("__DATA"), "{name} has fixups");

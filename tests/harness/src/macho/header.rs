@@ -54,7 +54,18 @@ fn check_commands(file: &File<'_>) -> Verdict {
 
     let path = |command: file::Bytes<'_>| command.string(command.little(8, 4)?).map(str::to_owned);
     require!(3, path(file.only(3, file::LOAD_DYLINKER)?)? == "/usr/lib/dyld", "the dynamic linker is not dyld");
-    require!(14, path(file.only(15, file::LOAD_DYLIB)?)? == "/usr/lib/libSystem.B.dylib", "libSystem is not loaded");
+    let libraries = file.libraries().map(path).collect::<Verdict<Vec<_>>>()?;
+    require!(
+        14,
+        libraries.first().is_some_and(|it| it == "/usr/lib/libSystem.B.dylib"),
+        "libSystem is not loaded first"
+    );
+    for (index, (library, command)) in libraries.iter().zip(file.libraries()).enumerate().skip(1) {
+        require!(15, !libraries[..index].contains(library), "{library} is loaded twice");
+        let [offset, _, _, oldest] = command.fields(8, 4)?;
+        require!(10, offset == 24 && !library.is_empty(), "a library's path is misplaced or empty");
+        require!(15, oldest == 0, "an old enough {library} would be refused");
+    }
     file.only(15, file::UUID)?;
     file.only(9, file::CODE_SIGNATURE)?;
     let [platform, minimum, sdk] = file.only(3, file::BUILD_VERSION)?.fields(8, 4)?;

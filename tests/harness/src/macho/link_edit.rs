@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Verdict;
 use super::file::{self, Bytes, File, Section};
+use super::fixups::Import;
 
 const SYMBOL_SIZE: u64 = 16;
 const LOCAL: u64 = 0x0e;
@@ -17,6 +18,12 @@ struct Symbol<'a> {
     section: u64,
     description: u64,
     address: u64,
+}
+
+impl<'a> Symbol<'a> {
+    fn as_import(&self) -> Import<'a> {
+        (self.name, self.description >> 8)
+    }
 }
 
 pub fn check(file: &File<'_>) -> Verdict {
@@ -92,7 +99,11 @@ fn check_symbols(file: &File<'_>, symbols: &[Symbol<'_>]) -> Verdict {
         end += range[1];
         let group = &symbols[range[0] as usize..end as usize];
         require!(24, group.iter().all(|symbol| symbol.kind == kind), "a symbol is in the wrong range");
-        require!(24, kind == LOCAL || group.is_sorted_by(|a, b| a.name < b.name), "symbols are not sorted by name");
+        require!(
+            24,
+            kind == LOCAL || group.is_sorted_by(|a, b| a.as_import() < b.as_import()),
+            "symbols are not sorted by name"
+        );
     }
     require!(24, end == symbols.len() as u64, "some symbols are in no range");
 
@@ -100,10 +111,10 @@ fn check_symbols(file: &File<'_>, symbols: &[Symbol<'_>]) -> Verdict {
     for &Symbol { name, kind, section, description, address } in symbols {
         require!(49, name.starts_with('_'), "`{name}` lacks its underscore");
         if kind == UNDEFINED {
-            require!(49, (section, description >> 8, address) == (0, 1, 0), "`{name}` is not an import from libSystem");
+            require!(49, (section, address) == (0, 0), "`{name}` is not a plain import");
             let has_two_layouts = ["_stat", "_fstat", "_lstat", "_fstatat", "_opendir", "_fdopendir", "_readdir"];
             let is_wrong = if file.is_arm64 { name.contains('$') } else { has_two_layouts.contains(&name) };
-            require!(48, !is_wrong, "`{name}` is the other processor's spelling");
+            require!(48, !is_wrong || description >> 8 != 1, "`{name}` is the other processor's spelling");
         } else if name == "__mh_execute_header" {
             require!(49, address == file.text().memory.start, "`{name}` is not at the header");
         } else {
@@ -153,9 +164,9 @@ fn walk_trie(trie: Bytes<'_>, node: u64, prefix: &str, exports: &mut BTreeMap<St
 }
 
 /// `bound` gives the import that the fixups bind at each address.
-pub fn check_indirect_symbols(file: &File<'_>, bound: &BTreeMap<u64, &str>) -> Verdict {
+pub fn check_indirect_symbols(file: &File<'_>, bound: &BTreeMap<u64, Import<'_>>) -> Verdict {
     let symbols = symbols(file)?;
-    let undefined: BTreeSet<_> = symbols.iter().filter(|it| it.kind == UNDEFINED).map(|it| it.name).collect();
+    let undefined: BTreeSet<_> = symbols.iter().filter(|it| it.kind == UNDEFINED).map(Symbol::as_import).collect();
     require!(49, undefined == bound.values().copied().collect(), "the undefined symbols are not the bound imports");
 
     let [offset, count] = file.only(20, file::DYSYMTAB)?.fields(56, 4)?;
@@ -169,7 +180,7 @@ pub fn check_indirect_symbols(file: &File<'_>, bound: &BTreeMap<u64, &str>) -> V
             let slot = if is_stubs { slot_of_stub(file, address)? } else { address };
             let named = match table.little(4 * used, 4)? {
                 INDIRECT_SYMBOL_LOCAL => None,
-                index => Some(symbols.get(index as usize).map_or("", |symbol| symbol.name)),
+                index => Some(symbols.get(index as usize).map_or(("", 0), Symbol::as_import)),
             };
             require!(31, !is_stubs || bound.contains_key(&slot), "the stub at {address:#x} leads to no import");
             require!(51, named == bound.get(&slot).copied(), "the entry at {address:#x} is named {named:?}");

@@ -16,10 +16,12 @@ mod fixups;
 mod header;
 mod link_edit;
 mod signature;
+mod universal;
 
 use std::fmt;
 
 use file::File;
+pub use universal::check_universal;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Violation {

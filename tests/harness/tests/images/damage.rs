@@ -1,7 +1,7 @@
 //! The checkers reject damaged images, each for the right reason.
 
-use pit_harness::{elf, macho};
-use pit_image::Os;
+use pit_harness::{Needs, elf, macho};
+use pit_image::{Import, Os};
 
 use crate::program::{fixtures, program, write};
 
@@ -92,6 +92,56 @@ fn damaged_mach_o_images_break_the_expected_rule() {
 }
 
 #[test]
+fn damaged_libraries_break_the_expected_rule() {
+    for (target, archive) in fixtures().filter(|(target, _)| target.os == Os::Darwin) {
+        let mut image = program(target, archive, 1);
+        for library in ["/usr/lib/liba.dylib", "/usr/lib/libc.dylib"] {
+            let import = image.import(Import { name: "A", library: Some(library) }).unwrap();
+            let slot = image.slot(import, 0);
+            image.keep(slot);
+        }
+        let bytes = &write(image).unwrap().bytes;
+        macho::check(target.triple(), bytes).unwrap();
+        let library = bytes.windows(19).position(|window| window == b"/usr/lib/liba.dylib").unwrap() - 24;
+        let fixups = word(bytes, command(bytes, 0x8000_0034) + 8);
+        let first_import = fixups + word(bytes, fixups + 8);
+        let cases = [
+            (10, "a path inside the command's fields", library + 8, 1),
+            (15, "a library that is loaded twice", library + 24 + 12, b'a' ^ b'c'),
+            (15, "a version that the library may lack", library + 22, 1),
+            (28, "an import from no library", first_import, 4),
+            (49, "fixups and symbols that name different libraries", first_import, 3),
+        ];
+        for (rule, damage, offset, bits) in cases {
+            let verdict = macho::check(target.triple(), &flipped(bytes, offset, bits));
+            assert_eq!(verdict.as_ref().map_err(|it| it.rule), Err(rule), "{target}, {damage}: {verdict:?}");
+        }
+    }
+}
+
+#[test]
+fn damaged_universal_files_break_the_expected_rule() {
+    let macs = fixtures().filter(|(target, _)| target.os == Os::Darwin);
+    let images: Vec<_> = macs.map(|(it, archive)| (it.arch, write(program(it, archive, 1)).unwrap().bytes)).collect();
+    let [(arm, arm_image), (x86, x86_image)] = &images[..] else { return };
+    let bytes = &pit_macho::universal(&[(*x86, x86_image), (*arm, arm_image)]);
+    macho::check_universal(bytes).unwrap();
+    let cases = [
+        (53, "a third slice", 7, 1),
+        (53, "another processor", 11, 1),
+        (54, "a misaligned slice", 39, 8),
+        (54, "a small alignment", 47, 2),
+        (54, "garbage between the slices", 100, 1),
+        (54, "a slice that leaves the file", 40, 1),
+        (36, "a wrong hash in the last slice", bytes.len() - 1, 1),
+    ];
+    for (rule, damage, offset, bits) in cases {
+        let verdict = macho::check_universal(&flipped(bytes, offset, bits));
+        assert_eq!(verdict.as_ref().map_err(|it| it.rule), Err(rule), "{damage}: {verdict:?}");
+    }
+}
+
+#[test]
 fn no_change_to_a_signed_byte_goes_unnoticed() {
     for (target, archive) in fixtures().filter(|(target, _)| target.os == Os::Darwin) {
         let bytes = &write(program(target, archive, 10)).unwrap().bytes;
@@ -106,7 +156,7 @@ fn no_change_to_a_signed_byte_goes_unnoticed() {
 fn damaged_elf_images_are_rejected() {
     for (target, archive) in fixtures().filter(|(target, _)| target.os == Os::Linux) {
         let bytes = &write(program(target, archive, 10)).unwrap().bytes;
-        elf::check(target.triple(), bytes).unwrap();
+        elf::check(Needs::Basics, target.triple(), bytes).unwrap();
         let segment =
             |kind, flags| (64..).step_by(56).find(|&at| (word(bytes, at), word(bytes, at + 4)) == (kind, flags));
         let version = bytes.windows(10).position(|window| window == b"GLIBC_2.28").unwrap();
@@ -124,7 +174,7 @@ fn damaged_elf_images_are_rejected() {
             cases.push(("glibc does not export", import + 1, 1));
         }
         for (expected, offset, bits) in cases {
-            let verdict = elf::check(target.triple(), &flipped(bytes, offset, bits));
+            let verdict = elf::check(Needs::Basics, target.triple(), &flipped(bytes, offset, bits));
             assert!(verdict.as_ref().is_err_and(|reason| reason.contains(expected)), "{target}: {verdict:?}");
         }
     }

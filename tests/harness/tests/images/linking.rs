@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use pit_image::{Arch, Atom, Content, Error, Image, Origin, RelocationKind, Section, Target};
+use pit_harness::Needs;
+use pit_image::{Arch, Atom, Content, Error, Image, Import, Origin, Os, RelocationKind, Section, Target, c_library};
 
 use crate::program::{at, fixtures, program, tail_call, write};
 
@@ -12,8 +13,8 @@ fn contains(bytes: &[u8], text: &str) -> bool {
 
 fn check(target: Target, bytes: &[u8]) {
     match target.os {
-        pit_image::Os::Darwin => pit_harness::macho::check(target.triple(), bytes).unwrap(),
-        pit_image::Os::Linux => pit_harness::elf::check(target.triple(), bytes).unwrap(),
+        Os::Darwin => pit_harness::macho::check(target.triple(), bytes).unwrap(),
+        Os::Linux => pit_harness::elf::check(Needs::Basics, target.triple(), bytes).unwrap(),
     }
 }
 
@@ -90,7 +91,7 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
 
 #[test]
 fn different_programs_have_different_uuids() {
-    for (target, archive) in fixtures().filter(|(target, _)| target.os == pit_image::Os::Darwin) {
+    for (target, archive) in fixtures().filter(|(target, _)| target.os == Os::Darwin) {
         let uuids = [b"one", b"two"].map(|text| {
             let mut image = program(target, archive, 1);
             let datum = image.add(Atom::new("datum", Section::Data, 1, &text[..]));
@@ -106,7 +107,7 @@ fn different_programs_have_different_uuids() {
 #[test]
 fn every_size_and_count_of_slots_is_laid_out_well() {
     for (target, archive) in fixtures() {
-        let steps = if target.os == pit_image::Os::Darwin { 256 } else { 8 };
+        let steps = if target.os == Os::Darwin { 256 } else { 8 };
         for step in 0..steps {
             let mut image = program(target, archive, 1);
             let padding = Atom::new("x".repeat(16 * step + 1), Section::Code, 4, vec![0; 4]);
@@ -148,17 +149,54 @@ fn mistakes_are_named() {
         let without_program = write(Image::new(target, archive).unwrap()).err();
         assert_eq!(without_program, Some(Error::MissingSymbol("pit_program".to_owned())));
         let other_arch = if target.arch == Arch::X86_64 { Arch::Aarch64 } else { Arch::X86_64 };
-        assert!(matches!(Image::new(Target { arch: other_arch, ..target }, archive), Err(Error::Archive(_))));
+        assert!(matches!(Image::new(Target { arch: other_arch, ..target }, archive), Err(Error::BadFile { .. })));
+    }
+}
+
+fn import<'a>(image: &mut Image<'a>, name: &'a str, library: Option<&'a str>) {
+    let import = image.import(Import { name, library }).unwrap();
+    let slot = image.slot(import, 0);
+    image.keep(slot);
+}
+
+/// The checker holds each name's version against the installed glibc, and holds the runtime to the oldest one.
+#[test]
+fn glibc_has_every_name_that_is_listed_for_it() {
+    for (target, archive) in fixtures().filter(|(target, _)| target.os == Os::Linux) {
+        let mut image = program(target, archive, 1);
+        // On x86 the guard is in the thread's own block.
+        let names = c_library::names(Os::Linux).filter(|&it| it != "__stack_chk_guard");
+        names.for_each(|name| import(&mut image, name, None));
+        let bytes = write(image).unwrap().bytes;
+        pit_harness::elf::check(Needs::CLibraries, target.triple(), &bytes).unwrap();
+        let verdict = pit_harness::elf::check(Needs::Basics, target.triple(), &bytes);
+        assert!(verdict.as_ref().is_err_and(|reason| reason.contains("needs GLIBC_2.3")), "{target}: {verdict:?}");
     }
 }
 
 #[test]
-fn an_import_that_old_glibc_lacks_is_refused() {
-    for (target, archive) in fixtures().filter(|(target, _)| target.os == pit_image::Os::Linux) {
+fn only_mach_o_can_take_one_name_from_two_libraries() {
+    for (target, archive) in fixtures() {
         let mut image = program(target, archive, 1);
-        let fstat = image.import("fstat");
-        image.keep(fstat);
-        assert!(matches!(write(image), Err(Error::UnknownImport { name, .. }) if name == "fstat"));
+        ["first", "second"].into_iter().for_each(|library| import(&mut image, "same", Some(library)));
+        match (target.os, write(image)) {
+            (Os::Darwin, linked) => check(target, &linked.unwrap().bytes),
+            (Os::Linux, linked) => assert!(linked.err().unwrap().to_string().contains("from both first and second")),
+        }
+    }
+}
+
+#[test]
+fn mach_o_has_room_for_as_many_libraries_as_dyld_can_number() {
+    let paths: Vec<_> = (0..240).map(|number| format!("/opt/{}/lib{number}.dylib", "x".repeat(number))).collect();
+    for (target, archive) in fixtures().filter(|(target, _)| target.os == Os::Darwin) {
+        let [most, too_many] = [&paths[1..], &paths].map(|paths| {
+            let mut image = program(target, archive, 1);
+            paths.iter().for_each(|path| import(&mut image, "function", Some(path)));
+            write(image).map(|linked| linked.bytes)
+        });
+        check(target, &most.unwrap());
+        assert_eq!(too_many.err(), Some(Error::TooManyLibraries { limit: 240 }));
     }
 }
 

@@ -2,5 +2,6 @@
 
 mod damage;
 mod linking;
+mod objects;
 mod program;
 mod running;

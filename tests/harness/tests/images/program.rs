@@ -5,12 +5,16 @@ use std::sync::OnceLock;
 use pit_harness::{Skipped, static_library, unless_skipped};
 use pit_image::{Arch, Atom, AtomId, Error, Image, Linked, Os, Relocation, RelocationKind, Section, Target};
 
-/// Each target whose Rust libraries are installed, with the fixture's archive.
+/// A static image also needs musl, which only the real runtime comes with.
+const TARGETS: [Target; 4] =
+    [Target::AARCH64_DARWIN, Target::X86_64_DARWIN, Target::AARCH64_LINUX, Target::X86_64_LINUX];
+
+/// Each of those whose Rust libraries are installed, with the fixture's archive.
 pub fn fixtures() -> impl Iterator<Item = (Target, &'static [u8])> {
     static ARCHIVES: OnceLock<[Result<Vec<u8>, Skipped>; 4]> = OnceLock::new();
-    let archives = ARCHIVES.get_or_init(|| Target::ALL.map(|target| static_library("pit-test-fixture", target)));
+    let archives = ARCHIVES.get_or_init(|| TARGETS.map(|target| static_library("pit-test-fixture", target)));
     let available = archives.iter().map(|archive| unless_skipped(archive.as_deref().map_err(Skipped::clone)));
-    Target::ALL.into_iter().zip(available).filter_map(|(target, archive)| Some((target, archive?)))
+    TARGETS.into_iter().zip(available).filter_map(|(target, archive)| Some((target, archive?)))
 }
 
 pub fn write(image: Image<'_>) -> Result<Linked<'_>, Error> {

@@ -1,5 +1,10 @@
-//! Links the examples for all four targets, checks each image, and runs it.
+//! Links the examples for every target, checks each image, and runs it.
 
+#[allow(dead_code)]
+#[path = "../support/project.rs"]
+mod project;
+mod shipping;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::fs;
@@ -34,9 +39,19 @@ fn x86_64_unknown_linux_gnu() {
 }
 
 #[test]
+fn aarch64_unknown_linux_musl() {
+    examples_run_on(Target::AARCH64_MUSL);
+}
+
+#[test]
+fn x86_64_unknown_linux_musl() {
+    examples_run_on(Target::X86_64_MUSL);
+}
+
+#[test]
 fn hello_is_at_most_100_kib_on_every_target() {
     let scratch = tempfile::tempdir().unwrap();
-    for (target, _) in runtimes() {
+    for (target, _) in runtimes().filter(|(target, _)| !target.is_static()) {
         let mut link = pit(scratch.path());
         link.args(["link", "--release", "--target", target.triple(), "-o", "hello"]);
         assert_eq!(finish(link.arg(repository().join("examples/hello"))).status, Some(0));
@@ -50,6 +65,7 @@ fn hello_is_at_most_100_kib_on_every_target() {
 fn the_whole_runtime_links_and_loads() {
     for (target, archive) in runtimes() {
         let mut image = Image::new(target, archive).unwrap();
+        image.add_support(pit_linker::archives::support(target)).unwrap();
         let program = image.add(Atom::zeroed("program", 8, 4096));
         image.export("pit_program", program);
         image.export("pit_regex_literals", program);
@@ -65,7 +81,14 @@ fn the_whole_runtime_links_and_loads() {
             Arch::Aarch64 => [0x5280_0540_u32, 0xd65f_03c0].map(u32::to_le_bytes).concat(),
             Arch::X86_64 => vec![0xb8, 42, 0, 0, 0, 0xc3],
         };
-        image.start_with(Atom::new("return_42", Section::Code, 4, return_42));
+        let return_42 = Atom::new("return_42", Section::Code, 4, return_42);
+        if target.is_static() {
+            // musl's start-up code calls `main` by its name.
+            let main = image.add(return_42);
+            image.export("main", main);
+        } else {
+            image.start_with(return_42);
+        }
         let linked = match target.os {
             Os::Darwin => pit_macho::write(image, "image"),
             Os::Linux => pit_elf::write(image),

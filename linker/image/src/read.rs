@@ -1,0 +1,126 @@
+//! Turns the pieces of object files into atoms, as stripping reaches them.
+
+use crate::archive::{Piece, Reference, Referent};
+use crate::image::Body;
+use crate::names::Address;
+use crate::{Arch, Atom, AtomId, Error, Image, MemberId, Origin, Relocation, RelocationKind, Section, c_library};
+
+/// What stops a program at once: `int3`, and `udf`.
+const X86_64_TRAP: &[u8] = &[0xcc];
+const AARCH64_TRAP: &[u8] = &[0; 4];
+
+impl<'a> Image<'a> {
+    /// A list of the functions that must run before `main`, which ends with null. This comes after
+    /// [`strip`](Self::strip), which finds them.
+    pub fn take_constructors(&mut self) -> Atom<'a> {
+        let mut constructors = std::mem::take(&mut self.constructors);
+        constructors.sort_by_key(|&(priority, member, _)| (priority, member));
+        let pointers = (0..).step_by(8).zip(&constructors).map(|(offset, it)| Relocation { offset, ..it.2 }).collect();
+        let list = Atom::new("constructors", Section::ReadOnlyPointers, 8, vec![0; 8 * (constructors.len() + 1)]);
+        list.with_relocations(pointers)
+    }
+
+    /// Defines the atom of `piece`, and gives ids to all that it refers to.
+    pub(crate) fn read(&mut self, piece: Piece) -> Result<(), Error> {
+        let (member, origin) = (piece.member, self.archives.origin(piece.member));
+        let mut atoms = Vec::new();
+        for (piece, atom, references) in self.archives.read(piece)? {
+            let mut relocations = Vec::with_capacity(references.len());
+            for reference in &references {
+                relocations.extend(self.relocation(member, &atom.name, reference)?);
+            }
+            atoms.push((self.piece(piece), atom.with_relocations(relocations)));
+        }
+
+        // The functions of one section may call each other with no relocation, so the first and the rest keep each other.
+        let keep = |target| Relocation { offset: 0, kind: RelocationKind::Keep, target, addend: 0 };
+        let ((first_id, first), rest) = atoms.split_first_mut().expect("a piece is among what is read with it");
+        for (id, atom) in rest {
+            first.relocations.push(keep(*id));
+            atom.relocations.push(keep(*first_id));
+        }
+        if let Origin::Foreign(_) = origin {
+            for (priority, reference) in self.archives.start_using(member)? {
+                let pointer = self.relocation(member, "a constructor", &reference)?;
+                first.relocations.extend(pointer.map(|pointer| keep(pointer.target)));
+                self.constructors.extend(pointer.map(|pointer| (priority, member, pointer)));
+            }
+        }
+        atoms.into_iter().for_each(|(id, atom)| self.store(id, atom, origin));
+        Ok(())
+    }
+
+    /// `None` for a pointer that stays null.
+    fn relocation(
+        &mut self,
+        member: MemberId,
+        referrer: &str,
+        reference: &Reference<'a>,
+    ) -> Result<Option<Relocation>, Error> {
+        let &Reference { offset, kind, through_slot, addend, .. } = reference;
+        let (target, addend) = match self.address(member, referrer, reference.referent)? {
+            None if kind == RelocationKind::Absolute64 => return Ok(None),
+            None => (self.stand_in(through_slot), addend),
+            // On x86 the addend only allows for the instruction's length; on arm64 it is part of the address.
+            Some((target, within)) if through_slot && kind == RelocationKind::Relative32 => {
+                (self.slot(target, within), addend)
+            }
+            Some((target, within)) if through_slot => (self.slot(target, within.wrapping_add(addend)), 0),
+            Some((target, within)) if kind == RelocationKind::Absolute64 => (target, within.wrapping_add(addend)),
+            Some((target, within)) => (self.nearby(member, target)?, within.wrapping_add(addend)),
+        };
+        Ok(Some(Relocation { offset, kind, target, addend }))
+    }
+
+    /// `None` for an optional name that nothing defines.
+    fn address(&mut self, member: MemberId, referrer: &str, referent: Referent<'a>) -> Result<Option<Address>, Error> {
+        let (name, is_optional) = match referent {
+            Referent::Name { name, is_optional } => (name, is_optional),
+            Referent::Place(place) => {
+                let (piece, offset) = self.archives.locate(member, place)?;
+                return Ok(Some((self.piece(piece), offset)));
+            }
+        };
+        let is_foreign = matches!(self.archives.origin(member), Origin::Foreign(_));
+        match if is_foreign { self.resolve_foreign(name)? } else { self.resolve_own(name)? } {
+            None if is_foreign && !is_optional => Err(Error::UndefinedSymbol {
+                name: name.to_owned(),
+                file: self.archives.source(member).to_string(),
+                referrer: referrer.to_owned(),
+            }),
+            None if !is_optional => Err(Error::MissingSymbol(name.to_owned())),
+            address => Ok(address),
+        }
+    }
+
+    /// What code gets that expects `target` to be in the image. For an imported function a stub will serve.
+    fn nearby(&mut self, member: MemberId, target: AtomId) -> Result<AtomId, Error> {
+        match self.nodes[target.index()].body {
+            Body::Import(import) if c_library::is_stream(self.target.os, import.name) => Ok(self.copy(target)),
+            Body::Import(import) if c_library::is_variable(import.name) => {
+                Err(self.archives.source(member).error(format!(
+                    "it expects the C library's variable `{}` to be in the executable; compile it with -fPIC",
+                    import.name
+                )))
+            }
+            _ => Ok(target),
+        }
+    }
+
+    /// For an optional name that nothing defines: the null that code tests, or the function that it then never calls.
+    fn stand_in(&mut self, is_slot: bool) -> AtomId {
+        let (section, bytes) = match (is_slot, self.target.arch) {
+            (true, _) => (Section::ReadOnly, &[0; 8][..]),
+            (false, Arch::X86_64) => (Section::Code, X86_64_TRAP),
+            (false, Arch::Aarch64) => (Section::Code, AARCH64_TRAP),
+        };
+        // Two instructions may share the work of finding one slot, so there must be only one.
+        let name = if is_slot { "(null)" } else { "(undefined)" };
+        if let Some(&id) = self.exports.get(name) {
+            return id;
+        }
+        let id = self.add_from(Origin::Linker, Atom::new(name, section, 8, bytes));
+        self.export(name, id);
+        id
+    }
+}
