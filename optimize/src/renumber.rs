@@ -18,7 +18,9 @@ pub(crate) fn renumber(old: &Function) -> Function {
     old.order.iter().enumerate().for_each(|(rank, &block)| blocks[block] = rank);
     let mut new = Function::new(old.context, old.returns);
     new.blocks = PrimaryMap::with_capacity(old.order.len());
-    new.insts.reserve(old.placed().count() * 3 / 2);
+    // A link holds every function's IR at once, so this takes no spare room.
+    let placed = old.order.iter().map(|&id| old.blocks[id].params.len() + old.blocks[id].insts.len());
+    new.insts = PrimaryMap::with_capacity(placed.sum::<usize>() + old.constant_count());
     (new.frames, new.calls, new.is_checked) = (old.frames.clone(), old.calls, old.is_checked);
     let mut this =
         Renumbering { old, new, values: SecondaryMap::with_capacity(old.insts.len()), symbols: SecondaryMap::new() };

@@ -123,6 +123,28 @@ pub fn assigned_in_ifs(count: usize) -> Generated {
     variables(count, [declare, |i| format!("if (args[{i}]) v{i} = 0\n"), read]).in_function()
 }
 
+pub fn assigned_before_breaks(count: usize) -> Generated {
+    assigned_before_exits(count, "break")
+}
+
+pub fn assigned_before_continues(count: usize) -> Generated {
+    assigned_before_exits(count, "continue")
+}
+
+/// Every way out of the loop's body has set one more variable. The one that is taken is halfway.
+fn assigned_before_exits(count: usize, exit: &str) -> Generated {
+    let (declarations, uses) = (each(count, |i| format!("var v{i} = 0\n")), each(count, |i| format!("x += v{i}\n")));
+    let steps = each(count, |i| format!("v{i} = x + {i}\nif (v{i} == {}) {exit}\n", count / 2));
+    let body = format!("{declarations}var turn = x\nwhile (turn++ < 2) {{\n{steps}}}\n{uses}");
+    Body(body, sum_below(count / 2 + 1)).in_function()
+}
+
+pub fn assigned_in_one_arm(count: usize) -> Generated {
+    let (declarations, uses) = (each(count, |i| format!("var v{i} = 0\n")), each(count, |i| format!("x += v{i}\n")));
+    let arms = each(count, |i| format!("if (x + {} == {i}) v{i} = {i}\nelse ", count / 2));
+    Body(format!("{declarations}{arms}print(x)\n{uses}"), count / 2).in_function()
+}
+
 pub fn records_across_ifs(count: usize) -> Generated {
     variables(count, [|i| format!("def v{i} = {{a: x + {i}}}\n"), rare_print, |i| format!("v{i}.a")]).in_function()
 }

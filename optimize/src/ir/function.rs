@@ -111,6 +111,10 @@ impl Function {
         *self.constants.entry((op, ty)).or_insert_with(|| self.insts.push(Inst { kinds, ..Inst::new(op, ty, &[]) }))
     }
 
+    pub(crate) fn constant_count(&self) -> usize {
+        self.constants.len()
+    }
+
     pub(crate) fn word(&mut self, bits: u64) -> Value {
         // No constant points to an object, so bits that seem to are no value.
         let word = pit_abi::Value(bits);

@@ -169,12 +169,13 @@ impl Draft {
         self.current.and(self.ops.last_mut())
     }
 
-    /// Adds a block that only jumps to `target`, to stand on the edge out of the branch that ends `source`.
-    pub(super) fn split_edge(&mut self, source: usize, target: u32) -> u32 {
-        let position = self.ops[self.blocks[source].ops.end as usize - 1].position;
+    /// Adds a block that only jumps to `target`, to stand on these edges into it: each a block and a side of its terminator.
+    pub(super) fn interpose(&mut self, edges: &[(usize, usize)], target: u32) -> u32 {
+        let position = self.ops[self.blocks[edges[0].0].ops.end as usize - 1].position;
         let label = self.label();
-        self.blocks[label.0 as usize].predecessor_count = 1;
-        self.blocks[target as usize].predecessor_count -= 1;
+        edges.iter().for_each(|&(source, side)| self.blocks[source].successors.blocks[side] = label.0);
+        self.blocks[label.0 as usize].predecessor_count = edges.len() as u32;
+        self.blocks[target as usize].predecessor_count -= edges.len() as u32;
         self.enter(label);
         self.jump(Label(target), position);
         label.0

@@ -6,6 +6,10 @@ use std::ops::Range;
 use super::Draft;
 use crate::flow::{Flow, Successors};
 
+/// More edges than this into one block are merged in stages, [`FAN_IN`] at a time.
+const WIDE_MERGE: u32 = 128;
+const FAN_IN: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Order {
     /// By place in the order, as is everything that `flow` says.
@@ -25,6 +29,7 @@ impl Order {
     pub fn arrange(&mut self, draft: &mut Draft) {
         assert!(!draft.is_reachable(), "the last block has no terminator");
         self.split_edges(draft);
+        self.stage_wide_merges(draft);
         self.analyze(draft);
         self.rank_in_preorder();
         if !self.labels.is_sorted() {
@@ -47,7 +52,6 @@ impl Order {
 
     /// Ranks blocks as they were filled. A split edge goes just before its target, or if it leads back, after its source.
     fn split_edges(&mut self, draft: &mut Draft) {
-        let rank = |draft: &Draft, label: usize| u64::from(draft.blocks[label].ops.start) * 3 + 1;
         self.labels.clear();
         for label in 0..draft.blocks.len() {
             let successors = draft.blocks[label].successors;
@@ -57,10 +61,30 @@ impl Order {
             for (side, target) in successors.blocks.into_iter().enumerate() {
                 if successors.count == 2 && draft.blocks[target as usize].predecessor_count > 1 {
                     let (from, to) = (rank(draft, label), rank(draft, target as usize));
-                    let edge = draft.split_edge(label, target);
-                    draft.blocks[label].successors.blocks[side] = edge;
+                    let edge = draft.interpose(&[(label, side)], target);
                     self.labels.push((if to > from { to - 1 } else { from + 1 }, edge));
                 }
+            }
+        }
+    }
+
+    /// Each edge into a block has an operand for every variable that differs among them all, so a loop that sets a new
+    /// one before each of its many `break`s would be quadratic. Neighbouring edges differ in few, so those merge first.
+    fn stage_wide_merges(&mut self, draft: &mut Draft) {
+        let wide_edge = |&(from, label): &(u64, u32)| match *draft.blocks[label as usize].successors.as_slice() {
+            [to] if draft.blocks[to as usize].predecessor_count > WIDE_MERGE && from < rank(draft, to as usize) => {
+                Some((to, from, label))
+            }
+            _ => None,
+        };
+        let mut edges: Vec<_> = self.labels.iter().filter_map(wide_edge).collect();
+        edges.sort_unstable();
+        for merge in edges.chunk_by(|left, right| left.0 == right.0) {
+            let (target, mut sources) = (merge[0].0, Vec::from_iter(merge.iter().map(|edge| (edge.2 as usize, 0))));
+            while sources.len() > FAN_IN {
+                sources = sources.chunks(FAN_IN).map(|some| (draft.interpose(some, target) as usize, 0)).collect();
+                // Among equal ranks, later blocks come later.
+                self.labels.extend(sources.iter().map(|&(stage, _)| (rank(draft, target as usize) - 1, stage as u32)));
             }
         }
     }
@@ -108,4 +132,9 @@ impl Order {
             self.labels[block as usize].0 = place.into();
         }
     }
+}
+
+/// It leaves room on either side of each block.
+fn rank(draft: &Draft, label: usize) -> u64 {
+    u64::from(draft.blocks[label].ops.start) * 3 + 1
 }
