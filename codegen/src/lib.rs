@@ -10,6 +10,9 @@ mod kinds;
 mod liveness;
 mod uses;
 
+use std::fmt;
+
+use pit_abi::tables::FRAME_LIMIT;
 use pit_image::{Arch, Target};
 use pit_optimize::ir::Function;
 
@@ -22,9 +25,23 @@ const SIZE_LIMIT: usize = 3_000_000;
 /// A function that calls nothing skips the stack check, unless its frame could outgrow the room below the limit.
 const UNCHECKED_SIZE_LIMIT: usize = 2000;
 
-/// A function's code or frame is beyond the limits.
+/// The limit that a function is beyond.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct TooLarge;
+pub enum TooLarge {
+    Instructions,
+    Frame,
+    Reach,
+}
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Instructions => write!(formatter, "it comes to more than {SIZE_LIMIT} instructions"),
+            Self::Frame => write!(formatter, "its stack frame is larger than {} MiB", FRAME_LIMIT >> 20),
+            Self::Reach => formatter.write_str("its code is longer than the processor's branches reach"),
+        }
+    }
+}
 
 /// The settings for one target. Threads share it.
 pub struct Backend {
@@ -51,7 +68,7 @@ impl Backend {
 
     pub fn compile(&self, function: &Function) -> Result<Code<'static>, TooLarge> {
         if function.insts.len() > SIZE_LIMIT {
-            Err(TooLarge)
+            Err(TooLarge::Instructions)
         } else if self.optimize {
             self.cranelift.compile(function, self.tracks_instructions)
         } else {

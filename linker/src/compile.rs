@@ -84,7 +84,8 @@ impl<'link, 'bytes> Compiler<'link, 'bytes> {
         let mut codes = FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
         for &OptimizedFunction { digest, context, .. } in functions {
             if let Some(code) = done.remove(&digest) {
-                codes.insert(digest, code.map_err(|_| Error::too_large(spine, facts.contexts[context].function))?);
+                let refuse = |cause| Error::too_large(spine, facts.contexts[context].function, cause);
+                codes.insert(digest, code.map_err(refuse)?);
             }
             codes
                 .entry(digest)

@@ -13,7 +13,10 @@ pub enum Error {
     MissingRuntime(archives::MissingRuntime),
     Image(pit_image::Error),
     /// The place and name of a function that is beyond the code generator's limits.
-    TooLarge(String),
+    TooLarge {
+        function: String,
+        cause: String,
+    },
     /// A regex literal, as written, that the front end would have refused.
     MalformedRegex(String),
     /// An archive or an object file.
@@ -31,9 +34,9 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn too_large(spine: &Spine<'_>, function: FunctionId) -> Self {
+    pub(crate) fn too_large(spine: &Spine<'_>, function: FunctionId, cause: impl fmt::Display) -> Self {
         let body = spine.body(function);
-        Self::TooLarge(format!("`{}` in {}", body.name(), body.module.path))
+        Self::TooLarge { function: format!("`{}` in {}", body.name(), body.module.path), cause: cause.to_string() }
     }
 }
 
@@ -48,7 +51,9 @@ impl fmt::Display for Error {
         match self {
             Self::MissingRuntime(error) => error.fmt(formatter),
             Self::Image(error) => error.fmt(formatter),
-            Self::TooLarge(function) => write!(formatter, "{function} is too large to compile: split it, or use --vm"),
+            Self::TooLarge { function, cause } => {
+                write!(formatter, "{function} is too large to compile, since {cause}: split it, or use --vm")
+            }
             Self::MalformedRegex(literal) => write!(formatter, "a unit has the malformed regex {literal}"),
             Self::Unreadable(path, cause) => write!(formatter, "cannot read {}: {cause}", path.display()),
             Self::NotInArchives { name, paths } => {

@@ -102,7 +102,7 @@ pub fn link<'unit>(
         spine.verify().unwrap_or_else(|fault| panic!("the spine is unsound: {fault}"));
     }
     if let Some(function) = spine.functions().find(|&function| spine.summary(function).size > OPERATION_LIMIT) {
-        return Err(Error::too_large(&spine, function));
+        return Err(Error::too_large(&spine, function, format_args!("it has more than {OPERATION_LIMIT} operations")));
     }
     let prepare = || {
         let earlier = code_store.and_then(store::Entry::read).and_then(Earlier::unpack);

@@ -92,7 +92,8 @@ fn a_function_past_the_limit_is_refused_before_it_is_compiled() {
     workspace.write("main.ce", format!("var x = length(args)\n{}print(x)", "x = -x * -x\n".repeat(510_000)));
     let refusal = finish_after("ulimit -t 30", &workspace.linker("--release"));
     assert_eq!(refusal.status, Some(1));
-    assert!(refusal.stderr.contains("`<top>` in main.ce is too large to compile"), "{}", refusal.stderr);
+    let message = "`<top>` in main.ce is too large to compile, since it has more than 1500000 operations";
+    assert!(refusal.stderr.contains(message), "{}", refusal.stderr);
 }
 
 /// An arm64 instruction holds only a short distance: 1 MiB for a branch, and 256 bytes below a register for a load.

@@ -56,13 +56,13 @@ pub(crate) fn compile(backend: &Backend, function: &Function) -> Result<Code<'st
     let &Backend { arch, tracks_instructions, is_debugged, .. } = backend;
     let frame = Frame::new(function, is_debugged);
     if frame.size as usize > FRAME_LIMIT {
-        return Err(TooLarge);
+        return Err(TooLarge::Frame);
     }
     let attempt = |is_long| match arch {
         Arch::X86_64 => Generator::<x86::X86>::new(function, &frame, tracks_instructions, is_long).run(),
         Arch::Aarch64 => Generator::<arm64::Arm64>::new(function, &frame, tracks_instructions, is_long).run(),
     };
-    attempt(false).or_else(|TooLarge| attempt(true))
+    attempt(false).or_else(|_| attempt(true))
 }
 
 pub(crate) fn actor_in_frame(function: &Function) -> i32 {
@@ -102,7 +102,7 @@ impl<'function, M: Machine> Generator<'function, M> {
                 relocations: self.output.relocations.clone().into(),
                 ..self.code
             }),
-            Err(DynasmError::ImpossibleRelocation(_)) => Err(TooLarge),
+            Err(DynasmError::ImpossibleRelocation(_)) => Err(TooLarge::Reach),
             Err(error) => panic!("the assembler refused our code: {error}\n{}", self.function),
         }
     }

@@ -69,10 +69,10 @@ fn assemble(isa: &OwnedTargetIsa, emit: impl FnOnce(&mut Emitter<'_>)) -> Result
         let calls = emitter.finish(isa.frontend_config());
         match context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner) {
             Ok(code) if code.buffer.frame_layout().is_some_and(|it| it.frame_to_fp_offset as usize > FRAME_LIMIT) => {
-                Err(TooLarge)
+                Err(TooLarge::Frame)
             }
             Ok(_) => Ok(extract::code(context, &calls)),
-            Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => Err(TooLarge),
+            Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => Err(TooLarge::Reach),
             Err(error) => panic!("Cranelift refused our code: {error:?}\n{}", context.func),
         }
     })

@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 
 use pit_abi::Kinds;
 use pit_diagnostics::{Code, Diagnostic, Span};
-use pit_unit_format::builder::{Builder, Constants, Draft, Label, Signature, TooLarge, Variable};
+use pit_unit_format::builder::{Builder, Constants, Draft, Label, PHI_OPERAND_LIMIT, Signature, TooLarge, Variable};
 use pit_unit_format::{FunctionRecord, Import, Opcode, Operand, OwnedUnit, Position};
 
 use self::statements::OpenLoop;
@@ -106,7 +106,7 @@ pub fn lower(tree: &Tree, scopes: &Scopes, kind: Kind, extras: Extras<'_>) -> Re
     while let Some(job) = lowerer.jobs.pop_front() {
         lowerer.function(&job).map_err(|TooLarge| {
             let line = tree.functions[job.function].position.line;
-            let message = format!("the function at line {line} joins too many variables from too many paths");
+            let message = format!("with the function at line {line}, this file joins more than {PHI_OPERAND_LIMIT} values where its paths meet");
             Diagnostic::new(Code::Limit, None, message).help("split it into smaller functions")
         })?;
     }

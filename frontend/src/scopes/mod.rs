@@ -285,7 +285,8 @@ impl Resolver<'_> {
         self.out.functions[inner.index()].free = free;
         if lists.len() > CAPTURE_LIMIT {
             if free.range().start <= CAPTURE_LIMIT {
-                let error = Diagnostic::new(Code::Limit, None, "this file's closures capture too many variables");
+                let message = format!("this file's closures capture more than {CAPTURE_LIMIT} variables");
+                let error = Diagnostic::new(Code::Limit, None, message);
                 self.error(error.help("gather the variables in a record, or nest the functions less deeply"));
             }
             return;

@@ -19,6 +19,8 @@ use crate::{Options, Pass};
 
 /// The most instructions that are copied.
 const TEST_LIMIT: usize = 12;
+/// The most values that a loop may carry. Each is copied too, and its uses are traced back through the whole loop.
+const STATE_LIMIT: usize = 64;
 
 /// Gives whether it rotated any loop.
 pub(crate) fn rotate(function: &mut Function, options: &Options) -> bool {
@@ -81,7 +83,8 @@ fn candidates(function: &Function, cfg: &Cfg) -> Vec<Block> {
         let is_at_bottom = successors
             .iter()
             .any(|&next| function.blocks[next].insts.is_empty() && function.blocks[next].exit.successors() == [header]);
-        stays[0] != stays[1] && !is_at_bottom && ways_in == 1 && function.working(header).count() <= TEST_LIMIT
+        let is_small = block.params.len() <= STATE_LIMIT && function.working(header).count() <= TEST_LIMIT;
+        stays[0] != stays[1] && !is_at_bottom && ways_in == 1 && is_small
     };
     function
         .order
