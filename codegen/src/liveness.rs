@@ -87,7 +87,7 @@ fn long_lived(function: &Function) -> Vec<Value> {
 
 /// The most of the values that are at once between their definition and their last use, in the order of the code.
 fn peak_overlap(function: &Function, values: &[Value]) -> usize {
-    let mut last_uses = SecondaryMap::<Value, usize>::with_capacity(function.insts.len());
+    let mut last_uses = function.by_value::<usize>();
     let mut position = 0;
     for block in function.blocks.values() {
         for &user in block.params.iter().chain(&block.insts) {
@@ -166,7 +166,7 @@ pub(crate) fn analyze(function: &Function, registers: Registers) -> Liveness {
     let mut across = SecondaryMap::<Value, Vec<Value>>::new();
     // For each value, how many calls keep it, and the positions of its definition and of the end of its life.
     let mut crossings = SecondaryMap::<Value, u32>::new();
-    let mut extents = SecondaryMap::<Value, (u32, u32)>::new();
+    let mut extents = function.by_value::<(u32, u32)>();
     let mut position = function.insts.len() as u32 + function.order.len() as u32;
     let mut live = FxHashSet::default();
     for &id in function.order.iter().rev() {
@@ -226,7 +226,7 @@ pub(crate) fn analyze(function: &Function, registers: Registers) -> Liveness {
 /// Follows each value from its uses back to its definition, so the cost is the size of the live ranges.
 fn live_out(tracked: &Tracked<'_>, cfg: &Cfg) -> SecondaryMap<Block, Vec<Value>> {
     let function = tracked.function;
-    let mut homes = SecondaryMap::<Value, usize>::with_capacity(function.insts.len());
+    let mut homes = function.by_value::<usize>();
     let mut uses = Vec::new();
     for &id in &function.order {
         let block = &function.blocks[id];

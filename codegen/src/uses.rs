@@ -10,7 +10,7 @@ pub(crate) struct Uses {
 }
 
 pub(crate) fn count_uses(function: &Function) -> SecondaryMap<Value, Uses> {
-    let mut uses = SecondaryMap::<Value, Uses>::with_capacity(function.insts.len());
+    let mut uses = function.by_value::<Uses>();
     for inst in function.insts.values() {
         inst.args.iter().for_each(|&arg| uses[arg].all += 1);
         let slow_args = match inst.op {

@@ -53,8 +53,9 @@ pub use threads::beside;
 /// The most operations in a function. It is there to refuse at once what the code generator would refuse much later.
 const OPERATION_LIMIT: u32 = 1_500_000;
 
-/// Somewhat less than the bytes that a cold link takes for each operation, once the analysis is over.
-const HEAP_PER_OPERATION: usize = 220;
+/// Somewhat less than the bytes that a link takes for each operation, once the analysis is over.
+const COLD_HEAP: usize = 220;
+const RELINK_HEAP: usize = 120;
 
 /// A finished link: the image, and every decision behind it.
 pub struct Link<'unit> {
@@ -106,8 +107,8 @@ pub fn link<'unit>(
     }
     let prepare = || {
         let earlier = code_store.and_then(store::Entry::read).and_then(Earlier::unpack);
-        if earlier.is_none() && rayon::current_num_threads() > 1 {
-            warm_heap(spine.operation_count() * HEAP_PER_OPERATION);
+        if rayon::current_num_threads() > 1 {
+            warm_heap(spine.operation_count() * if earlier.is_some() { RELINK_HEAP } else { COLD_HEAP });
         }
         earlier.unwrap_or_default()
     };

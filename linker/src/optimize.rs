@@ -152,15 +152,13 @@ impl<'bytes> Optimizer<'_, 'bytes> {
         self.newly_found(&leads)
     }
 
-    /// The quick build goes on to the end, so that it never holds the whole program's IR.
+    /// A function that need not wait for its callees goes on to the end, so that the link holds less IR at once.
     fn draft_of(&self, function: Box<Function>, key: Option<CacheKey>) -> Draft<'bytes> {
-        if self.job.options.optimize {
-            return Draft {
-                footprint: Footprint::of(&function),
-                source: Source::Prepared(function, key.map(Box::new)),
-            };
+        let footprint =
+            if self.job.options.optimize { Footprint::of(&function) } else { Footprint::empty(function.context) };
+        if !footprint.callees.is_empty() {
+            return Draft { footprint, source: Source::Prepared(function, key.map(Box::new)) };
         }
-        let footprint = Footprint::empty(function.context);
         let mut finished = self.complete(function, key, &footprint, &Summaries::default());
         self.compile(&mut finished.0);
         Draft { footprint, source: Source::Finished(finished) }

@@ -8,7 +8,7 @@ use crate::ir::{Block, Exit, Function};
 pub type Predecessors = SecondaryMap<Block, SmallVec<[Block; 2]>>;
 
 pub fn predecessors(function: &Function) -> Predecessors {
-    let mut predecessors = Predecessors::with_capacity(function.blocks.len());
+    let mut predecessors: Predecessors = function.by_block();
     for &block in &function.order {
         function.blocks[block].exit.successors().iter().for_each(|&successor| predecessors[successor].push(block));
     }
@@ -17,7 +17,7 @@ pub fn predecessors(function: &Function) -> Predecessors {
 
 /// Sets the function's order from its exits. A branch's first successor comes before its second.
 pub(crate) fn reorder(function: &mut Function) {
-    let mut is_seen = SecondaryMap::<Block, bool>::with_capacity(function.blocks.len());
+    let mut is_seen = function.by_block::<bool>();
     let mut stack = vec![(Function::ENTRY, 0)];
     function.order.clear();
     while let Some((block, visited)) = stack.pop() {
@@ -53,8 +53,7 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
-        let mut cfg =
-            Self { predecessors: predecessors(function), nodes: SecondaryMap::with_capacity(function.blocks.len()) };
+        let mut cfg = Self { predecessors: predecessors(function), nodes: function.by_block() };
         (0..).zip(&function.order).for_each(|(rank, &block)| cfg.nodes[block].rank = rank);
         cfg.find_dominators(&function.order);
         cfg.find_loops(&function.order);

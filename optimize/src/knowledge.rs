@@ -51,7 +51,7 @@ fn interval_test(function: &Function, inst: &Inst) -> Option<(Value, i64, i64)> 
 impl Knowledge {
     pub fn new(function: &Function) -> Self {
         let (log, ceilings, outcomes) = Default::default();
-        let latest = SecondaryMap::with_capacity(function.insts.len());
+        let latest = function.by_value();
         Self { cfg: Cfg::new(function), block: Function::ENTRY, log, latest, ceilings, outcomes }
     }
 

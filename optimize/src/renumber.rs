@@ -22,8 +22,7 @@ pub(crate) fn renumber(old: &Function) -> Function {
     let placed = old.order.iter().map(|&id| old.blocks[id].params.len() + old.blocks[id].insts.len());
     new.insts = PrimaryMap::with_capacity(placed.sum::<usize>() + old.constant_count());
     (new.frames, new.calls, new.is_checked) = (old.frames.clone(), old.calls, old.is_checked);
-    let mut this =
-        Renumbering { old, new, values: SecondaryMap::with_capacity(old.insts.len()), symbols: SecondaryMap::new() };
+    let mut this = Renumbering { old, new, values: old.by_value(), symbols: SecondaryMap::new() };
     for &id in &old.order {
         let mut block: BlockData = old.blocks[id].clone();
         let values = block.params.iter_mut().chain(&mut block.insts).chain(block.exit.args_mut());

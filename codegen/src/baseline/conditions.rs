@@ -28,7 +28,7 @@ fn conditions(inst: &Inst) -> &[Value] {
 /// The flags whose one use is to be branched on. Only other such flags come between, so their arguments are still there.
 pub(super) fn deferred(function: &Function) -> SecondaryMap<Value, bool> {
     let uses = count_uses(function);
-    let mut is_deferred = SecondaryMap::with_capacity(function.insts.len());
+    let mut is_deferred = function.by_value();
     let mut wanted = SmallVec::<[Value; DEFERRED_LIMIT + 2]>::new();
     for block in function.blocks.values() {
         wanted.clear();

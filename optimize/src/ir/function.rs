@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use pit_abi::Kinds;
 use pit_facts::ContextId;
 use rustc_hash::FxHashMap;
@@ -64,6 +64,20 @@ impl Function {
             descents: Vec::new(),
             constants: FxHashMap::default(),
         }
+    }
+
+    /// A default for each value. A table that has all its rows from the start is much quicker to fill.
+    pub fn by_value<Row: Clone + Default>(&self) -> SecondaryMap<Value, Row> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.insts.len());
+        table
+    }
+
+    /// Likewise, for each block.
+    pub fn by_block<Row: Clone + Default>(&self) -> SecondaryMap<Block, Row> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.blocks.len());
+        table
     }
 
     /// Every instruction of the blocks that can be reached, in order.

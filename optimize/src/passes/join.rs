@@ -28,7 +28,7 @@ pub(crate) fn join(function: &mut Function, options: &Options) -> bool {
     if function.placed().filter(|&value| is_join(&function.insts[value])).nth(1).is_none() {
         return false;
     }
-    let (cfg, mut uses) = (Cfg::new(function), SecondaryMap::<Value, u32>::with_capacity(function.insts.len()));
+    let (cfg, mut uses) = (Cfg::new(function), function.by_value::<u32>());
     function.order.iter().flat_map(|&block| function.uses(block)).for_each(|used| uses[used] += 1);
     // For each join that could be made later, its loop.
     let mut movable = SecondaryMap::<Value, Option<Option<Block>>>::new();

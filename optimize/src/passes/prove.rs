@@ -50,7 +50,7 @@ pub(crate) fn prove(function: &mut Function, options: &Options) -> bool {
     if !options.is_enabled(Pass::Prove) || !function.placed().any(|value| has_check(&function.insts[value])) {
         return false;
     }
-    let (knowledge, homes) = (Knowledge::new(function), SecondaryMap::with_capacity(function.insts.len()));
+    let (knowledge, homes) = (Knowledge::new(function), function.by_value());
     let mut prover = Prover { function, options, knowledge, homes, view_uses: FxHashMap::default() };
     prover.function.order.clone().into_iter().for_each(|block| prover.block(block));
     cfg::reorder(function);

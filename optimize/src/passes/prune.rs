@@ -9,10 +9,8 @@
 //! An instruction whose row does not require it shows only through its result. A parameter that only ever gets one value, or
 //! itself, is that value, which then dominates it.
 
-use cranelift_entity::SecondaryMap;
-
 use crate::cfg::{self, Predecessors};
-use crate::ir::{Block, Exit, Function, Op, Value};
+use crate::ir::{Block, Exit, Function, Op};
 use crate::{Options, Pass};
 
 /// All that it does in one go counts as one rewrite.
@@ -54,7 +52,7 @@ fn replace_trivial_parameters(function: &mut Function, predecessors: &Predecesso
 }
 
 fn sweep(function: &mut Function, predecessors: &Predecessors) {
-    let mut positions = SecondaryMap::<Value, Option<(Block, u32)>>::with_capacity(function.insts.len());
+    let mut positions = function.by_value::<Option<(Block, u32)>>();
     let mut pending = function.blocks[Function::ENTRY].params.to_vec();
     for &id in &function.order {
         let block = &function.blocks[id];
@@ -64,7 +62,7 @@ fn sweep(function: &mut Function, predecessors: &Predecessors) {
             pending.extend(block.exit.args());
         }
     }
-    let mut is_live = SecondaryMap::<Value, bool>::with_capacity(function.insts.len());
+    let mut is_live = function.by_value::<bool>();
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut is_live[value], true) {
             pending.extend(function.insts[value].operands());

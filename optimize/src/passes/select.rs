@@ -10,7 +10,6 @@
 //! Both arms are speculated, so neither does harm or keeps a claim. The selection gives just what the merge would have,
 //! and so has its claims. One of references gets a proof, since its arms may be raw bits anywhere else.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -77,7 +76,7 @@ fn clamps(function: &Function) -> FxHashMap<Block, Block> {
     let mut clamps = FxHashMap::default();
     let cfg = Cfg::new(function);
     // The loop that each value is in, and whether arithmetic alone leads to it from a parameter of that loop.
-    let mut places = SecondaryMap::<Value, (Option<Block>, bool)>::with_capacity(function.insts.len());
+    let mut places = function.by_value::<(Option<Block>, bool)>();
     for &id in &function.order {
         let (block, Some(header)) = (&function.blocks[id], cfg.loops(id).next()) else { continue };
         let carried = (Some(header), true);

@@ -22,7 +22,7 @@ pub(super) struct Simplifier<'pass> {
 
 pub(crate) fn simplify(function: &mut Function, options: &Options) {
     let (cfg, size) = (Cfg::new(function), function.insts.len());
-    let (loops, homes) = (Loops::survey(function, &cfg), SecondaryMap::with_capacity(size));
+    let (loops, homes) = (Loops::survey(function, &cfg), function.by_value());
     let mut simplifier = Simplifier { function, options, cfg, homes, available: Available::new(size), loops };
     simplifier.function.order.clone().into_iter().for_each(|block| simplifier.block(block));
     cfg::reorder(function);
@@ -35,7 +35,8 @@ impl Simplifier<'_> {
             return;
         }
         self.function.blocks[block].params.iter().for_each(|&param| self.homes[param] = Some(block));
-        for value in std::mem::take(&mut self.function.blocks[block].insts) {
+        let insts = &mut self.function.blocks[block].insts;
+        for value in std::mem::replace(insts, Vec::with_capacity(insts.len())) {
             self.function.resolve_args(value);
             self.apply_outcomes(value, block);
             self.visit(value, block);

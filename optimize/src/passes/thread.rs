@@ -30,7 +30,7 @@ pub(crate) fn thread(function: &mut Function, options: &Options) -> bool {
         matches!(function.insts[value].op, Op::Is(..) | Op::Truthy { .. } | Op::IsFinite | Op::Not | Op::Compare(_))
     };
     let mut tests = Vec::new();
-    let mut homes = SecondaryMap::<Value, Option<Block>>::new();
+    let mut homes = function.by_value::<Option<Block>>();
     for &id in &function.order {
         let block = &function.blocks[id];
         let is_merge = !block.params.is_empty() && cfg.predecessors[id].len() > 1 && !cfg.is_header(id);

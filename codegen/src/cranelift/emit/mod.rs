@@ -96,7 +96,7 @@ pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, registers
         uses: count_uses(function),
         view_needs: arrays::view_needs(function),
         liveness: liveness::analyze(function, registers),
-        places: SecondaryMap::with_capacity(function.insts.len()),
+        places: function.by_value(),
         blocks: Vec::new(),
         loaded: FxHashMap::default(),
         addresses: FxHashMap::default(),

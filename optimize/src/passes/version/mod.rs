@@ -92,7 +92,7 @@ pub(crate) fn version(function: &mut Function, options: &Options) -> bool {
 
 fn candidates(function: &Function, cfg: &Cfg) -> Vec<Loop> {
     let mut loops = SecondaryMap::<Block, Loop>::new();
-    let mut homes = SecondaryMap::<Value, Option<Block>>::new();
+    let mut homes = function.by_value::<Option<Block>>();
     for &id in &function.order {
         let (block, header) = (&function.blocks[id], cfg.loops(id).next());
         for used in function.uses(id) {
