@@ -10,6 +10,7 @@ fn main() -> io::Result<()> {
         "../../unit-format/src",
         "../../runtime/abi/src/number.rs",
         "../../runtime/abi/src/kinds.rs",
+        "../../runtime/abi/src/natives.rs",
         "../../runtime/regex/src/syntax",
     ];
     inputs.iter().for_each(|input| println!("cargo::rerun-if-changed={input}"));
