@@ -97,6 +97,7 @@ expose() {
 
 install_c_linker() {
     have cc || from_apt gcc libc6-dev || fail "Rust needs a C compiler named cc; install gcc, or Xcode's command line tools"
+    have make || from_apt make || fail "libffi is built with make, which is missing"
 }
 
 install_rust_source() {
@@ -181,6 +182,8 @@ install_emulator() {
         fail "qemu-$arch, or glibc for $arch in /usr/$arch-linux-gnu, is missing (Debian's qemu-user and $libc)"
 }
 
+have_library() { [[ $(PATH=$PATH:/sbin ldconfig -p) = *"$1 "* ]]; }
+
 # The real C libraries that the tests link, and a compiler for C of the tests' own.
 install_c_libraries() {
     local arch platform
@@ -195,6 +198,10 @@ install_c_libraries() {
             unpack_from_apt "$PIT_C_LIBRARIES" $arch libsqlite3-0 libsqlite3-dev zlib1g zlib1g-dev ||
             fail "Debian's SQLite and zlib for $arch are missing"
     done
+    if [ "$(uname)" = Linux ]; then
+        have_library libsqlite3.so.0 && have_library libcurl.so.4 && have openssl ||
+            from_apt libsqlite3-0 libcurl4 openssl || fail "SQLite, libcurl or openssl is missing"
+    fi
     have clang || { from_apt clang-19 && expose /usr/bin/clang-19 clang; } || fail "clang is missing"
 }
 

@@ -89,6 +89,7 @@ impl<'link> Atoms<'link> {
             let (kind, detail) = match (context, owner) {
                 (Some(id), _) if link.facts.contexts[id].role == Role::Clone => (Kind::Clone, subject.signature(id)),
                 (Some(id), _) => (Kind::Code, subject.signature(id)),
+                (_, Some(Owner::Symbol(Symbol::CallOfC(..)))) => (Kind::RuntimeCode, String::new()),
                 (_, Some(Owner::Symbol(_) | Owner::Regex | Owner::Tables)) => (Kind::Data, atom.name.to_owned()),
                 _ if atom.source.is_some() && atom.section == Section::Code => (Kind::Code, String::new()),
                 _ if atom.source.is_some() => (Kind::Data, "data".to_owned()),
@@ -158,6 +159,7 @@ fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
         Some(&Owner::Symbol(Symbol::FunctionShape(site) | Symbol::StaticFunction(site))) => {
             function_label(subject, facts.site(site).function())
         }
+        Some(Owner::Symbol(Symbol::CallOfC(..))) => runtime(STUBS),
         Some(Owner::Symbol(_)) => return None,
         Some(Owner::Tables) => Label { package: FORMAT.to_owned(), ..runtime("call tables") },
         Some(Owner::Regex) => runtime("regex"),

@@ -12,9 +12,10 @@ mod uses;
 
 use std::fmt;
 
+use pit_abi::c::Signature;
 use pit_abi::tables::FRAME_LIMIT;
 use pit_image::{Arch, Target};
-use pit_optimize::ir::Function;
+use pit_optimize::ir::{Function, SymbolRef};
 
 pub use code::{Code, Reference, Relocation, Site, Stub};
 use cranelift::Cranelift;
@@ -79,6 +80,19 @@ impl Backend {
     /// The offset from the frame pointer of the actor's address, if the frame has it. The watched variables follow it.
     pub fn actor_in_frame(&self, function: &Function) -> Option<i32> {
         (self.is_debugged && !self.optimize).then(|| baseline::actor_in_frame(function))
+    }
+
+    /// The code that a call of C with these types passes through, each piece with what to call it. The first leads to
+    /// the function and any other to the one before, by the only symbol that it has.
+    pub fn approach_to_c(&self, signature: Signature, is_profiled: bool) -> Vec<(&'static str, Code<'static>)> {
+        let next = Reference::Symbol(SymbolRef::from_u32(0));
+        let counts_vectors = self.arch == Arch::X86_64 && signature.fixed().is_some();
+        let pieces = [
+            counts_vectors.then(|| ("variadic", baseline::variadic_entry(next))),
+            is_profiled.then(|| ("marker", self.cranelift.marker_for_c(next, signature))),
+            (!self.optimize).then(|| ("bridge", self.cranelift.bridge_to_c(next, signature))),
+        ];
+        pieces.into_iter().flatten().collect()
     }
 
     pub fn stub(&self, stub: Stub) -> Code<'static> {

@@ -161,6 +161,7 @@ pub fn primitive(name: &str, arguments: usize) -> Option<(Opcode, u32)> {
     let privileged = Opcode::ALL.iter().find(|opcode| opcode.is_privileged() && opcode.name() == name);
     match privileged {
         Some(Opcode::Callback) => (2..=3).contains(&arguments).then_some((Opcode::Callback, 0)),
+        Some(Opcode::CallC) => (arguments >= 2).then_some((Opcode::CallC, 0)),
         Some(&opcode) => takes(opcode, arguments).then_some((opcode, 0)),
         None => Native::from_name(name)
             .filter(|native| native.arity() == arguments)

@@ -20,14 +20,13 @@ use crate::threads::beside;
 pub(crate) fn assemble<'bytes>(
     inputs: Inputs<'_, 'bytes>,
     image: Image<'bytes>,
-    is_profiled: bool,
 ) -> Result<(Image<'bytes>, Owners), Error> {
     let describe = || {
         let mut tables = Tables::new(inputs.spine);
         inputs.functions.iter().for_each(|function| tables.add(inputs.compiled.code(function), Some(function)));
         tables
     };
-    let (gathered, mut tables) = beside(|| gather(inputs, image, is_profiled), describe);
+    let (gathered, mut tables) = beside(|| gather(inputs, image), describe);
     let Gathered { mut image, owners, code_atoms, stubs, tables_atom } = gathered?;
     stubs.iter().for_each(|code| tables.add(code, None));
     let tables = tables.into_atom(code_atoms.into_iter().map(|atom| image.is_live(atom).then_some(atom)));
@@ -45,12 +44,8 @@ struct Gathered<'bytes> {
     tables_atom: AtomId,
 }
 
-fn gather<'bytes>(
-    inputs: Inputs<'_, 'bytes>,
-    image: Image<'bytes>,
-    is_profiled: bool,
-) -> Result<Gathered<'bytes>, Error> {
-    let Inputs { spine, facts, functions, compiled, .. } = inputs;
+fn gather<'bytes>(inputs: Inputs<'_, 'bytes>, image: Image<'bytes>) -> Result<Gathered<'bytes>, Error> {
+    let Inputs { spine, facts, functions, compiled, is_profiled, .. } = inputs;
     let mut assembler = Assembler::new(inputs, image);
     let mut code_atoms = Vec::new();
     for function in functions {
@@ -60,7 +55,7 @@ fn gather<'bytes>(
             atom,
             format!("{}:{}", body.module.path, body.name()),
             compiled.code(function),
-            Some(function),
+            |assembler, symbol| assembler.symbol_in_code(&function.symbols[symbol]),
         )?;
         code_atoms.push(atom);
     }
@@ -98,7 +93,7 @@ fn gather<'bytes>(
         match owner {
             Owner::Stub(stub) => {
                 let code = compiled.backend.stub(stub);
-                assembler.define_code(atom, stub.name(), &code, None)?;
+                assembler.define_code(atom, stub.name(), &code, |_, _| unreachable!("a stub has no symbols"))?;
                 code_atoms.push(atom);
                 stubs.push(code);
             }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 
 use cranelift_entity::SecondaryMap;
+use pit_abi::c::Signature;
 use pit_codegen::{Code, Reference, Stub};
 use pit_facts::{ContextId, Facts, LayoutId, SiteId};
 use pit_image::{Arch, Atom, AtomId, Image, Relocation, Section};
-use pit_optimize::ir::{Routine, Symbol};
+use pit_optimize::ir::{Routine, Symbol, SymbolRef};
 use pit_spine::{FunctionId, Spine, TextId};
 use rustc_hash::FxHashMap;
 
@@ -45,11 +46,12 @@ impl Owners {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'link, 'bytes> {
-    pub spine: &'link Spine<'link>,
+    pub spine: &'link Spine<'bytes>,
     pub facts: &'link Facts,
     pub functions: &'link [OptimizedFunction],
     pub shared: &'link FxHashMap<ContextId, ContextId>,
     pub compiled: &'link Compiled<'bytes>,
+    pub is_profiled: bool,
 }
 
 pub(crate) struct Assembler<'link, 'bytes> {
@@ -61,6 +63,7 @@ pub(crate) struct Assembler<'link, 'bytes> {
     of_sites: SecondaryMap<SiteId, [Option<AtomId>; 2]>,
     others: FxHashMap<Owner, AtomId>,
     pub routines: FxHashMap<Routine, AtomId>,
+    pub callees_of_c: FxHashMap<(TextId, Signature), AtomId>,
     function_shapes: FxHashMap<(FunctionId, LayoutId, Option<ContextId>), SiteId>,
     /// The texts that code looks for in shapes, by hash.
     pub keys: BTreeSet<(u32, TextId)>,
@@ -70,8 +73,9 @@ pub(crate) struct Assembler<'link, 'bytes> {
 
 impl<'link, 'bytes> Assembler<'link, 'bytes> {
     pub fn new(inputs: Inputs<'link, 'bytes>, image: Image<'bytes>) -> Self {
-        let (owners, code, of_sites, others, routines, function_shapes, keys, pending) = Default::default();
-        Self { inputs, image, owners, code, of_sites, others, routines, function_shapes, keys, pending }
+        let (owners, code, of_sites, others, routines, callees_of_c, function_shapes, keys, pending) =
+            Default::default();
+        Self { inputs, image, owners, code, of_sites, others, routines, callees_of_c, function_shapes, keys, pending }
     }
 
     /// Closures of one function share a shape if they share their layout and their code.
@@ -92,6 +96,15 @@ impl<'link, 'bytes> Assembler<'link, 'bytes> {
             _ => symbol.clone(),
         };
         self.atom(Owner::Symbol(symbol))
+    }
+
+    /// The same for any symbol that code has, among them those of C, which may not be found.
+    pub fn symbol_in_code(&mut self, symbol: &Symbol) -> Result<AtomId, Error> {
+        match *symbol {
+            Symbol::FunctionOfC(name) => self.function_of_c(name),
+            Symbol::CallOfC(name, signature) => self.callee_of_c(name, signature),
+            _ => Ok(self.symbol(symbol)),
+        }
     }
 
     /// Adds a datum that no code names.
@@ -132,12 +145,12 @@ impl<'link, 'bytes> Assembler<'link, 'bytes> {
         atom: AtomId,
         name: String,
         code: &Code<'bytes>,
-        function: Option<&OptimizedFunction>,
+        mut atom_of: impl FnMut(&mut Self, SymbolRef) -> Result<AtomId, Error>,
     ) -> Result<(), Error> {
         let mut relocations = Vec::with_capacity(code.relocations.len());
         for relocation in code.relocations.iter() {
             let target = match relocation.reference() {
-                Reference::Symbol(symbol) => self.symbol(&function.expect("a stub has no symbols").symbols[symbol]),
+                Reference::Symbol(symbol) => atom_of(self, symbol)?,
                 Reference::Routine(routine) => self.routine(routine)?,
                 Reference::Stub(stub) => self.atom(Owner::Stub(stub)),
             };

@@ -75,6 +75,7 @@ pub(crate) fn define(assembler: &mut Assembler<'_, '_>, symbol: &Symbol) -> Atom
     };
     let (name, data) = match *symbol {
         Symbol::Code(_) | Symbol::Key(_) => unreachable!("code is no datum, and a key is a text"),
+        Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => unreachable!("C's functions are no data"),
         Symbol::Text(id) => (
             format!("text {:?}", spine.text(id).chars().take(NAME_LENGTH).collect::<String>()),
             long_text(spine.text(id)),

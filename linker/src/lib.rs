@@ -6,6 +6,7 @@
 pub mod archives;
 mod assemble;
 mod assembler;
+mod c;
 mod compile;
 mod data;
 mod debug;
@@ -124,14 +125,20 @@ pub fn link<'unit>(
     });
     clock.split_off("codegen", compiler.time());
     let compiled = compiler.finish(&spine, &facts, &functions)?;
-    let inputs =
-        assembler::Inputs { spine: &spine, facts: &facts, functions: &functions, shared: &shared, compiled: &compiled };
+    let is_profiled = options.purpose == Purpose::Profile;
+    let inputs = assembler::Inputs {
+        spine: &spine,
+        facts: &facts,
+        functions: &functions,
+        shared: &shared,
+        compiled: &compiled,
+        is_profiled,
+    };
     let write_image = || {
-        let is_profiled = options.purpose == Purpose::Profile;
         let (image, owners) = clock.time("layout", || {
             let mut image = Image::new(options.target, runtime)?;
             libraries::add(&mut image, &program.libraries, files)?;
-            assemble::assemble(inputs, image, is_profiled)
+            assemble::assemble(inputs, image)
         })?;
         let sources = if let Purpose::Debug(files) = &options.purpose { Some(files) } else { None };
         let has_variables = sources.is_some() && !options.release;

@@ -1,5 +1,6 @@
 //! What the optimizer made of a context, in terms of its cache key, so that it holds for any context with the same one.
 
+use pit_abi::c::Signature;
 use pit_facts::{CacheKey, ContextId, Digest, Id};
 use pit_optimize::ir::{CallCounts, Frame, FrameId, Literal, Symbol};
 use pit_optimize::{Footprint, Summaries, Summary};
@@ -20,6 +21,8 @@ enum Name<'text> {
     StaticFunction(u32),
     Literals(#[serde(borrow)] Vec<Result<u64, &'text str>>),
     Steps(Vec<[u8; 4]>),
+    FunctionOfC(&'text str),
+    CallOfC(&'text str, String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,6 +90,8 @@ impl<'link> Numbers<'link> {
             Symbol::StaticFunction(site) => Name::StaticFunction(self.number(Id::Site(site))),
             Symbol::Literals(ref literals) => Name::Literals(literals.iter().map(literal).collect()),
             Symbol::Steps(ref steps) => Name::Steps(steps.clone()),
+            Symbol::FunctionOfC(name) => Name::FunctionOfC(spine.text(name)),
+            Symbol::CallOfC(name, signature) => Name::CallOfC(spine.text(name), signature.to_string()),
         }
     }
 }
@@ -105,6 +110,10 @@ impl Names<'_> {
             Name::StaticFunction(site) => Symbol::StaticFunction(id!(self, Site, site)),
             Name::Literals(ref literals) => Symbol::Literals(literals.iter().map(literal).collect()),
             Name::Steps(ref steps) => Symbol::Steps(steps.clone()),
+            Name::FunctionOfC(name) => Symbol::FunctionOfC(text(name)),
+            Name::CallOfC(name, ref signature) => {
+                Symbol::CallOfC(text(name), Signature::parse(signature).expect("it was written from one"))
+            }
         }
     }
 }

@@ -112,7 +112,8 @@ pub fn update(directory: &Path, aliases: &[String], fetching: &Fetching) -> Resu
     loader.lock.save(loader.pins).map(|()| changes)
 }
 
-/// The package and its dependencies, one to a line. `(*)` marks one whose own are shown further up.
+/// The package and its dependencies, one to a line. `(*)` marks one whose own are shown further up, and
+/// `[C]` one that declares a C library.
 pub fn tree(directory: &Path, fetching: &Fetching) -> Result<String, Diagnostics> {
     read_manifest(&find_root(directory)?)?;
     let packages = Packages::open(directory, fetching)?;
@@ -121,7 +122,12 @@ pub fn tree(directory: &Path, fetching: &Fetching) -> Result<String, Diagnostics
     while let Some((package, lead, locator, indent)) = waiting.pop() {
         let is_repeat = !seen.insert(package.root.clone()) && !package.dependencies.is_empty();
         let version = package.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
-        let line = format!("{lead}{}{version}{locator}{}", package.name, if is_repeat { " (*)" } else { "" });
+        let c = match (package.libraries.is_empty(), packages.allows_c_in(&package)) {
+            (true, _) => "",
+            (false, true) => " [C]",
+            (false, false) => " [C, not allowed]",
+        };
+        let line = format!("{lead}{}{version}{locator}{c}{}", package.name, if is_repeat { " (*)" } else { "" });
         writeln!(text, "{}", line.replace(char::is_control, "\u{FFFD}")).expect("a string takes any write");
         for (index, dependency) in package.dependencies.iter().rev().enumerate().filter(|_| !is_repeat) {
             let (branch, below) = if index == 0 { ("└── ", "    ") } else { ("├── ", "│   ") };

@@ -1,6 +1,7 @@
 //! Manifests, the lock file, fetching, and the file that a `use` or `$start` path names. It knows nothing of mcode.
 
 mod budget;
+mod c;
 pub mod commands;
 mod editor;
 mod git;
@@ -13,12 +14,14 @@ mod manifest;
 mod observer;
 mod resolve;
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use budget::Budget;
+pub use c::ALLOW_KEY as ALLOW_C_KEY;
 pub use observer::Observer;
 use pit_diagnostics::{Code, Diagnostic, Diagnostics};
 pub use resolve::{Embedding, Extension, Miss, Source};
@@ -64,6 +67,10 @@ pub struct Package {
     pub checkout: Option<Checkout>,
     /// The limits on its release builds.
     pub budgets: Vec<Budget>,
+    /// The C libraries that it declares, by name.
+    pub libraries: BTreeMap<String, Arc<pit_c::Library>>,
+    /// The dependencies that may use C if this is the root, each as the aliases that lead to it.
+    pub allowed_c: Vec<String>,
     /// Those of its manifest.
     pub warnings: Diagnostics,
 }

@@ -94,11 +94,12 @@ impl Loader {
         let name = text_of(root.file_name().unwrap_or_default());
         let mut package = Package { name, manifest: manifest::find(&root), root, checkout, ..Package::default() };
         let Some(path) = &package.manifest else { return Ok(package) };
-        let Manifest { file, name, version, requirements, budgets, warnings } = match self.draft.take() {
-            Some(draft) => draft,
-            None if package.checkout.is_some() => Manifest::fetched(TomlFile::read(path)?)?,
-            None => Manifest::own(TomlFile::read(path)?)?,
-        };
+        let Manifest { file, name, version, requirements, budgets, libraries, allowed_c, warnings } =
+            match self.draft.take() {
+                Some(draft) => draft,
+                None if package.checkout.is_some() => Manifest::fetched(TomlFile::read(path)?)?,
+                None => Manifest::own(TomlFile::read(path)?)?,
+            };
         let mut errors = Vec::new();
         for requirement in requirements {
             match self.locate(&package, &requirement) {
@@ -114,7 +115,15 @@ impl Loader {
             }
         }
         if errors.is_empty() {
-            Ok(Package { name: name.unwrap_or(package.name), version, budgets, warnings, ..package })
+            Ok(Package {
+                name: name.unwrap_or(package.name),
+                version,
+                budgets,
+                libraries,
+                allowed_c,
+                warnings,
+                ..package
+            })
         } else {
             Err(file.report(errors))
         }

@@ -1,19 +1,21 @@
 //! Reading a manifest, and the TOML that it and the lock file share.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics, Span, closest};
 use toml_edit::{Document, Item};
 
 use crate::locator::Locator;
-use crate::{Budget, shown, unreadable};
+use crate::{Budget, c, shown, unreadable};
 
 /// The first that a directory has is its manifest.
 pub const NAMES: [&str; 2] = ["cell.toml", "pit.toml"];
 
-const KEYS: [&str; 4] = ["package", "version", "dependencies", "budget"];
+const KEYS: [&str; 6] = ["package", "version", "dependencies", "budget", "c", c::ALLOW_KEY];
 
 pub fn find(directory: &Path) -> Option<PathBuf> {
     NAMES.into_iter().map(|name| directory.join(name)).find(|path| path.is_file())
@@ -71,6 +73,8 @@ pub struct Manifest {
     /// Sorted by alias.
     pub requirements: Vec<Requirement>,
     pub budgets: Vec<Budget>,
+    pub libraries: BTreeMap<String, Arc<pit_c::Library>>,
+    pub allowed_c: Vec<String>,
     pub warnings: Diagnostics,
 }
 
@@ -161,9 +165,10 @@ impl Manifest {
         }
         requirements.sort_by(|a, b| a.alias.cmp(&b.alias));
         let budgets = file.document.get("budget").map_or_else(Vec::new, |table| budgets(table, &mut errors));
+        let (libraries, allowed_c) = (c::libraries(&file, &mut errors), c::allowed(&file, &mut errors));
         if !errors.is_empty() {
             return Err(file.report(errors));
         }
-        Ok(Self { file, name, version, requirements, budgets, warnings: Diagnostics::default() })
+        Ok(Self { file, name, version, requirements, budgets, libraries, allowed_c, warnings: Diagnostics::default() })
     }
 }

@@ -169,7 +169,7 @@ impl Packages {
         }
     }
 
-    fn dependency(&self, package: &Package, alias: &str) -> Option<Arc<Package>> {
+    pub(crate) fn dependency(&self, package: &Package, alias: &str) -> Option<Arc<Package>> {
         let index = package.dependencies.binary_search_by(|dependency| dependency.alias.as_str().cmp(alias)).ok()?;
         Some(self.loader().get(&package.dependencies[index].root))
     }

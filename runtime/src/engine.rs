@@ -5,10 +5,11 @@ use core::sync::atomic::{AtomicU64, Ordering};
 use pit_abi::Value;
 
 use crate::actor::{OwnedActor, Thread};
+use crate::epilogue::{self, Finished};
 use crate::heap::{self, nursery};
 use crate::system::signals::{self, Action};
 use crate::system::stack::LargeStack;
-use crate::{Actor, Array, output, stone, system, text, unheard};
+use crate::{Actor, Array, output, stone, system, text};
 
 /// A turn ended in a disruption that nothing handled. The engine has written the [trace](Actor::begin_disruption).
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -69,7 +70,7 @@ pub fn run<'a>(engine: &'static Engine, root: Value, words: impl IntoIterator<It
             status = schedule(root_actor, &mut thread);
         }
     });
-    let status = unheard::final_status(status);
+    let status = epilogue::run(status, Finished::Everybody);
     output::flush();
     status
 }

@@ -11,10 +11,12 @@ extern crate alloc;
 mod actor;
 mod actors;
 mod array;
+mod c;
 #[cfg(feature = "compiled")]
 mod compiled;
 mod display;
 mod engine;
+mod epilogue;
 mod fault;
 mod function;
 mod heap;
@@ -39,6 +41,7 @@ pub use pit_abi::Value;
 
 pub use self::actor::{Actor, OwnedActor};
 pub use self::array::Array;
+pub use self::c::argument_bits;
 pub use self::display::{display, template};
 pub use self::engine::{Disrupted, Engine, RootVisitor, elapsed_nanoseconds, run};
 pub use self::fault::{Fault, Operator, Unfit};

@@ -15,6 +15,8 @@ use crate::{Actor, Array};
 #[derive(Clone, Copy)]
 pub struct Blob(Tuple);
 
+const _: () = assert!(Tuple::word_of(Blob::BYTES) == pit_abi::c::BLOB_BYTES_WORD);
+
 impl Blob {
     const BITS: usize = 0;
     const BYTES: usize = 1;

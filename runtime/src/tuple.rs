@@ -17,6 +17,11 @@ impl Tuple {
         (FIRST + length) * WORD
     }
 
+    /// Which word of the object holds the value at this index.
+    pub const fn word_of(index: usize) -> usize {
+        FIRST + index
+    }
+
     #[inline]
     pub fn of_nulls(actor: &mut Actor, length: usize) -> Self {
         let tuple = Self(actor.allocate(Self::size(length)));

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
+use crate::epilogue::{self, Finished, Part};
 use crate::output::{self, Stream};
 use crate::system::Mutex;
 
@@ -26,6 +27,7 @@ pub fn note(actor: u64, report: Vec<u8>) {
     static REPORT: Reporter = report_all;
     // Seeing only one value ever stored, the compiler would call it directly from every image.
     REPORTER.store(core::hint::black_box(&raw const REPORT).cast_mut(), Ordering::Release);
+    epilogue::plan(Part::Refusals, &(final_status as _));
     UNHEARD.lock().reports.insert(actor, report);
 }
 
@@ -34,17 +36,15 @@ pub fn forget(actor: u64) {
 }
 
 pub fn report(actor: u64) {
-    report_if_any(actor..=actor);
+    // SAFETY: the pointer is null or to a static.
+    if let Some(report) = unsafe { REPORTER.load(Ordering::Acquire).as_ref() } {
+        report(actor..=actor);
+    }
 }
 
 /// Reports all that are left, and gives the status to end with in place of this one.
-pub fn final_status(status: i32) -> i32 {
-    if report_if_any(0..=u64::MAX) && status == 0 { 1 } else { status }
-}
-
-fn report_if_any(actors: RangeInclusive<u64>) -> bool {
-    // SAFETY: the pointer is null or to a static.
-    unsafe { REPORTER.load(Ordering::Acquire).as_ref() }.is_some_and(|report| report(actors))
+fn final_status(status: i32, _: Finished) -> i32 {
+    if report_all(0..=u64::MAX) && status == 0 { 1 } else { status }
 }
 
 /// Says whether anything has been reported so far.

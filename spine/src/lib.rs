@@ -9,7 +9,8 @@ use std::hash::{Hash, Hasher};
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use pit_unit_format::{
-    Constant, Function, FunctionRecord, Immediate, Module, Op, Opcode, Operand, Position, Program, Source, Unit,
+    Constant, Function, FunctionRecord, Immediate, Library, Module, Op, Opcode, Operand, Position, Program, Source,
+    Unit,
 };
 use rustc_hash::FxHashMap;
 
@@ -71,6 +72,7 @@ pub struct Summary {
 
 pub struct Spine<'unit> {
     modules: &'unit [Module<'unit>],
+    libraries: &'unit [&'unit Library],
     root: ModuleId,
     bases: PrimaryMap<ModuleId, Bases>,
     functions: PrimaryMap<FunctionId, Summary>,
@@ -99,6 +101,7 @@ impl<'unit> Spine<'unit> {
     pub fn new(program: &'unit Program<'unit>) -> Self {
         let mut spine = Self {
             modules: &program.modules,
+            libraries: &program.libraries,
             root: ModuleId(program.root),
             bases: PrimaryMap::new(),
             functions: PrimaryMap::new(),
@@ -233,6 +236,10 @@ impl<'unit> Spine<'unit> {
 
     pub fn operation_count(&self) -> usize {
         self.modules.iter().map(|module| module.unit.op_count()).sum()
+    }
+
+    pub fn libraries(&self) -> &'unit [&'unit Library] {
+        self.libraries
     }
 
     pub fn mcode_bytes(&self) -> usize {

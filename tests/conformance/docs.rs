@@ -1,7 +1,7 @@
 //! The examples in `docs/`, as cases.
 //!
 //! A `pit` block followed by an `output` or a `stderr` block is a program and what it writes. One whose first line is
-//! `// NAME.cm` or `// NAME.ce` is a file that the page's later examples can use.
+//! `// NAME.cm` or `// NAME.ce`, or a manifest that starts `# cell.toml`, is a file that the page's later examples can use.
 
 use std::fs;
 use std::path::Path;
@@ -17,7 +17,8 @@ pub fn examples(scratch: &Path) -> Vec<Case> {
     {
         let blocks = fenced_blocks(&read(page));
         let mut files = Vec::new();
-        for (index, block) in blocks.iter().enumerate().filter(|(_, block)| block.language == "pit") {
+        for (index, block) in blocks.iter().enumerate().filter(|(_, block)| ["pit", "toml"].contains(&&*block.language))
+        {
             files.extend(block.file_name().map(|name| (name, &block.text)));
             let results = blocks[index + 1..].iter().take_while(|next| ["output", "stderr"].contains(&&*next.language));
             let result =

@@ -7,10 +7,11 @@ pub struct Block {
 }
 
 impl Block {
-    /// The file that a listing is, if its first line is `// NAME.cm` or `// NAME.ce`.
+    /// The file that a listing is, if its first line is `// NAME.cm` or `// NAME.ce`, or is `# cell.toml`.
     pub fn file_name(&self) -> Option<&str> {
-        let name = self.text.lines().next()?.strip_prefix("// ");
-        name.filter(|name| name.ends_with(".cm") || name.ends_with(".ce"))
+        let line = self.text.lines().next()?;
+        let source = line.strip_prefix("// ").filter(|name| name.ends_with(".cm") || name.ends_with(".ce"));
+        source.or(line.strip_prefix("# ").filter(|&name| name == "cell.toml"))
     }
 }
 

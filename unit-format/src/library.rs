@@ -27,14 +27,23 @@ pub enum Linkage<'library> {
 }
 
 impl Library {
+    /// The first that lists a function. C has one space of names, so a later one can only mean the same function.
+    pub fn providing<'library>(libraries: &[&'library Self], symbol: &str) -> Option<&'library Self> {
+        libraries.iter().copied().find(|library| library.symbols.binary_search_by(|it| it.as_str().cmp(symbol)).is_ok())
+    }
+
     /// Archives come before a shared library. Gives nothing if the manifest provides only for other targets.
     pub fn linkage(&self, triple: &str) -> Option<Linkage<'_>> {
-        let shared = if triple.ends_with("-darwin") { &self.macos } else { &self.linux };
-        match (self.archives.get(triple), shared) {
+        match (self.archives.get(triple), self.shared(triple)) {
             (Some(archives), _) => Some(Linkage::Static(archives)),
             (None, Some(name)) => Some(Linkage::Shared(name)),
             (None, None) => self.is_system().then_some(Linkage::System),
         }
+    }
+
+    /// The shared library for the target's system, whether or not there are archives too.
+    pub fn shared(&self, triple: &str) -> Option<&str> {
+        if triple.ends_with("-darwin") { &self.macos } else { &self.linux }.as_deref()
     }
 
     /// A library that names no file is the system's.

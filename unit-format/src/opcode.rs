@@ -40,6 +40,7 @@ const CALLS: Effects =
     Effects::PANICS.or(Effects::ALLOCATES).or(Effects::OBSERVES).or(Effects::KEEPS).or(Effects::WRITES);
 const PANICS: Effects = Effects::PANICS;
 const ALLOCATES: Effects = Effects::ALLOCATES;
+const OBSERVES: Effects = Effects::OBSERVES;
 const WRITES: Effects = Effects::WRITES;
 
 macro_rules! opcodes {
@@ -187,6 +188,12 @@ opcodes! {
     /// For a debugger alone: the variable of this name now has the operand as its value, or as its cell. See
     /// [`Op::PARAMETER`](crate::Op::PARAMETER).
     Watch "watch" Exactly(1), Name, [WRITES];
+
+    /// Calls C. Two text constants give the function's name and its [signature](pit_abi::c::Signature), and the
+    /// arguments follow, each already checked against its type. For built-in units only.
+    CallC "call_c" AtLeast(2), Unused, [OBSERVES];
+    /// The address of the C function that a text constant names, as an integer. For built-in units only.
+    AddressC "address_c" Exactly(1), Unused, [];
 }
 
 impl Opcode {
@@ -207,6 +214,7 @@ impl Opcode {
     /// Whether the operation trusts its operands, so that only the prelude and the core modules may hold it.
     pub const fn is_privileged(self) -> bool {
         matches!(self, Self::Callback | Self::Apply | Self::Reserve | Self::Element | Self::Inherit | Self::Native)
+            || matches!(self, Self::CallC | Self::AddressC)
     }
 
     /// When the first operand is of these kinds, the operation is a call of this prelude function with its operands.

@@ -49,6 +49,13 @@ impl<M: Machine> Generator<'_, M> {
         self.call_routine(Routine::Helper(helper), self.note(value));
     }
 
+    /// A bridge to C takes the address of the arguments.
+    pub(super) fn call_bridge(&mut self, bridge: SymbolRef, args: &[Value]) {
+        self.fill(M::STACK, 0, args);
+        self.copy(M::ROUTINE_ARGUMENTS[0], M::STACK);
+        M::call(&mut self.output, Destination::Named(Reference::Symbol(bridge)));
+    }
+
     /// Puts the arguments where a function takes them, and gives its entry point.
     fn prepare(&mut self, callee: Callee, args: &[Value]) -> Destination {
         self.fill(M::STACK, 0, args.get(REGISTER_ARGUMENTS..).unwrap_or_default());

@@ -43,7 +43,7 @@ impl Frame {
     pub fn new(function: &Function, is_debugged: bool) -> Self {
         let liveness = liveness::analyze(function, Registers::None);
         let buffered = function.insts.values().map(|inst| match inst.op {
-            Op::Spread(..) => inst.args.len(),
+            Op::Spread(..) | Op::CallC { .. } => inst.args.len(),
             Op::Call { .. } | Op::Attempt { .. } => inst.args.len().saturating_sub(REGISTER_ARGUMENTS),
             _ => 0,
         });

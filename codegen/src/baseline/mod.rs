@@ -25,6 +25,7 @@ use crate::code::LINKAGE;
 use crate::{Backend, Code, TooLarge};
 use frame::Frame;
 use machine::{Label, Machine, Operand, Output, Register, Width};
+pub(crate) use x86::variadic_entry;
 
 /// About how many bytes an instruction takes, to start the buffer with.
 const TYPICAL_SIZE: usize = 48;
@@ -171,6 +172,7 @@ impl<'function, M: Machine> Generator<'function, M> {
             Op::Routine(routine) => self.routine(value, routine),
             Op::Get(containers) => self.routine(value, Routine::getter(containers)),
             Op::Spread(helper, last) => self.spread(value, helper, last),
+            Op::CallC { callee, .. } => self.call_bridge(callee, args),
             Op::Call { callee, .. } => return self.call(value, callee),
             Op::TailCall(callee) => self.tail_call(callee, args),
             Op::Attempt { code, .. } => return self.attempt(value, code),

@@ -7,7 +7,7 @@ use pit_image::RelocationKind;
 use pit_optimize::ir::IntOp;
 
 use super::machine::{Destination, Label, Machine, Operand, Register, Width};
-use crate::code::Reference;
+use crate::code::{Code, Reference};
 
 type Output = super::machine::Output<X64Relocation>;
 
@@ -50,6 +50,17 @@ macro_rules! combine {
             }
         }
     };
+}
+
+/// Code that goes on to a variadic C function. That expects `al` to be no less than the number of vector registers that
+/// hold arguments, and Cranelift cannot set it.
+pub(crate) fn variadic_entry(callee: Reference) -> Code<'static> {
+    const VECTOR_REGISTERS: u64 = 8;
+    let mut output = Output { code: dynasmrt::VecAssembler::new(0), relocations: Vec::new(), is_long: false };
+    X86::copy(&mut output, RAX, VECTOR_REGISTERS.into());
+    X86::tail_call(&mut output, Destination::Named(callee));
+    let bytes = output.code.finalize().expect("it has no labels").into();
+    Code { bytes, relocations: output.relocations.into(), ..Code::default() }
 }
 
 fn in_register(output: &mut Output, operand: Operand) -> Register {

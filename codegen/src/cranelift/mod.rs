@@ -2,6 +2,7 @@
 //!
 //! Rare paths call [`Stub`]s that preserve every register, so a loop keeps its values in registers around them.
 
+mod c;
 mod emit;
 mod extract;
 mod shapes;
@@ -16,12 +17,13 @@ use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use pit_abi::c::Signature;
 use pit_abi::tables::FRAME_LIMIT;
 use pit_image::{Arch, Target};
 use pit_optimize::ir::Function;
 
 use crate::liveness::Registers;
-use crate::{Code, Stub, TooLarge};
+use crate::{Code, Reference, Stub, TooLarge};
 use words::Emitter;
 
 /// Past this many instructions, the thorough register allocator takes time out of proportion to the function.
@@ -54,6 +56,14 @@ impl Cranelift {
             emitter.calls.tracks_instructions = tracks_instructions;
             emit::function(emitter, function, registers);
         })
+    }
+
+    pub fn bridge_to_c(&self, callee: Reference, signature: Signature) -> Code<'static> {
+        assemble(&self.thorough, |emitter| c::bridge(emitter, callee, signature)).expect("a bridge is small")
+    }
+
+    pub fn marker_for_c(&self, callee: Reference, signature: Signature) -> Code<'static> {
+        assemble(&self.thorough, |emitter| c::marker(emitter, callee, signature)).expect("a marker is small")
     }
 
     pub fn stub(&self, stub: Stub) -> Code<'static> {

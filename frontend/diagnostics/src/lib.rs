@@ -56,6 +56,7 @@ codes! {
         StartForm "start-form",
         NotFound "not-found",
         Private "private",
+        Untrusted "untrusted",
         ImportCycle "import-cycle",
         Manifest "manifest",
         Unsupported "unsupported",

@@ -109,6 +109,7 @@ impl Machine<'_> {
             Op::Routine(_) | Op::Concatenate => self.call(inst, inst.op.routine())?,
             Op::Spread(helper, _) => self.call(inst, Some(Routine::Helper(helper)))?,
             Op::Get(_) | Op::Call { .. } | Op::Attempt { .. } => self.call(inst, None)?,
+            Op::CallC { .. } | Op::StoreC(_) | Op::LoadC(_) => self.call(inst, None)?,
             Op::TailCall(_) => return self.call(inst, None).and(Err(Stop::Finished)),
             op => unreachable!("{op:?} is no operation on memory"),
         };

@@ -192,6 +192,11 @@ impl Inst {
             Op::Call { collects, .. } | Op::Attempt { collects, .. } => {
                 row(Regions::ALL, its, calls | May::COLLECT.when(collects), ItsPlace, Gives::Value)
             }
+            // C is given no way back into the program, so it cannot panic, collect or reach any memory of ours but the
+            // blobs among its arguments. The instruction takes their addresses itself, so none is held across a collection.
+            Op::CallC { .. } => row(Regions::ALL, its, May::CALL | May::OBSERVE, ItsPlace, Gives::Value),
+            // No region has that memory, so they keep their order with calls of C as all that observes does.
+            Op::StoreC(_) | Op::LoadC(_) => row(NONE, NONE, May::OBSERVE, ItsPlace, Gives::Value),
             Op::TailCall(_) => row(Regions::ALL, its, calls | collects, ItsPlace, Gives::Value),
         }
     }

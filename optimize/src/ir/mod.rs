@@ -79,6 +79,10 @@ pub enum Symbol {
     Literals(Vec<Literal>),
     /// The bytes of each [`Step`](pit_abi::helpers::Step) of a replay.
     Steps(Vec<[u8; 4]>),
+    /// The C function of this name.
+    FunctionOfC(TextId),
+    /// What a call of it with these types goes to, which depends on the code generator and the target.
+    CallOfC(TextId, pit_abi::c::Signature),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

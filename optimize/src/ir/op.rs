@@ -290,6 +290,16 @@ pub enum Op {
         callee: Callee,
         collects: bool,
     },
+    /// `(arguments...)`: calls C. Each argument is a value that suits its type. Only a release build holds those of the
+    /// floating types, and such a result, as floats.
+    CallC {
+        callee: SymbolRef,
+        signature: pit_abi::c::Signature,
+    },
+    /// `(address, number)`: leaves a number outside the heap for C, and gives null. The number is held as `CallC`'s are.
+    StoreC(pit_abi::c::Type),
+    /// `(address)`: the number that C has left there.
+    LoadC(pit_abi::c::Type),
     /// `(arguments...)`: its block's exit is `Unreachable`.
     TailCall(Callee),
     /// `(arguments...)`: a call that gives `DISRUPTED` if it does not return.
@@ -346,6 +356,7 @@ impl Op {
             | Self::HasShape(symbol)
             | Self::IsStatic(symbol)
             | Self::Call { callee: Callee::Direct(symbol), .. }
+            | Self::CallC { callee: symbol, .. }
             | Self::TailCall(Callee::Direct(symbol))
             | Self::Attempt { code: symbol, .. } => Some(symbol),
             _ => None,

@@ -102,7 +102,9 @@ impl Signature {
 
             Op::Routine(routine) => takes(&vec![Word; routine.arity()], Word),
             Op::Spread(..) | Op::TailCall(_) => takes_more(&[], Word, Word),
-            Op::Call { .. } | Op::Attempt { .. } => takes_more(&[], Boxable, Boxable),
+            Op::StoreC(_) => takes(&[Word, Boxable], Word),
+            Op::LoadC(_) => takes(&[Word], Boxable),
+            Op::Call { .. } | Op::Attempt { .. } | Op::CallC { .. } => takes_more(&[], Boxable, Boxable),
         }
     }
 }

@@ -43,6 +43,8 @@ impl Lowering<'_> {
             Native::CopyFields if let Some(target) = self.copy_fields(first, arguments[1]) => return target,
             Native::Fill if let Some(array) = self.fill_new_array(arguments) => return array,
             _ if let Some(word) = self.fit_exactly(native, arguments, result) => return word,
+            Native::CInteger if let Some(word) = self.c_integer(arguments, result) => return word,
+            Native::CStore | Native::CLoad if let Some(value) = self.c_access(arguments, result) => return value,
             Native::IsDigit => {
                 let word = self.word(first);
                 return self.is_among(word, FIRST_CHARACTER + u64::from(b'0'), 10);

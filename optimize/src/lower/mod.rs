@@ -3,6 +3,7 @@
 mod arithmetic;
 mod arrays;
 mod build;
+mod c;
 mod calls;
 mod fits;
 mod intrinsics;
@@ -289,6 +290,8 @@ impl<'program> Lowering<'program> {
             Call | Callback | Apply => self.call(activation, pc, &operands)?,
             Attempt => self.call_context(code.callee(pc)?, closure, &operands, result)?,
             Native => self.intrinsic(pit_abi::Native::ALL[op.immediate as usize], &operands, result),
+            CallC => self.call_c(code, pc, &operands[2..], result),
+            AddressC => self.address_of_c(code, pc),
         })
     }
 

@@ -11,6 +11,7 @@ use pit_packages::{Packages, Source};
 use rayon::Scope;
 use rustc_hash::FxHashMap;
 
+use crate::c;
 use crate::disk::read;
 use crate::embed::embedding_module;
 use crate::file::{File, UNRESOLVED};
@@ -58,7 +59,7 @@ pub fn crawl(
         file.path = match &origin {
             Origin::File(source) if source.package.root == *root => source.name(),
             Origin::File(source) => format!("{}/{}", source.package.name, source.name()),
-            Origin::Builtin { .. } => origin.shown(),
+            Origin::Builtin { .. } | Origin::Library(_) => origin.shown(),
             Origin::Prebuilt(listed) => listed.path().to_owned(),
         };
         file.origin = origin;
@@ -122,6 +123,11 @@ impl<'load> Crawler<'load> {
 
     /// Gives the file its unit.
     fn load(&self, file: &mut File, supplied: Option<&[u8]>) -> Result<(), Diagnostics> {
+        if let Some((module, library)) = file.origin.library().map(|(library, path)| c::load(library, path)) {
+            library.archives.values().flatten().for_each(|archive| self.options.fetching.observer.note(archive));
+            file.library = Some(library);
+            return self.compile(file, module.into_bytes().into());
+        }
         let text = match (&file.origin, supplied) {
             (_, Some(text)) => text.to_vec().into(),
             (Origin::Builtin { text, .. }, _) => text.as_bytes().into(),
@@ -132,6 +138,7 @@ impl<'load> Crawler<'load> {
                 Some(text) => text.as_bytes().to_vec().into(),
                 None => read(&source.file, SOURCE_LIMIT)?.into(),
             },
+            (Origin::Library(_), _) => unreachable!("its module is written above"),
             (Origin::Prebuilt(listed), _) => {
                 let unit = listed.open()?;
                 (file.key, file.unit) = (blake3::hash(unit.bytes()).into(), Some(unit));

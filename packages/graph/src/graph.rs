@@ -84,6 +84,12 @@ impl Graph {
                 hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
             }
         }
+        // A library's functions are in its module, and what its archives hold is for the linker to add.
+        for Library { linux, macos, archives, .. } in self.libraries() {
+            let names = |paths: &Vec<PathBuf>| Vec::from_iter(paths.iter().map(|it| it.file_name().map(text_of)));
+            let archives = Vec::from_iter(archives.iter().map(|(triple, paths)| (triple, names(paths))));
+            hasher.update(serde_json::json!([linux, macos, archives]).to_string().as_bytes());
+        }
         hasher.finalize().into()
     }
 
@@ -112,14 +118,19 @@ impl Graph {
     /// Whether the file at this real path is one that the program was loaded from.
     pub fn has_input(&self, path: &Path) -> bool {
         let files = self.files.iter().filter_map(|file| file.origin.input());
-        let inputs = files.chain(self.packages.consulted()).chain([self.root_file.clone()]);
+        let archives = self.libraries().flat_map(|library| library.archives.values().flatten().cloned());
+        let inputs = files.chain(archives).chain(self.packages.consulted()).chain([self.root_file.clone()]);
         let mut namesakes = inputs.filter(|input| input.file_name() == path.file_name());
         namesakes.any(|input| input.is_file() && real(&input).is_ok_and(|real| real == path))
     }
 
     /// The program as a unit list, given where the unit of each source will be; nothing if it was loaded from one.
     pub fn unit_list(&self, unit_file: &mut dyn FnMut(&Source) -> String) -> Option<String> {
-        let names: Vec<_> = self.files.iter().map(|file| file.origin.source().map(&mut *unit_file)).collect();
+        let name = |(index, file): (usize, &File)| match &file.library {
+            Some(library) => Some(format!("{}{}#{index}", pit_c::PREFIX, library.name)),
+            None => file.origin.source().map(&mut *unit_file),
+        };
+        let names: Vec<_> = self.files.iter().enumerate().map(name).collect();
         let entry = |(file, name): (&File, &Option<String>)| {
             let imports = |starts| {
                 let requests = file.requests().zip(&file.imports).filter(|(import, _)| import.starts == starts);
@@ -128,7 +139,8 @@ impl Graph {
                     .collect()
             };
             let (package, path) = (file.origin.package_name().to_owned(), file.path.clone());
-            Some(list::Entry { file: name.clone()?, package, path, uses: imports(false), starts: imports(true) })
+            let c = file.origin.library().map(|(library, _)| library.table().clone());
+            Some(list::Entry { file: name.clone()?, package, path, uses: imports(false), starts: imports(true), c })
         };
         let units = self.files.iter().zip(&names).filter_map(entry).collect();
         Some(list::write(names[self.root as usize].clone()?, units, &self.packages.root().budgets))

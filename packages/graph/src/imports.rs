@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use pit_diagnostics::{Code, Diagnostic, Diagnostics, Location, SourceFile, Span, closest};
 use pit_frontend::{Kind, REPORT_LIMIT};
-use pit_packages::{Embedding, Extension, Miss, Packages, Source};
+use pit_packages::{Embedding, Extension, Miss, Package, Packages, Source};
 use pit_unit_format::Import;
 use rustc_hash::FxHashMap;
 
+use crate::c::{self, Declared};
 use crate::file::File;
 use crate::origin::Origin;
 
@@ -29,6 +30,11 @@ pub struct Resolver<'load> {
 
 fn extension_of(starts: bool) -> Extension {
     if starts { Extension::Program } else { Extension::Module }
+}
+
+/// The package whose C library an import asks for, if it asks for one, and the library's name.
+fn library_named<'a>(from: &'a Origin, import: Import<'a>) -> Option<(&'a Arc<Package>, &'a str)> {
+    Some((&from.source()?.package, import.path.strip_prefix(pit_c::PREFIX).filter(|_| !import.starts)?))
 }
 
 /// The quoted path of an import, which starts at its position.
@@ -74,6 +80,9 @@ impl<'load> Resolver<'load> {
         let found = from.source().filter(|from| from.embedding.is_none());
         let found = found.map(|from| self.packages.resolve(from, import.path, extension_of(import.starts)));
         match found.unwrap_or(Err(Miss::Absent)) {
+            Err(Miss::Absent) if let Some((package, name)) = library_named(from, import) => {
+                Declared::find(self.packages, package, name).map(Origin::Library).ok_or(Miss::Absent)
+            }
             Err(Miss::Absent) if !import.starts => {
                 let name = import.path.trim_start_matches(CORE_PREFIX);
                 let (name, text) = pit_library::core_module(name).ok_or(Miss::Absent)?;
@@ -86,6 +95,9 @@ impl<'load> Resolver<'load> {
     fn explain(&self, from: &Origin, import: Import<'_>, miss: &Miss, span: Span) -> Diagnostic {
         if let Origin::Prebuilt(listed) = from {
             return listed.explain(import);
+        }
+        if let Some((package, name)) = library_named(from, import) {
+            return c::explain(self.packages, package, name, span);
         }
         let embedded = Embedding::split(import.path).filter(|_| !import.starts).map(|(_, path)| (path, "file"));
         let (path, noun) = embedded.unwrap_or((import.path, if import.starts { "program" } else { "module" }));

@@ -1,5 +1,6 @@
 //! Finds, compiles and maps every unit of a program.
 
+mod c;
 mod crawl;
 mod cycles;
 mod disk;

@@ -42,6 +42,9 @@ pub struct Entry {
     pub uses: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub starts: BTreeMap<String, String>,
+    /// The declarations of a C library. Its module is written from them at each link, so `file` is only a name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub c: Option<pit_c::Table>,
 }
 
 impl Entry {
@@ -56,6 +59,8 @@ struct List {
     budget: BTreeMap<String, u64>,
     entries: Vec<Entry>,
     places: FxHashMap<String, usize>,
+    /// For each entry.
+    libraries: Vec<Option<pit_c::Library>>,
 }
 
 /// One unit of a list.
@@ -105,7 +110,20 @@ fn parse(bytes: &[u8], directory: &Path) -> Result<Listed, String> {
         entry.starts.values().try_for_each(|file| find(file, Kind::Program).map(drop))?;
     }
     let place = find(&root, Kind::Program)?;
-    Ok(Listed { list: Arc::new(List { directory: directory.to_owned(), budget, entries, places }), place })
+    let libraries = entries.iter().map(|entry| library(entry, directory)).collect::<Result<_, _>>()?;
+    Ok(Listed { list: Arc::new(List { directory: directory.to_owned(), budget, entries, places, libraries }), place })
+}
+
+fn library(entry: &Entry, directory: &Path) -> Result<Option<pit_c::Library>, String> {
+    let Some(mut table) = entry.c.clone() else { return Ok(None) };
+    if entry.kind() != Kind::Module {
+        return Err(format!("`{}` is a C library, so its `path` must end in .cm", entry.file));
+    }
+    table.archives.values_mut().flatten().for_each(|archive| *archive = directory.join(&*archive));
+    let refuse = |faults: Vec<pit_c::Fault>| {
+        format!("in `{}`, at `{}`: {}", entry.file, faults[0].keys.join("."), faults[0].diagnostic.message)
+    };
+    pit_c::Library::new(table).map(Some).map_err(refuse)
 }
 
 fn fault(message: String) -> Diagnostic {
@@ -133,7 +151,11 @@ impl Listed {
     }
 
     pub fn kind(&self) -> Kind {
-        self.entry().kind()
+        if self.library().is_some() { Kind::CoreModule } else { self.entry().kind() }
+    }
+
+    pub fn library(&self) -> Option<&pit_c::Library> {
+        self.list.libraries[self.place].as_ref()
     }
 
     pub fn package(&self) -> &str {

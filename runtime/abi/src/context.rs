@@ -15,6 +15,8 @@ pub struct Context {
     /// The arguments of a call that preserves every register, and then in the first word its result. Passing them in
     /// registers would tie the hot path's values to those registers.
     pub transfer: [u64; 3],
+    /// In an image that is profiled, the frame that is calling C, or 0. C need not keep the chain of frames.
+    pub frame_above_c: usize,
 }
 
 /// The offset from the context to a module variable.

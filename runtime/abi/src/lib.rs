@@ -4,6 +4,7 @@
 
 extern crate alloc;
 
+pub mod c;
 pub mod context;
 pub mod helpers;
 mod kinds;

@@ -155,6 +155,31 @@ macro_rules! for_each_native {
             Stop actors::stop(other) -> Plain(NULL), [PANICS, OBSERVES];
             Couple actors::couple(other) -> Plain(NULL), [PANICS, OBSERVES];
 
+            // Around a call of C. The analysis narrows the results of `c_integer` and `c_load` to their types.
+            CBegin c::c_begin() -> Plain(NULL), [OBSERVES];
+            CSlot c::c_slot(index) -> Whole(0.0, ADDRESS, NONE), [OBSERVES];
+            CRefuse c::c_refuse(value, complaint) -> Plain(NONE), [PANICS];
+            CInteger c::c_integer(value, ty, complaint) -> Whole(i64::MIN as f64, u64::MAX as f64, NONE), [PANICS];
+            CBlobSize c::c_blob_size(value, is_written, complaint) -> Whole(0.0, LONGEST, NONE), [PANICS, OBSERVES];
+            CCopyText c::c_copy_text(slot, source, complaint) -> Whole(0.0, ADDRESS, NONE), [PANICS, OBSERVES];
+            CCopyBlob c::c_copy_blob(slot, source) -> Whole(0.0, ADDRESS, NONE), [OBSERVES];
+            CCopiedSize c::c_copied_size(slot) -> Whole(0.0, ADDRESS, NONE), [OBSERVES];
+            CReserve c::c_reserve(slot, size, complaint) -> Whole(0.0, ADDRESS, NONE), [PANICS, OBSERVES];
+            CStore c::c_store(slot, ty, number) -> Plain(NULL), [OBSERVES];
+            CLoad c::c_load(slot, ty) -> Plain(NUMBER.or(NULL)), [OBSERVES];
+            CClearErrno c::c_clear_errno() -> Plain(NULL), [OBSERVES];
+            CErrno c::c_errno() -> Whole(i32::MIN as f64, i32::MAX as f64, NONE), [OBSERVES];
+            CText c::c_text(address, size, room) -> Plain(TEXT.or(NULL)), [PANICS, ALLOCATES, OBSERVES];
+            CBlob c::c_blob(address, size, room) -> Plain(BLOB.or(NULL)), [PANICS, ALLOCATES, OBSERVES];
+            CHandle c::c_handle(address, ty, destructor) -> Plain(BLOB.or(NULL)), [PANICS, ALLOCATES, OBSERVES];
+            CCheckHandle c::c_check_handle(value, ty, complaint) -> Plain(NULL), [PANICS, OBSERVES];
+            CCheckOwned c::c_check_owned(handle, complaint) -> Plain(NULL), [PANICS, OBSERVES];
+            CNeeds c::c_needs(dependant, needed) -> Plain(NULL), [OBSERVES];
+            CKeep c::c_keep(handle, slot) -> Plain(NULL), [OBSERVES];
+            CFreeDependants c::c_free_dependants(handle) -> Plain(NULL), [OBSERVES];
+            CForget c::c_forget(handle) -> Plain(NULL), [OBSERVES];
+            CTouch c::c_touch(handle) -> Plain(NULL), [OBSERVES];
+
             // Intrinsics and core modules. These first ones take any values, and give null or false for unsuitable ones.
             Sqrt math::sqrt(value) -> Fraction(NULL), [];
             Ceiling numbers::ceiling(value) -> Whole(f64::MIN, f64::MAX, NULL), [];
@@ -431,6 +456,8 @@ pub mod rows {
     }
     /// No fit number is greater than this in magnitude.
     pub const FIT: f64 = (1u64 << (crate::number::FIT_BITS - 1)) as f64;
+    /// The greatest address.
+    pub const ADDRESS: f64 = crate::value::ADDRESS_MASK as f64;
     /// The greatest length of an array or a text. Growing past it is running out of memory.
     pub const LONGEST: f64 = i32::MAX as f64;
 }

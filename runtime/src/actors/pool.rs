@@ -16,6 +16,7 @@ use super::scheduler::{Claim, Scheduler};
 use super::timers::Timers;
 use super::{Packet, Source, threads};
 use crate::actor::{OwnedActor, Thread, split_mix};
+use crate::epilogue::Finished;
 use crate::heap::nursery;
 use crate::system::stack::Stack;
 use crate::system::{self, Condition, Guard, Mutex, NANOSECONDS_PER_SECOND, monotonic_nanoseconds};
@@ -134,7 +135,10 @@ fn work(mut locked: Locked, thread: &mut Thread) -> i32 {
         let shared = pool(&mut locked);
         match shared.scheduler.status {
             // The other threads may be in turns that never end.
-            Some(status) if shared.threads > 1 => system::exit(status),
+            Some(status) if shared.threads > 1 => system::exit_once(
+                if shared.scheduler.running == 0 { Finished::Everybody } else { Finished::Root },
+                status,
+            ),
             Some(status) => return status,
             None => {}
         }

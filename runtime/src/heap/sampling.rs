@@ -1,14 +1,16 @@
-//! Where a profiler hears of allocations. An image that has none pays one test on each slow path.
+//! Where a profiler hears of allocations, and C's handles of collections. An image that has neither pays one test on each
+//! slow path.
 
 use alloc::boxed::Box;
+use core::any::Any;
 
 use pit_abi::context::Context;
 
+use super::Heap;
 use super::object::Object;
 
 /// A profiler brings the limit down to a random point, so that the allocation which crosses it takes the slow path.
-#[cfg_attr(not(feature = "compiled"), expect(dead_code))]
-pub(crate) trait Sampler {
+pub(crate) trait Sampler: Any {
     /// The limit has been set anew.
     fn arm(&mut self, context: &mut Context);
     /// An allocation of this size has passed the limit, which must now be the true one again.
@@ -20,6 +22,7 @@ pub(crate) trait Sampler {
     /// A collection has forwarded its survivors or given them this mark, and has freed nothing yet.
     fn survey(&mut self, mark: u64, is_full: bool);
     /// The function of the actor's first turn.
+    #[cfg(feature = "compiled")]
     fn program(&self) -> usize;
 }
 
@@ -33,5 +36,13 @@ impl Sampling {
         if let Some(sampler) = &mut self.0 {
             tell(&mut **sampler);
         }
+    }
+}
+
+impl Heap {
+    /// Makes a collection due for the sake of what objects hold outside the heap, and counts bytes towards a full one.
+    pub fn hasten_collection(&mut self, bytes: usize) {
+        self.due = true;
+        self.promoted_bytes += bytes;
     }
 }

@@ -4,6 +4,7 @@ pub mod access;
 pub mod actors;
 pub mod blobs;
 pub mod bytes;
+pub mod c;
 pub mod characters;
 pub mod containers;
 pub mod coverage;

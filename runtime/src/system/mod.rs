@@ -21,6 +21,8 @@ pub use memory::{Allocator, find_cap, granted, out_of_memory};
 pub(crate) use sync::Condition;
 pub use sync::{Guard, Mutex};
 
+use crate::epilogue::{self, Finished};
+
 // musl has it, but the `libc` crate does not say so.
 #[cfg(target_env = "musl")]
 unsafe extern "C" {
@@ -31,7 +33,12 @@ pub(crate) const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 
 /// Flushes stdout and ends the process, whatever turns other threads are running.
 pub fn exit(status: i32) -> ! {
-    let status = crate::unheard::final_status(status);
+    exit_once(Finished::Nobody, status)
+}
+
+/// The same, when some actors are known to have finished.
+pub(crate) fn exit_once(finished: Finished, status: i32) -> ! {
+    let status = epilogue::run(status, finished);
     let _no_more_output = crate::output::flushed();
     signals::exit_after_holds(status)
 }

@@ -4,6 +4,7 @@ use pit_abi::shape::Shape;
 use pit_abi::{Kinds, Native, Value};
 use pit_unit_format::Module;
 
+use crate::c;
 use crate::machine::Routine;
 
 /// A function's instructions, and what a call needs to know of it.
@@ -217,6 +218,13 @@ pub(crate) enum Instruction {
         value: Input,
     },
 
+    CallC {
+        result: Slot,
+        callee: &'static c::Callee,
+        arguments: Box<[Input]>,
+    },
+    /// Stands for a use of a C function that cannot be found.
+    Panic(Value),
     /// A `native`, or an opcode that has no fast path.
     Native {
         native: Native,

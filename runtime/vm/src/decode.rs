@@ -1,11 +1,13 @@
 //! Turns one function's mcode into instructions.
 
+use pit_abi::c::Signature;
 use pit_abi::shape::Shape;
 use pit_abi::{Kinds, Native, Value};
 use pit_runtime::{shapes, text};
 use pit_unit_format::{Constant, Function, FunctionRecord, Module, Opcode, Operand, PARAMETER_LIMIT, Source, moves};
 use rustc_hash::FxHashMap;
 
+use crate::c;
 use crate::code::{Binary, Code, Comparison, Distance, Fork, Input, Instruction, Key, Unary};
 use crate::machine::{Machine, Routine};
 use crate::observer::{Moment, Sight};
@@ -228,6 +230,7 @@ impl Decoder {
             }
             Opcode::Push => I::Push { array: self.operand(pc, 0), value: self.operand(pc, 1) },
 
+            Opcode::CallC | Opcode::AddressC => self.use_of_c(pc),
             Opcode::Native => self.native(pc, Native::ALL[immediate as usize]),
             Opcode::Regex => self.native(pc, Native::Regex),
             Opcode::Join => self.native(pc, Native::Join),
@@ -244,6 +247,21 @@ impl Decoder {
 
     fn native(&mut self, pc: u32, native: Native) -> Instruction {
         Instruction::Native { native, result: self.slots.of(pc), arguments: self.operands(pc, 0) }
+    }
+
+    fn use_of_c(&mut self, pc: u32) -> Instruction {
+        let (result, unit, operands) = (self.slots.of(pc), self.module.unit, self.function.operands(pc));
+        let text = |index: usize| unit.text(operands[index].constant_index());
+        match (c::address(&self.machine.program.libraries, text(0)), self.opcode(pc)) {
+            (Err(reason), _) => Instruction::Panic(text::immortal(&reason)),
+            (Ok(address), Opcode::AddressC) => {
+                Instruction::Move(Unary { result, operand: self.constant_input(Value(address as u64)) })
+            }
+            (Ok(address), _) => {
+                let callee = c::Callee::new(address, Signature::parse(text(1)).expect("validation checks it"));
+                Instruction::CallC { result, callee: Box::leak(Box::new(callee)), arguments: self.operands(pc, 2) }
+            }
+        }
     }
 
     fn record(&mut self, pc: u32) -> Instruction {
@@ -298,6 +316,10 @@ impl Decoder {
                 _ => return self.slots.of(pc).into(),
             },
         };
+        self.constant_input(value)
+    }
+
+    fn constant_input(&mut self, value: Value) -> Input {
         *self.constant_inputs.entry(value).or_insert_with(|| {
             self.constants.push(value);
             Input(-(self.constants.len() as i32))

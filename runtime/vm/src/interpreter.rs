@@ -208,6 +208,11 @@ impl Interpreter<'_> {
                     self.poll(*at);
                 }
 
+                I::CallC { result, callee, ref arguments } => {
+                    let caller = *at;
+                    at.write(result, callee.call(arguments.iter().map(move |&argument| caller.read(argument))));
+                }
+                I::Panic(message) => return Err(Fault::Text(message).into()),
                 I::Native { native, result, ref arguments } => {
                     let caller = *at;
                     let arguments = padded(arguments.len(), move |index| caller.read(arguments[index]));

@@ -4,6 +4,7 @@
 //! joins the branch that reads it. Nothing else is rewritten or inferred. What an operation means is the runtime's
 //! business, so an instruction either meets its one common case or calls the same native that generated code would.
 
+mod c;
 mod calls;
 mod code;
 mod decode;

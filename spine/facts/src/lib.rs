@@ -7,6 +7,7 @@
 //!
 //! `solve` does the work, and leaves [`Facts`]. The optimizer reads those through a [`Reader`].
 
+mod c;
 mod context;
 mod describe;
 mod digest;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use pit_abi::c::Signature;
 use pit_abi::{Kinds, Native};
 
 use super::{Checked, divides, is_text, require};
@@ -255,7 +256,11 @@ impl<'check> Checker<'check> {
             Opcode::Branch => successors
                 .iter()
                 .all(|&next| self.flow.predecessors(next).len() == 1 && self.phi_counts[next as usize] == 0),
-            Opcode::Regex => operands.iter().all(|operand| text(operand).is_some()),
+            Opcode::CallC => {
+                let signature = text(&operands[0]).and(text(&operands[1])).and_then(Signature::parse);
+                signature.is_some_and(|signature| signature.parameters().count() == operands.len() - 2)
+            }
+            Opcode::Regex | Opcode::AddressC => operands.iter().all(|operand| text(operand).is_some()),
             Opcode::Method => text(&operands[1]).is_some(),
             Opcode::NewArray => operands.len() <= LIST_LIMIT || operands.iter().all(|operand| operand.is_constant()),
             Opcode::NewRecord => {

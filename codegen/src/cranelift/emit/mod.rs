@@ -295,6 +295,18 @@ impl Translator<'_, '_> {
             Op::Routine(_) | Op::Get(_) | Op::Concatenate | Op::Spread(..) | Op::Call { .. } | Op::Attempt { .. } => {
                 self.any_call(value, inst)
             }
+            Op::StoreC(ty) => {
+                let args = self.values(args);
+                self.store_for_c(ty, args[0], args[1])
+            }
+            Op::LoadC(ty) => {
+                let args = self.values(args);
+                self.load_from_c(ty, args[0])
+            }
+            Op::CallC { callee, signature } => {
+                let args = self.values(args);
+                self.call_c(Reference::Symbol(callee), signature, &args)
+            }
         })
     }
 

@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use std::str::Split;
 
 use cranelift_entity::EntityRef;
+use pit_abi::c::{Signature, Type as CType};
 use pit_abi::helpers::Helper;
 use pit_abi::object::Elements;
 use pit_abi::value::Tag;
@@ -75,6 +76,8 @@ by_functions! {
     u64: |bits| format!("{bits:#x}"), |word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
     SymbolRef: |symbol| symbol.to_string(), |word| numbered(word, "symbol");
     Native: |native| native.name().into(), Native::from_name;
+    Signature: |signature| signature.to_string(), Signature::parse;
+    CType: |ty| ty.name().into(), CType::named;
     Helper: |helper| helper.name().into(), |word| find(Helper::ALL, word);
     Routine: |routine| routine.name().into(),
         |word| Word::read(word).map(Routine::Native).or_else(|| Word::read(word).map(Routine::Helper));
@@ -246,6 +249,9 @@ operations! {
     "routine" Routine(routine),
     "spread" Spread(helper, last),
     "call" Call { callee, collects },
+    "call_c" CallC { callee, signature },
+    "store_c" StoreC(ty),
+    "load_c" LoadC(ty),
     "tail_call" TailCall(callee),
     "attempt" Attempt { code, collects },
 }

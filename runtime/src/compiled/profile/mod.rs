@@ -7,9 +7,9 @@ mod allocations;
 mod ticks;
 
 use alloc::boxed::Box;
-use core::ptr::from_ref;
+use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU64, AtomicUsize};
 
 use pit_abi::Value;
 use pit_abi::context::Context;
@@ -36,6 +36,8 @@ struct Turn {
     thread: AtomicUsize,
     /// The frame that started it, or 0 between turns.
     outermost: AtomicUsize,
+    /// Where its actor keeps [`Context::frame_above_c`].
+    frame_above_c: AtomicPtr<usize>,
     actor: AtomicU64,
     program: AtomicUsize,
     /// It is writing a sample of allocation, which is not the program's time.
@@ -48,6 +50,7 @@ static TURNS: [Turn; THREAD_LIMIT] = [const {
         stack_end: AtomicUsize::new(0),
         thread: AtomicUsize::new(0),
         outermost: AtomicUsize::new(0),
+        frame_above_c: AtomicPtr::new(null_mut()),
         actor: AtomicU64::new(0),
         program: AtomicUsize::new(0),
         is_recording: AtomicBool::new(false),
@@ -83,6 +86,7 @@ unsafe extern "C" fn pit_sampled_enter(actor: *mut Actor, function: Value, a: Va
         turn.stack_end.store(stack.end(), Relaxed);
         // SAFETY: any thread may ask.
         turn.thread.store(unsafe { libc::pthread_self() } as usize, Release);
+        turn.frame_above_c.store(&raw mut context.frame_above_c, Relaxed);
         turn.actor.store(post.address.id.number, Relaxed);
         turn.program.store(sampler.program(), Relaxed);
         turn.outermost.store(*engine_word, Release);
@@ -128,6 +132,11 @@ fn record(mut sample: Sample, Registers { instruction, stack, mut frame }: Regis
             return;
         }
         (sample.actor, sample.program) = (turn.actor.load(Relaxed), relative(turn.program.load(Relaxed)));
+        // SAFETY: this thread is in that actor's turn, so the actor is there and no other thread writes to it.
+        match unsafe { turn.frame_above_c.load(Relaxed).read_volatile() } {
+            0 => {}
+            above => frame = above,
+        }
         // The C library may use the frame pointer's register for anything.
         let mut floor = stack;
         while (floor..outermost).contains(&frame)

@@ -9,6 +9,7 @@ use pit_unit_format::{Op, Opcode, Operand, Source};
 
 use super::heap::{Heap, Node, Part};
 use super::state::{Solver, Visit};
+use crate::c;
 use crate::context::Link;
 use crate::fact::{Fact, NumberForm};
 use crate::ids::SiteId;
@@ -176,6 +177,8 @@ impl Solver<'_> {
             Call | Callback | Apply => self.call(visit, pc),
             Attempt => self.attempt(visit, pc, visit.body.function(op.immediate)),
             Native => self.native(visit, pc, pit_abi::Native::ALL[op.immediate as usize]),
+            CallC => c::result(visit.body.module.unit.text(operands[1].constant_index())),
+            AddressC => c::address(),
         }
     }
 
@@ -284,7 +287,7 @@ impl Solver<'_> {
         if native == Native::Start {
             self.heap.write(self.underling_arguments, Fact::of(Kinds::ARRAY), None);
         }
-        if let Some(result) = numbers::native(native, &arguments) {
+        if let Some(result) = c::native(native, &arguments).or_else(|| numbers::native(native, &arguments)) {
             return result;
         }
         match native.gives() {

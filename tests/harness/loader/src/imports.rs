@@ -20,7 +20,7 @@ macro_rules! reporting {
 const IS_X86_64: bool = cfg!(target_arch = "x86_64");
 
 /// What only C libraries and declarations ask for, and glibc has in the same form.
-const ALIKE: &str = "__memcpy_chk __memmove_chk __memset_chk __stack_chk_fail abort abs atof atoi cbrt cos exp fabs frexp \
+const ALIKE: &str = "__memcpy_chk __memmove_chk __memset_chk __stack_chk_fail abort abs atof atoi cbrt cos exp fabs fflush frexp \
     getpid hypot labs ldexp log modf pow qsort sin sqrt sqrtf strchr strcmp strcpy strdup strncmp strtod strtol toupper";
 
 static STACK_GUARD: usize = 0x5a3c_96e1_78d2_4b00;
