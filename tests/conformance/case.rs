@@ -6,6 +6,9 @@ use std::sync::OnceLock;
 
 use crate::support::{Outcome, repository};
 
+/// Only the host has their shared libraries, so `tests/c/` runs them.
+const EXAMPLES_WITH_LIBRARIES: [&str; 2] = ["fetch", "sqlite"];
+
 #[derive(Default)]
 pub struct Case {
     /// `AREA/NAME`.
@@ -29,7 +32,9 @@ pub fn all() -> Vec<Case> {
     for area in entries(&repository().join("tests/cases")).into_iter().filter(|path| path.is_dir()) {
         cases.extend(entries(&area).iter().filter_map(|path| Case::find(stem(&area), path)));
     }
-    cases.extend(entries(&repository().join("examples")).iter().filter_map(|path| Case::find("examples", path)));
+    let examples = entries(&repository().join("examples"));
+    let examples = examples.iter().filter(|path| !EXAMPLES_WITH_LIBRARIES.contains(&stem(path)));
+    cases.extend(examples.filter_map(|path| Case::find("examples", path)));
     let benchmarks = ["programs", "styles", "fresh", "cliffs"]
         .map(|suite| entries(&repository().join("benches").join(suite)))
         .concat();
