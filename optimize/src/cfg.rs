@@ -123,6 +123,28 @@ impl Cfg {
         self.nodes[block].number.wrapping_sub(self.nodes[dominator].number) < self.nodes[dominator].size
     }
 
+    /// Its place in a preorder of the dominator tree.
+    pub fn preorder(&self, block: Block) -> u32 {
+        self.nodes[block].number
+    }
+
+    /// For each block, the merges at which its dominance ends.
+    pub fn frontiers(&self, function: &Function) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
+        let mut frontiers = function.by_block::<SmallVec<[Block; 2]>>();
+        for &merge in &function.order {
+            for &from in &self.predecessors[merge] {
+                let above = std::iter::successors(Some(from), |&block| self.dominator(block));
+                for block in above.take_while(|&block| Some(block) != self.dominator(merge)) {
+                    if frontiers[block].last() == Some(&merge) {
+                        break;
+                    }
+                    frontiers[block].push(merge);
+                }
+            }
+        }
+        frontiers
+    }
+
     pub fn is_header(&self, block: Block) -> bool {
         self.nodes[block].is_header
     }

@@ -12,6 +12,8 @@ use crate::ir::{Block, Comparison, Function, Inst, IntOp, Miss, Op, Type, Value,
 const DEPTH: u32 = 3;
 /// The most ceilings that a value keeps.
 const CEILING_LIMIT: usize = 4;
+/// How many reads back a test for null teaches anything.
+const READ_LIMIT: u32 = 32;
 
 /// A word plus a small constant. In a ceiling, a view stands for a length that it has had.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +37,8 @@ pub(crate) struct Knowledge {
     /// What each word is at most, and from which block on.
     ceilings: FxHashMap<Value, SmallVec<[(Sum, Block); CEILING_LIMIT]>>,
     outcomes: FxHashMap<Value, (bool, Block)>,
+    /// How far back along a chain of reads `narrow` has recurred.
+    reads_followed: u32,
 }
 
 /// The word and the interval that a comparison tests it for, if it has that form.
@@ -52,7 +56,7 @@ impl Knowledge {
     pub fn new(function: &Function) -> Self {
         let (log, ceilings, outcomes) = Default::default();
         let latest = function.by_value();
-        Self { cfg: Cfg::new(function), block: Function::ENTRY, log, latest, ceilings, outcomes }
+        Self { cfg: Cfg::new(function), block: Function::ENTRY, log, latest, ceilings, outcomes, reads_followed: 0 }
     }
 
     fn holds_here(&self, since: Block) -> bool {
@@ -106,7 +110,9 @@ impl Knowledge {
         }
         self.record(value, words);
         // Only a read that hits gives anything but null.
-        if old.kinds().meets(Kinds::NULL) && !words.kinds().meets(Kinds::NULL) && inst.kinds != Inst::UNKNOWN_KINDS {
+        let is_hit = old.kinds().meets(Kinds::NULL) && !words.kinds().meets(Kinds::NULL);
+        if is_hit && inst.kinds != Inst::UNKNOWN_KINDS && self.reads_followed < READ_LIMIT {
+            self.reads_followed += 1;
             match (inst.op, &inst.args[..]) {
                 (Op::Load { guarded: true, .. } | Op::Lookup(_), &[record, ..]) => {
                     self.narrow(function, record, &|words| words.only(Kinds::RECORD));
@@ -117,6 +123,7 @@ impl Knowledge {
                 }
                 _ => {}
             }
+            self.reads_followed -= 1;
         }
     }
 

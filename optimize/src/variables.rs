@@ -1,35 +1,88 @@
 //! Builds SSA form on demand for things that a pass has given more than one definition.
+//!
+//! A parameter goes only where definitions meet, which is on their iterated dominance frontier, and only once something
+//! asks for it. Anywhere else a variable holds what it did in the nearest dominator that defines or merges it.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
-use crate::cfg::{self, Predecessors};
+use crate::cfg::{self, Cfg};
 use crate::ir::{Block, Exit, Function, Inst, Value};
 
 /// Every definition must be made before the first call of `on_entry`, and some definition must lie on every path to it.
 pub(crate) struct Variables<Name> {
-    predecessors: Predecessors,
-    /// A parameter that could take all that each variable holds.
-    contents: FxHashMap<Name, Inst>,
+    cfg: Cfg,
+    frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>>,
+    variables: FxHashMap<Name, Variable>,
     at_exit: FxHashMap<(Name, Block), Value>,
-    at_entry: FxHashMap<(Name, Block), Value>,
+    parameters: FxHashMap<(Name, Block), Value>,
     /// New parameters that their blocks' predecessors do not yet supply, oldest first.
     unsupplied: VecDeque<(Name, Block)>,
 }
 
+struct Variable {
+    /// A parameter that could take all that it holds.
+    contents: Inst,
+    definitions: SmallVec<[Block; 2]>,
+    /// In a preorder of the dominator tree. Empty until it is first read.
+    changes: Vec<Change>,
+}
+
+/// A block that defines a variable, or merges its definitions, or both.
+#[derive(Clone, Copy)]
+struct Change {
+    block: Block,
+    is_merge: bool,
+    /// The index of the nearest other that dominates it.
+    above: Option<usize>,
+}
+
+impl Variable {
+    fn find_changes(&mut self, cfg: &Cfg, frontiers: &SecondaryMap<Block, SmallVec<[Block; 2]>>) {
+        let (mut blocks, mut merges, mut next) = (self.definitions.to_vec(), FxHashSet::default(), 0);
+        while let Some(&block) = blocks.get(next) {
+            blocks.extend(frontiers[block].iter().filter(|&&merge| merges.insert(merge)));
+            next += 1;
+        }
+        blocks.sort_unstable_by_key(|&block| cfg.preorder(block));
+        blocks.dedup();
+        for block in blocks {
+            let above = self.change_above(cfg, block);
+            self.changes.push(Change { block, is_merge: merges.contains(&block), above });
+        }
+    }
+
+    /// The index of the nearest change that dominates a block, which may be the block's own.
+    fn change_above(&self, cfg: &Cfg, block: Block) -> Option<usize> {
+        let before = self.changes.partition_point(|change| cfg.preorder(change.block) <= cfg.preorder(block));
+        std::iter::successors(before.checked_sub(1), |&index| self.changes[index].above)
+            .find(|&index| cfg.dominates(self.changes[index].block, block))
+    }
+}
+
 impl<Name: Copy + Eq + Hash> Variables<Name> {
     pub fn new(function: &Function) -> Self {
-        let (contents, at_exit, at_entry, unsupplied) = Default::default();
-        Self { predecessors: cfg::predecessors(function), contents, at_exit, at_entry, unsupplied }
+        let (cfg, (variables, at_exit, parameters, unsupplied)) = (Cfg::new(function), Default::default());
+        Self { frontiers: cfg.frontiers(function), cfg, variables, at_exit, parameters, unsupplied }
     }
 
     pub fn define(&mut self, function: &Function, name: Name, block: Block, value: Value) {
         let inst = &function.insts[value];
-        let first = || Inst { words: inst.possible_words(), ..inst.as_parameter() };
-        self.contents.entry(name).and_modify(|all| all.admit(inst)).or_insert_with(first);
-        self.at_exit.insert((name, block), value);
+        let first = || Variable {
+            contents: Inst { words: inst.possible_words(), ..inst.as_parameter() },
+            definitions: SmallVec::new(),
+            changes: Vec::new(),
+        };
+        let variable = self.variables.entry(name).and_modify(|old| old.contents.admit(inst)).or_insert_with(first);
+        // A block that nothing reaches has no place in the dominator tree.
+        let is_reached = self.cfg.dominates(block, block);
+        if self.at_exit.insert((name, block), value).is_none() && is_reached {
+            variable.definitions.push(block);
+        }
     }
 
     /// The block's own latest definition.
@@ -38,29 +91,28 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
     }
 
     pub fn on_entry(&mut self, function: &mut Function, name: Name, block: Block) -> Value {
-        let mut path = vec![block];
-        let value = loop {
-            let block = path[path.len() - 1];
-            if let Some(&value) = self.at_entry.get(&(name, block)) {
-                break value;
-            }
-            let [from] = self.predecessors[block][..] else {
-                self.unsupplied.push_back((name, block));
-                break function.add_parameter(block, self.contents[&name].clone());
-            };
-            match self.latest(name, from) {
-                Some(value) => break value,
-                None => path.push(from),
-            }
-        };
-        self.at_entry.extend(path.into_iter().map(|block| ((name, block), value)));
-        value
+        let variable = self.variables.get_mut(&name).expect("it has been defined");
+        if variable.changes.is_empty() {
+            variable.find_changes(&self.cfg, &self.frontiers);
+        }
+        let change = |index: Option<usize>| variable.changes[index.expect("a definition lies on every path")];
+        let mut source = change(variable.change_above(&self.cfg, block));
+        if source.block == block && !source.is_merge {
+            source = change(source.above);
+        }
+        match self.at_exit.get(&(name, source.block)) {
+            Some(&value) if source.block != block => value,
+            _ => *self.parameters.entry((name, source.block)).or_insert_with(|| {
+                self.unsupplied.push_back((name, source.block));
+                function.add_parameter(source.block, variable.contents.clone())
+            }),
+        }
     }
 
     /// Gives every jump an argument for each new parameter of its target.
     pub fn finish(&mut self, function: &mut Function) {
         while let Some((name, block)) = self.unsupplied.pop_front() {
-            for from in self.predecessors[block].clone() {
+            for from in self.cfg.predecessors[block].clone() {
                 let value = self.latest(name, from).unwrap_or_else(|| self.on_entry(function, name, from));
                 let Exit::Jump(_, args) = &mut function.blocks[from].exit else { unreachable!("only jumps merge") };
                 args.push(value);
@@ -98,7 +150,7 @@ pub(crate) fn merge_copies(function: &mut Function, definitions: Vec<(Value, Blo
 impl Variables<Value> {
     /// What stands for a value after any definition of it in a block.
     fn current(&mut self, function: &mut Function, value: Value, block: Block) -> Value {
-        match self.contents.contains_key(&value) {
+        match self.variables.contains_key(&value) {
             true => self.latest(value, block).unwrap_or_else(|| self.on_entry(function, value, block)),
             false => value,
         }

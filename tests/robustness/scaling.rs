@@ -49,6 +49,8 @@ tests! {
     live_objects_in_function: 50_000,
     live_across_ifs: 20_000,
     live_across_loops: 20_000,
+    sums_of_loops: 20_000,
+    chain_of_fields: 400_000,
     assigned_in_ifs: 40_000,
     assigned_before_breaks: 20_000,
     assigned_before_continues: 20_000,

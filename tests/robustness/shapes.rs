@@ -119,6 +119,20 @@ pub fn live_across_loops(count: usize) -> Generated {
     variables(count, [declare, |i| format!("while (x > {i}) x -= 1\n"), read]).in_function()
 }
 
+/// Each loop is copied, and what it leaves is used only after them all.
+pub fn sums_of_loops(count: usize) -> Generated {
+    let loops = each(count, |i| format!("var v{i} = {i}\nfor (i = 0; i < x; i++) v{i} += a[i]\n"));
+    let uses = each(count, |i| format!("x += v{i}\n"));
+    Body(format!("def a = [1, 2, x]\nvar i = 0\n{loops}{uses}"), sum_below(count)).in_function()
+}
+
+/// That the last read found something shows that each before it did.
+pub fn chain_of_fields(count: usize) -> Generated {
+    let (reads, calls) = ("r = r.next\n".repeat(count), "var i = 0\nfor (; i < 2; i++) print(f(i ? ring : null))");
+    let function = format!("function f(start) {{\nvar r = start\n{reads}if (r != null) return 1\nreturn 0\n}}");
+    single(format!("{function}\ndef ring = {{next: null}}\nring.next = ring\n{calls}\n"), "0\n1")
+}
+
 pub fn assigned_in_ifs(count: usize) -> Generated {
     variables(count, [declare, |i| format!("if (args[{i}]) v{i} = 0\n"), read]).in_function()
 }
