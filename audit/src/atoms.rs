@@ -160,9 +160,9 @@ fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
             function_label(subject, facts.site(site).function())
         }
         Some(Owner::Symbol(Symbol::CallOfC(..))) => runtime(STUBS),
+        Some(Owner::Symbol(Symbol::Regex(_)) | Owner::Regex) => runtime("regex"),
         Some(Owner::Symbol(_)) => return None,
         Some(Owner::Tables) => Label { package: FORMAT.to_owned(), ..runtime("call tables") },
-        Some(Owner::Regex) => runtime("regex"),
         Some(_) => runtime(STUBS),
         None if let Some(source) = atom.source => foreign_label(source, atom.name),
         None if atom.origin == Origin::Linker => runtime(STUBS),

@@ -2,13 +2,12 @@
 
 use std::mem::offset_of;
 
-use pit_abi::Native;
 use pit_abi::profile::{ENTER_SYMBOL, SAMPLED_ENTER_SYMBOL};
 use pit_abi::tables::{PROGRAM_SYMBOL, Program};
 use pit_codegen::{Code, Stub};
 use pit_facts::Role;
 use pit_image::{AtomId, Image, RelocationKind};
-use pit_optimize::ir::{Routine, Symbol};
+use pit_optimize::ir::Symbol;
 
 use crate::assembler::{Assembler, Inputs, Owner, Owners};
 use crate::data::{self, Data};
@@ -60,9 +59,7 @@ fn gather<'bytes>(inputs: Inputs<'_, 'bytes>, image: Image<'bytes>) -> Result<Ga
         code_atoms.push(atom);
     }
 
-    if assembler.routines.contains_key(&Routine::Native(Native::Regex)) {
-        regexes::define(&mut assembler)?;
-    }
+    regexes::define(&mut assembler)?;
 
     let (enter, tables_atom) = (assembler.atom(Owner::Stub(Stub::Enter)), assembler.image.reserve());
     let mut program = Data::zeroed(size_of::<Program>());

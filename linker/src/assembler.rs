@@ -22,7 +22,7 @@ pub enum Owner {
     /// A function's code, or a datum that code names.
     Symbol(Symbol),
     Stub(Stub),
-    /// A compiled regex literal, or the table of them.
+    /// The compiled form of a regex literal.
     Regex,
     /// The descriptions of the program and of its calls that the runtime reads.
     Tables,
@@ -62,7 +62,7 @@ pub(crate) struct Assembler<'link, 'bytes> {
     code: SecondaryMap<ContextId, Option<AtomId>>,
     of_sites: SecondaryMap<SiteId, [Option<AtomId>; 2]>,
     others: FxHashMap<Owner, AtomId>,
-    pub routines: FxHashMap<Routine, AtomId>,
+    routines: FxHashMap<Routine, AtomId>,
     pub callees_of_c: FxHashMap<(TextId, Signature), AtomId>,
     function_shapes: FxHashMap<(FunctionId, LayoutId, Option<ContextId>), SiteId>,
     /// The texts that code looks for in shapes, by hash.

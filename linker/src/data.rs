@@ -76,6 +76,7 @@ pub(crate) fn define(assembler: &mut Assembler<'_, '_>, symbol: &Symbol) -> Atom
     let (name, data) = match *symbol {
         Symbol::Code(_) | Symbol::Key(_) => unreachable!("code is no datum, and a key is a text"),
         Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => unreachable!("C's functions are no data"),
+        Symbol::Regex(_) => unreachable!("the regexes are defined together"),
         Symbol::Text(id) => (
             format!("text {:?}", spine.text(id).chars().take(NAME_LENGTH).collect::<String>()),
             long_text(spine.text(id)),
@@ -132,15 +133,21 @@ pub(crate) fn initial_values(values: &[pit_image::InitialValue]) -> Atom<'static
 
 fn long_text(text: &str) -> Data {
     let points: Vec<u32> = text.chars().map(u32::from).collect();
-    let narrow: Result<Vec<u8>, _> = points.iter().map(|&point| u8::try_from(point)).collect();
-    let header = Header::new(Form::Text, text::hash_wide(&points).into()).0 | Header::STATIC;
+    match points.iter().map(|&point| u8::try_from(point)).collect::<Result<Vec<u8>, _>>() {
+        Ok(narrow) => narrow_text(&narrow),
+        Err(_) => text_object(u64::from(text::hash_wide(&points)) | Header::WIDE, &points),
+    }
+}
+
+pub(crate) fn narrow_text(characters: &[u8]) -> Data {
+    text_object(text::hash_narrow(characters).into(), characters)
+}
+
+fn text_object(hash_and_width: u64, characters: &[impl NoUninit]) -> Data {
     let mut data = Data::zeroed(size_of::<Text>());
-    data.put(offset_of!(Text, header), if narrow.is_ok() { header } else { header | Header::WIDE });
-    data.put(offset_of!(Text, length), points.len() as u64);
-    match narrow {
-        Ok(bytes) => data.append(&bytes),
-        Err(_) => data.append(&points),
-    };
+    data.put(offset_of!(Text, header), Header::new(Form::Text, hash_and_width | Header::STATIC).0);
+    data.put(offset_of!(Text, length), characters.len() as u64);
+    data.append(characters);
     data
 }
 

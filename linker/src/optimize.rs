@@ -27,7 +27,8 @@ pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> Option<ContextId> {
     match *symbol {
         Symbol::Code(context) => Some(context),
         Symbol::FunctionShape(site) | Symbol::StaticFunction(site) => facts.site(site).entry,
-        Symbol::Text(_) | Symbol::Key(_) | Symbol::Shape(_) | Symbol::Literals(_) | Symbol::Steps(_) => None,
+        Symbol::Text(_) | Symbol::Key(_) | Symbol::Regex(_) => None,
+        Symbol::Shape(_) | Symbol::Literals(_) | Symbol::Steps(_) => None,
         Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => None,
     }
 }

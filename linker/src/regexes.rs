@@ -1,61 +1,43 @@
-//! Compiles the program's regex literals, and lays out the table of `pit_abi::pattern` in which the runtime finds them.
+//! Compiles the program's regex literals, and lays out the static object of each.
 
-use std::collections::BTreeSet;
 use std::mem::offset_of;
 
-use pit_abi::pattern::{self, LITERALS_SYMBOL, Literals, MATCHER_SYMBOL, Pattern};
-use pit_abi::text;
+use pit_abi::regex::{MATCHER_SYMBOL, Regex};
+use pit_abi::value::Tag;
+use pit_image::AtomId;
+use pit_optimize::ir::Symbol;
 use pit_regex::{Compiled, Flags};
 use pit_spine::{Spine, TextId};
-use pit_unit_format::Opcode;
 use rayon::prelude::*;
 
-use crate::assembler::{Assembler, Inputs, Owner};
-use crate::data::{Data, NAME_LENGTH};
+use crate::assembler::{Assembler, Owner};
+use crate::data::{self, Data, NAME_LENGTH};
 use crate::error::Error;
 
+/// Defines every regex that code has named.
 pub(crate) fn define(assembler: &mut Assembler<'_, '_>) -> Result<(), Error> {
-    let (spine, literals) = (assembler.inputs.spine, reached_literals(assembler.inputs));
-    let compiled: Vec<_> = literals.par_iter().map(|&literal| compile(spine, literal)).collect();
-    let matcher = assembler.image.symbol(MATCHER_SYMBOL)?;
+    let mut literals: Vec<([TextId; 2], AtomId)> = Vec::new();
+    assembler.pending.retain(|(owner, atom)| {
+        let &Owner::Symbol(Symbol::Regex(literal)) = owner else { return true };
+        literals.push((literal, *atom));
+        false
+    });
+    let spine = assembler.inputs.spine;
+    let compiled: Vec<_> = literals.par_iter().map(|&(literal, _)| compile(spine, literal)).collect();
 
-    let mut is_used = vec![false; (2 * literals.len()).next_power_of_two()];
-    let (mask, row_at) = (is_used.len() - 1, |place| size_of::<Literals>() + place * size_of::<Pattern>());
-    let mut table = Data::zeroed(row_at(is_used.len()));
-    table.put(offset_of!(Literals, mask), mask as u64);
-    for (literal @ [body, flags], compiled) in literals.into_iter().zip(compiled) {
-        let mut form = Data::default();
-        form.append(compiled?.words());
+    for (([body, flags], atom), compiled) in literals.into_iter().zip(compiled) {
         let name = format!("regex /{}/", spine.text(body).chars().take(NAME_LENGTH).collect::<String>());
-        let form = assembler.add(Owner::Regex, form.into_atom(name));
-
-        let hashes = literal.map(|id| text::hash(spine.text(id)));
-        let place = pattern::places(hashes, mask).find(|&place| !is_used[place]).expect("the table is half empty");
-        is_used[place] = true;
-        table.put_text(assembler, row_at(place) + offset_of!(Pattern, body), body);
-        table.put_text(assembler, row_at(place) + offset_of!(Pattern, flags), flags);
-        table.point(row_at(place) + offset_of!(Pattern, form), form, 0);
-        table.point(row_at(place) + offset_of!(Pattern, matcher), matcher, 0);
+        let form = assembler.add(Owner::Regex, data::narrow_text(compiled?.bytes()).into_atom(name.clone()));
+        let mut regex = Data::zeroed(size_of::<Regex>());
+        regex.put(offset_of!(Regex, header), Regex::STATIC_HEADER.0);
+        regex.put(offset_of!(Regex, length), Regex::LENGTH as u64);
+        regex.put_text(assembler, offset_of!(Regex, body), body);
+        regex.put_text(assembler, offset_of!(Regex, flags), flags);
+        regex.point(offset_of!(Regex, form), form, Tag::Text.bits());
+        regex.point(offset_of!(Regex, matcher), assembler.image.symbol(MATCHER_SYMBOL)?, 0);
+        assembler.image.define(atom, regex.into_atom(name));
     }
-    let table = assembler.add(Owner::Regex, table.into_atom("regex literals".into()));
-    assembler.image.export(LITERALS_SYMBOL, table);
     Ok(())
-}
-
-/// The body and the flags of each literal that the analysis has reached.
-fn reached_literals(Inputs { spine, facts, .. }: Inputs<'_, '_>) -> Vec<[TextId; 2]> {
-    let mut literals = BTreeSet::new();
-    for (context, _) in facts.contexts.iter().filter(|(_, context)| spine.summary(context.function).has_regex) {
-        let code = facts.code(spine, context);
-        for (pc, op) in (0..).zip(code.mcode.ops) {
-            if op.opcode() == Opcode::Regex && !code.result(pc).is_none() {
-                let text =
-                    |index: usize| code.text(code.mcode.operands(pc)[index]).expect("a valid unit has texts here");
-                literals.insert([text(0), text(1)]);
-            }
-        }
-    }
-    literals.into_iter().collect()
 }
 
 /// The front end has checked the literal, so this fails only for a unit that something else wrote.

@@ -62,7 +62,6 @@ pub struct Summary {
     pub has_tail_call: bool,
     pub makes_closures: bool,
     pub calls_intrinsics: bool,
-    pub has_regex: bool,
     pub is_builtin: bool,
     pub is_variadic: bool,
     pub parameters: u32,
@@ -292,7 +291,6 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
         has_tail_call: false,
         makes_closures: false,
         calls_intrinsics: false,
-        has_regex: false,
         is_builtin: unit.is_builtin(),
         is_variadic: function.has_flag(FunctionRecord::VARIADIC),
         parameters: function.record.parameters,
@@ -301,7 +299,6 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
     for op in function.ops {
         match op.opcode() {
             Opcode::TailCall => summary.has_tail_call = true,
-            Opcode::Regex => summary.has_regex = true,
             Opcode::Closure => summary.makes_closures = true,
             Opcode::Builtin => summary.calls_intrinsics = true,
             Opcode::Attempt => summary.size += unit.function(op.immediate).ops.len() as u32,

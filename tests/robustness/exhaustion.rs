@@ -81,6 +81,20 @@ fn exhausted_memory_is_an_error_that_no_handler_sees() {
     }
 }
 
+/// Each has a table of 5 KB, so together they would take 150 MB.
+#[cfg(target_os = "linux")]
+#[test]
+fn compiled_regexes_are_freed() {
+    let source = r"def regex = use('regex'), first = regex.compile('(\\d)x')
+        var found = 0, i = 0
+        for (; i < 30000; i++) found += search(` é${i}`, regex.compile(`^ \\p{L}${i}`)) + 1
+        print(found, extract('a1x', first))";
+    for_each_build(source, |workspace| {
+        let outcome = finish_after("ulimit -v 100000", &workspace.image());
+        assert_eq!(outcome.quiet_success(), "30000 [\"1x\",\"1\"]\n");
+    });
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn pit_itself_reports_exhausted_memory() {

@@ -52,7 +52,6 @@ pub fn for_allocation(opcode: Opcode, operation: &str) -> Option<Advice> {
             format!("A new text is made each time, by {operation}."),
             format!("{NUMBERED_KEYS} Otherwise make the text once, outside the loop, or only when it is needed."),
         ),
-        Regex => advice("This regex is made each time.", "Give it a name with `def`, outside the function."),
         _ => return None,
     })
 }

@@ -75,6 +75,8 @@ pub enum Symbol {
     Shape(LayoutId),
     FunctionShape(SiteId),
     StaticFunction(SiteId),
+    /// The body and the flags of a literal.
+    Regex([TextId; 2]),
     /// The values of a long array literal.
     Literals(Vec<Literal>),
     /// The bytes of each [`Step`](pit_abi::helpers::Step) of a replay.

@@ -105,6 +105,12 @@ impl Lowering<'_> {
         self.function.constant(Op::Address(symbol, Tag::Function.bits()), Type::Word, Kinds::FUNCTION)
     }
 
+    /// A regex has no state and no identity, so one static object serves every evaluation of a literal.
+    pub fn regex(&mut self, literal: [TextId; 2]) -> Value {
+        let symbol = self.symbol(Symbol::Regex(literal));
+        self.function.constant(Op::Address(symbol, Tag::Regex.bits()), Type::Word, Kinds::REGEX)
+    }
+
     pub fn text(&mut self, text: TextId, symbol: fn(TextId) -> Symbol) -> Value {
         match pit_abi::text::short(self.reader.text(text)) {
             Some(short) => self.function.word(short.0),

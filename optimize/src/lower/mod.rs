@@ -227,7 +227,7 @@ impl<'program> Lowering<'program> {
             Current => closure.or_else(|| self.constant(closures)).expect("a closure with no value is static"),
             Builtin | Program => self.static_function(code.site(pc)),
             Import => self.import(code.callee(pc)?, code.variable(pc), result)?,
-            Regex => self.native(pit_abi::Native::Regex, &operands, result),
+            Regex => self.regex([0, 1].map(|index| code.text(code.mcode.operands(pc)[index]).expect("it is a text"))),
             GetVariable => self.get_variable(code.variable(pc), Regions::variable(op.immediate), result)?,
             SetVariable => self.set_variable(code.variable(pc), Regions::variable(op.immediate), operands[0]),
             Watch => self.watch(op.immediate, operands[0]),

@@ -99,7 +99,6 @@ macro_rules! for_each_native {
             CannotCall access::cannot_call(callee) -> Special, [PANICS];
             // Panics if a module's result is null, and otherwise stones it and gives it.
             FinishModule access::finish_module(result) -> Special, [PANICS, WRITES];
-            Regex patterns::regex(body, flags) -> Plain(REGEX), [ALLOCATES];
 
             // How the prelude fills the arrays and records that it makes. Every `target` is mutable.
             // Appends `count` copies of `value`.
@@ -260,6 +259,7 @@ macro_rules! for_each_native {
             RegexBounds patterns::regex_bounds(subject, regex, limit) -> Indexes(NONE), [PANICS, ALLOCATES];
             ExtractRegex patterns::extract_regex(text, regex, from, to) -> Array(TEXT.or(NULL), NULL), [PANICS, ALLOCATES];
             ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NONE), [PANICS, ALLOCATES];
+            RegexSize patterns::regex_size(regex) -> Whole(0.0, FIT, NONE), [];
             GroupCount patterns::group_count(regex) -> Whole(1.0, LONGEST, NULL), [];
             GroupNames patterns::group_names(regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];
             WriteMoment moments::write_moment(layout, date, clock, minutes_east) -> Plain(TEXT), [ALLOCATES];

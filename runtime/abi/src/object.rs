@@ -52,7 +52,7 @@ pub const fn word_offset(index: u32) -> usize {
     size_of::<Header>() + index as usize * WORD
 }
 
-/// How an object is laid out, and what its header's payload means. Forms from 8 up are the runtime's own.
+/// How an object is laid out, and what its header's payload means.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
 pub enum Form {
@@ -68,6 +68,8 @@ pub enum Form {
     TextView = 4,
     /// A [`Text`] followed by its characters and room for more. The payload is its capacity. Only views refer to it.
     TextBuffer = 5,
+    /// A length and that many values, which generated code never reads.
+    Tuple = 8,
 }
 
 /// How an array holds its elements. The linker picks a narrow kind only where it proves that all stores fit and that

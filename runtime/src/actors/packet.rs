@@ -30,7 +30,7 @@ enum Part {
     WideText,
     /// That many bits.
     Blob,
-    /// The pattern's address, the body and the flags.
+    /// The values of its parts.
     Regex,
     Actor,
 }
@@ -87,8 +87,7 @@ impl Packet {
             self.add_bytes(blob.bytes());
         } else if let Some(regex) = Regex::of(value) {
             self.mark(Part::Regex, 0);
-            self.0.push(regex.pattern() as u64);
-            return self.add(regex.body(), outer) && self.add(regex.flags(), outer);
+            return regex.parts().into_iter().all(|part| self.add(part, outer));
         } else if let Some(address) = Address::of(value) {
             self.mark(Part::Actor, 0);
             self.0.extend_from_slice(&address.words());
@@ -221,8 +220,8 @@ impl<'a> Reader<'a> {
             Part::NarrowText => return text::from_latin1(actor, self.slice(count)),
             Part::WideText => return text::new(actor, Chars::Wide(self.slice(count))),
             Part::Regex => {
-                let (pattern, body, flags) = (self.word(), self.value(actor), self.value(actor));
-                return Regex::new(actor, body, flags, pattern as *const ()).value();
+                let parts = core::array::from_fn(|_| self.value(actor));
+                return Regex::from_parts(actor, parts).value();
             }
             Part::Actor => return Address::from_words(core::array::from_fn(|_| self.word())).value(actor),
         };

@@ -19,7 +19,7 @@ pub const FORWARDED: u64 = 1 << 62;
 pub const COLLECTOR_BITS: u64 = 0xFF << 56;
 
 /// The form of a [`Tuple`](crate::tuple::Tuple).
-pub const TUPLE: u64 = 8 << Header::FORM_SHIFT;
+pub const TUPLE: u64 = Header::new(Form::Tuple, 0).0;
 
 /// The address of a live object. Like a [`Value`], it is good until its actor next collects.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,7 +10,6 @@ pub mod number_format;
 pub mod number_parse;
 pub mod radix;
 pub mod reader;
-pub mod regex;
 pub mod search;
 pub mod sort;
 #[cfg(test)]

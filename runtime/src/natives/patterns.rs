@@ -6,36 +6,34 @@
 use core::ops::{ControlFlow, Range};
 
 use pit_abi::Value;
+use pit_regex::Visitor;
 
 use super::texts::{chunks, count_of};
 use crate::library::gathering::Gathering;
 use crate::library::matches;
-use crate::library::regex::Pattern;
 use crate::text::{self, Chars, Packed, Splice, part};
-use crate::{Actor, Array, Fault, Outcome};
-
-/// The regex of a literal. The front end has checked it, and the linker has again, so only the interpreter can fail
-/// here, on a unit that something else wrote.
-#[inline]
-pub fn regex(actor: &mut Actor, body: Value, flags: Value) -> Outcome {
-    Ok(Pattern::literal(body, flags).ok_or(Fault::Message("a unit has a malformed regex"))?.value(actor))
-}
+use crate::{Actor, Array, Fault, Outcome, Regex};
 
 /// Null if the body or the flags are not valid.
 pub fn compile_regex(actor: &mut Actor, body: Value, flags: Value) -> Outcome {
-    Ok(Pattern::compiled(body, flags).map_or(Value::NULL, |pattern| pattern.value(actor)))
+    Ok(Regex::compile(actor, body, flags).map_or(Value::NULL, Regex::value))
+}
+
+/// About how many bytes a regex keeps alive.
+pub fn regex_size(_: &mut Actor, regex: Value) -> Outcome {
+    Ok(Value::integer(Regex::of(regex).map_or(0, Regex::size) as i64))
 }
 
 /// How many groups a regex has, with the whole match.
 pub fn group_count(_: &mut Actor, regex: Value) -> Outcome {
-    Ok(Pattern::of(regex).map_or(Value::NULL, |pattern| Value::integer(pattern.form().groups() as i64)))
+    Ok(Regex::of(regex).map_or(Value::NULL, |regex| Value::integer(regex.form().groups() as i64)))
 }
 
 /// The name of each group of a regex, or null where it has none, in the places that `extract` gives them.
 pub fn group_names(actor: &mut Actor, regex: Value) -> Outcome {
-    let Some(pattern) = Pattern::of(regex) else { return Ok(Value::NULL) };
-    let names = Array::new(actor, pattern.form().groups());
-    for name in pattern.form().names() {
+    let Some(regex) = Regex::of(regex) else { return Ok(Value::NULL) };
+    let names = Array::new(actor, regex.form().groups());
+    for name in regex.form().names() {
         let name = if name.is_empty() { Value::NULL } else { text::new(actor, Chars::Wide(name)) };
         names.push(actor, name);
     }
@@ -92,7 +90,7 @@ pub fn extract(actor: &mut Actor, subject: Value, target: Value, from: Value, to
 
 pub fn extract_regex(actor: &mut Actor, subject: Value, regex: Value, from: Value, to: Value) -> Outcome {
     let (from, mut first) = (count_of(from), Value::NULL);
-    Pattern::scan(regex, text::chars(&subject).slice(from..count_of(to)), 0, &mut |groups| {
+    scan(regex, text::chars(&subject).slice(from..count_of(to)), 0, &mut |groups| {
         first = Array::mapped(actor, groups.iter(), |actor, span| group_text(actor, subject, from, span)).value();
         ControlFlow::Break(())
     })?;
@@ -102,7 +100,7 @@ pub fn extract_regex(actor: &mut Actor, subject: Value, regex: Value, from: Valu
 /// Every match of a regex, each followed by its groups.
 pub fn extract_all(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
     let all = Array::new(actor, 0);
-    Pattern::scan(regex, text::chars(&subject), 0, &mut |groups| {
+    scan(regex, text::chars(&subject), 0, &mut |groups| {
         for span in groups.iter() {
             let text = group_text(actor, subject, 0, span);
             all.push(actor, text);
@@ -110,6 +108,11 @@ pub fn extract_all(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
         ControlFlow::Continue(())
     })?;
     Ok(all.value())
+}
+
+#[inline(always)]
+fn scan(regex: Value, subject: Chars<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Fault> {
+    Regex::of(regex).map_or(Ok(()), |regex| regex.scan(subject, from, visit))
 }
 
 /// The text of a group that was found in the part of the subject from `offset` on.
@@ -139,7 +142,7 @@ impl Target {
         match self {
             Self::Text(target) => matches::for_each(actor, [subject, target], from, limit, visit),
             Self::Regex(_) if limit == 0 => {}
-            Self::Regex(regex) => Pattern::scan(regex, text::chars(&subject), from, &mut |groups| {
+            Self::Regex(regex) => scan(regex, text::chars(&subject), from, &mut |groups| {
                 visit(actor, groups.whole());
                 limit -= 1;
                 if limit == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

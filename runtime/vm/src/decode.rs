@@ -3,7 +3,7 @@
 use pit_abi::c::Signature;
 use pit_abi::shape::Shape;
 use pit_abi::{Kinds, Native, Value};
-use pit_runtime::{shapes, text};
+use pit_runtime::{Regex, shapes, text};
 use pit_unit_format::{Constant, Function, FunctionRecord, Module, Opcode, Operand, PARAMETER_LIMIT, Source, moves};
 use rustc_hash::FxHashMap;
 
@@ -232,7 +232,7 @@ impl Decoder {
 
             Opcode::CallC | Opcode::AddressC => self.use_of_c(pc),
             Opcode::Native => self.native(pc, Native::ALL[immediate as usize]),
-            Opcode::Regex => self.native(pc, Native::Regex),
+            Opcode::Regex => self.regex(pc),
             Opcode::Join => self.native(pc, Native::Join),
             Opcode::JoinSpaced => self.native(pc, Native::JoinSpaced),
             Opcode::Display => self.native(pc, Native::Display),
@@ -261,6 +261,16 @@ impl Decoder {
                 let callee = c::Callee::new(address, Signature::parse(text(1)).expect("validation checks it"));
                 Instruction::CallC { result, callee: Box::leak(Box::new(callee)), arguments: self.operands(pc, 2) }
             }
+        }
+    }
+
+    /// The front end has checked the literal, so it can be malformed only in a unit that something else wrote.
+    fn regex(&mut self, pc: u32) -> Instruction {
+        let [body, flags] = [0, 1].map(|index| self.constant(self.function.operands(pc)[index].constant_index()));
+        let result = self.slots.of(pc);
+        match Regex::immortal(body, flags) {
+            Some(regex) => Instruction::Move(Unary { result, operand: self.constant_input(regex.value()) }),
+            None => Instruction::Panic(text::immortal("a unit has a malformed regex")),
         }
     }
 

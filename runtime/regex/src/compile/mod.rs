@@ -23,8 +23,9 @@ const SIMULATION_LIMIT: u64 = 1 << 23;
 pub struct Compiled(Vec<u32>);
 
 impl Compiled {
-    pub fn words(&self) -> &[u32] {
-        &self.0
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: words have no padding.
+        unsafe { core::slice::from_raw_parts(self.0.as_ptr().cast(), size_of_val(&*self.0)) }
     }
 
     pub fn form(&self) -> Form<'_> {

@@ -1,4 +1,4 @@
-//! Blobs and regexes, as far as the heap, display and messages need to know them.
+//! Blobs, as far as the heap, display and messages need to know them.
 
 use core::slice;
 
@@ -85,42 +85,5 @@ impl Blob {
     #[inline]
     fn array(self) -> Array {
         Array(Object::of(self.0.get(Self::BYTES)))
-    }
-}
-
-/// A view of a regex: its body and flags as written, and the address of an immortal compiled pattern.
-#[derive(Clone, Copy)]
-pub struct Regex(Tuple);
-
-impl Regex {
-    #[inline]
-    pub fn of(value: Value) -> Option<Self> {
-        Object::tagged(value, Tag::Regex).map(|object| Self(Tuple(object)))
-    }
-
-    /// Messages carry the pattern's address to other threads.
-    #[inline]
-    pub fn new(actor: &mut Actor, body: Value, flags: Value, pattern: *const ()) -> Self {
-        Self(Tuple::new(actor, [body, flags, Value::integer(pattern as i64)]))
-    }
-
-    #[inline]
-    pub fn value(self) -> Value {
-        self.0.0.reference(Tag::Regex)
-    }
-
-    #[inline]
-    pub fn body(self) -> Value {
-        self.0.get(0)
-    }
-
-    #[inline]
-    pub fn flags(self) -> Value {
-        self.0.get(1)
-    }
-
-    #[inline]
-    pub fn pattern(self) -> *const () {
-        self.0.get(2).0 as *const ()
     }
 }
