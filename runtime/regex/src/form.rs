@@ -54,6 +54,8 @@ pub(crate) struct Header {
     pub after_leading_run: u32,
     /// How many states a simulation has, or 0 if the regex cannot be simulated.
     pub states: u32,
+    /// If it cannot, the offset of a [`Liveness`], and otherwise 0.
+    pub liveness: u32,
     /// The fewest characters in a match.
     pub shortest: u32,
     /// Whether a match can start only at the start of the text.
@@ -100,6 +102,17 @@ pub(crate) struct Landmark {
     pub fewest_after: u32,
 }
 
+/// Which slots may be read, before they are next written, from each instruction on. A mask is two words, the low first.
+#[repr(C)]
+pub(crate) struct Liveness {
+    /// The offset of a list: the slot that each bit of a mask stands for.
+    pub slots: u32,
+    /// The mask of those that `Depart` writes.
+    pub departures: [u32; 2],
+    /// The offset of a list: a mask for each instruction.
+    pub masks: u32,
+}
+
 /// The head of a set. A list of bounds follows: a code point past ASCII is a member if an odd number are at most it.
 #[repr(C, align(4))]
 pub(crate) struct AsciiSet {
@@ -119,6 +132,8 @@ pub(crate) struct Row {
 unsafe impl Plain for Header {}
 // SAFETY: as above.
 unsafe impl Plain for Landmark {}
+// SAFETY: as above.
+unsafe impl Plain for Liveness {}
 // SAFETY: as above.
 unsafe impl Plain for AsciiSet {}
 // SAFETY: as above.

@@ -3,6 +3,7 @@
 mod buckets;
 mod emit;
 mod follow;
+mod liveness;
 mod outline;
 mod simplify;
 mod starts;
@@ -50,6 +51,7 @@ pub fn compile(body: &str, flags: Flags) -> Result<Compiled, Malformed> {
     let names = tables.list(&names);
     let states: u64 = state_counts(&instructions).map(u64::from).sum();
     let can_be_simulated = states.saturating_mul(2 * u64::from(groups) + 3) <= SIMULATION_LIMIT;
+    let liveness = if can_be_simulated { None } else { liveness::add(&instructions, &mut tables) };
 
     let mut words = tables.finish();
     let header = Header {
@@ -60,6 +62,7 @@ pub fn compile(body: &str, flags: Flags) -> Result<Compiled, Malformed> {
         instructions: instructions.len() as u32,
         after_leading_run,
         states: if can_be_simulated { states as u32 } else { 0 },
+        liveness: liveness.unwrap_or(0),
         shortest: tree.root.width().min,
         is_anchored: is_anchored.into(),
         landmark,

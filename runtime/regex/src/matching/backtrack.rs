@@ -1,6 +1,7 @@
 //! Tries one start, taking the choices in order of priority and undoing them on failure.
 
-use super::budget::{Budget, most_choices};
+use super::budget::{Budget, REMEMBERING_STEPS, most_choices};
+use super::failures::Failures;
 use super::lanes::{ALL, Lanes};
 use super::stack::{Frame, Stack};
 use super::{Groups, Limit, Text};
@@ -21,6 +22,7 @@ pub(super) struct Backtracker<'a> {
     slots: &'a mut [u32],
     stack: Stack,
     budget: Budget,
+    failures: Failures,
     /// The last start that fails if this attempt does.
     ruled_out: usize,
 }
@@ -29,7 +31,8 @@ impl<'a> Backtracker<'a> {
     #[inline(always)]
     pub fn new(form: Form<'a>, text: &'a Text<'a>, from: usize, slots: &'a mut [u32]) -> Self {
         let budget = Budget::new(form.header(), from, text.len());
-        Self { form, text, slots, stack: Stack::new(most_choices(form.header())), budget, ruled_out: 0 }
+        let stack = Stack::new(most_choices(form.header()));
+        Self { form, text, slots, stack, budget, failures: Failures::default(), ruled_out: 0 }
     }
 
     #[inline(always)]
@@ -190,16 +193,32 @@ impl<'a> Backtracker<'a> {
                     continue;
                 }
                 Frame::Look { .. } => continue,
+                Frame::Tried { pc, at } => {
+                    self.failures.consult(self.form, [pc, at], self.slots, true);
+                    continue;
+                }
                 Frame::Resume { pc, at } => (pc, Some(at as usize)),
                 Frame::GiveBack { pc, floor, end } => (pc, self.give_back(pc, floor as usize, end as usize)?),
                 Frame::TakeMore { pc, at, limit } => (pc, Some(self.take_more(pc, at as usize, limit as usize)?)),
             };
             if let Some(at) = at {
                 self.budget.check(at)?;
-                return Ok(Some((pc, at)));
+                if !self.budget.allows_remembering() || self.is_worth_trying(pc, at as u32)? {
+                    return Ok(Some((pc, at)));
+                }
             }
         }
         Ok(None)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn is_worth_trying(&mut self, pc: u32, at: u32) -> Result<bool, Limit> {
+        self.budget.spend(REMEMBERING_STEPS);
+        if self.failures.consult(self.form, [pc, at], self.slots, false) {
+            return Ok(false);
+        }
+        self.stack.push(Frame::Tried { pc, at }).map(|()| true)
     }
 
     #[inline(never)]

@@ -5,10 +5,15 @@
 use super::Limit;
 use crate::form::Header;
 
-/// For a regex that cannot be simulated. [`Limit::message`] gives these figures.
-const STEPS: i64 = 400_000_000;
+/// For a regex that cannot be simulated, the steps of each stage. [`Limit::message`] gives their sum, and the next two.
+///
+/// Failures are remembered only in the second. That turns most exponential searches into polynomial ones, but slows
+/// those that never meet a state twice.
+const STAGES: [i64; 3] = [1_000_000, 149_000_000, 250_000_000];
 const STEPS_PER_CHARACTER: i64 = 200;
 const CHOICES: usize = 1 << 24;
+/// What it costs to look a state up, and later to note that it has failed.
+pub(super) const REMEMBERING_STEPS: usize = 32;
 
 /// For one that can: the steps that repay setting up a simulation, and those that it takes for a character.
 const SETUP_STEPS: i64 = 2048;
@@ -34,17 +39,19 @@ pub(super) struct Budget {
     /// What each character past `reached` earns.
     rate: i64,
     reached: usize,
+    stage: usize,
 }
 
 impl Budget {
     #[inline(always)]
     pub fn new(header: &Header, from: usize, length: usize) -> Self {
         match i64::from(header.states) {
-            0 => Self { steps: STEPS + STEPS_PER_CHARACTER * length as i64, rate: 0, reached: 0 },
+            0 => Self { steps: STAGES[0] + STEPS_PER_CHARACTER * length as i64, rate: 0, reached: 0, stage: 0 },
             states => Self {
                 steps: SETUP_STEPS + states,
                 rate: SIMULATED_STEPS + i64::from(header.instructions) + states / 4,
                 reached: from,
+                stage: STAGES.len(),
             },
         }
     }
@@ -52,6 +59,11 @@ impl Budget {
     #[inline(always)]
     pub fn spend(&mut self, steps: usize) {
         self.steps -= steps as i64;
+    }
+
+    #[inline(always)]
+    pub fn allows_remembering(&self) -> bool {
+        self.stage == 1
     }
 
     /// Fails if too much has been spent, now that matching is at `at`. It is asked at each choice, run and loop.
@@ -65,6 +77,9 @@ impl Budget {
     fn earn(&mut self, at: usize) -> Result<(), Limit> {
         self.steps += self.rate * at.saturating_sub(self.reached) as i64;
         self.reached = self.reached.max(at);
+        if let Some(steps) = STAGES.get(self.stage + 1) {
+            (self.steps, self.stage) = (self.steps + steps, self.stage + 1);
+        }
         if self.steps >= 0 { Ok(()) } else { Err(Limit::Steps) }
     }
 }

@@ -3,7 +3,8 @@
 //! `candidates` passes over most of the text with vectors, and `backtrack` tries each position that is left. That is
 //! the quickest way for nearly all regexes and texts, but can take exponential time. So it has a `budget` in proportion
 //! to how far it has read. When that runs out, `simulate` takes over until the hard stretch is past: it is slower for
-//! each character, but linear. A regex that cannot be simulated has a far larger budget, and ends with a [`Limit`].
+//! each character, but linear. A regex that cannot be simulated has a far larger budget, for a part of which it remembers
+//! its `failures`. If that is not enough, it ends with a [`Limit`].
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -12,6 +13,7 @@ mod avx512;
 mod backtrack;
 mod budget;
 mod candidates;
+mod failures;
 mod lanes;
 mod sieve;
 mod simulate;

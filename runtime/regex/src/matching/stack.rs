@@ -32,6 +32,11 @@ pub(super) enum Frame {
         at: u32,
         limit: u32,
     },
+    /// All that is above this was tried from that instruction and position, so taking it off shows that they fail.
+    Tried {
+        pc: u32,
+        at: u32,
+    },
     /// Where a look-around that is not negated began.
     Look {
         at: u32,

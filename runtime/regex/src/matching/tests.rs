@@ -38,7 +38,7 @@ fn simulated(form: Form<'_>, text: Text<'_>, length: usize) -> Matches {
 #[test]
 fn every_way_of_matching_agrees_with_node() {
     let path = env::var("PIT_REGEX_CASES").unwrap_or_else(|_| "tests/recorded.jsonl".into());
-    let (cases, mut wrong, mut runaways) = (fs::read_to_string(path).unwrap(), Vec::new(), Vec::new());
+    let (cases, mut wrong) = (fs::read_to_string(path).unwrap(), Vec::new());
     for line in cases.lines() {
         let (body, flags, text, expected): (String, String, String, Option<Matches>) =
             serde_json::from_str(line).unwrap();
@@ -50,21 +50,14 @@ fn every_way_of_matching_agrees_with_node() {
         let narrow: Option<Vec<u8>> = wide.iter().map(|&point| point.try_into().ok()).collect();
         let mut ways = Vec::new();
         for text in narrow.as_deref().map(Text::narrow).into_iter().chain([Text::wide(&wide)]) {
-            match scanned(form, text) {
-                Ok(found) => ways.push(("scanned", found)),
-                Err(_) => runaways.push(line),
-            }
+            ways.push(("scanned", scanned(form, text)));
         }
         if form.header().states != 0 {
-            ways.push(("simulated", simulated(form, Text::wide(&wide), wide.len())));
+            ways.push(("simulated", Ok(simulated(form, Text::wide(&wide), wide.len()))));
         }
-        let differing = ways.into_iter().find(|(_, found)| *found != expected);
+        let differing = ways.into_iter().find(|(_, found)| found.as_ref() != Ok(&expected));
         wrong.extend(differing.map(|(way, found)| format!("{line}\n  {way}: {found:?}")));
     }
-    // V8 sees that a few of the regexes that take exponential time can never match.
-    runaways.dedup();
-    std::println!("{} reach a limit", runaways.len());
-    assert!(runaways.len() <= cases.lines().count() / 20_000, "{runaways:#?}");
     wrong.sort_by_key(String::len);
     assert!(wrong.is_empty(), "{} are wrong:\n{}", wrong.len(), wrong[..wrong.len().min(10)].join("\n"));
 }
