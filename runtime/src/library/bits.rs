@@ -29,14 +29,15 @@ impl<'a> Bits<'a> {
             let padded = || core::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
             (u128::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded)) << skipped >> (128 - width)) as u64
         }
-        if at + width > self.length {
-            return None;
-        }
-        let (rest, skipped) = (&self.bytes[at / 8..], at % 8);
-        Some(match rest.first_chunk() {
-            Some(&word) if skipped + width <= 64 => u64::from_be_bytes(word) << skipped >> (64 - width),
-            _ => from_bytes(rest, skipped, width),
-        })
+        (at + width <= self.length)
+            .then(|| self.field_in_word(at, width).unwrap_or_else(|| from_bytes(&self.bytes[at / 8..], at % 8, width)))
+    }
+
+    /// The same, unless the field could span nine bytes or reach the last, which is the only one that may lie past the end.
+    #[inline(always)]
+    pub fn field_in_word(self, at: usize, width: usize) -> Option<u64> {
+        let word = self.bytes.get(at / 8..at / 8 + 9)?.first_chunk()?;
+        (width <= 57).then(|| u64::from_be_bytes(*word) << (at % 8) >> (64 - width))
     }
 
     /// The kim at `at`, if it is complete and fit, and the position after it.

@@ -4,6 +4,7 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use pit_abi::Value;
+use pit_abi::value::INTEGER_LIMIT;
 
 use super::fit::{as_fit, exactly};
 use super::numbers::give;
@@ -189,11 +190,21 @@ pub fn read_logical(_: &mut Actor, source: Value, at: Value) -> Outcome {
 
 #[inline]
 pub fn read_fit(_: &mut Actor, source: Value, at: Value, width: Value) -> Outcome {
-    read(source, at, |bits, at| {
-        let width = width_of(width)?;
-        let spare = if width < 56 { 0 } else { 64 - width };
-        exactly((bits.field(at, width)? as i64) << spare >> spare)
-    })
+    /// A field that is no wider than this is an integer's own word.
+    const NARROW: u64 = INTEGER_LIMIT.ilog2() as u64;
+    #[inline(never)]
+    fn in_general(source: Value, at: Value, width: Value) -> Value {
+        let decode = |bits: Bits<'_>, at| {
+            let width = width_of(width)?;
+            let spare = if width < 56 { 0 } else { 64 - width };
+            exactly((bits.field(at, width)? as i64) << spare >> spare)
+        };
+        read(source, at, decode).unwrap_or(Value::NULL)
+    }
+    // A word that is no small integer is too large a place or width.
+    let blob = Blob::of(source).filter(|blob| blob.is_stone() && (1..=NARROW).contains(&width.0));
+    let field = blob.and_then(|blob| bits_of(&blob).field_in_word(at.0 as usize, width.0 as usize));
+    Ok(field.map_or_else(|| in_general(source, at, width), Value))
 }
 
 pub fn read_dec64(_: &mut Actor, source: Value, at: Value) -> Outcome {
