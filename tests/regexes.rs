@@ -2,7 +2,6 @@
 
 mod support;
 
-use std::collections::BTreeSet;
 use std::{env, fs};
 
 use serde_json::{Value, json};
@@ -11,9 +10,13 @@ use support::{finish, pit, repository};
 const CASES_PER_PROGRAM: usize = 2000;
 const PRELUDE: &str = r#"def json = use("json"), regex = use("regex")
 function answer(t, pattern) {
-  return pattern && [array(regex.places(t, pattern), place => place.from), regex.all(t, pattern)]
-} disruption {
-  return "limit"
+  if (pattern == null) return null
+  def starts = [], matches = []
+  regex.each(t, pattern, (groups, at) => {
+    starts[] = at
+    matches[] = groups
+  })
+  return [starts, matches, regex.all(t, pattern)]
 }
 function show(t, literal, body, flags) {
   print(json.encode([answer(t, literal), answer(t, regex.compile(body, flags))], false))
@@ -33,7 +36,8 @@ fn statement_and_answer(case: &str) -> (String, Value) {
     };
     let answer = matches.map(|matches| {
         let starts: Vec<_> = matches.iter().map(|bounds| bounds[0]).collect();
-        json!([starts, matches.iter().map(|bounds| Vec::from_iter(bounds.chunks(2).map(part))).collect::<Vec<_>>()])
+        let texts: Vec<_> = matches.iter().map(|bounds| Vec::from_iter(bounds.chunks(2).map(part))).collect();
+        json!([starts, texts, texts])
     });
     (format!("show({}, {literal}, {}, '{flags}')\n", json!(text), json!(body)), json!([answer, answer]))
 }
@@ -43,7 +47,6 @@ fn every_back_end_agrees_with_node() {
     let recorded = repository().join("runtime/regex/tests/recorded.jsonl");
     let cases = fs::read_to_string(env::var_os("PIT_REGEX_CASES").map_or(recorded, Into::into)).unwrap();
     let directory = tempfile::tempdir().unwrap();
-    let mut runaways = BTreeSet::new();
     for cases in Vec::from_iter(cases.lines()).chunks(CASES_PER_PROGRAM) {
         let (statements, answers): (String, Vec<Value>) = cases.iter().map(|case| statement_and_answer(case)).unzip();
         fs::write(directory.path().join("main.ce"), PRELUDE.to_owned() + &statements).unwrap();
@@ -52,15 +55,8 @@ fn every_back_end_agrees_with_node() {
             assert_eq!(outcome.status, Some(0), "{back_end:?}: {}", outcome.stderr);
             assert_eq!(outcome.stdout.lines().count(), cases.len());
             for ((line, answer), case) in outcome.stdout.lines().zip(&answers).zip(cases) {
-                if line == r#"["limit","limit"]"# {
-                    runaways.insert(*case);
-                } else {
-                    assert_eq!(&serde_json::from_str::<Value>(line).unwrap(), answer, "{back_end:?}: {case}");
-                }
+                assert_eq!(&serde_json::from_str::<Value>(line).unwrap(), answer, "{back_end:?}: {case}");
             }
         }
     }
-    // V8 sees that a few of the regexes that take exponential time can never match.
-    println!("{} reach a limit", runaways.len());
-    assert!(runaways.len() <= cases.lines().count() / 20_000, "{runaways:#?}");
 }

@@ -194,6 +194,15 @@ impl Array {
         actor.stored_value(self.0, index, value);
     }
 
+    /// Appends integers to an array that holds values.
+    #[inline(always)]
+    pub(crate) fn push_indexes<const N: usize>(self, actor: &mut Actor, indexes: [usize; N]) {
+        assert!(self.elements() == Elements::Any);
+        let start = self.lengthen(actor, N).start;
+        // SAFETY: the array now has those elements. An integer is its own value, and needs no barrier.
+        unsafe { self.data::<Value>().add(start).cast::<[usize; N]>().write(indexes) };
+    }
+
     /// Removes the last element. An empty array gives null.
     #[inline]
     pub fn pop(self) -> Value {

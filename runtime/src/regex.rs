@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
+use core::ops::Range;
 
 use pit_abi::Value;
 use pit_abi::object::{Text as TextObject, WORD};
@@ -10,7 +11,7 @@ use pit_abi::value::Tag;
 use pit_regex::{Compiled, Flags, Form, Limit, Text, Visitor};
 
 use crate::heap::object::Object;
-use crate::text::{self, Chars};
+use crate::text::{self, Backed, Chars};
 use crate::tuple::Tuple;
 use crate::{Actor, Fault};
 
@@ -18,15 +19,11 @@ use crate::{Actor, Fault};
 #[derive(Clone, Copy)]
 pub struct Regex(Object);
 
-type Matcher = fn(Form<'_>, Chars<'_>, usize, Visitor<'_>) -> Result<(), &'static str>;
+type Matcher = fn(Form<'_>, &Text<'_>, usize, Visitor<'_>) -> Result<(), &'static str>;
 
 /// The one [`Matcher`].
 #[cfg_attr(feature = "compiled", unsafe(export_name = "pit_regex_matcher"))]
-fn matcher(form: Form<'_>, subject: Chars<'_>, from: usize, visit: Visitor<'_>) -> Result<(), &'static str> {
-    let subject = match subject {
-        Chars::Narrow(units) => Text::narrow(units),
-        Chars::Wide(units) => Text::wide(units),
-    };
+fn matcher(form: Form<'_>, subject: &Text<'_>, from: usize, visit: Visitor<'_>) -> Result<(), &'static str> {
     form.scan(subject, from, visit).map_err(Limit::message)
 }
 
@@ -96,12 +93,31 @@ impl Regex {
         unsafe { Form::at(Object::of(self.layout().form).at(size_of::<TextObject>() / WORD)) }
     }
 
-    /// Visits the matches at or after `from`, left to right.
+    /// Visits the matches at or after `from`, left to right. A range of the subject is taken as a text of its own.
     #[inline(always)]
-    pub(crate) fn scan(self, subject: Chars<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Fault> {
+    pub(crate) fn scan(
+        self,
+        subject: Value,
+        range: Option<Range<usize>>,
+        from: usize,
+        visit: Visitor<'_>,
+    ) -> Result<(), Fault> {
+        let mut short;
+        let text = if let Some(backed) = Backed::of(&subject) {
+            Text::narrow(range.map_or(backed, |range| backed.slice(range)).with_margin::<{ Text::MARGIN }>())
+        } else {
+            let range = range.unwrap_or(0..text::length(subject));
+            if let Chars::Wide(points) = text::chars(&subject) {
+                Text::wide(&points[range])
+            } else {
+                short = [0; Text::MARGIN + WORD];
+                short[Text::MARGIN..].copy_from_slice(&subject.0.to_le_bytes());
+                Text::narrow(&short[range.start..Text::MARGIN + range.end])
+            }
+        };
         // SAFETY: it is the address of `matcher`.
         let matcher = unsafe { core::mem::transmute::<usize, Matcher>(self.layout().matcher) };
-        matcher(self.form(), subject, from, visit).map_err(Fault::Message)
+        matcher(self.form(), &text, from, visit).map_err(Fault::Message)
     }
 }
 

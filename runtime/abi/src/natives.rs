@@ -259,6 +259,7 @@ macro_rules! for_each_native {
             RegexBounds patterns::regex_bounds(subject, regex, limit) -> Indexes(NONE), [PANICS, ALLOCATES];
             ExtractRegex patterns::extract_regex(text, regex, from, to) -> Array(TEXT.or(NULL), NULL), [PANICS, ALLOCATES];
             ExtractAll patterns::extract_all(subject, regex) -> Array(TEXT.or(NULL), NONE), [PANICS, ALLOCATES];
+            GroupBounds patterns::group_bounds(subject, regex) -> Indexes(NONE), [PANICS, ALLOCATES];
             RegexSize patterns::regex_size(regex) -> Whole(0.0, FIT, NONE), [];
             GroupCount patterns::group_count(regex) -> Whole(1.0, LONGEST, NULL), [];
             GroupNames patterns::group_names(regex) -> Array(TEXT.or(NULL), NULL), [ALLOCATES];

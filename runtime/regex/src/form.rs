@@ -11,6 +11,8 @@ pub(crate) const NONE: u32 = u32::MAX;
 pub(crate) const LANES: usize = 16;
 /// How many characters a [`Filter`] looks at for each position.
 pub(crate) const PROBES: usize = 3;
+/// How many characters a search with no landmark passes before it thinks of using one.
+pub(crate) const UNGUIDED: u32 = 2048;
 pub(crate) const ASCII_END: u32 = 0x80;
 
 /// A compiled regex.
@@ -56,12 +58,14 @@ pub(crate) struct Header {
     pub states: u32,
     /// If it cannot, the offset of a [`Liveness`], and otherwise 0.
     pub liveness: u32,
-    /// The fewest characters in a match.
-    pub shortest: u32,
     /// Whether a match can start only at the start of the text.
     pub is_anchored: u32,
-    /// The offset of a [`Landmark`], or 0.
-    pub landmark: u32,
+    /// How far from the end of the text a match can start, or `NONE`.
+    pub farthest_from_end: u32,
+    /// The offset of a list of the ways to search, the likeliest first: the offset of a [`Landmark`], or 0 for none.
+    pub landmarks: u32,
+    /// How far a search goes before it first looks at those.
+    pub unguided: u32,
     /// The offset of a list: for each group but the first, its name's code points and then a 0.
     pub names: u32,
     /// Passes every position at which a match can start.
@@ -79,11 +83,18 @@ pub(crate) struct Filter {
     pub high: [[u8; LANES]; PROBES],
     /// If just one byte can pass at each distance, those bytes, and otherwise `NONE`s.
     pub only: [u32; PROBES],
+    /// A position passes only if the text has this many characters from there on.
+    pub fewest_after: u32,
 }
 
 impl Filter {
-    pub const PASS_ALL: Self =
-        Self { distances: [0; PROBES], low: [[1; LANES]; PROBES], high: [[1; LANES]; PROBES], only: [NONE; PROBES] };
+    pub const PASS_ALL: Self = Self {
+        distances: [0; PROBES],
+        low: [[1; LANES]; PROBES],
+        high: [[1; LANES]; PROBES],
+        only: [NONE; PROBES],
+        fewest_after: 0,
+    };
 }
 
 /// The byte that stands for a character of a wide text in a vector.
@@ -95,11 +106,11 @@ pub(crate) fn lane_of(point: u32) -> u8 {
 #[repr(C)]
 pub(crate) struct Landmark {
     pub filter: Filter,
-    /// The set of all that a match can have before the place, and how many characters those can be.
-    pub before: u32,
+    /// The fewest characters that a match has before the place.
     pub nearest: u32,
-    pub farthest: u32,
-    pub fewest_after: u32,
+    /// The offset of a list that says what those can be, the nearest first. Each three words are a count of any
+    /// characters, a set, and the most of its members that can come before those.
+    pub approach: u32,
 }
 
 /// Which slots may be read, before they are next written, from each instruction on. A mask is two words, the low first.
@@ -120,7 +131,8 @@ pub(crate) struct AsciiSet {
     pub columns: [u8; LANES],
 }
 
-/// For each of a row of characters, the ASCII that may be there: `(c | case) - first` is at most `extent`.
+/// For each of a row of characters, the ASCII that may be there: `(c | case) - first` is at most `extent`. The row
+/// ends at the last lane, and anything may be before it.
 #[repr(C, align(4))]
 pub(crate) struct Row {
     pub case: [u8; LANES],
@@ -174,8 +186,8 @@ instructions! {
     TakeAll { set, min, max }
     /// The same, but gives them back on failure. What follows cannot start at a member of `hopeless`.
     TakeMost { set, min, max, hopeless }
-    /// Takes as few as it can, and more on failure. What follows cannot start at `hopeless`, which is part of `set`.
-    TakeFewest { set, min, max, hopeless }
+    /// Takes none, and more on failure. What follows cannot start at `hopeless`, which is part of `set`.
+    TakeFewest { set, max, hopeless }
     /// Tests whether there is a character ahead, or behind, and it is a member.
     Peek { set, is_behind, is_negated }
     /// Tests whether there is a member on just one side.
@@ -185,8 +197,8 @@ instructions! {
     Jump { target }
     /// Stores the position.
     Save { slot }
-    /// The same for a slot that every match sets just once, so that failure need not restore it.
-    SaveOnce { slot }
+    /// Stores two positions, each some way back, in slots that every match sets just once. Failure need not restore those.
+    SaveOnce { slot, back, other_slot, other_back }
     Clear { from, to }
     /// These two bracket an iteration that may be left out, which fails if it takes nothing.
     Depart { slot }
@@ -224,9 +236,8 @@ pub(crate) fn state_counts(instructions: &[Instruction]) -> impl Iterator<Item =
     instructions.iter().map(move |instruction| {
         let here = open;
         match *instruction {
-            TakeAll { min, max, .. } | TakeMost { min, max, .. } | TakeFewest { min, max, .. } => {
-                return here.saturating_mul(radix(min, max));
-            }
+            TakeAll { min, max, .. } | TakeMost { min, max, .. } => return here.saturating_mul(radix(min, max)),
+            TakeFewest { max, .. } => return here.saturating_mul(radix(0, max)),
             TakeBehind { .. } | TakeAgain { .. } | OpenLook { .. } => return u32::MAX,
             OpenCount { radix, .. } => open = open.saturating_mul(radix),
             CloseCount { radix } => open /= radix,
@@ -306,6 +317,7 @@ impl<'a> Form<'a> {
         self.table::<AsciiSet>(set).columns[point as usize % LANES] >> (point / LANES as u32) & 1 != 0
     }
 
+    #[cold]
     #[inline(never)]
     fn contains_beyond_ascii(self, set: u32, point: u32) -> bool {
         self.list(set + size_of::<AsciiSet>() as u32 / 4).partition_point(|&bound| bound <= point) % 2 == 1

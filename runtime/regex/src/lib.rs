@@ -13,7 +13,8 @@
 //!
 //! let regex = compile(r"(\d+)-\d+", Flags::default()).unwrap();
 //! let mut found = Vec::new();
-//! let scanned = regex.form().scan(Text::narrow(b"due 2031-04"), 0, &mut |groups| {
+//! let padded = [&[0; Text::MARGIN][..], b"due 2031-04"].concat();
+//! let scanned = regex.form().scan(&Text::narrow(&padded), 0, &mut |groups| {
 //!     found.extend(groups.iter());
 //!     ControlFlow::Continue(())
 //! });

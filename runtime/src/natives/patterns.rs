@@ -11,7 +11,7 @@ use pit_regex::Visitor;
 use super::texts::{chunks, count_of};
 use crate::library::gathering::Gathering;
 use crate::library::matches;
-use crate::text::{self, Chars, Packed, Splice, part};
+use crate::text::{self, Chars, Packed, Parts, Splice};
 use crate::{Actor, Array, Fault, Outcome, Regex};
 
 /// Null if the body or the flags are not valid.
@@ -46,11 +46,18 @@ pub fn search(actor: &mut Actor, subject: Value, target: Value, from: Value) -> 
         let place = few.find(character, count_of(from));
         return Ok(place.map_or(Value::NULL, |index| Value::integer(index as i64)));
     }
-    first_index(actor, subject, Target::Text(target), from)
+    let mut first = Value::NULL;
+    matches::for_each(actor, [subject, target], count_of(from), 1, |_, found| first = Value(found.start as u64));
+    Ok(first)
 }
 
-pub fn search_regex(actor: &mut Actor, subject: Value, regex: Value, from: Value) -> Outcome {
-    first_index(actor, subject, Target::Regex(regex), from)
+pub fn search_regex(_: &mut Actor, subject: Value, regex: Value, from: Value) -> Outcome {
+    let mut first = Value::NULL;
+    scan(regex, subject, count_of(from), &mut |groups| {
+        first = Value(groups.whole().start as u64);
+        ControlFlow::Break(())
+    })?;
+    Ok(first)
 }
 
 pub fn split(actor: &mut Actor, subject: Value, separator: Value) -> Outcome {
@@ -89,9 +96,14 @@ pub fn extract(actor: &mut Actor, subject: Value, target: Value, from: Value, to
 }
 
 pub fn extract_regex(actor: &mut Actor, subject: Value, regex: Value, from: Value, to: Value) -> Outcome {
+    let Some(regex) = Regex::of(regex) else { return Ok(Value::NULL) };
     let (from, mut first) = (count_of(from), Value::NULL);
-    scan(regex, text::chars(&subject).slice(from..count_of(to)), 0, &mut |groups| {
-        first = Array::mapped(actor, groups.iter(), |actor, span| group_text(actor, subject, from, span)).value();
+    regex.scan(subject, Some(from..count_of(to)), 0, &mut |groups| {
+        let parts = Parts::of(&subject);
+        let text = move |actor: &mut Actor, span: Option<Range<usize>>| {
+            span.map_or(Value::NULL, |span| parts.get(actor, from + span.start..from + span.end))
+        };
+        first = Array::mapped(actor, groups.iter(), text).value();
         ControlFlow::Break(())
     })?;
     Ok(first)
@@ -99,10 +111,10 @@ pub fn extract_regex(actor: &mut Actor, subject: Value, regex: Value, from: Valu
 
 /// Every match of a regex, each followed by its groups.
 pub fn extract_all(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
-    let all = Array::new(actor, 0);
-    scan(regex, text::chars(&subject), 0, &mut |groups| {
+    let (parts, all) = (Parts::of(&subject), Array::new(actor, 0));
+    scan(regex, subject, 0, &mut |groups| {
         for span in groups.iter() {
-            let text = group_text(actor, subject, 0, span);
+            let text = span.map_or(Value::NULL, |span| parts.get(actor, span));
             all.push(actor, text);
         }
         ControlFlow::Continue(())
@@ -110,16 +122,22 @@ pub fn extract_all(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
     Ok(all.value())
 }
 
-#[inline(always)]
-fn scan(regex: Value, subject: Chars<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Fault> {
-    Regex::of(regex).map_or(Ok(()), |regex| regex.scan(subject, from, visit))
+/// The start and the end of each group of each match. An unused group ends before it starts.
+pub fn group_bounds(actor: &mut Actor, subject: Value, regex: Value) -> Outcome {
+    let bounds = Array::new(actor, 0);
+    scan(regex, subject, 0, &mut |groups| {
+        for span in groups.iter() {
+            bounds.push_indexes(actor, span.map_or([1, 0], |span| [span.start, span.end]));
+        }
+        ControlFlow::Continue(())
+    })?;
+    Ok(bounds.value())
 }
 
-/// The text of a group that was found in the part of the subject from `offset` on.
 #[inline(always)]
-fn group_text(actor: &mut Actor, subject: Value, offset: usize, span: Option<Range<usize>>) -> Value {
-    let Some(span) = span else { return Value::NULL };
-    part(actor, subject, offset + span.start..offset + span.end)
+fn scan(regex: Value, subject: Value, from: usize, visit: Visitor<'_>) -> Result<(), Fault> {
+    let Some(regex) = Regex::of(regex) else { return Ok(()) };
+    regex.scan(subject, None, from, visit)
 }
 
 /// All that takes one is inlined, so each native keeps the code for just its own kind.
@@ -130,19 +148,19 @@ enum Target {
 }
 
 impl Target {
-    /// Visits up to `limit` matches at or after `from`, left to right.
+    /// Visits up to `limit` matches, left to right.
     #[inline(always)]
     fn for_each(
         self,
         actor: &mut Actor,
         subject: Value,
-        [from, mut limit]: [usize; 2],
+        mut limit: usize,
         mut visit: impl FnMut(&mut Actor, Range<usize>),
     ) -> Result<(), Fault> {
         match self {
-            Self::Text(target) => matches::for_each(actor, [subject, target], from, limit, visit),
+            Self::Text(target) => matches::for_each(actor, [subject, target], 0, limit, visit),
             Self::Regex(_) if limit == 0 => {}
-            Self::Regex(regex) => scan(regex, text::chars(&subject), from, &mut |groups| {
+            Self::Regex(regex) => scan(regex, subject, 0, &mut |groups| {
                 visit(actor, groups.whole());
                 limit -= 1;
                 if limit == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -153,28 +171,21 @@ impl Target {
 }
 
 #[inline(always)]
-fn first_index(actor: &mut Actor, subject: Value, target: Target, from: Value) -> Outcome {
-    let mut first = Value::NULL;
-    target.for_each(actor, subject, [count_of(from), 1], |_, found| first = Value::integer(found.start as i64))?;
-    Ok(first)
-}
-
-#[inline(always)]
 fn pieces(actor: &mut Actor, subject: Value, separator: Target) -> Outcome {
-    let (mut pieces, mut start) = (Gathering::new(), 0);
+    let (parts, mut pieces, mut start) = (Parts::of(&subject), Gathering::new(), 0);
     separator.for_each(
         actor,
         subject,
-        [0, usize::MAX],
+        usize::MAX,
         #[inline(always)]
         |actor, found| {
             if !found.is_empty() {
-                pieces.push(part(actor, subject, start..found.start));
+                pieces.push(parts.get(actor, start..found.start));
                 start = found.end;
             }
         },
     )?;
-    pieces.push(part(actor, subject, start..text::length(subject)));
+    pieces.push(parts.get(actor, start..text::length(subject)));
     Ok(pieces.finish(actor).value())
 }
 
@@ -184,7 +195,7 @@ fn replaced(actor: &mut Actor, subject: Value, target: Target, replacement: Valu
     target.for_each(
         actor,
         subject,
-        [0, count_of(limit)],
+        count_of(limit),
         #[inline(always)]
         |actor, found| splice.cut(actor, found),
     )?;
@@ -194,9 +205,8 @@ fn replaced(actor: &mut Actor, subject: Value, target: Target, replacement: Valu
 #[inline(always)]
 fn bounds(actor: &mut Actor, subject: Value, target: Target, limit: Value) -> Outcome {
     let bounds = Array::new(actor, 8);
-    target.for_each(actor, subject, [0, count_of(limit)], |actor, found| {
-        bounds.push(actor, Value::integer(found.start as i64));
-        bounds.push(actor, Value::integer(found.end as i64));
+    target.for_each(actor, subject, count_of(limit), |actor, found| {
+        bounds.push_indexes(actor, [found.start, found.end])
     })?;
     Ok(bounds.value())
 }

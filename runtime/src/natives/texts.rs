@@ -18,7 +18,15 @@ pub(super) fn count_of(count: Value) -> usize {
 
 #[inline]
 pub fn subtext(actor: &mut Actor, whole: Value, from: Value, to: Value) -> Outcome {
-    Ok(part(actor, whole, count_of(from)..count_of(to)))
+    #[inline(never)]
+    fn with_doubles(actor: &mut Actor, whole: Value, from: Value, to: Value) -> Value {
+        text::part_in_general(actor, whole, count_of(from)..count_of(to))
+    }
+    if !Value(from.0 | to.0).is_integer() {
+        return Ok(with_doubles(actor, whole, from, to));
+    }
+    let range = from.0 as usize..to.0 as usize;
+    Ok(text::shared_part(actor, whole, range.clone()).unwrap_or_else(|| part(actor, whole, range)))
 }
 
 /// An array of pieces of `size` characters, the last maybe shorter.

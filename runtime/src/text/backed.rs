@@ -48,6 +48,14 @@ impl<'a> Backed<'a> {
         Self { start: self.start.wrapping_add(range.start), length: range.end - range.start, ..self }
     }
 
+    /// The characters, after `N` bytes that are not theirs.
+    #[inline(always)]
+    pub fn with_margin<const N: usize>(self) -> &'a [u8] {
+        const { assert!(N <= LANES) };
+        // SAFETY: at least `LANES` bytes of the object precede `start`.
+        unsafe { slice::from_raw_parts(self.start.sub(N), N + self.length) }
+    }
+
     /// The `N` bytes before an index, of which the first may lie before the characters.
     #[inline(always)]
     fn before<const N: usize>(self, end: usize) -> [u8; N] {

@@ -100,26 +100,51 @@ fn view(actor: &mut Actor, holder: Object, start: usize, length: usize) -> Value
 /// A range of a text, which is the text itself if the range is all of it.
 #[inline(always)]
 pub fn part(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
-    match Backed::of(&whole) {
-        Some(backed) if range.len() < backed.len().min(SHARED_SLICE_LENGTH) => backed.slice(range).to_text(actor),
-        _ => part_in_general(actor, whole, range),
+    Parts::of(&whole).get(actor, range)
+}
+
+/// A text that has been looked at once, to take many parts of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Parts<'a> {
+    whole: Value,
+    backed: Option<Backed<'a>>,
+}
+
+impl<'a> Parts<'a> {
+    #[inline(always)]
+    pub fn of(whole: &'a Value) -> Self {
+        Self { whole: *whole, backed: Backed::of(whole) }
+    }
+
+    /// What [`part`] gives.
+    #[inline(always)]
+    pub fn get(self, actor: &mut Actor, range: Range<usize>) -> Value {
+        match self.backed {
+            Some(backed) if range.end.wrapping_sub(range.start) < backed.len().min(SHARED_SLICE_LENGTH) => {
+                backed.slice(range).to_text(actor)
+            }
+            _ => part_in_general(actor, self.whole, range),
+        }
     }
 }
 
-/// A slice shares its characters if it has at least half of their holder's. So it keeps alive at most twice its size,
-/// and cutting a little off a text again and again copies it only as often as it halves.
 #[inline(never)]
-fn part_in_general(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
+pub(crate) fn part_in_general(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
     assert!(range.start <= range.end && range.end <= length(whole));
     if range.len() == length(whole) {
         return whole;
     }
-    match (range.len() >= SHARED_SLICE_LENGTH).then(|| holder(Object::of(whole))) {
-        Some((holder, start)) if 2 * range.len() >= holder.length() => {
-            view(actor, holder, start + range.start, range.len())
-        }
-        _ => copy_part(actor, whole, range),
-    }
+    shared_part(actor, whole, range.clone()).unwrap_or_else(|| copy_part(actor, whole, range))
+}
+
+/// A slice shares its characters if it has at least half of their holder's. So it keeps alive at most twice its size,
+/// and cutting a little off a text again and again copies it only as often as it halves.
+#[inline(always)]
+pub(crate) fn shared_part(actor: &mut Actor, whole: Value, range: Range<usize>) -> Option<Value> {
+    let text = Object::tagged(whole, Tag::Text).filter(|_| range.len() >= SHARED_SLICE_LENGTH)?;
+    let (holder, start) = holder(text);
+    let is_proper = range.end <= text.length() && range.len() < text.length();
+    (is_proper && 2 * range.len() >= holder.length()).then(|| view(actor, holder, start + range.start, range.len()))
 }
 
 #[inline(never)]

@@ -22,7 +22,7 @@ impl Estimate {
     pub const PASS_ALL: Self = Self { filter: Filter::PASS_ALL, rate: 1.0 };
 }
 
-pub(super) fn filter(outlines: &[Outline]) -> Estimate {
+pub(super) fn filter(outlines: &[Outline], fewest_after: u32) -> Estimate {
     let distances = rarest_distances(outlines);
     let mut buckets: Vec<Bucket> = Vec::new();
     for outline in outlines {
@@ -42,7 +42,8 @@ pub(super) fn filter(outlines: &[Outline]) -> Estimate {
         }
         _ => [NONE; PROBES],
     };
-    let mut filter = Filter { distances, low: [[0; LANES]; PROBES], high: [[0; LANES]; PROBES], only };
+    let (low, high) = Default::default();
+    let mut filter = Filter { distances, low, high, only, fewest_after };
     for (index, bucket) in buckets.iter().enumerate() {
         for (probe, bytes) in bucket.iter().enumerate() {
             let columns = columns(bytes);

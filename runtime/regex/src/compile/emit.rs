@@ -4,6 +4,7 @@
 //! never help, and in `(?:get|put)` the next character picks the branch.
 
 use alloc::vec::Vec;
+use core::slice;
 
 use super::follow::{Follow, either, first};
 use super::tables::Tables;
@@ -32,7 +33,8 @@ pub(super) fn emit(tree: &Tree, flags: Flags, tables: &mut Tables) -> Program {
     let slots = 2 * (tree.names.len() as u32 + 1);
     let program = Program { instructions: Vec::new(), slots, has_optional_groups: false, after_leading_run: 0 };
     let mut emitter = Emitter { tree, tables, folds, program, is_at_start: true };
-    emitter.node(&tree.root, Surroundings { side: Side::Ahead, is_on_spine: !tree.refers_forward }, &Follow::end());
+    let place = Surroundings { side: Side::Ahead, is_on_spine: !tree.refers_forward };
+    emitter.sequence(slice::from_ref(&tree.root), place, &Follow::end());
     emitter.push(Match {});
     emitter.program
 }
@@ -53,6 +55,33 @@ impl Surroundings {
     /// Nothing is known of what comes next when matching moves backward.
     fn guard(self, set: &Set) -> Set {
         if self.side == Side::Ahead { set.clone().widened(GUARD_BOUNDS) } else { Set::all() }
+    }
+}
+
+/// The items of a sequence, with the groups of the spine opened out.
+#[derive(Default)]
+struct Flat<'a> {
+    items: Vec<&'a Node>,
+    edges: Vec<Edge>,
+}
+
+/// The start or the end of such a group, which is just before the item at the index.
+struct Edge {
+    slot: u32,
+    index: usize,
+}
+
+impl<'a> Flat<'a> {
+    fn add(&mut self, node: &'a Node, place: Surroundings) {
+        match node {
+            Node::Sequence(items) => items.iter().for_each(|item| self.add(item, place)),
+            Node::Group { index, body } if place.is_on_spine => {
+                self.edges.push(Edge { slot: 2 * index, index: self.items.len() });
+                self.add(body, place);
+                self.edges.push(Edge { slot: 2 * index + 1, index: self.items.len() });
+            }
+            _ => self.items.push(node),
+        }
     }
 }
 
@@ -130,22 +159,41 @@ impl Emitter<'_> {
         if place.side == Side::Behind {
             return items.iter().rev().for_each(|item| self.node(item, place, follow));
         }
+        let mut flat = Flat::default();
+        items.iter().for_each(|item| flat.add(item, place));
+        let Flat { items, edges } = flat;
         let mut follows = Vec::with_capacity(items.len());
         follows.push(follow.clone());
         for item in items.iter().skip(1).rev() {
             follows.push(follows[follows.len() - 1].before(item));
         }
-        let mut row_end = 0;
+        let (mut row_end, mut unsaved) = (0, &edges[..]);
         for (index, (item, follow)) in items.iter().zip(follows.iter().rev()).enumerate() {
+            // Saving waits until after the single characters, so that they make longer rows.
+            if !matches!(item, Node::Set(_)) {
+                let due;
+                (due, unsaved) = unsaved.split_at(unsaved.partition_point(|edge| edge.index <= index));
+                self.save(due, index);
+            }
             if index >= row_end {
                 row_end = index + self.row(&items[index..]);
             }
             self.node(item, place, follow);
         }
+        self.save(unsaved, items.len());
+    }
+
+    /// Each item from an edge up to the index has taken one character.
+    fn save(&mut self, edges: &[Edge], index: usize) {
+        for pair in edges.chunks(2) {
+            let [(slot, back), (other_slot, other_back)] =
+                [&pair[0], &pair[pair.len() - 1]].map(|edge| (edge.slot, (index - edge.index) as u32));
+            self.push(SaveOnce { slot, back, other_slot, other_back });
+        }
     }
 
     /// Writes a short cut for the first items, if they are simple enough, and gives their number.
-    fn row(&mut self, items: &[Node]) -> usize {
+    fn row(&mut self, items: &[&Node]) -> usize {
         let mut row = Row { case: [0; LANES], first: [0; LANES], extent: [u8::MAX; LANES] };
         let mut length = 0;
         for item in items.iter().take(LANES) {
@@ -161,6 +209,7 @@ impl Emitter<'_> {
             length += 1;
         }
         if length >= SHORTEST_ROW {
+            [&mut row.case, &mut row.first, &mut row.extent].into_iter().for_each(|lanes| lanes.rotate_left(length));
             let row = self.tables.add(row.words());
             self.push(TakeRow { row, length: length as u32 });
         }
@@ -187,13 +236,13 @@ impl Emitter<'_> {
         jumps.into_iter().for_each(|jump| self.fill(jump, Jump { target: self.here() }));
     }
 
+    /// A group that is not on the spine.
     fn group(&mut self, index: u32, body: &Node, place: Surroundings, follow: &Follow) {
-        let save = |slot| if place.is_on_spine { SaveOnce { slot } } else { Save { slot } };
         let [opening, closing] = if place.side == Side::Ahead { [0, 1] } else { [1, 0] };
-        self.program.has_optional_groups |= !place.is_on_spine;
-        self.push(save(2 * index + opening));
+        self.program.has_optional_groups = true;
+        self.push(Save { slot: 2 * index + opening });
         self.node(body, place, follow);
-        self.push(save(2 * index + closing));
+        self.push(Save { slot: 2 * index + closing });
     }
 
     fn look(&mut self, body: &Node, side: Side, is_negated: u32) {
@@ -211,7 +260,11 @@ impl Emitter<'_> {
             TakeAll { set, min, max }
         } else if is_lazy {
             let hopeful = place.guard(&members.complement().or(&follow.next));
-            TakeFewest { set, min, max, hopeless: self.tables.set(&hopeful.complement()) }
+            if min > 0 {
+                self.push(TakeAll { set, min, max: min });
+            }
+            let max = if max == NONE { max } else { max - min };
+            TakeFewest { set, max, hopeless: self.tables.set(&hopeful.complement()) }
         } else {
             TakeMost { set, min, max, hopeless: self.tables.set(&place.guard(&follow.next).complement()) }
         };

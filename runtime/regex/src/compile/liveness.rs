@@ -20,7 +20,8 @@ pub(super) fn add(program: &[Instruction], tables: &mut Tables) -> Option<u32> {
         }
     }
     let mask = |range: Range<u32>| slots.iter().rev().fold(0, |mask, slot| mask << 1 | u64::from(range.contains(slot)));
-    let effects: Vec<_> = program.iter().map(|step| (mask(read(step)), mask(written(step)))).collect();
+    let effect = |step| (mask(read(step)), written(step).into_iter().fold(0, |all, range| all | mask(range)));
+    let effects: Vec<_> = program.iter().map(effect).collect();
 
     let (mut live, mut has_grown) = (vec![0; program.len()], true);
     while core::mem::take(&mut has_grown) {
@@ -55,11 +56,12 @@ fn read(instruction: &Instruction) -> Range<u32> {
 }
 
 /// To leave out a slot here is safe.
-fn written(instruction: &Instruction) -> Range<u32> {
+fn written(instruction: &Instruction) -> [Range<u32>; 2] {
     match *instruction {
-        Save { slot } | SaveOnce { slot } | Depart { slot } | OpenCount { slot, .. } => slot..slot + 1,
-        Clear { from, to } => from..to,
-        _ => 0..0,
+        Save { slot } | Depart { slot } | OpenCount { slot, .. } => [slot..slot + 1, 0..0],
+        SaveOnce { slot, other_slot, .. } => [slot..slot + 1, other_slot..other_slot + 1],
+        Clear { from, to } => [from..to, 0..0],
+        _ => [0..0, 0..0],
     }
 }
 

@@ -3,6 +3,7 @@
 mod buckets;
 mod emit;
 mod follow;
+mod landmarks;
 mod liveness;
 mod outline;
 mod simplify;
@@ -12,9 +13,9 @@ mod tables;
 use alloc::vec::Vec;
 
 use self::emit::Program;
-use self::starts::{Candidate, Starts};
+use self::starts::Starts;
 use self::tables::Tables;
-use crate::form::{Form, Header, INSTRUCTION_WORDS, Landmark, Plain, state_counts};
+use crate::form::{Form, Header, INSTRUCTION_WORDS, NONE, Plain, UNGUIDED, state_counts};
 use crate::syntax::{self, Flags, Malformed};
 
 /// The most words that the threads of a simulation could ever need at one position.
@@ -42,11 +43,15 @@ pub fn compile(body: &str, flags: Flags) -> Result<Compiled, Malformed> {
     let mut tables = Tables::new();
     let Program { instructions, slots, has_optional_groups, after_leading_run } = emit::emit(&tree, flags, &mut tables);
 
-    let Starts { is_anchored, filter, landmark } = starts::plan(&tree.root, &instructions);
-    let landmark = landmark.map_or(0, |(filter, Candidate { before, distance, fewest_after, .. })| {
-        let before = tables.set(&before);
-        tables.add(Landmark { filter, before, nearest: distance.min, farthest: distance.max, fewest_after }.words())
-    });
+    let Starts { is_anchored, farthest_from_end, filter, landmarks } = starts::plan(&tree.root, &instructions);
+    let unguided = match landmarks[..] {
+        [None] => NONE,
+        [None, ..] => UNGUIDED,
+        _ => 0,
+    };
+    let landmarks: Vec<_> =
+        landmarks.iter().map(|place| place.as_ref().map_or(0, |place| place.add(&mut tables))).collect();
+    let landmarks = tables.list(&landmarks);
     let names: Vec<u32> = tree.names.iter().flat_map(|name| name.chars().map(u32::from).chain([0])).collect();
     let names = tables.list(&names);
     let states: u64 = state_counts(&instructions).map(u64::from).sum();
@@ -63,9 +68,10 @@ pub fn compile(body: &str, flags: Flags) -> Result<Compiled, Malformed> {
         after_leading_run,
         states: if can_be_simulated { states as u32 } else { 0 },
         liveness: liveness.unwrap_or(0),
-        shortest: tree.root.width().min,
         is_anchored: is_anchored.into(),
-        landmark,
+        farthest_from_end,
+        landmarks,
+        unguided,
         names,
         starts: filter,
     };

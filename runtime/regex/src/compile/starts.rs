@@ -4,17 +4,18 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::buckets::{self, Estimate};
-use super::follow::either;
-use super::outline::{self, Outline};
-use crate::form::Filter;
+use super::landmarks::{self, Place};
+use super::outline;
 use crate::form::Instruction::{self, TakeFewest, TakeMost};
+use crate::form::{Filter, NONE};
 use crate::syntax::set::Set;
-use crate::syntax::tree::{Count, Node, Side};
+use crate::syntax::tree::{Node, Side};
 
 /// The most branches that each get a landmark.
 const ROUTES: usize = 8;
-/// How many places in a route are considered as landmarks.
+/// How many places in a route are considered as its first landmark, and how many as others.
 const LANDMARK_TRIALS: usize = 16;
+const OTHER_LANDMARKS: usize = 3;
 /// A landmark must be this many times rarer than the start, to repay the walk back from it.
 const LANDMARK_GAIN: f32 = 4.0;
 /// Below this share of positions, failed attempts cost less than the filter itself.
@@ -22,35 +23,38 @@ const RARE_ENOUGH: f32 = 0.001;
 
 pub(super) struct Starts {
     pub is_anchored: bool,
+    pub farthest_from_end: u32,
     pub filter: Filter,
-    pub landmark: Option<(Filter, Candidate)>,
-}
-
-/// A place that every match passes, or one for each of its routes.
-pub(super) struct Candidate {
-    outlines: Vec<Outline>,
-    /// What a match can have before it, and how many of those.
-    pub before: Set,
-    pub distance: Count,
-    pub fewest_after: u32,
+    /// The ways to search: the one that is likely to be best, and then those that a long search should try too.
+    pub landmarks: Vec<Option<Place>>,
 }
 
 pub(super) fn plan(root: &Node, program: &[Instruction]) -> Starts {
     let mut items = Vec::new();
     flatten(root, &mut items);
-    let is_anchored = is_anchored(root);
-    let start = if is_anchored { Estimate::PASS_ALL } else { buckets::filter(&outline::outlines(&items, 0)) };
+    let (is_anchored, width) = (touches(root, Side::Behind), root.width());
+    let start =
+        if is_anchored { Estimate::PASS_ALL } else { buckets::filter(&outline::outlines(&items, 0), width.min) };
     // With one start, a landmark can spare only the backtracking.
     let open_runs = program.iter().filter(|run| matches!(run, TakeMost { .. } | TakeFewest { .. })).count();
     let wants_landmark = if is_anchored { open_runs > 1 } else { start.rate > RARE_ENOUGH };
 
-    let places =
-        wants_landmark.then(|| routes(items)).into_iter().flatten().map(|route| rarest_place(&route, is_anchored));
-    let landmark = places.reduce(Candidate::or).filter(|place| place.distance.max > 0).and_then(|place| {
-        let Estimate { filter, rate } = buckets::filter(&place.outlines);
-        (rate * LANDMARK_GAIN < start.rate).then_some((filter, place))
-    });
-    Starts { is_anchored, filter: start.filter, landmark }
+    let routes = wants_landmark.then(|| routes(items.clone())).into_iter().flatten();
+    let likeliest = routes.map(|route| rarest_place(&route, is_anchored)).reduce(Place::or);
+    let mut landmarks = vec![likeliest.filter(|place| place.is_inside() && place.rate() * LANDMARK_GAIN < start.rate)];
+    if !is_anchored {
+        for at in landmarks::indexes(&items).rev().take(OTHER_LANDMARKS) {
+            let place = Place::new(&items, at);
+            if place.is_inside()
+                && place.rate() < RARE_ENOUGH
+                && !landmarks.iter().flatten().any(|it| it.is_like(&place))
+            {
+                landmarks.push(Some(place));
+            }
+        }
+    }
+    let farthest_from_end = if touches(root, Side::Ahead) { width.max } else { NONE };
+    Starts { is_anchored, farthest_from_end, filter: start.filter, landmarks }
 }
 
 /// If the items start with a few branches, a copy of them for each, so that each can have a landmark of its own.
@@ -69,48 +73,31 @@ fn routes(items: Vec<&Node>) -> Vec<Vec<&Node>> {
 }
 
 /// An anchored regex is best served by a late place, since it backtracks most when it fails late.
-fn rarest_place(items: &[&Node], prefers_late: bool) -> Candidate {
-    // An outline already reaches past items of a fixed width.
-    let follows_variable = |&at: &usize| at == 0 || items[at - 1].width().min != items[at - 1].width().max;
-    let (mut rarest, mut to_beat) = ((0, Vec::new()), f32::INFINITY);
-    let mut places: Vec<usize> = (0..items.len().max(1)).filter(follows_variable).take(LANDMARK_TRIALS).collect();
+fn rarest_place(items: &[&Node], prefers_late: bool) -> Place {
+    let mut indexes: Vec<usize> = landmarks::indexes(items).take(LANDMARK_TRIALS).collect();
     if prefers_late {
-        places.reverse();
+        indexes.reverse();
     }
-    for at in places {
-        let outlines = outline::outlines(items, at);
-        let rate = buckets::filter(&outlines).rate;
-        if rate < to_beat {
-            (rarest, to_beat) = ((at, outlines), rate);
-        }
-        if rate < RARE_ENOUGH / LANDMARK_GAIN {
+    let mut rarest = Place::new(items, indexes[0]);
+    for &at in &indexes[1..] {
+        if rarest.rate() < RARE_ENOUGH / LANDMARK_GAIN {
             break;
         }
-    }
-    let (at, outlines) = rarest;
-    let width = |items: &[&Node]| items.iter().map(|item| item.width()).fold(Count::ZERO, Count::plus);
-    let before = items[..at].iter().fold(Set::none(), |all, item| either(&all, &taken(item)));
-    Candidate { outlines, before, distance: width(&items[..at]), fewest_after: width(&items[at..]).min }
-}
-
-impl Candidate {
-    fn or(mut self, mut other: Self) -> Self {
-        self.outlines.append(&mut other.outlines);
-        Self {
-            outlines: self.outlines,
-            before: either(&self.before, &other.before),
-            distance: self.distance.or(other.distance),
-            fewest_after: self.fewest_after.min(other.fewest_after),
+        let place = Place::new(items, at);
+        if place.rate() < rarest.rate() {
+            rarest = place;
         }
     }
+    rarest
 }
 
-fn is_anchored(node: &Node) -> bool {
+/// Whether every match reaches the end of the text that is on this side.
+fn touches(node: &Node, end: Side) -> bool {
     match node {
-        Node::Peek { set, side: Side::Behind, is_negated: true } => *set == Set::all(),
-        Node::Sequence(items) => items.iter().any(is_anchored),
-        Node::Choice(branches) => branches.iter().all(is_anchored),
-        Node::Group { body, .. } => is_anchored(body),
+        Node::Peek { set, side, is_negated: true } => *side == end && *set == Set::all(),
+        Node::Sequence(items) => items.iter().any(|item| touches(item, end)),
+        Node::Choice(branches) => branches.iter().all(|branch| touches(branch, end)),
+        Node::Group { body, .. } => touches(body, end),
         _ => false,
     }
 }
@@ -120,15 +107,5 @@ fn flatten<'a>(node: &'a Node, items: &mut Vec<&'a Node>) {
     match node {
         Node::Sequence(_) | Node::Group { .. } => node.children().iter().for_each(|child| flatten(child, items)),
         _ => items.push(node),
-    }
-}
-
-/// Every character that a node can take.
-fn taken(node: &Node) -> Set {
-    match node {
-        Node::Set(set) => set.clone(),
-        Node::Reference(_) => Set::all(),
-        Node::Look { .. } => Set::none(),
-        _ => node.children().iter().fold(Set::none(), |all, child| either(&all, &taken(child))),
     }
 }

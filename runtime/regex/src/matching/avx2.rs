@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::Text;
-use super::sieve::{Block, PREFETCH};
+use super::sieve::{PREFETCH, Sieve};
 use crate::form::{Filter, NONE, PROBES};
 
 const WIDTH: usize = 32;
@@ -12,7 +12,7 @@ cpufeatures::new!(processor, "avx2");
 
 /// Moves an empty block on until a position passes, or as far as whole vectors reach.
 #[inline(always)]
-pub(super) fn advance(filter: &Filter, text: &Text<'_>, block: &mut Block) {
+pub(super) fn advance(filter: &Filter, text: &Text<'_>, block: &mut Sieve) {
     let [behind, ahead] = [-filter.distances[0], filter.distances[PROBES - 1]].map(|reach| reach.max(0) as usize);
     let Some(final_start) = text.len().checked_sub(ahead + WIDTH) else { return };
     if behind <= final_start.min(block.end) && processor::get() {
@@ -20,7 +20,7 @@ pub(super) fn advance(filter: &Filter, text: &Text<'_>, block: &mut Block) {
         // the text.
         unsafe {
             if text.wide.is_empty() {
-                advance_over(filter, text.narrow, final_start, block);
+                advance_over(filter, text.bytes(), final_start, block);
             } else {
                 advance_over(filter, text.wide, final_start, block);
             }
@@ -33,7 +33,7 @@ pub(super) fn advance(filter: &Filter, text: &Text<'_>, block: &mut Block) {
 /// The filter's probes must be within the units for the positions of a vector at `final_start`, and at the block's end
 /// if that is sooner.
 #[target_feature(enable = "avx2")]
-unsafe fn advance_over<Unit>(filter: &Filter, units: &[Unit], final_start: usize, block: &mut Block) {
+unsafe fn advance_over<Unit>(filter: &Filter, units: &[Unit], final_start: usize, block: &mut Sieve) {
     // SAFETY: a table is sixteen bytes.
     let table = |bytes: &[u8; 16]| _mm256_broadcastsi128_si256(unsafe { _mm_loadu_si128(bytes.as_ptr().cast()) });
     // SAFETY: the caller's promise, since no start below is after the final one.
@@ -74,7 +74,7 @@ unsafe fn advance_over<Unit>(filter: &Filter, units: &[Unit], final_start: usize
         prefetch(start);
         let [first, second] = [start.min(final_start), (start + WIDTH).min(final_start)];
         let passed = (test(first) | test(second) << (second - first)) >> (start - first);
-        *block = Block { start, end: end.min(start + 2 * WIDTH), passed };
+        *block = Sieve { start, end: end.min(start + 2 * WIDTH), passed };
     }
 }
 

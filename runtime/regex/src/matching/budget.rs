@@ -2,8 +2,8 @@
 //!
 //! A *step* is an instruction, or as much work inside one, such as sixteen characters of a run.
 
-use super::Limit;
-use crate::form::Header;
+use super::{Limit, Text};
+use crate::form::{Form, Header};
 
 /// For a regex that cannot be simulated, the steps of each stage. [`Limit::message`] gives their sum, and the next two.
 ///
@@ -36,24 +36,17 @@ pub(super) fn most_choices(header: &Header) -> usize {
 
 pub(super) struct Budget {
     steps: i64,
-    /// What each character past `reached` earns.
-    rate: i64,
+    /// Each character past this one earns steps, if the regex can be simulated.
     reached: usize,
-    stage: usize,
+    /// How many times the steps have run out.
+    stage: u32,
+    allows_remembering: bool,
 }
 
 impl Budget {
     #[inline(always)]
-    pub fn new(header: &Header, from: usize, length: usize) -> Self {
-        match i64::from(header.states) {
-            0 => Self { steps: STAGES[0] + STEPS_PER_CHARACTER * length as i64, rate: 0, reached: 0, stage: 0 },
-            states => Self {
-                steps: SETUP_STEPS + states,
-                rate: SIMULATED_STEPS + i64::from(header.instructions) + states / 4,
-                reached: from,
-                stage: STAGES.len(),
-            },
-        }
+    pub fn new(from: usize) -> Self {
+        Self { steps: SETUP_STEPS, reached: from, stage: 0, allows_remembering: false }
     }
 
     #[inline(always)]
@@ -63,23 +56,29 @@ impl Budget {
 
     #[inline(always)]
     pub fn allows_remembering(&self) -> bool {
-        self.stage == 1
+        self.allows_remembering
     }
 
     /// Fails if too much has been spent, now that matching is at `at`. It is asked at each choice, run and loop.
     #[inline(always)]
-    pub fn check(&mut self, at: usize) -> Result<(), Limit> {
-        if self.steps >= 0 { Ok(()) } else { self.earn(at) }
+    pub fn check(&mut self, form: Form<'_>, text: &Text<'_>, at: usize) -> Result<(), Limit> {
+        if self.steps >= 0 { Ok(()) } else { self.earn(form.header(), text, at) }
     }
 
     #[cold]
     #[inline(never)]
-    fn earn(&mut self, at: usize) -> Result<(), Limit> {
-        self.steps += self.rate * at.saturating_sub(self.reached) as i64;
-        self.reached = self.reached.max(at);
-        if let Some(steps) = STAGES.get(self.stage + 1) {
-            (self.steps, self.stage) = (self.steps + steps, self.stage + 1);
-        }
+    fn earn(&mut self, header: &Header, text: &Text<'_>, at: usize) -> Result<(), Limit> {
+        let states = i64::from(header.states);
+        let read = SIMULATED_STEPS + i64::from(header.instructions) + states / 4;
+        let read = read * at.saturating_sub(self.reached) as i64;
+        self.steps += match (states, self.stage) {
+            (0, 0) => STAGES[0] + STEPS_PER_CHARACTER * text.len() as i64,
+            (0, stage) => STAGES.get(stage as usize).copied().unwrap_or(0),
+            (_, 0) => read + states,
+            (_, _) => read,
+        };
+        self.allows_remembering = states == 0 && self.stage == 1;
+        (self.reached, self.stage) = (self.reached.max(at), self.stage.saturating_add(1));
         if self.steps >= 0 { Ok(()) } else { Err(Limit::Steps) }
     }
 }

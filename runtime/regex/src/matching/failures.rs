@@ -18,6 +18,7 @@ pub(super) struct Failures(Vec<u32>);
 
 impl Failures {
     /// Tells whether the state is known to fail. From then on it is, if `has_failed`.
+    #[cold]
     #[inline(never)]
     pub fn consult(&mut self, form: Form<'_>, [pc, at]: [u32; 2], slots: &[u32], has_failed: bool) -> bool {
         let Some(state) = state(form, pc, at, slots) else { return false };

@@ -106,16 +106,12 @@ impl Lanes {
     #[inline(always)]
     pub fn zeros(self) -> u32 {
         // SAFETY: as above.
-        Self(unsafe { _mm_cmpeq_epi8(self.0, _mm_setzero_si128()) }).top_bits()
+        Self(unsafe { _mm_cmpeq_epi8(self.0, _mm_setzero_si128()) }).beyond_ascii()
     }
 
+    /// A bit for each lane whose top bit is set.
     #[inline(always)]
-    pub fn is_ascii(self) -> bool {
-        self.top_bits() == 0
-    }
-
-    #[inline(always)]
-    fn top_bits(self) -> u32 {
+    pub fn beyond_ascii(self) -> u32 {
         // SAFETY: as above.
         unsafe { _mm_movemask_epi8(self.0) as u32 }
     }
@@ -135,20 +131,25 @@ impl Lanes {
         Self(unsafe { vshrq_n_u8(self.0, 4) })
     }
 
-    #[inline(always)]
-    pub fn is_ascii(self) -> bool {
-        // SAFETY: as above.
-        unsafe { vmaxvq_u8(self.0) < 0x80 }
-    }
-
     /// A bit for each lane that is 0, the first in the lowest.
     #[inline(always)]
     pub fn zeros(self) -> u32 {
-        let weights = Self::of([1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128]);
         // SAFETY: as above.
-        unsafe {
-            let weighted = vandq_u8(vceqzq_u8(self.0), weights.0);
-            u32::from(vaddv_u8(vget_low_u8(weighted))) | u32::from(vaddv_u8(vget_high_u8(weighted))) << 8
-        }
+        Self(unsafe { vceqzq_u8(self.0) }).full_lanes()
+    }
+
+    /// A bit for each lane whose top bit is set.
+    #[inline(always)]
+    pub fn beyond_ascii(self) -> u32 {
+        // SAFETY: as above.
+        Self(unsafe { vcltzq_s8(vreinterpretq_s8_u8(self.0)) }).full_lanes()
+    }
+
+    /// Each lane must be all ones or all zeros.
+    #[inline(always)]
+    fn full_lanes(self) -> u32 {
+        let weighted = self.and(Self::of([1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128])).0;
+        // SAFETY: as above.
+        unsafe { u32::from(vaddv_u8(vget_low_u8(weighted))) | u32::from(vaddv_u8(vget_high_u8(weighted))) << 8 }
     }
 }

@@ -15,15 +15,18 @@ mod budget;
 mod candidates;
 mod failures;
 mod lanes;
+mod runs;
 mod sieve;
 mod simulate;
 mod stack;
 mod text;
+mod trials;
 
 use alloc::vec::Vec;
+use core::mem::MaybeUninit;
 use core::ops::{ControlFlow, Range};
 
-use self::backtrack::{Attempt, Backtracker};
+use self::backtrack::Backtracker;
 use self::candidates::Candidates;
 use self::simulate::Simulation;
 pub use self::text::Text;
@@ -66,26 +69,30 @@ impl Groups<'_> {
 
 impl Form<'_> {
     /// Visits the matches at or after `from`, left to right.
-    #[inline(never)]
-    pub fn scan(self, text: Text<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Limit> {
+    #[inline]
+    pub fn scan(self, text: &Text<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Limit> {
         assert!(text.len() <= i32::MAX as usize);
-        let Some(mut candidates) = Candidates::new(self, text.len()) else { return Ok(()) };
+        let from = from.max(text.len().saturating_sub(self.header().farthest_from_end as usize));
+        let mut candidates = Candidates::new(self);
         // Most lines have no candidate, and need no set-up.
-        let Some(mut start) = candidates.next(self, &text, from) else { return Ok(()) };
-        let (mut few, mut many) = ([NONE; FEW_SLOTS], Vec::new());
-        let slots = few.get_mut(..self.header().slots as usize).unwrap_or_else(|| {
-            many = alloc::vec![NONE; self.header().slots as usize];
-            &mut many
-        });
-        let (mut backtracker, mut simulation) = (Backtracker::new(self, &text, from, slots), None);
+        let Some(mut start) = candidates.next(self, text, from) else { return Ok(()) };
+        let (mut few, mut many, mut room) = ([NONE; FEW_SLOTS], Vec::new(), [MaybeUninit::uninit(); _]);
+        let slots = match self.header().slots as usize {
+            ..=FEW_SLOTS => &mut few[..],
+            count => {
+                many.resize(count, NONE);
+                &mut many
+            }
+        };
+        let (mut backtracker, mut simulation) = (Backtracker::new(self, text, from, slots, &mut room), None);
         loop {
-            let next = match backtracker.attempt(start) {
-                Ok(Attempt::Failed { next }) => Some(next),
-                Ok(Attempt::Matched(groups)) => visit(groups).continue_value().map(|()| groups.next_start()),
+            let next = match backtracker.attempt(text, start, candidates.block()) {
+                Ok(false) => Some(backtracker.ruled_out + 1),
+                Ok(true) => visit(backtracker.groups()).continue_value().map(|()| backtracker.groups().next_start()),
                 Err(limit) if self.header().states == 0 => return Err(limit),
-                Err(_) => simulation.get_or_insert_with(|| Simulation::new(self, text)).scan(start, visit),
+                Err(_) => simulation.get_or_insert_with(|| Simulation::new(self, *text)).scan(start, visit),
             };
-            let Some(next) = next.and_then(|from| candidates.next(self, &text, from)) else { return Ok(()) };
+            let Some(next) = next.and_then(|from| candidates.next(self, text, from)) else { return Ok(()) };
             start = next;
         }
     }

@@ -8,84 +8,73 @@ use crate::form::{Filter, LANES, PROBES};
 #[cfg(target_arch = "x86_64")]
 pub(super) const PREFETCH: usize = 2048;
 
-/// The verdicts on up to 64 positions. None of those that were tested before them passed.
-#[derive(Clone, Copy)]
-pub(super) struct Block {
+/// The verdicts on the latest block of up to 64 positions.
+#[derive(Default)]
+pub(super) struct Sieve {
     pub start: usize,
     pub end: usize,
     /// A bit for each position that passed, the lowest for `start`.
     pub passed: u64,
 }
 
-pub(super) struct Sieve<'a> {
-    pub filter: &'a Filter,
-    /// No later position is wanted.
-    pub last: usize,
-    pub latest: Block,
-}
-
-impl<'a> Sieve<'a> {
+impl Sieve {
+    /// The first position at or after `from` that passes. Each call must have the same filter, and start after the
+    /// position that the last gave.
     #[inline(always)]
-    pub fn new(filter: &'a Filter, last: usize) -> Self {
+    pub fn next(&mut self, filter: &Filter, text: &Text<'_>, from: usize) -> Option<usize> {
+        let ahead = if from < self.end { self.passed >> (from - self.start) } else { 0 };
+        let found = match ahead {
+            0 => self.refill(filter, text, from.max(self.end)),
+            _ => from + ahead.trailing_zeros() as usize,
+        };
+        has_room(filter, text, found).then_some(found)
+    }
+
+    /// Gives the next position that passes, or one that is too near the end.
+    #[inline(always)]
+    fn refill(&mut self, filter: &Filter, text: &Text<'_>, start: usize) -> usize {
         // The filter cannot look behind the first few positions, so they pass.
-        let end = (-filter.distances[0]).max(0) as usize;
-        Self { filter, last, latest: Block { start: 0, end, passed: (1 << end) - 1 } }
-    }
-
-    #[inline(always)]
-    pub fn only_first() -> Self {
-        Self { filter: &Filter::PASS_ALL, last: 0, latest: Block { start: 0, end: 1, passed: 1 } }
-    }
-
-    /// The first position at or after `from` that passes. `from` must never fall from one call to the next.
-    #[inline(always)]
-    pub fn next(&mut self, text: &Text<'_>, from: usize) -> Option<usize> {
-        let Block { start, end, passed } = self.latest;
-        let from = from.max(start);
-        let ahead = if from < end { passed >> (from - start) } else { 0 };
-        let found = if ahead != 0 { from + ahead.trailing_zeros() as usize } else { self.refill(text, from.max(end)) };
-        (found <= self.last).then_some(found)
-    }
-
-    /// Gives the next position that passes, or one after the last.
-    #[inline(always)]
-    fn refill(&mut self, text: &Text<'_>, start: usize) -> usize {
-        if start > self.last {
+        if !has_room(filter, text, start) || (start as isize) < -filter.distances[0] as isize {
             return start;
         }
         #[cfg(target_arch = "x86_64")]
         if text.wide.is_empty() && super::avx512::is_available() {
             // SAFETY: the processor has those instructions.
-            return unsafe { super::avx512::refill(self, text.narrow, start) };
+            return unsafe { super::avx512::refill(self, filter, text.bytes(), start) };
         }
-        self.refill_with_narrower_vectors(text, start)
+        self.refill_with_narrower_vectors(filter, text, start)
     }
 
     #[inline(never)]
-    fn refill_with_narrower_vectors(&mut self, text: &Text<'_>, start: usize) -> usize {
-        let mut block = Block { start, end: start, passed: 0 };
+    fn refill_with_narrower_vectors(&mut self, filter: &Filter, text: &Text<'_>, start: usize) -> usize {
+        let mut block = Self { start, end: start, passed: 0 };
         #[cfg(target_arch = "x86_64")]
-        super::avx2::advance(self.filter, text, &mut block);
+        super::avx2::advance(filter, text, &mut block);
         while block.passed == 0 {
-            if block.end > self.last {
+            if !has_room(filter, text, block.end) {
                 return block.end;
             }
-            block = Block { start: block.end, end: block.end + LANES, passed: self.test(text, block.end).into() };
+            block = Self { start: block.end, end: block.end + LANES, passed: test(filter, text, block.end).into() };
         }
-        self.latest = block;
-        block.start + block.passed.trailing_zeros() as usize
+        *self = block;
+        self.start + self.passed.trailing_zeros() as usize
     }
+}
 
-    /// A bit for each of sixteen positions that passes.
-    #[inline(always)]
-    fn test(&self, text: &Text<'_>, start: usize) -> u32 {
-        let mut buckets = Lanes::of([u8::MAX; LANES]);
-        for probe in 0..PROBES {
-            let characters = text.window(start.wrapping_add_signed(self.filter.distances[probe] as isize));
-            buckets = buckets.and(characters.classify(self.filter.low[probe], self.filter.high[probe]));
-        }
-        buckets.zeros() ^ ALL
+#[inline(always)]
+fn has_room(filter: &Filter, text: &Text<'_>, at: usize) -> bool {
+    at + filter.fewest_after as usize <= text.len()
+}
+
+/// A bit for each of sixteen positions that passes.
+#[inline(always)]
+fn test(filter: &Filter, text: &Text<'_>, start: usize) -> u32 {
+    let mut buckets = Lanes::of([u8::MAX; LANES]);
+    for probe in 0..PROBES {
+        let characters = text.window(start.wrapping_add_signed(filter.distances[probe] as isize));
+        buckets = buckets.and(characters.classify(filter.low[probe], filter.high[probe]));
     }
+    buckets.zeros() ^ ALL
 }
 
 #[cfg(test)]
@@ -102,13 +91,14 @@ mod tests {
         for body in ["ab ", r"\b\d.{9}\xE9", "(?<=a.b)[^a]|2$"] {
             let compiled = compile(body, Flags::default()).unwrap();
             let filter = &compiled.form().header().starts;
-            for length in 8..text.len() {
-                let text = Text::narrow(&text[..length]);
-                let mut sieve = Sieve::new(filter, length);
+            for length in 8..text.len() - Text::MARGIN {
+                let text = Text::narrow(&text[..Text::MARGIN + length]);
+                let (mut sieve, fits) = (Sieve::default(), |&at: &usize| has_room(filter, &text, at));
                 for start in (8..=length).step_by(7) {
-                    let expected = (start..=length).find(|&at| sieve.test(&text, at) & 1 != 0);
-                    let found = [sieve.refill(&text, start), sieve.refill_with_narrower_vectors(&text, start)];
-                    assert_eq!(found.map(|at| (at <= length).then_some(at)), [expected; 2], "{body} {length} {start}");
+                    let expected = (start..).take_while(fits).find(|&at| test(filter, &text, at) & 1 != 0);
+                    let refills = [Sieve::refill, Sieve::refill_with_narrower_vectors];
+                    let found = refills.map(|refill| Some(refill(&mut sieve, filter, &text, start)).filter(fits));
+                    assert_eq!(found, [expected; 2], "{body} {length} {start}");
                 }
             }
         }

@@ -64,6 +64,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Visits matches from `at` on, until no thread is left. Gives where to go on from, unless the scan is over.
+    #[cold]
     #[inline(never)]
     pub fn scan(&mut self, mut at: usize, visit: Visitor<'_>) -> Option<usize> {
         let width = STATE_WORDS + self.slots.len();
@@ -147,9 +148,8 @@ impl<'a> Simulation<'a> {
         let (form, State { pc, counts, taken, must_take }) = (self.form, state);
         let instruction = form.instructions()[pc as usize];
         let run = match instruction {
-            TakeAll { set, min, max } | TakeMost { set, min, max, .. } | TakeFewest { set, min, max, .. } => {
-                Some((set, min, max))
-            }
+            TakeAll { set, min, max } | TakeMost { set, min, max, .. } => Some((set, min, max)),
+            TakeFewest { set, max, .. } => Some((set, 0, max)),
             _ => None,
         };
         let run_radix = run.map_or(1, |(_, min, max)| radix(min, max));
@@ -185,7 +185,11 @@ impl<'a> Simulation<'a> {
                 return Some(go(first));
             }
             Jump { target } => return Some(go(target)),
-            Save { slot } | SaveOnce { slot } => self.store(slot, at),
+            Save { slot } => self.store(slot, at),
+            SaveOnce { slot, back, other_slot, other_back } => {
+                self.store(slot, at - back);
+                self.store(other_slot, at - other_back);
+            }
             Clear { from, to } => (from..to).for_each(|slot| self.store(slot, NONE)),
             Depart { .. } => return Some(State { must_take: true, ..next }),
             Arrive { .. } => return (!must_take).then_some(next),
@@ -216,6 +220,7 @@ impl<'a> Simulation<'a> {
         self.jobs.push(job);
     }
 
+    #[inline(never)]
     fn store(&mut self, slot: u32, value: u32) {
         let value = core::mem::replace(&mut self.slots[slot as usize], value);
         self.defer(Job::Restore { slot, value });

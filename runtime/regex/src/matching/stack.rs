@@ -1,13 +1,13 @@
 //! The backtracker's stack, which allocates only if it grows deep.
 
 use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::slice;
 
 use super::Limit;
-
-const FEW: usize = 8;
-/// The most frames that are made ready at once.
-const GROWTH: usize = 4096;
-const BLANK: Frame = Frame::Restore { slot: 0, value: 0 };
+use super::budget::most_choices;
+use crate::form::Form;
 
 /// What to do on failure.
 #[derive(Clone, Copy)]
@@ -43,49 +43,72 @@ pub(super) enum Frame {
     },
 }
 
-pub(super) struct Stack {
-    /// It may be lowered to drop frames.
-    pub height: usize,
-    limit: usize,
-    first: [Frame; FEW],
-    rest: Vec<Frame>,
+/// Room for the frames of most searches.
+pub(super) type Room = [MaybeUninit<Frame>; 32];
+
+pub(super) struct Stack<'a> {
+    /// The room that was lent or, once that is outgrown, that of `allocated`. The first `height` frames are written.
+    frames: *mut Frame,
+    height: usize,
+    capacity: usize,
+    allocated: Vec<Frame>,
+    lent: PhantomData<&'a mut Room>,
 }
 
-impl Stack {
+impl<'a> Stack<'a> {
     #[inline(always)]
-    pub fn new(limit: usize) -> Self {
-        Self { height: 0, limit, first: [BLANK; FEW], rest: Vec::new() }
+    pub fn new(room: &'a mut Room) -> Self {
+        let capacity = room.len();
+        Self { frames: room.as_mut_ptr().cast(), height: 0, capacity, allocated: Vec::new(), lent: PhantomData }
     }
 
     #[inline(always)]
-    pub fn at(&mut self, index: usize) -> &mut Frame {
-        if index < FEW { &mut self.first[index] } else { &mut self.rest[index - FEW] }
+    pub fn frames(&mut self) -> &mut [Frame] {
+        // SAFETY: that many are written.
+        unsafe { slice::from_raw_parts_mut(self.frames, self.height) }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, frame: Frame) -> Result<(), Limit> {
-        if self.height >= FEW + self.rest.len() {
-            self.grow()?;
+    pub fn truncate(&mut self, height: usize) {
+        self.height = self.height.min(height);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, form: Form<'_>, frame: Frame) -> Result<(), Limit> {
+        if self.height == self.capacity {
+            self.grow(form)?;
         }
-        *self.at(self.height) = frame;
-        self.height += 1;
+        let height = self.height;
+        // SAFETY: the height is below the capacity.
+        unsafe { self.frames.add(height).write(frame) };
+        self.height = height + 1;
         Ok(())
     }
 
     #[cold]
     #[inline(never)]
-    fn grow(&mut self) -> Result<(), Limit> {
-        if self.height >= self.limit {
+    fn grow(&mut self, form: Form<'_>) -> Result<(), Limit> {
+        if self.height >= most_choices(form.header()) {
             return Err(Limit::Choices);
         }
-        let room = (2 * self.height).min(self.height + GROWTH).min(self.limit);
-        self.rest.resize(room - FEW, BLANK);
+        let is_allocated = self.allocated.capacity() > 0;
+        self.capacity *= 2;
+        // SAFETY: the frames are written. Either they are the vector's, which keeps them as it grows, or they are copied.
+        unsafe {
+            self.allocated.set_len(if is_allocated { self.height } else { 0 });
+            self.allocated.reserve_exact(self.capacity - self.allocated.len());
+            if !is_allocated {
+                self.allocated.as_mut_ptr().copy_from_nonoverlapping(self.frames, self.height);
+            }
+        }
+        self.frames = self.allocated.as_mut_ptr();
         Ok(())
     }
 
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<Frame> {
+    pub fn pop(&mut self) -> Option<&Frame> {
         self.height = self.height.checked_sub(1)?;
-        Some(*self.at(self.height))
+        // SAFETY: it was the last of those that are written.
+        Some(unsafe { &*self.frames.add(self.height) })
     }
 }

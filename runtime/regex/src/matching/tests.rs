@@ -22,7 +22,7 @@ fn collect(scan: impl FnOnce(Visitor<'_>)) -> Matches {
 
 fn scanned(form: Form<'_>, text: Text<'_>) -> Result<Matches, Limit> {
     let mut outcome = Ok(());
-    let matches = collect(|visit| outcome = form.scan(text, 0, visit));
+    let matches = collect(|visit| outcome = form.scan(&text, 0, visit));
     outcome.map(|()| matches)
 }
 
@@ -47,7 +47,9 @@ fn every_way_of_matching_agrees_with_node() {
         let (Ok(compiled), Some(expected)) = (compiled, expected) else { continue };
 
         let (form, wide) = (compiled.form(), text.chars().map(u32::from).collect::<Vec<_>>());
-        let narrow: Option<Vec<u8>> = wide.iter().map(|&point| point.try_into().ok()).collect();
+        // A margin that is like the text would show any match that reached into it.
+        let margin = wide.iter().chain(&[0xE9]).cycle().take(Text::MARGIN);
+        let narrow: Option<Vec<u8>> = margin.chain(&wide).map(|&point| point.try_into().ok()).collect();
         let mut ways = Vec::new();
         for text in narrow.as_deref().map(Text::narrow).into_iter().chain([Text::wide(&wide)]) {
             ways.push(("scanned", scanned(form, text)));
@@ -64,7 +66,10 @@ fn every_way_of_matching_agrees_with_node() {
 
 /// The bounds of the groups of each match in a narrow text.
 fn scan(body: &str, text: &str) -> Result<Matches, Limit> {
-    scanned(compile(body, Flags::default()).unwrap().form(), Text::narrow(text.as_bytes()))
+    scanned(
+        compile(body, Flags::default()).unwrap().form(),
+        Text::narrow(&[&[0; Text::MARGIN], text.as_bytes()].concat()),
+    )
 }
 
 /// Each of these would take hours if it were quadratic.
@@ -87,11 +92,39 @@ fn matches_are_found_on_both_sides_of_a_hard_stretch() {
     assert_eq!(scan("(a+)+[b-z]", &text), Ok([[0, 3, 0, 2].into(), [5005, 5007, 5005, 5006].into()].into()));
 }
 
+/// Each of these would reach the limit if it forgot its failures.
+#[test]
+fn what_cannot_be_simulated_does_not_fail_twice_from_one_state() {
+    let run = "a".repeat(60);
+    assert_eq!(scan(r"(a+)+\1[^a!]", &format!("{run}!aab")), Ok([[61, 64, 61, 62].into()].into()));
+    assert_eq!(scan(r"(?!(?:a*)*[^a!])(?:a|aa)+?!", &format!("{run}!")), Ok([[0, 61].into()].into()));
+    // The loop fails from each position with one value of the group, and then succeeds from there with another.
+    assert_eq!(scan(r"(x|xa)(?:a|aa){0,70}!\1$", &format!("x{run}!xa")), Ok([[0, 64, 0, 2].into()].into()));
+}
+
 #[test]
 fn what_cannot_be_simulated_stops_at_a_limit() {
-    assert_eq!(scan(r"(a+)+\1[^a]", &"a".repeat(64)), Err(Limit::Steps));
+    assert_eq!(scan(r"(a+)+(a+)+(a+)+\1\2\3[^a]", &"a".repeat(300)), Err(Limit::Steps));
     assert_eq!(scan("(?:a?){2000000000}", ""), Err(Limit::Steps));
     assert_eq!(scan(r"(?=aa)(?:(a)|a)*", &"a".repeat(5_000_000)), Err(Limit::Choices));
+}
+
+/// A long text makes a search change landmarks, and the simulation uses none.
+#[test]
+fn every_choice_of_landmark_finds_the_same_matches() {
+    let pieces = ["GET /a/b HTTP/1.1", "\" 200 ", "\" 503 ", "x@y.z", "12", "\n", "é", "PUT /", " ", "\""];
+    // Each stretch of the text has its own mixture.
+    let piece = |index: u64| pieces[(index.pow(3) % 10_007 % (2 + index / 700 % 9)) as usize];
+    let wide: Vec<u32> = (0..12_000).flat_map(|index| piece(index).chars()).map(u32::from).collect();
+    let narrow: Vec<u8> = [0; Text::MARGIN].iter().chain(&wide).map(|&point| point as u8).collect();
+    for body in [r#"(GET|PUT) (\S+) HTTP/[\d.]+" (5\d\d)"#, r"\w+@\w+\.z\d{1,3}\n", r"T.{0,9}?/\w+/\S* +\S*é"] {
+        let compiled = compile(body, Flags::default()).unwrap();
+        let (form, expected) = (compiled.form(), simulated(compiled.form(), Text::wide(&wide), wide.len()));
+        assert!(form.list(form.header().landmarks).len() > 1 && !expected.is_empty(), "{body}");
+        for text in [Text::narrow(&narrow), Text::wide(&wide)] {
+            assert_eq!(scanned(form, text).as_ref(), Ok(&expected), "{body}");
+        }
+    }
 }
 
 #[test]

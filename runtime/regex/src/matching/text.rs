@@ -2,39 +2,53 @@
 //!
 //! A vector tells ASCII exactly. Any other character has its top bit set there, and is then looked at alone.
 
+use core::slice;
+
 use super::lanes::Lanes;
 use crate::form::{ASCII_END, AsciiSet, Form, LANES, lane_of};
 
 /// A text of fewer than 2^31 characters.
 ///
-/// One of the two slices is empty. So one copy of the matchers serves both widths, and a narrow text pays nothing for
-/// that: the wide slice is looked at only when an index is past the end of the narrow one.
+/// It has either no narrow characters or no wide ones. So one copy of the matchers serves both widths, and a narrow text
+/// pays nothing for that: the wide characters are looked at only when an index is past the narrow ones.
 #[derive(Clone, Copy)]
 pub struct Text<'a> {
-    pub(super) narrow: &'a [u8],
+    /// It comes after a margin.
+    narrow: *const u8,
+    narrow_length: usize,
     pub(super) wide: &'a [u32],
 }
 
 impl<'a> Text<'a> {
-    /// Latin-1.
+    /// A vector that ends at any character can then be read, so the ends of a text need no branches of their own.
+    pub const MARGIN: usize = LANES;
+
+    /// The Latin-1 that follows a margin of any bytes.
     #[inline]
-    pub fn narrow(narrow: &'a [u8]) -> Self {
-        Self { narrow, wide: &[] }
+    pub fn narrow(padded: &'a [u8]) -> Self {
+        let narrow_length = padded[Self::MARGIN..].len();
+        Self { narrow: padded.as_ptr().wrapping_add(Self::MARGIN), narrow_length, wide: &[] }
     }
 
     #[inline]
     pub fn wide(wide: &'a [u32]) -> Self {
-        Self { narrow: &[], wide }
+        Self { wide, ..Self::narrow(&[0; Self::MARGIN]) }
     }
 
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
-        self.narrow.len() + self.wide.len()
+        self.narrow_length + self.wide.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn bytes(&self) -> &'a [u8] {
+        // SAFETY: this is a part of the slice that the text was made from.
+        unsafe { slice::from_raw_parts(self.narrow, self.narrow_length) }
     }
 
     #[inline(always)]
     pub(super) fn get(&self, at: usize) -> Option<u32> {
-        self.narrow.get(at).map(|&unit| unit.into()).or_else(|| self.wide.get(at).copied())
+        self.bytes().get(at).map(|&unit| unit.into()).or_else(|| self.wide.get(at).copied())
     }
 
     /// Whether there is a character at an index, and it is in the set.
@@ -43,58 +57,67 @@ impl<'a> Text<'a> {
         self.get(at).is_some_and(|point| form.contains(set, point))
     }
 
+    /// The characters just before a position in the text. The lanes for those before its start hold anything.
+    #[inline(always)]
+    pub(super) fn before(&self, end: usize) -> Lanes {
+        if end <= self.narrow_length {
+            // SAFETY: those bytes are in the text or its margin.
+            return Lanes::of(unsafe { *self.narrow.add(end).sub(LANES).cast() });
+        }
+        self.wide_before(end)
+    }
+
+    /// It is cold only so that the loops over narrow texts keep their registers.
+    #[cold]
+    #[inline(never)]
+    fn wide_before(&self, end: usize) -> Lanes {
+        let points = &self.wide[..end];
+        points.last_chunk().map(Lanes::of_wide).unwrap_or_else(|| {
+            let bytes = points.iter().fold(0, |bytes, &point| bytes >> 8 | u128::from(lane_of(point)) << 120);
+            Lanes::of(bytes.to_le_bytes())
+        })
+    }
+
     /// The characters from an index on, with zeros for those past the end.
     #[inline(always)]
     pub(super) fn window(&self, at: usize) -> Lanes {
-        if at + LANES <= self.narrow.len() {
-            // SAFETY: the text has that many characters there.
-            return Lanes::of(unsafe { *self.narrow.as_ptr().add(at).cast() });
-        }
-        self.wide_or_last_window(at)
+        if at + LANES <= self.narrow_length { self.before(at + LANES) } else { self.wide_or_last_window(at) }
     }
 
     #[inline(never)]
     fn wide_or_last_window(&self, at: usize) -> Lanes {
-        let last = if let Some(&last) = self.narrow.last_chunk() {
-            Lanes::of(last)
-        } else if let Some(points) = self.wide.get(at..).and_then(<[u32]>::first_chunk) {
-            return Lanes::of_wide(points);
-        } else if let Some(last) = self.wide.last_chunk() {
-            Lanes::of_wide(last)
-        } else {
-            let lanes = (at..self.len()).rev().map(|at| lane_of(self.get(at).unwrap_or(0)));
-            return Lanes::of(lanes.fold(0, |bytes, lane| bytes << 8 | u128::from(lane)).to_le_bytes());
-        };
-        last.without_first(at + LANES - self.len())
+        let end = self.len().min(at + LANES);
+        self.before(end).without_first(at + LANES - end)
     }
 
-    /// Where the members that start at `at` end, or `limit` if that is sooner. The limit is within the text.
+    /// Where the members that start at `at` end, or `limit` if that is sooner. The limit is from `at` to the length.
     #[inline(always)]
     pub(super) fn run_end(&self, form: Form<'_>, set: u32, mut at: usize, limit: usize) -> usize {
+        const AFTER_LANES: u32 = 1 << LANES;
         loop {
-            let lanes = self.window(at);
-            let stops = outsiders(form, set, lanes);
-            if stops == 0 {
-                at += LANES;
-            } else {
-                at += stops.trailing_zeros() as usize;
-                let stop = at;
-                if !lanes.is_ascii() {
-                    at = self.run_end_beyond_ascii(form, set, at, limit);
-                }
-                if at == stop {
-                    return at.min(limit);
-                }
+            let end = limit.min(at + LANES);
+            let (lanes, behind) = (self.before(end), at + LANES - end);
+            let stops = (outsiders(form, set, lanes) | AFTER_LANES) >> behind;
+            if stops == AFTER_LANES {
+                at = end;
+                continue;
             }
-            if at >= limit {
-                return limit;
+            let count = stops.trailing_zeros();
+            let stop = at + count as usize;
+            if lanes.beyond_ascii() >> behind >> count & 1 == 0 {
+                return stop;
+            }
+            at = self.run_end_beyond_ascii(form, set, stop, limit);
+            if at == stop {
+                return at;
             }
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn run_end_beyond_ascii(&self, form: Form<'_>, set: u32, mut at: usize, limit: usize) -> usize {
-        while at < limit && self.get(at).is_some_and(|point| point >= ASCII_END && form.contains(set, point)) {
+        while at < limit && self.has_beyond_ascii(form, set, at) {
             at += 1;
         }
         at
@@ -104,20 +127,23 @@ impl<'a> Text<'a> {
     #[inline(never)]
     pub(super) fn run_start(&self, form: Form<'_>, set: u32, floor: usize, mut at: usize) -> usize {
         while at > floor {
-            if let Some(start) = at.checked_sub(LANES) {
-                let stops = outsiders(form, set, self.window(start)) as u16;
-                if stops == 0 {
-                    at = start;
-                    continue;
-                }
-                at -= stops.leading_zeros() as usize;
+            let stops = outsiders(form, set, self.before(at)) as u16;
+            if stops == 0 {
+                at = at.saturating_sub(LANES);
+                continue;
             }
-            if at <= floor || !self.has(form, set, at - 1) {
+            at = at.saturating_sub(stops.leading_zeros() as usize);
+            if at <= floor || !self.has_beyond_ascii(form, set, at - 1) {
                 break;
             }
             at -= 1;
         }
         at.max(floor)
+    }
+
+    #[inline(always)]
+    fn has_beyond_ascii(&self, form: Form<'_>, set: u32, at: usize) -> bool {
+        self.get(at).is_some_and(|point| point >= ASCII_END && form.contains(set, point))
     }
 }
 
