@@ -41,6 +41,7 @@ impl Lowering<'_> {
                 return self.both(is_number, is_whole);
             }
             Native::CopyFields if let Some(target) = self.copy_fields(first, arguments[1]) => return target,
+            Native::Keys if let Some(keys) = self.constant_keys(first) => return keys,
             Native::Fill if let Some(array) = self.fill_new_array(arguments) => return array,
             _ if let Some(word) = self.fit_exactly(native, arguments, result) => return word,
             Native::CInteger if let Some(word) = self.c_integer(arguments, result) => return word,

@@ -1,5 +1,6 @@
 //! Making records, closures and cells, and reading and writing their words.
 
+use pit_abi::object::Elements;
 use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, Layout, SiteId, SiteKind, Slot, Traits};
@@ -356,6 +357,26 @@ impl Lowering<'_> {
             }
             target.value
         }))
+    }
+
+    /// The native `keys` as a literal, if the record has one layout and none of its fields is ever absent. A layout that is
+    /// not open leaves no place for another key.
+    pub fn constant_keys(&mut self, record: Known) -> Option<Value> {
+        let sites = self.sites(record.fact, SiteKind::Record).filter(|_| record.fact.is(Kinds::RECORD))?;
+        let samples = self.samples(&sites);
+        let (&first, others) = samples.split_first()?;
+        let layout = self.layout(first);
+        let is_alike = |&other: &SiteId| self.reader.objects(other).layout == self.reader.objects(first).layout;
+        let is_full = |&site: &SiteId| layout.keys.iter().all(|&key| !self.own_field(site, key).may_be(Kinds::NULL));
+        if layout.is_open || !others.iter().all(is_alike) || !sites.iter().all(is_full) {
+            return None;
+        }
+        // The order of UTF-8 is the order of code points.
+        let mut keys = layout.keys.to_vec();
+        keys.sort_by_key(|&key| self.reader.text(key));
+        let known = |key| Known { value: self.text(key, Symbol::Text), fact: Fact::of(Kinds::TEXT) };
+        let keys: Knowns = keys.into_iter().map(known).collect();
+        Some(self.new_array(Elements::Any, &keys))
     }
 
     /// A `set` or a `delete` with a constant key.
