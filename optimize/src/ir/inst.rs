@@ -9,8 +9,8 @@ use super::{FrameId, Miss, Op, Regions, Value, Values, Words};
 
 /// The kinds that come from sites.
 pub(crate) const OBJECTS: Kinds = pit_facts::TRACKED;
-/// The kinds that are always in the heap. Short texts and static functions are words.
-pub(crate) const MOVABLE: Kinds = Kinds(Kinds::REFERENCE.0 & !Kinds::TEXT.0 & !Kinds::FUNCTION.0);
+/// The kinds that are always in the heap. Short texts, static functions and regex literals are words.
+pub(crate) const MOVABLE: Kinds = Kinds(Kinds::REFERENCE.0 & !Kinds::TEXT.0 & !Kinds::FUNCTION.0 & !Kinds::REGEX.0);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Type {
