@@ -18,7 +18,7 @@
 //! character. So every text of one character is [`Value::FIRST_CHARACTER`] plus its code point.
 //!
 //! A text that can be short always is, so short texts are equal exactly when their words are. Numbers have no such
-//! rule: the runtime makes integers wherever it can, but generated code may leave a whole number, even negative zero,
+//! rule: the runtime makes integers nearly wherever it can, but generated code may leave a whole number, even negative zero,
 //! as a double.
 
 use crate::Kinds;
@@ -89,13 +89,13 @@ impl Value {
     pub const fn number(number: f64) -> Self {
         // This takes fewer steps than a cast, which must saturate.
         let whole = Self((number + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()));
-        if number + ROUNDER - ROUNDER == number && whole.is_integer() {
-            whole
-        } else if number.is_finite() {
-            Self::double(number)
-        } else {
-            Self::NULL
-        }
+        if number + ROUNDER - ROUNDER == number && whole.is_integer() { whole } else { Self::fraction(number) }
+    }
+
+    /// A double even if `number` is whole, or null if it is not finite.
+    #[inline]
+    pub const fn fraction(number: f64) -> Self {
+        if number.is_finite() { Self::double(number) } else { Self::NULL }
     }
 
     const fn double(finite: f64) -> Self {

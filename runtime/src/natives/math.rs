@@ -29,9 +29,14 @@ functions! {
     arc_cosine => acos,
     arc_tangent => atan,
     exponential => exp,
-    natural_logarithm => log,
     decimal_logarithm => log10,
     binary_logarithm => log2
+}
+
+/// The routine is so short that it pays to leave out the tests for a zero and for a whole result.
+#[inline]
+pub fn natural_logarithm(_: &mut Actor, value: Value) -> Outcome {
+    Ok(value.as_number().map_or(Value::NULL, |number| Value::fraction(libm::log(number))))
 }
 
 pub fn arc_tangent2(_: &mut Actor, numerator: Value, denominator: Value) -> Outcome {
