@@ -47,7 +47,7 @@ impl<'a> Backtracker<'a> {
                 Err(_) => self.slots.fill(NONE),
             }
         }
-        self.runs.begin_attempt(near);
+        self.runs.begin_attempt(text, near);
         loop {
             // SAFETY: a program ends with `Match`, and every target is within it.
             let instruction = unsafe { program.get_unchecked(pc as usize) };
@@ -83,7 +83,7 @@ impl<'a> Backtracker<'a> {
                     if at > floor {
                         self.push(Frame::GiveBack { pc, floor: floor as u32, end: at as u32 })?;
                     }
-                    at >= floor && !text.has(form, hopeless, at)
+                    at >= floor
                 }
                 TakeFewest { max, .. } => {
                     // Failing at once leads to the first place at which the run may end.

@@ -14,7 +14,7 @@ const STATE_WORDS: usize = 16;
 const PLACE_BITS: u32 = 18;
 
 #[derive(Default)]
-pub(super) struct Failures(Vec<u32>);
+pub(super) struct Failures(Option<Vec<u32>>);
 
 impl Failures {
     /// Tells whether the state is known to fail. From then on it is, if `has_failed`.
@@ -22,12 +22,10 @@ impl Failures {
     #[inline(never)]
     pub fn consult(&mut self, form: Form<'_>, [pc, at]: [u32; 2], slots: &[u32], has_failed: bool) -> bool {
         let Some(state) = state(form, pc, at, slots) else { return false };
-        if self.0.is_empty() {
-            self.0 = vec![0; STATE_WORDS << PLACE_BITS];
-        }
+        let table = self.0.get_or_insert_with(|| vec![0; STATE_WORDS << PLACE_BITS]);
         let mix = |hash: u32, &word: &u32| (hash.rotate_left(13) ^ word).wrapping_mul(0x9E37_79B9);
         let place = state.iter().fold(0, mix) >> (u32::BITS - PLACE_BITS);
-        let known = &mut self.0.as_chunks_mut().0[place as usize];
+        let known = &mut table.as_chunks_mut().0[place as usize];
         if has_failed {
             *known = state;
         }

@@ -22,7 +22,7 @@ mod stack;
 mod text;
 mod trials;
 
-use alloc::vec::Vec;
+use alloc::vec;
 use core::mem::MaybeUninit;
 use core::ops::{ControlFlow, Range};
 
@@ -76,13 +76,10 @@ impl Form<'_> {
         let mut candidates = Candidates::new(self);
         // Most lines have no candidate, and need no set-up.
         let Some(mut start) = candidates.next(self, text, from) else { return Ok(()) };
-        let (mut few, mut many, mut room) = ([NONE; FEW_SLOTS], Vec::new(), [MaybeUninit::uninit(); _]);
+        let (mut few, mut many, mut room) = ([NONE; FEW_SLOTS], None, [MaybeUninit::uninit(); _]);
         let slots = match self.header().slots as usize {
             ..=FEW_SLOTS => &mut few[..],
-            count => {
-                many.resize(count, NONE);
-                &mut many
-            }
+            count => many.insert(vec![NONE; count]),
         };
         let (mut backtracker, mut simulation) = (Backtracker::new(self, text, from, slots, &mut room), None);
         loop {

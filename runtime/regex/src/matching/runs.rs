@@ -6,27 +6,26 @@
 
 use super::Text;
 #[cfg(target_arch = "x86_64")]
-use super::avx512::{self, WIDTH};
+use super::avx512::{self, Block, WIDTH};
 use crate::form::Form;
 
 #[cfg(target_arch = "x86_64")]
 pub(super) struct Runs {
     uses_blocks: bool,
-    /// Where the block starts.
-    block: usize,
+    block: Block,
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Runs {
     #[inline(always)]
     pub fn new(text: &Text<'_>) -> Self {
-        Self { uses_blocks: text.wide.is_empty() && avx512::is_available(), block: 0 }
+        Self { uses_blocks: text.wide.is_empty() && avx512::is_available(), block: Block::at(&[], 0) }
     }
 
     /// Any position will do. The best is a little before the attempt's start, and does not depend on the last match.
     #[inline(always)]
-    pub fn begin_attempt(&mut self, near: usize) {
-        self.block = near;
+    pub fn begin_attempt(&mut self, text: &Text<'_>, near: usize) {
+        self.block = Block::at(text.bytes(), near);
     }
 
     /// What [`Text::run_end`] gives.
@@ -38,22 +37,22 @@ impl Runs {
             text.run_end(form, set, at.min(limit), limit)
         }
         while self.uses_blocks {
-            if let offset @ ..WIDTH = at.wrapping_sub(self.block) {
-                // SAFETY: the processor has those instructions.
+            if let offset @ ..WIDTH = at.wrapping_sub(self.block.start) {
+                // SAFETY: the processor has those instructions, and an attempt has one text.
                 let [outsiders, beyond_ascii] = unsafe { avx512::classify(form.table(set), text.bytes(), self.block) };
                 if outsiders >> offset != 0 {
                     at += (outsiders >> offset).trailing_zeros() as usize;
-                    if beyond_ascii >> (at - self.block) & 1 != 0 {
+                    if beyond_ascii >> (at - self.block.start) & 1 != 0 {
                         break;
                     }
                     return at.min(limit);
                 }
-                at = self.block + WIDTH;
+                at = self.block.start + WIDTH;
                 if at >= limit {
                     return limit;
                 }
             }
-            self.block = at;
+            self.block = Block::at(text.bytes(), at);
         }
         without_blocks(form, text, set, at, limit)
     }
@@ -61,11 +60,11 @@ impl Runs {
     /// Goes back from the end of a run over some of the places at which the next character is in the set.
     #[inline(always)]
     pub fn retreat(&self, form: Form<'_>, text: &Text<'_>, set: u32, end: usize) -> usize {
-        let offset = end.wrapping_sub(self.block);
+        let offset = end.wrapping_sub(self.block.start);
         if !self.uses_blocks || offset >= WIDTH {
             return end;
         }
-        // SAFETY: the processor has those instructions.
+        // SAFETY: the processor has those instructions, and an attempt has one text.
         let [outsiders, _] = unsafe { avx512::classify(form.table(set), text.bytes(), self.block) };
         end - ((outsiders | 1) << (WIDTH - 1 - offset)).leading_zeros() as usize
     }
@@ -82,7 +81,7 @@ impl Runs {
     }
 
     #[inline(always)]
-    pub fn begin_attempt(&mut self, _: usize) {}
+    pub fn begin_attempt(&mut self, _: &Text<'_>, _: usize) {}
 
     #[inline(always)]
     pub fn end(&mut self, form: Form<'_>, text: &Text<'_>, set: u32, at: usize, limit: usize) -> usize {

@@ -51,7 +51,7 @@ pub(super) struct Stack<'a> {
     frames: *mut Frame,
     height: usize,
     capacity: usize,
-    allocated: Vec<Frame>,
+    allocated: Option<Vec<Frame>>,
     lent: PhantomData<&'a mut Room>,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Stack<'a> {
     #[inline(always)]
     pub fn new(room: &'a mut Room) -> Self {
         let capacity = room.len();
-        Self { frames: room.as_mut_ptr().cast(), height: 0, capacity, allocated: Vec::new(), lent: PhantomData }
+        Self { frames: room.as_mut_ptr().cast(), height: 0, capacity, allocated: None, lent: PhantomData }
     }
 
     #[inline(always)]
@@ -91,17 +91,17 @@ impl<'a> Stack<'a> {
         if self.height >= most_choices(form.header()) {
             return Err(Limit::Choices);
         }
-        let is_allocated = self.allocated.capacity() > 0;
+        let (is_allocated, allocated) = (self.allocated.is_some(), self.allocated.get_or_insert_default());
         self.capacity *= 2;
         // SAFETY: the frames are written. Either they are the vector's, which keeps them as it grows, or they are copied.
         unsafe {
-            self.allocated.set_len(if is_allocated { self.height } else { 0 });
-            self.allocated.reserve_exact(self.capacity - self.allocated.len());
+            allocated.set_len(if is_allocated { self.height } else { 0 });
+            allocated.reserve_exact(self.capacity - allocated.len());
             if !is_allocated {
-                self.allocated.as_mut_ptr().copy_from_nonoverlapping(self.frames, self.height);
+                allocated.as_mut_ptr().copy_from_nonoverlapping(self.frames, self.height);
             }
         }
-        self.frames = self.allocated.as_mut_ptr();
+        self.frames = allocated.as_mut_ptr();
         Ok(())
     }
 

@@ -117,7 +117,7 @@ fn every_choice_of_landmark_finds_the_same_matches() {
     let piece = |index: u64| pieces[(index.pow(3) % 10_007 % (2 + index / 700 % 9)) as usize];
     let wide: Vec<u32> = (0..12_000).flat_map(|index| piece(index).chars()).map(u32::from).collect();
     let narrow: Vec<u8> = [0; Text::MARGIN].iter().chain(&wide).map(|&point| point as u8).collect();
-    for body in [r#"(GET|PUT) (\S+) HTTP/[\d.]+" (5\d\d)"#, r"\w+@\w+\.z\d{1,3}\n", r"T.{0,9}?/\w+/\S* +\S*é"] {
+    for body in [r#"(GET|PUT) (\S+) HTTP/[\d.]+" (5\d\d)"#, r"\w+@\w+\.z\d{1,3}\n", r"T.{0,9}?/1\.1\S* +\S*é"] {
         let compiled = compile(body, Flags::default()).unwrap();
         let (form, expected) = (compiled.form(), simulated(compiled.form(), Text::wide(&wide), wide.len()));
         assert!(form.list(form.header().landmarks).len() > 1 && !expected.is_empty(), "{body}");
