@@ -47,6 +47,22 @@ fn a_package_sees_only_its_own_libraries() {
 }
 
 #[test]
+fn two_libraries_share_a_name_only_if_they_may_be_one() {
+    let project = Project::new(&[("main.ce", "def a = use('c:a'), b = use('c:b')\nprint(a.f(-1), b.f(-2))")]);
+    let declare = |a: &str, b: &str| {
+        let table = |(name, files)| format!("[c.{name}]\n{files}\nfunctions.f = 'int abs(int)'\n");
+        project.write("cell.toml", [("a", a), ("b", b)].map(table).concat());
+    };
+    let archives = ["static.x86_64-apple-darwin = ['one.a']", "static.x86_64-apple-darwin = ['two.a']"];
+    for [a, b] in [["linux = 'one.so'", "linux = 'two.so'"], ["", "macos = 'two.dylib'"], archives] {
+        declare(a, b);
+        project.pit("link -q").refuses(1, &["c:b.cm", "`abs` is also declared by c:a.cm", "[namesake]"]);
+    }
+    declare("", "");
+    assert_eq!(project.pit("run -q").quiet_success(), "1 2\n");
+}
+
+#[test]
 fn a_mistake_in_a_manifest_is_pointed_at() {
     let project = Project::new(&[("main.ce", "")]);
     for (manifest, place, cause) in [

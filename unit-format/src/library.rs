@@ -1,6 +1,7 @@
 //! A C library that a program calls, as the linker and the interpreter need to know it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 #[derive(Clone, PartialEq, Eq, Default, Debug)]
@@ -27,7 +28,7 @@ pub enum Linkage<'library> {
 }
 
 impl Library {
-    /// The first that lists a function. C has one space of names, so a later one can only mean the same function.
+    /// The first that lists a function. Loading has checked that a later one [may be](Self::may_be) the same.
     pub fn providing<'library>(libraries: &[&'library Self], symbol: &str) -> Option<&'library Self> {
         libraries.iter().copied().find(|library| library.symbols.binary_search_by(|it| it.as_str().cmp(symbol)).is_ok())
     }
@@ -44,6 +45,19 @@ impl Library {
     /// The shared library for the target's system, whether or not there are archives too.
     pub fn shared(&self, triple: &str) -> Option<&str> {
         if triple.ends_with("-darwin") { &self.macos } else { &self.linux }.as_deref()
+    }
+
+    /// Whether the two agree wherever both say where the library is. Archives are told apart only by their names.
+    pub fn may_be(&self, other: &Self) -> bool {
+        let agree =
+            |ours: &Option<String>, theirs: &Option<String>| ours.is_none() || theirs.is_none() || ours == theirs;
+        let names = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|path| path.file_name().map(OsStr::to_owned)));
+        let shares =
+            |(triple, ours): (_, &Vec<_>)| other.archives.get(triple).is_none_or(|it| names(it) == names(ours));
+        self.is_system() == other.is_system()
+            && agree(&self.linux, &other.linux)
+            && agree(&self.macos, &other.macos)
+            && self.archives.iter().all(shares)
     }
 
     /// A library that names no file is the system's.

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use pit_c::{Library, PREFIX};
-use pit_diagnostics::{Code, Diagnostic, Span, closest};
+use pit_diagnostics::{Code, Diagnostic, Diagnostics, Span, closest};
 use pit_packages::{ALLOW_C_KEY, Package, Packages};
+use rustc_hash::FxHashMap;
+
+use crate::file::File;
 
 #[derive(Clone)]
 pub struct Declared {
@@ -36,6 +39,22 @@ pub fn explain(packages: &Packages, package: &Package, name: &str, span: Span) -
         Some(route) => format!("if you trust it, put `{ALLOW_C_KEY} = [{route:?}]` at the top of the root manifest"),
         None => format!("if you trust it, make it a dependency, and list its alias in `{ALLOW_C_KEY}`"),
     })
+}
+
+/// An error for each library that declares a function which an earlier one has from somewhere else. A program has one
+/// function of each name, so one of the two would call the other's.
+pub fn namesakes(files: &[File]) -> Diagnostics {
+    let mut providers = FxHashMap::default();
+    let libraries = files.iter().filter_map(|file| Some((file, file.library.as_ref()?)));
+    let errors = libraries.filter_map(|(file, library)| {
+        let mut firsts = library.symbols.iter().map(|name| (name, *providers.entry(name).or_insert((file, library))));
+        let (name, (other, _)) = firsts.find(|(_, (_, first))| !library.may_be(first))?;
+        let message = format!("`{name}` is also declared by {}, which names another library", other.path);
+        let error = Diagnostic::new(Code::Namesake, None, message);
+        let help = "a program has one C function of each name: declare it once, or name the same files in both";
+        Some(Diagnostics::of_file(&file.path, b"", vec![error.help(help)]))
+    });
+    errors.collect()
 }
 
 /// The source of the module that has this path, and what the linker needs to know of its library.

@@ -15,7 +15,7 @@ use crate::imports::Resolver;
 use crate::options::Options;
 use crate::origin::Origin;
 use crate::pack::Pack;
-use crate::{cycles, list};
+use crate::{c, cycles, list};
 
 /// The program of a directory.
 pub const MAIN: &str = "main.ce";
@@ -134,7 +134,7 @@ pub fn load_root(
 ) -> Result<Graph, Diagnostics> {
     let pack = Pack::open(options.cache.as_ref(), &root_file);
     let (files, root) = crawl(&packages, &pack, vec![root, Origin::PRELUDE], text, options);
-    let errors = errors(&files);
+    let errors: Diagnostics = [errors(&files), c::namesakes(&files)].into_iter().collect();
     if !errors.is_empty() {
         pack.save(&files);
         // An unknown key may be why an import is not found.
