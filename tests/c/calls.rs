@@ -89,6 +89,11 @@ fn a_handle_is_freed_with_its_owner() {
 }
 
 #[test]
+fn what_c_still_points_to_is_not_freed() {
+    check("lifetimes", &[]);
+}
+
+#[test]
 fn a_bad_argument_panics_before_the_call() {
     check("refusals", &[]);
 }

@@ -43,6 +43,20 @@ void node_free(node *freed) {
     free(freed);
 }
 void node_merge(node *freed, node *into) { into->name[0] = freed->name[0], node_free(freed); }
+void node_free_both(node *first, node *second) { node_free(first), node_free(second); }
+node *node_named(const char **first, const char **second) {
+    node *made = node_new("named", NULL);
+    *first = *second = made->name;
+    return made;
+}
+node *node_move(node *freed) {
+    node *made = node_new(freed->name, freed->parent);
+    made->label = freed->label;
+    node_free(freed);
+    return made;
+}
+node *node_shared(void) { static node shared; return &shared; }
+void node_set_friend(node *keeper, node *kept) { keeper->label = kept->name; }
 node *node_parent(node *child) { return child->parent; }
 const char *node_name(node *named) { return named->name; }
 int node_name_size(node *named) { return strlen(named->name); }

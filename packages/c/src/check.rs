@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pit_abi::c::Type as Machine;
 use pit_diagnostics::{Code, Diagnostic};
 
 use crate::declaration::{ERRNO, Flow, Function, Given, Ownership, RESULT, Size, Slot, Type};
@@ -50,6 +51,11 @@ impl Checker<'_> {
         require(!slot.name.is_empty() || !slot.is_given_back(), "this needs a name, for the record that is given")?;
         let may_be_null = slot.is_asked_for() && (slot.is_bytes() || slot.is_handle());
         require(!slot.is_optional || may_be_null, "`?` is for a text, a blob or a handle that goes in")?;
+        let is_after_dots = self.function.fixed.is_some_and(|fixed| index >= fixed) && slot.flow == Flow::In;
+        require(
+            !is_after_dots || slot.ty != Type::Number(Machine::Float),
+            "after `...` C takes a `double`, never a `float`",
+        )?;
         if slot.flow != Flow::InOut {
             return Ok(());
         }

@@ -29,6 +29,7 @@ fn a_declaration_that_cannot_be_met_is_refused_by_name() {
         "int f(char c)",
         "int f(dbb d)",
         "int f(..., int)",
+        "int f(int, ..., float x)",
         "int f(int a",
         "int f() é",
         "int f(int mode = 0644)",
@@ -71,6 +72,7 @@ fn a_declaration_that_cannot_be_met_is_refused_by_name() {
         char: there is no type `char` [manifest]
         dbb: there is no type `dbb` [manifest]
         ...: expected a parameter, but found `...` [manifest]
+        float x: after `...` C takes a `double`, never a `float` [manifest]
         : expected `,` or `)`, but found the end [manifest]
         é: expected `errno`, `size(...)`, `freed_by(...)` or the end, but found `é` [manifest]
         0644: expected `null`, an integer up to 2^53, a quoted text or `length(...)`, but found `0644` [manifest]

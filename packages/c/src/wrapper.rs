@@ -79,6 +79,11 @@ fn number_in(index: usize, slot: &Slot) -> String {
     format!("{}{index}", if slot.flow == Flow::InOut { 'v' } else { 'p' })
 }
 
+/// The variable for the handle that goes in or comes out.
+fn handle_in((index, slot): (usize, &Slot)) -> String {
+    format!("{}{index}", if slot.flow == Flow::Out { 'o' } else { 'a' })
+}
+
 /// An expression that is 0 if the argument may be null, and is.
 fn unless_null(index: usize, slot: &Slot, expression: &str) -> String {
     if slot.is_optional { format!("a{index} == null ? 0 : {expression}") } else { expression.to_owned() }
@@ -271,8 +276,18 @@ impl<'library> Writer<'library> {
         self.slots().filter(|(_, slot)| slot.takes_handle())
     }
 
+    fn handles_given(&self) -> impl Iterator<Item = (usize, &'library Slot)> + use<'library> {
+        self.slots().filter(|(_, slot)| slot.is_handle() && slot.flow == Flow::Out)
+    }
+
     /// Another argument may be among them, so those are checked again.
     fn free_dependants(&mut self) {
+        for second in self.freed() {
+            let complaint = self.complaint(second, &self.function.parameters[second], "a handle");
+            for first in self.freed().take_while(|&first| first < second) {
+                emit!(self, "__c_check_distinct(a{second}, a{first}, {complaint})");
+            }
+        }
         for freed in self.freed() {
             emit!(self, "__c_free_dependants(a{freed})");
             self.handles_taken()
@@ -310,8 +325,7 @@ impl<'library> Writer<'library> {
 
     /// This comes before the copies, which can panic, so that no handle is then leaked or left to be freed twice.
     fn settle_handles(&mut self) {
-        self.freed().for_each(|index| emit!(self, "__c_forget(a{index})"));
-        for (index, slot) in self.slots().filter(|(_, slot)| slot.flow == Flow::Out) {
+        for (index, slot) in self.handles_given() {
             let Type::Handle(ty) = &slot.ty else { continue };
             let destructor = match &*self.surroundings.handles[ty] {
                 _ if slot.ownership.is_none() => "null".to_owned(),
@@ -319,17 +333,20 @@ impl<'library> Writer<'library> {
                 name => format!("__address_c(\"{name}\")"),
             };
             emit!(self, "def o{index} = __c_handle(r{index}, {}, {destructor})", self.surroundings.number_of(ty));
-            // One that is only lent may be a part of any argument.
-            for (lender, _) in self.handles_taken().filter(|_| slot.ownership.is_none()) {
-                emit!(self, "__c_needs(o{index}, a{lender})");
-            }
+        }
+        // A function that frees one handle and makes another may have moved what the first kept, as `realloc` would.
+        let heir = self.slots().find(|(_, slot)| slot.ownership == Some(Ownership::New)).map(handle_in);
+        self.freed().for_each(|index| emit!(self, "__c_forget(a{index}, {})", heir.as_deref().unwrap_or("null")));
+        // One that is only lent may be a part of any other.
+        for (lent, _) in self.handles_given().filter(|(_, slot)| slot.ownership.is_none()) {
+            let lenders = self.handles_taken().chain(self.handles_given().filter(|(_, it)| it.ownership.is_some()));
+            lenders.for_each(|lender| emit!(self, "__c_needs(o{lent}, {})", handle_in(lender)));
         }
         for (index, slot) in self.slots().filter(|(_, slot)| slot.ownership == Some(Ownership::Kept)) {
-            let (place, keeper) =
-                self.function.keeper_of(index).and_then(|it| self.slots().nth(it)).expect("it is checked");
-            let keeper = format!("{}{place}", if keeper.flow == Flow::Out { 'o' } else { 'a' });
+            let keeper = self.function.keeper_of(index).and_then(|it| self.slots().nth(it));
+            let keeper = handle_in(keeper.expect("it has been checked"));
             match slot.is_handle() {
-                true => emit!(self, "__c_needs({keeper}, a{index})"),
+                true => emit!(self, "__c_keep_handle({keeper}, a{index})"),
                 false => emit!(self, "__c_keep({keeper}, s{index})"),
             }
         }
@@ -356,7 +373,8 @@ impl<'library> Writer<'library> {
         }
         // The bytes may be a handle's, which a collection must not have freed by now.
         if self.function.slots().any(Slot::points_to_bytes) {
-            self.handles_taken().for_each(|(index, _)| emit!(self, "__c_touch(a{index})"));
+            let handles = self.handles_taken().chain(self.handles_given());
+            handles.for_each(|handle| emit!(self, "__c_touch({})", handle_in(handle)));
         }
     }
 

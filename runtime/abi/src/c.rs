@@ -94,11 +94,10 @@ impl Type {
         }
     }
 
-    /// What C passes in its place after a `...`.
+    /// What C passes in place of a narrow integer after a `...`.
     pub const fn promoted(self) -> Self {
         match self {
             Self::Int8 | Self::Uint8 | Self::Int16 | Self::Uint16 => Self::Int32,
-            Self::Float => Self::Double,
             other => other,
         }
     }

@@ -173,10 +173,12 @@ macro_rules! for_each_native {
             CHandle c::c_handle(address, ty, destructor) -> Plain(BLOB.or(NULL)), [PANICS, ALLOCATES, OBSERVES];
             CCheckHandle c::c_check_handle(value, ty, complaint) -> Plain(NULL), [PANICS, OBSERVES];
             CCheckOwned c::c_check_owned(handle, complaint) -> Plain(NULL), [PANICS, OBSERVES];
+            CCheckDistinct c::c_check_distinct(handle, other, complaint) -> Plain(NULL), [PANICS];
+            CKeepHandle c::c_keep_handle(keeper, kept) -> Plain(NULL), [OBSERVES];
             CNeeds c::c_needs(dependant, needed) -> Plain(NULL), [OBSERVES];
             CKeep c::c_keep(handle, slot) -> Plain(NULL), [OBSERVES];
             CFreeDependants c::c_free_dependants(handle) -> Plain(NULL), [OBSERVES];
-            CForget c::c_forget(handle) -> Plain(NULL), [OBSERVES];
+            CForget c::c_forget(handle, heir) -> Plain(NULL), [OBSERVES];
             CTouch c::c_touch(handle) -> Plain(NULL), [OBSERVES];
 
             // Intrinsics and core modules. These first ones take any values, and give null or false for unsuitable ones.

@@ -5,6 +5,7 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
+use core::mem::take;
 
 use super::handle::Handle;
 use crate::heap::object::{FORWARDED, Object};
@@ -32,12 +33,16 @@ struct Entry {
     dependants: BTreeSet<u64>,
     /// Texts and bytes to which C keeps a pointer.
     kept: Vec<Vec<u8>>,
+    /// C keeps it in something whose end we will not hear of, so being lost does not free it.
+    is_pinned: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Ledger {
     /// By serial number, which is the order of opening.
     entries: BTreeMap<u64, Entry>,
+    /// Texts and bytes that are kept in such a thing.
+    pinned_bytes: Vec<Vec<u8>>,
     pub next_serial: u64,
     /// The first serial number since the last collection.
     first_young: u64,
@@ -50,9 +55,11 @@ pub(crate) struct Ledger {
 impl Ledger {
     /// The handle has the next serial number. If a collection is now due, gives the bytes to count towards a full one.
     pub fn open(&mut self, handle: Handle, ownership: Ownership) -> Option<usize> {
-        let (pointer, (needs, dependants, kept)) = (handle.pointer(), Default::default());
-        self.entries
-            .insert(self.next_serial, Entry { handle: Some(handle), pointer, ownership, needs, dependants, kept });
+        let (pointer, (needs, dependants, kept, is_pinned)) = (handle.pointer(), Default::default());
+        self.entries.insert(
+            self.next_serial,
+            Entry { handle: Some(handle), pointer, ownership, needs, dependants, kept, is_pinned },
+        );
         self.next_serial += 1;
         self.young_count += usize::from(matches!(ownership, Ownership::Owned(Some(_))));
         // Waiting for the entries to double keeps a program that holds very many from collecting over and over.
@@ -74,8 +81,31 @@ impl Ledger {
         }
     }
 
-    pub fn keep(&mut self, serial: u64, bytes: Vec<u8>) {
-        self.entries.entry(serial).and_modify(|entry| entry.kept.push(bytes));
+    /// The entry that lasts as long as what a handle points to. A lent handle says nothing of that, unless it leads by its
+    /// needs to an owned one with the same pointer.
+    fn owner_of(&self, serial: u64) -> Option<u64> {
+        let pointer = self.entries.get(&serial)?.pointer;
+        let (mut waiting, mut seen) = (alloc::vec![serial], BTreeSet::new());
+        while let Some(serial) = waiting.pop() {
+            let Some(entry) = self.entries.get(&serial) else { continue };
+            if entry.pointer == pointer && matches!(entry.ownership, Ownership::Owned(_)) {
+                return Some(serial);
+            }
+            waiting.extend(entry.needs.iter().filter(|&&needed| seen.insert(needed)));
+        }
+        None
+    }
+
+    pub fn keep(&mut self, keeper: u64, bytes: Vec<u8>) {
+        let owner = self.owner_of(keeper).and_then(|owner| self.entries.get_mut(&owner));
+        owner.map_or(&mut self.pinned_bytes, |owner| &mut owner.kept).push(bytes);
+    }
+
+    pub fn keep_handle(&mut self, keeper: u64, kept: u64) {
+        match self.owner_of(keeper) {
+            Some(owner) => self.add_need(owner, kept),
+            None => _ = self.entries.entry(kept).and_modify(|entry| entry.is_pinned = true),
+        }
     }
 
     /// Frees all that needs this handle, directly or not, each before what it needs. Chains can be long, and circular.
@@ -94,7 +124,14 @@ impl Ledger {
     }
 
     /// Closes a handle that C has freed, and that nothing needs.
-    pub fn forget(&mut self, serial: u64) {
+    pub fn forget(&mut self, serial: u64, heir: Option<u64>) {
+        if let Some(heir) = heir
+            && let Some(entry) = self.entries.get_mut(&serial)
+        {
+            let (needs, kept) = (entry.needs.clone(), take(&mut entry.kept));
+            needs.into_iter().for_each(|needed| self.add_need(heir, needed));
+            self.entries.entry(heir).and_modify(|entry| entry.kept.extend(kept));
+        }
         self.remove(serial, false, &BTreeSet::new());
     }
 
@@ -134,10 +171,12 @@ impl Ledger {
         }
     }
 
-    /// Frees everything, the newest first where needs allow. It does not touch the heap, which may be gone.
+    /// Frees everything, the newest first and the pinned last, where needs allow. It does not touch the heap, which may be gone.
     pub fn free_all(&mut self) {
         self.entries.values_mut().for_each(|entry| entry.handle = None);
-        while let Some((&serial, _)) = self.entries.last_key_value() {
+        let (pinned, others): (Vec<u64>, Vec<u64>) =
+            self.entries.keys().rev().partition(|&it| self.entries[it].is_pinned);
+        for serial in others.into_iter().chain(pinned) {
             self.free_dependants(serial);
             self.remove(serial, true, &BTreeSet::new());
         }
@@ -146,6 +185,6 @@ impl Ledger {
 
 impl Entry {
     fn is_garbage(&self) -> bool {
-        self.handle.is_none() && self.dependants.is_empty()
+        self.handle.is_none() && self.dependants.is_empty() && !self.is_pinned
     }
 }

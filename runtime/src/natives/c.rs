@@ -207,6 +207,13 @@ pub fn c_check_owned(actor: &mut Actor, handle: Value, complaint: Value) -> Outc
     }
 }
 
+pub fn c_check_distinct(actor: &mut Actor, handle: Value, other: Value, complaint: Value) -> Outcome {
+    match handle == other && !handle.is_null() {
+        true => Err(refusal_of(actor, complaint, "one that the call already frees")),
+        false => Ok(Value::NULL),
+    }
+}
+
 fn with_serial(actor: &mut Actor, handle: Value, work: impl FnOnce(&mut Holdings, u64)) -> Outcome {
     if let Some(handle) = Handle::of(handle) {
         work(Holdings::of(actor), handle.serial());
@@ -217,6 +224,11 @@ fn with_serial(actor: &mut Actor, handle: Value, work: impl FnOnce(&mut Holdings
 pub fn c_needs(actor: &mut Actor, dependant: Value, needed: Value) -> Outcome {
     let Some(needed) = Handle::of(needed) else { return Ok(Value::NULL) };
     with_serial(actor, dependant, |holdings, serial| holdings.ledger.add_need(serial, needed.serial()))
+}
+
+pub fn c_keep_handle(actor: &mut Actor, keeper: Value, kept: Value) -> Outcome {
+    let Some(kept) = Handle::of(kept) else { return Ok(Value::NULL) };
+    with_serial(actor, keeper, |holdings, serial| holdings.ledger.keep_handle(serial, kept.serial()))
 }
 
 /// Gives the slot's buffer to the handle. Its bytes stay where they are.
@@ -230,9 +242,10 @@ pub fn c_free_dependants(actor: &mut Actor, handle: Value) -> Outcome {
     with_serial(actor, handle, |holdings, serial| holdings.ledger.free_dependants(serial))
 }
 
-/// After it.
-pub fn c_forget(actor: &mut Actor, handle: Value) -> Outcome {
-    with_serial(actor, handle, |holdings, serial| holdings.ledger.forget(serial))
+/// After it. The heir takes over what the handle kept.
+pub fn c_forget(actor: &mut Actor, handle: Value, heir: Value) -> Outcome {
+    let heir = Handle::of(heir).map(Handle::serial);
+    with_serial(actor, handle, |holdings, serial| holdings.ledger.forget(serial, heir))
 }
 
 /// A use of the handle, so that no collection before this frees it.
