@@ -13,6 +13,7 @@ use pit_spine::{FunctionId, Spine, TextId};
 use rustc_hash::FxHashMap;
 
 use crate::compile::Compiled;
+use crate::data::offset_in_atom;
 use crate::error::Error;
 use crate::optimized::OptimizedFunction;
 
@@ -154,8 +155,9 @@ impl<'link, 'bytes> Assembler<'link, 'bytes> {
                 Reference::Routine(routine) => self.routine(routine)?,
                 Reference::Stub(stub) => self.atom(Owner::Stub(stub)),
             };
-            let (offset, kind, addend) = (relocation.offset, relocation.kind(), relocation.addend.into());
-            relocations.push(Relocation { offset, kind, target, addend });
+            let start = self.owners.get(target).map_or(0, |owner| offset_in_atom(self.inputs.facts, owner));
+            let addend = i64::from(relocation.addend) + start as i64;
+            relocations.push(Relocation { offset: relocation.offset, kind: relocation.kind(), target, addend });
         }
         // x86 fetches in aligned blocks, and Cranelift asks for less than suits them.
         let alignment = code.alignment.max(if self.image.target().arch == Arch::X86_64 { 32 } else { 4 });

@@ -8,12 +8,12 @@ use pit_abi::shape::{self, Entry, Shape};
 use pit_abi::tables::InitialValue;
 use pit_abi::value::Tag;
 use pit_abi::{Value, text};
-use pit_facts::Layout;
+use pit_facts::{Facts, Layout};
 use pit_image::{Atom, AtomId, Relocation, RelocationKind, Section};
 use pit_optimize::ir::{Literal, Symbol};
 use pit_spine::TextId;
 
-use crate::assembler::Assembler;
+use crate::assembler::{Assembler, Owner};
 
 /// How much of a text or a regex names its atom.
 pub(crate) const NAME_LENGTH: usize = 40;
@@ -42,6 +42,11 @@ impl Data {
     pub fn append(&mut self, values: &[impl NoUninit]) -> usize {
         self.bytes.extend_from_slice(bytemuck::cast_slice(values));
         self.bytes.len() - size_of_val(values)
+    }
+
+    fn extend(&mut self, other: Self) {
+        let start = self.append(&other.bytes) as u32;
+        self.relocations.extend(other.relocations.into_iter().map(|it| Relocation { offset: start + it.offset, ..it }));
     }
 
     pub fn point(&mut self, offset: usize, target: AtomId, tag: u64) {
@@ -83,7 +88,9 @@ pub(crate) fn define(assembler: &mut Assembler<'_, '_>, symbol: &Symbol) -> Atom
         ),
         Symbol::Shape(id) => {
             let keys: Vec<&str> = facts.layouts[id].keys.iter().map(|&key| spine.text(key)).collect();
-            (format!("shape {{{}}}", keys.join(", ")), record_shape(assembler, &facts.layouts[id]))
+            let mut data = methods(assembler, &facts.layouts[id]);
+            data.extend(record_shape(assembler, &facts.layouts[id]));
+            (format!("shape {{{}}}", keys.join(", ")), data)
         }
         Symbol::FunctionShape(site) => {
             let (body, mut data) = (spine.body(facts.site(site).function()), plain_shape(facts.layout(site)));
@@ -155,6 +162,23 @@ fn plain_shape(layout: &Layout) -> Data {
     let mut data = Data::zeroed(size_of::<Shape>());
     data.put(offset_of!(Shape, raw), layout.raw);
     data.put(offset_of!(Shape, words), layout.words);
+    data
+}
+
+/// How far into its atom a thing's address is.
+pub(crate) fn offset_in_atom(facts: &Facts, owner: &Owner) -> usize {
+    if let &Owner::Symbol(Symbol::Shape(id)) = owner { facts.layouts[id].methods.len() * WORD } else { 0 }
+}
+
+fn methods(assembler: &mut Assembler<'_, '_>, layout: &Layout) -> Data {
+    let mut data = Data::default();
+    for method in layout.methods.iter().rev() {
+        let offset = data.append(&[0u64]);
+        match method.and_then(|method| method.function) {
+            Some(site) => data.point(offset, assembler.symbol(&Symbol::StaticFunction(site)), 0),
+            None => data.put(offset, Value::NULL.0.wrapping_sub(Tag::Function.bits())),
+        }
+    }
     data
 }
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cranelift_entity::EntityRef;
-use pit_facts::{CacheKey, CacheKeys, ContextId, Digest, Facts, Reader, Role};
+use pit_facts::{CacheKey, CacheKeys, ContextId, Digest, Facts, Layout, Reader, Role};
 use pit_optimize::ir::{Function, Symbol};
 use pit_optimize::{Footprint, Options, Summaries, Summary};
 use pit_spine::Spine;
@@ -23,14 +23,15 @@ use crate::threads::POISONED;
 const BATCH_SIZE: usize = 8000;
 
 /// The code that a symbol is, or that it points to.
-pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> Option<ContextId> {
-    match *symbol {
-        Symbol::Code(context) => Some(context),
-        Symbol::FunctionShape(site) | Symbol::StaticFunction(site) => facts.site(site).entry,
-        Symbol::Text(_) | Symbol::Key(_) | Symbol::Regex(_) => None,
-        Symbol::Shape(_) | Symbol::Literals(_) | Symbol::Steps(_) => None,
-        Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => None,
-    }
+pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> impl Iterator<Item = ContextId> {
+    let (own, layout) = match *symbol {
+        Symbol::Code(context) => (Some(context), None),
+        Symbol::FunctionShape(site) | Symbol::StaticFunction(site) => (facts.site(site).entry, None),
+        Symbol::Shape(layout) => (None, Some(&facts.layouts[layout])),
+        Symbol::Text(_) | Symbol::Key(_) | Symbol::Regex(_) | Symbol::Literals(_) | Symbol::Steps(_) => (None, None),
+        Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => (None, None),
+    };
+    own.into_iter().chain(layout.into_iter().flat_map(Layout::functions).filter_map(|site| facts.site(site).entry))
 }
 
 /// A function as far as it can be taken without knowing what its callees do.
@@ -179,7 +180,7 @@ impl<'bytes> Optimizer<'_, 'bytes> {
     }
 
     fn newly_found(&self, symbols: &[Symbol]) -> Vec<ContextId> {
-        let contexts = symbols.iter().filter_map(|symbol| code_behind(self.job.facts, symbol));
+        let contexts = symbols.iter().flat_map(|symbol| code_behind(self.job.facts, symbol));
         contexts.filter(|context| !self.is_found[context.index()].swap(true, Ordering::Relaxed)).collect()
     }
 
@@ -228,7 +229,7 @@ impl<'bytes> Optimizer<'_, 'bytes> {
 
 /// The symbols that may lead to code.
 fn leads(function: &Function) -> Vec<Symbol> {
-    let is_lead =
-        |symbol: &&Symbol| matches!(symbol, Symbol::Code(_) | Symbol::FunctionShape(_) | Symbol::StaticFunction(_));
+    use Symbol::*;
+    let is_lead = |symbol: &&Symbol| matches!(symbol, Code(_) | Shape(_) | FunctionShape(_) | StaticFunction(_));
     function.symbols.values().filter(is_lead).cloned().collect()
 }

@@ -41,8 +41,9 @@ pub(crate) fn share(
     let mut shared = group(candidates.iter().map(|function| function.context).zip(looks));
     for round in 0.. {
         let class = |context: ContextId| *shared.get(&context).unwrap_or(&context);
+        // Functions that look alike name the same shapes, so the rest of the code behind a shape is the same too.
         let callees = |function: &OptimizedFunction| -> Vec<_> {
-            function.symbols.values().map(|symbol| code_behind(facts, symbol).map(class)).collect()
+            function.symbols.values().map(|symbol| code_behind(facts, symbol).next().map(class)).collect()
         };
         let split =
             group(candidates.iter().map(|function| (function.context, (class(function.context), callees(function)))));

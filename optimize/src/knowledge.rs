@@ -83,9 +83,7 @@ impl Knowledge {
         let words = self.narrowing(value).unwrap_or_else(|| inst.possible_words());
         let mut operand = |index: usize| self.words_to_depth(function, inst.args[index], depth - 1);
         let bounds = match inst.op {
-            Op::Load { guarded: false, .. } | Op::Element(_, Miss::Never) if inst.is_total => {
-                return words.except(pit_abi::Value::NULL.0 as i64);
-            }
+            _ if inst.is_present() => return words.except(pit_abi::Value::NULL.0 as i64),
             _ if depth == 0 => None,
             Op::Int(op) => Words::bounds_of(op, operand(0), operand(1)),
             Op::Select => Some(operand(1).or(operand(2)).hull()),

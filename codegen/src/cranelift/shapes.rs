@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use pit_abi::object::WORD;
 use pit_abi::shape::{Entry, Shape, in_entry};
@@ -38,6 +38,16 @@ impl Emitter<'_> {
         self.require(offset, otherwise);
         let place = self.ins().iadd(address, offset);
         self.load(I64, place, 0)
+    }
+
+    /// The same if every slot is raw, unless the entry is empty.
+    pub fn float_for_entry(&mut self, address: Value, entry: Value, otherwise: Block) -> Value {
+        let key = self.load(I64, entry, in_entry(offset_of!(Entry, key)));
+        let is_occupied = self.compare(IntCC::NotEqual, key, NULL);
+        self.require(is_occupied, otherwise);
+        let slot = self.load_byte(entry, in_entry(offset_of!(Entry, slot)));
+        let word = self.word_of(address, slot, WORD);
+        self.ins().bitcast(F64, MemFlagsData::new(), word)
     }
 
     /// A field of a record or of its prototypes, so long as they keep their keys in their shapes. The text is static.

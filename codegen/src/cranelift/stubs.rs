@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
 use pit_abi::helpers::Helper;
-use pit_abi::object::{Elements, Form, Header, Storage, Text, TextView};
+use pit_abi::object::{Form, Header, Text};
 use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::Routine;
@@ -124,7 +124,6 @@ fn shortcut(emitter: &mut Emitter<'_>, routine: Routine, slow: Block) -> Option<
     };
     let condition = match native {
         Native::Equal => return Some(equal(emitter, slow)),
-        Native::Get => return Some(character_of_wide_text(emitter, slow)),
         Native::Modulo => return Some(modulo(emitter, slow)),
         Native::Less => Some(FloatCC::LessThan),
         Native::LessEqual => Some(FloatCC::LessThanOrEqual),
@@ -156,34 +155,6 @@ fn shortcut(emitter: &mut Emitter<'_>, routine: Routine, slow: Block) -> Option<
     give(emitter, integer);
     emitter.enter(double);
     Some(emitter.box_float(result, false))
-}
-
-/// For code that reads no text in line, because it is compact or expects other containers too.
-fn character_of_wide_text(emitter: &mut Emitter<'_>, slow: Block) -> Value {
-    let [text, index] = transferred(emitter);
-    let is_text = emitter.has_tag(text, Tag::Text);
-    emitter.require(is_text, slow);
-    let address = emitter.address(text);
-    let (is_wide, length) =
-        (emitter.header_bit(address, Header::WIDE), emitter.load(I64, address, offset_of!(Text, length)));
-    emitter.require(is_wide, slow);
-    emitter.require_below(index, length, slow);
-
-    let (view, (flat, holder)) = (emitter.block(), emitter.merge_block(I64));
-    let (place, header) = (emitter.builder.append_block_param(flat, I64), emitter.load(I64, address, 0));
-    let form = emitter.ins().band_imm_u(header, Header::FORM_MASK as i64);
-    let is_view = emitter.compare(IntCC::Equal, form, Header::new(Form::TextView, 0).0);
-    emitter.ins().brif(is_view, view, &[], flat, &[address.into(), index.into()]);
-    emitter.enter(view);
-    let [buffer, start] =
-        [offset_of!(TextView, buffer), offset_of!(TextView, start)].map(|at| emitter.load(I64, address, at));
-    let shifted = [emitter.address(buffer), emitter.ins().iadd(start, index)];
-    emitter.jump(flat, &shifted);
-
-    emitter.enter(flat);
-    let characters = emitter.add(holder, (size_of::<Text>() - size_of::<Storage>()) as u64);
-    let point = emitter.read_element(characters, place, Elements::Int32);
-    emitter.add(point, pit_abi::Value::FIRST_CHARACTER.0)
 }
 
 /// Code in line guesses that a dividend is not negative.

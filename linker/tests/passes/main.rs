@@ -6,8 +6,10 @@
 mod calls;
 mod checked;
 mod checks;
+mod closures;
 mod control;
 mod memory;
+mod methods;
 mod numbers;
 mod objects;
 mod texts;

@@ -104,3 +104,34 @@ fn a_test_of_a_variable_holds_for_later_reads_only_if_it_is_never_assigned() {
     assert_ops!(case(&source("() => 0"), "[g, () => 1]").release(), 0 => Guard(Native::Add));
     assert_ops!(case(&source("() => k = null"), "[g, () => 1]").release(), 1 => Guard(Native::Add));
 }
+
+fn rotations(expression: &str) -> usize {
+    let word = "fit.and(n * 2654435761, fit.mask(32)), n % 33";
+    formula(expression, word).count(|op| op == Int(IntOp::RotateHalf))
+}
+
+#[test]
+fn shifts_that_rotate_32_bits_are_one_instruction() {
+    for expression in [
+        "fit.or(fit.right(a, 7), fit.left(fit.and(a, fit.mask(7)), 25))",
+        "fit.or(fit.right(a, 18), fit.and(fit.left(a, 14), 0xffffffff))",
+        "fit.and(fit.xor(fit.left(a, 30), fit.right(a, 2)), 0xffffffff)",
+        "fit.and(fit.or(fit.left(a, b), fit.right(a, 32 - b)), 0xffffffff)",
+        "a // 128 + a % 128 * 33554432",
+    ] {
+        assert_eq!(rotations(expression), 1, "{expression}");
+    }
+}
+
+#[test]
+fn shifts_that_only_nearly_rotate_stay() {
+    for expression in [
+        "fit.or(fit.right(a, 20), fit.left(a, 12))",
+        "fit.and(fit.or(fit.right(a, 13), fit.left(a, 18)), 0xffffffff)",
+        "fit.or(fit.right(a, 8), fit.left(fit.and(a, 127), 24))",
+        "fit.and(fit.or(fit.right(a * 2, 20), fit.left(a * 2, 12)), 0xffffffff)",
+        "fit.and(fit.or(fit.right(a, 8), fit.left(b, 24)), 0xffffffff)",
+    ] {
+        assert_eq!(rotations(expression), 0, "{expression}");
+    }
+}

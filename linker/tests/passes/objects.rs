@@ -141,7 +141,7 @@ fn objects_that_escape_are_made() {
         assert_ops!(case(&source, "n").release(), 1.. => New { .. });
     }
     let counter = "function f(n) { var t = n; return () => t += 1 }";
-    assert_ops!(case(counter, "n").release(), 2 => New { .. });
+    assert_ops!(case(counter, "n").release(), 1 => New { .. });
 }
 
 #[test]
@@ -184,6 +184,15 @@ fn a_table_is_probed_unless_it_gains_keys() {
         |more| case(&format!("function f(a, k) {{ {more}\nreturn a[k] }}"), "{one: 1, two: 2}, text(n)").release();
     assert_ops!(table(""), 1 => Probe);
     assert_ops!(table("a[k + k] = 3"), 0 => Probe);
+    let point = case("function f(a, k) { return a[k] * 2 }", "[{x, y: 0.5}][n], text(n)").release();
+    assert!(point.insts().any(|inst| inst.op == Probe && inst.ty == pit_optimize::ir::Type::Float));
+}
+
+#[test]
+fn an_array_of_a_length_that_is_known_to_be_valid_is_never_null() {
+    let first = |length| case("function f(a) { return a[0] }", &format!("array({length}, 0)")).release();
+    assert_ops!(first("n + 20"), 0 => View { guarded: true });
+    assert_ops!(first("n - 20"), 1 => View { guarded: true });
 }
 
 #[test]

@@ -17,3 +17,10 @@ fn a_text_that_is_used_twice_or_shows_a_container_is_made_where_it_is() {
         assert_ops!(case(&format!("function f(a, b) {{ {body} }}"), "text(n), [n]").release(), 2 => Spread(..));
     }
 }
+
+#[test]
+fn a_character_equals_only_its_own_word() {
+    let equal = |left| case(&format!("function f(a, b) {{ return {left} == b }}"), "text(n), text(x)").release();
+    assert_ops!(equal("a[n]"), 0 => Fallback(_));
+    assert_ops!(equal("a"), 1 => Fallback(_));
+}

@@ -69,6 +69,10 @@ impl Machine<'_> {
                 self.write(Address { object: 0, index: index.into() }, self.cell(inst.args[0])?, inst)?
             }
             Op::Lookup(_) | Op::Probe => self.look_up(object(first.bits.into(), Kinds::RECORD)?, args[1], inst)?,
+            Op::Method(index) => match object(first.bits.into(), Kinds::RECORD)? {
+                new if is_new(new) => self.world.answer((self.heap.shape(new), index), inst)?,
+                old => self.world.answer(("method", old, index), inst)?,
+            },
             Op::HasShape(shape) => match object(first, Kinds::REFERENCE)? {
                 new if is_new(new) => (self.heap.shape(new) == Some(shape)).into(),
                 old => (self.world.choice((old, shape), 2) == 0).into(),

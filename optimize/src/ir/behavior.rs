@@ -111,7 +111,7 @@ impl Inst {
             Op::Int(IntOp::Divide | IntOp::Remainder) => row(NONE, NONE, calm, ProofOr(PositiveDivisor), Bits),
             Op::Int(IntOp::Add | IntOp::Subtract | IntOp::Multiply | IntOp::MultiplyHigh | IntOp::Min | IntOp::Max)
             | Op::Int(IntOp::And | IntOp::Or | IntOp::Xor)
-            | Op::Int(IntOp::ShiftLeft | IntOp::ShiftRight | IntOp::ShiftRightSigned)
+            | Op::Int(IntOp::ShiftLeft | IntOp::ShiftRight | IntOp::ShiftRightSigned | IntOp::RotateHalf)
             | Op::Float(_)
             | Op::Compare(_)
             | Op::Not
@@ -154,6 +154,9 @@ impl Inst {
             Op::Lookup(_) => row(its, NONE, calm, ProofOr(FirstIsSubject(Kinds::ANY)), or_null),
             Op::Watch(_) => row(NONE, NONE, May::OBSERVE, ItsPlace, Gives::Nothing),
             Op::Probe => row(Regions::FIELDS, NONE, calm, ProofOr(Unclaimable), or_null),
+            Op::Method(_) => {
+                row(NONE, NONE, calm, ProofOr(FirstIsSubject(Kinds::RECORD)), Contents { may_miss: false })
+            }
             Op::HasShape(_) | Op::Arity => row(NONE, NONE, calm, ProofOr(Unclaimable), Bits),
             Op::IsStone => row(Regions::STONE, NONE, calm, ProofOr(FirstIs(OBJECTS)), Bits),
             Op::GetVariable(_) => row(its, NONE, calm, always, or_null),

@@ -157,6 +157,16 @@ impl Inst {
         }
     }
 
+    /// Whether it is a read that cannot miss, of a place that never holds null.
+    pub(crate) fn is_present(&self) -> bool {
+        self.is_total && matches!(self.op, Op::Load { guarded: false, .. } | Op::Element(_, Miss::Never))
+    }
+
+    /// Whether a float's claims show that it is a number.
+    pub(crate) fn is_finite(&self) -> bool {
+        self.kinds == Kinds::NUMBER || self.is_present() && self.kinds == Kinds::NUMBER | Kinds::NULL
+    }
+
     /// Whether its result is surely a value of the language, and not raw bits that might look like one.
     pub(crate) fn is_real(&self) -> bool {
         self.ty != Type::Word || self.kinds != Self::UNKNOWN_KINDS

@@ -25,6 +25,8 @@ pub enum IntOp {
     ShiftLeft,
     ShiftRight,
     ShiftRightSigned,
+    /// The low 32 bits, rotated right.
+    RotateHalf,
     Min,
     Max,
 }
@@ -227,8 +229,10 @@ pub enum Op {
     /// `(container, key)`: the field under a constant key with this hash, or null. It is quick if a record's shape has it.
     Lookup(u32),
     /// `(record, key)`: what a slot holds under a key, in a record that has nothing but slots. It may give null where
-    /// `Get` would not.
+    /// `Get` would not. If it gives a float, every slot is raw.
     Probe,
+    /// `(record)`: what its shape has at this index of its table of methods.
+    Method(u32),
     /// `(object)`: it is of a shape that the linker made.
     HasShape(SymbolRef),
     /// `(function)`: whether it is this static function, given that it is one.
@@ -273,7 +277,8 @@ pub enum Op {
     TextLength,
     /// `(text or array)`: its length.
     Size,
-    /// `(container, index)`: `Get`, quick for a narrow text.
+    /// `(container, index)`: `Get` for what is no array, and no record unless the index is no text. It gives a
+    /// character or null.
     Character(Kinds),
     /// `(container, key)`: `get`, where a text, a record or a function has to be among these kinds for the key to
     /// find anything in it, or to panic.

@@ -52,9 +52,8 @@ impl Signature {
             Op::Reached => takes(&[], proof),
             Op::Narrow => takes(&[own], Boxable),
 
-            Op::Int(_) | Op::Lookup(_) | Op::Probe | Op::Character(_) | Op::Get(_) | Op::Concatenate => {
-                takes(&[Word, Word], Word)
-            }
+            Op::Int(_) | Op::Lookup(_) | Op::Character(_) | Op::Get(_) | Op::Concatenate => takes(&[Word, Word], Word),
+            Op::Probe => takes(&[Word, Word], Boxable),
             Op::Float(FloatOp::Add | FloatOp::Subtract | FloatOp::Multiply | FloatOp::Divide | FloatOp::CopySign) => {
                 takes(&[float, float], float)
             }
@@ -86,7 +85,7 @@ impl Signature {
             Op::New { .. } => takes_more(&[], Boxable, Exactly(Type::Reference)),
             Op::Load { .. } => takes(&[Word], Boxable),
             Op::Store { .. } => takes(&[Word, Boxable], unit),
-            Op::Arity | Op::TextLength | Op::Size => takes(&[Word], Word),
+            Op::Method(_) | Op::Arity | Op::TextLength | Op::Size => takes(&[Word], Word),
             Op::SetVariable(_) | Op::Watch(_) => takes(&[Word], unit),
 
             Op::NewArray(elements, _) => takes_more(&[], element(elements), Exactly(Type::Reference)),

@@ -151,6 +151,7 @@ impl Words {
                 let mask = (u64::MAX >> 1).checked_shr(b.max(d).max(!a.min(c)).leading_zeros() - 1)? as i64;
                 Some((if a.min(c) >= 0 { 0 } else { !mask }, mask))
             }
+            IntOp::RotateHalf => Some((0, u32::MAX.into())),
             IntOp::Min => Some((a.min(c), b.min(d))),
             IntOp::Max => Some((a.max(c), b.max(d))),
             _ => None,

@@ -461,6 +461,13 @@ impl Lowering<'_> {
                 return self.either(same, same_double);
             }
             Some((constant, _)) if !constant.is_number() => return same,
+            // A character is a short text, and so is any text that equals it.
+            _ if [left_word, right_word]
+                .iter()
+                .any(|&word| matches!(self.function.insts[word].op, Op::Character(_))) =>
+            {
+                return same;
+            }
             _ if !loose_numbers && !shared.meets(Kinds::TEXT | Kinds::REGEX | Kinds::ACTOR) => return is_equal,
             _ if self.cursor.is_compact => return self.native(Native::Equal, &operands, Fact::logical(true, true)),
             _ => {}

@@ -174,7 +174,7 @@ impl Lowering<'_> {
             }
             _ if may_be_text && !self.cursor.is_compact && !container.fact.may_be(Kinds::ARRAY) && !is_lookup => {
                 let args = [self.word(container), self.guessed_word(key).value];
-                self.op(Op::Character(others), word_type(result), &args)
+                self.op(Op::Character(others), Type::Word, &args)
             }
             _ => self.probe_first(container, key, result, |this| {
                 let args = this.words(&[container, key]);

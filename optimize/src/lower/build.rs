@@ -6,8 +6,9 @@ use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_facts::{Fact, NumberForm, SiteId, SiteKind};
 use pit_spine::TextId;
+use smallvec::SmallVec;
 
-use super::{AsFloat, Edge, Known, Knowns, Lowering};
+use super::{AsFloat, Edge, Known, Knowns, Lowering, Provenance};
 use crate::Options;
 use crate::ir::behavior::May;
 use crate::ir::{
@@ -66,9 +67,24 @@ impl Lowering<'_> {
         if !self.options.optimize || !fact.may_be(OBJECTS) {
             return Family::UNCLAIMED;
         }
-        let sites = SiteKind::ALL.into_iter().flat_map(|kind| self.reader.members(fact, kind)).collect();
+        let provenance = |site| match self.reader.membership(site) {
+            Some(membership) if !membership.is_satellite => Provenance::Environment(membership.host),
+            _ => Provenance::Site(site),
+        };
+        let sites = SiteKind::ALL.into_iter().flat_map(|kind| self.reader.members(fact, kind));
+        self.name_family(fact.unknown(), sites.map(provenance).collect())
+    }
+
+    /// The family of the environments that some closures are members of. A pool does not tell which those are.
+    pub fn environment_family(&mut self, closures: Fact) -> Family {
+        let provenance = |site| Some(Provenance::Environment(self.reader.membership(site)?.host));
+        let all: Option<_> = self.reader.members(closures, SiteKind::Function).map(provenance).collect();
+        all.map_or(Family::UNCLAIMED, |all| self.name_family(Kinds::NONE, all))
+    }
+
+    fn name_family(&mut self, unknown: Kinds, provenances: SmallVec<[Provenance; 4]>) -> Family {
         let next = Family(self.families.len() as u32 + 1);
-        *self.families.entry((fact.unknown(), sites)).or_insert(next)
+        *self.families.entry((unknown, provenances)).or_insert(next)
     }
 
     pub fn add_parameter(&mut self, block: Block, ty: Type, fact: Fact) -> Value {

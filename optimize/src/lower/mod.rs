@@ -5,14 +5,15 @@ mod arrays;
 mod build;
 mod c;
 mod calls;
+mod closures;
 mod fits;
 mod intrinsics;
+mod methods;
 mod records;
 mod sites;
 
 use cranelift_entity::EntityRef;
 use pit_abi::helpers::Helper;
-use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native};
 use pit_facts::{Code, ContextId, Fact, Point, Reader, SiteId, SiteKind, Walk};
 use pit_spine::Origin;
@@ -43,6 +44,14 @@ enum AsFloat {
     Computed(FloatOp, [Known; 2]),
 }
 
+/// Where objects come from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Provenance {
+    Site(SiteId),
+    /// The environments that this site is the host of.
+    Environment(SiteId),
+}
+
 /// A block that has no exit yet, and the values that it has for where it goes.
 struct Edge {
     from: Block,
@@ -66,8 +75,8 @@ struct Lowering<'program> {
     options: &'program Options,
     function: Function,
     symbols: FxHashMap<Symbol, SymbolRef>,
-    /// Each by the kinds of object that may come from anywhere, and the sites of the rest.
-    families: FxHashMap<(Kinds, SmallVec<[SiteId; 4]>), Family>,
+    /// Each by the kinds of object that may come from anywhere, and the sources of the rest.
+    families: FxHashMap<(Kinds, SmallVec<[Provenance; 4]>), Family>,
     /// The guessed results that nothing else needs, and how a use as a float can do better than convert them.
     guesses: FxHashMap<Value, AsFloat>,
     /// The operands of each division of likely integers, for a `floor` of it to divide as integers.
@@ -88,6 +97,8 @@ struct Activation<'program> {
     walk: Walk<'program>,
     /// The running closure. It has no value if it is static.
     closure: (Option<Value>, Fact),
+    /// The environment that it has made or, before that, the stand-in for it.
+    environment: Option<Value>,
     arguments: Knowns,
     results: Vec<Option<Value>>,
 }
@@ -131,8 +142,14 @@ impl<'program> Lowering<'program> {
     ) -> Vec<Edge> {
         let code = self.reader.code(id).expect("the context is the function's own, or is inlined");
         let (mcode, closure) = (code.mcode, (closure, self.reader.signature(id).closure));
-        let mut activation =
-            Activation { code, walk: code.walk(), closure, arguments, results: vec![None; mcode.ops.len()] };
+        let mut activation = Activation {
+            code,
+            walk: code.walk(),
+            closure,
+            environment: None,
+            arguments,
+            results: vec![None; mcode.ops.len()],
+        };
         let mut incoming: Vec<Vec<Edge>> = mcode.blocks.iter().map(|_| Vec::new()).collect();
         let mut headers = FxHashMap::default();
         let mut returns = Vec::new();
@@ -162,7 +179,8 @@ impl<'program> Lowering<'program> {
                 }
                 let (fact, first_new) = (activation.walk.result(pc), self.function.insts.len());
                 let phi = phis.get((pc - pcs.start) as usize).map(|phi| phi.value);
-                let Some(result) = phi.or_else(|| self.operation(&activation, pc)).filter(|_| !fact.is_none()) else {
+                let Some(result) = phi.or_else(|| self.operation(&mut activation, pc)).filter(|_| !fact.is_none())
+                else {
                     continue 'blocks;
                 };
                 if !mcode.ops[pc as usize].opcode().is_statement() {
@@ -195,22 +213,23 @@ impl<'program> Lowering<'program> {
 
     /// Gives `None` if narrowing has left nothing of an operand, which shows that this path cannot be taken.
     fn operands(&mut self, activation: &Activation<'_>, pc: u32) -> Option<Knowns> {
-        let known = |&operand: &Operand| {
-            let fact = activation.walk.operand(operand);
-            let value = match (self.constant(fact), operand.source()) {
-                (Some(constant), _) => constant,
-                (None, Source::Result(pc)) => activation.results[pc as usize].expect("a definition dominates its uses"),
-                (None, Source::Constant(_)) => {
-                    self.text(activation.code.text(operand).expect("other constants are exact"), Symbol::Text)
-                }
-            };
-            (!fact.is_none()).then_some(Known { value, fact })
+        activation.code.mcode.operands(pc).iter().map(|&operand| self.operand(activation, operand)).collect()
+    }
+
+    fn operand(&mut self, activation: &Activation<'_>, operand: Operand) -> Option<Known> {
+        let fact = activation.walk.operand(operand);
+        let value = match (self.constant(fact), operand.source()) {
+            (Some(constant), _) => constant,
+            (None, Source::Result(pc)) => activation.results[pc as usize].expect("a definition dominates its uses"),
+            (None, Source::Constant(_)) => {
+                self.text(activation.code.text(operand).expect("other constants are exact"), Symbol::Text)
+            }
         };
-        activation.code.mcode.operands(pc).iter().map(known).collect()
+        (!fact.is_none()).then_some(Known { value, fact })
     }
 
     /// Gives `None` if the operation does not finish.
-    fn operation(&mut self, activation: &Activation<'program>, pc: u32) -> Option<Value> {
+    fn operation(&mut self, activation: &mut Activation<'program>, pc: u32) -> Option<Value> {
         use Opcode::*;
         let Activation { code, closure: (closure, closures), .. } = *activation;
         let op = code.mcode.ops[pc as usize];
@@ -220,10 +239,7 @@ impl<'program> Lowering<'program> {
         Some(match opcode {
             Jump | Branch | Return | TailCall | Disrupt | Phi => unreachable!("the walk handles control flow"),
             Parameter => activation.arguments[op.immediate as usize].value,
-            Capture => {
-                let slot = self.layout(self.sample(closures, SiteKind::Function)).word(op.immediate);
-                self.load(Known { value: closure?, fact: closures }, slot, Regions::NONE, result)
-            }
+            Capture => self.capture(Known { value: closure?, fact: closures }, op.immediate, result),
             Current => closure.or_else(|| self.constant(closures)).expect("a closure with no value is static"),
             Builtin | Program => self.static_function(code.site(pc)),
             Import => self.import(code.callee(pc)?, code.variable(pc), result)?,
@@ -232,18 +248,15 @@ impl<'program> Lowering<'program> {
             SetVariable => self.set_variable(code.variable(pc), Regions::variable(op.immediate), operands[0]),
             Watch => self.watch(op.immediate, operands[0]),
 
-            NewCell => self.new_object(code.site(pc), &[], Tag::Internal),
+            NewCell => self.new_cell(activation, pc),
             GetCell | SetCell => {
-                let site = self.sample(operands[0].fact, SiteKind::Cell);
-                let variable = self.reader.objects(site).variable.expect("it is a cell");
-                let (slot, region) = (self.layout(site).word(0), Regions::variable(variable));
+                let (slot, region) = self.cell_word(operands[0].fact);
                 match operands.get(1) {
                     Some(&value) => self.store(operands[0].value, slot, region, value),
                     None => self.load(operands[0], slot, region, result),
                 }
             }
-            Closure if self.is_static(code.site(pc)) => self.static_function(code.site(pc)),
-            Closure => self.new_object(code.site(pc), &operands, Tag::Function),
+            Closure => self.new_closure(activation, pc, &operands)?,
             NewRecord | Inherit => self.new_record(activation, pc, &operands),
             NewArray => self.new_array(self.reader.objects(code.site(pc)).elements, &operands),
             Reserve => self.reserve(self.reader.objects(code.site(pc)).elements, operands[0]),
@@ -298,6 +311,7 @@ impl<'program> Lowering<'program> {
     /// Ties an operation's result to its fact.
     fn settle(&mut self, value: Value, fact: Fact, first_new: usize) -> Value {
         let (value, point, family) = (self.as_promised(value, fact), self.point(), self.family(fact));
+        let fact = if self.is_shared_cell(fact) { Fact::of(Kinds::FUNCTION) } else { fact };
         let inst = &mut self.function.insts[value];
         // An older instruction may have been defined where less was known.
         if value.index() >= first_new && inst.kinds == Inst::UNKNOWN_KINDS {
@@ -316,7 +330,10 @@ impl<'program> Lowering<'program> {
     fn expect(&mut self, value: Value, fact: Fact) {
         let known_shapes = |kind: SiteKind| {
             let sites = self.sites(fact, kind).filter(|_| fact.may_be(kind.kinds()))?;
-            Some((kind.kinds(), self.samples(&sites).into_iter().map(|site| self.shape(site)).collect()))
+            let samples = self.samples(&sites);
+            let has_own_shape = |&site: &SiteId| self.reader.membership(site).is_none_or(|it| it.has_own_shape);
+            samples.iter().all(has_own_shape).then_some(())?;
+            Some((kind.kinds(), samples.into_iter().map(|site| self.shape(site)).collect()))
         };
         let shapes = [SiteKind::Record, SiteKind::Function].into_iter().filter_map(known_shapes).collect();
         let expectation = Expectation {

@@ -1,4 +1,4 @@
-//! Making records, closures and cells, and reading and writing their words.
+//! Making records and other shaped objects, and reading and writing their words.
 
 use pit_abi::object::Elements;
 use pit_abi::value::Tag;
@@ -18,7 +18,7 @@ const SHAPE_TEST_LIMIT: usize = 5;
 /// The most slots that a copy moves in line.
 const COPY_LIMIT: usize = 32;
 /// How many prototypes up an access goes in line.
-const PROTOTYPE_LIMIT: u32 = 3;
+pub(super) const PROTOTYPE_LIMIT: u32 = 3;
 
 /// Where the records of one site keep a key.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,11 +63,15 @@ impl Lowering<'_> {
 
     /// An object whose words are these values, and then null.
     pub fn new_object(&mut self, site: SiteId, values: &[Known], tag: Tag) -> Value {
-        let (layout, null) = (self.layout(site), self.literal(pit_abi::Value::NULL));
+        let (shape, kinds) = (self.shape(site), self.reader.objects(site).kind.kinds());
+        self.new_shaped(shape, self.layout(site), values, tag, kinds)
+    }
+
+    pub fn new_shaped(&mut self, shape: SymbolRef, layout: &Layout, values: &[Known], tag: Tag, kinds: Kinds) -> Value {
+        let null = self.literal(pit_abi::Value::NULL);
         let word = |index: u32| self.for_slot(values.get(index as usize).copied().unwrap_or(null), layout.word(index));
         let words: SmallVec<[Value; 8]> = (0..layout.words).map(word).collect();
-        let op = Op::New { shape: self.shape(site), tag, compact: self.cursor.is_compact };
-        let kinds = self.reader.objects(site).kind.kinds();
+        let op = Op::New { shape, tag, compact: self.cursor.is_compact };
         self.emit(Inst { kinds, ..Inst::new(op, Type::Reference, &words) })
     }
 
@@ -96,7 +100,7 @@ impl Lowering<'_> {
         if slot.is_raw { self.float(value) } else { self.word(value) }
     }
 
-    fn load_inst(object: Value, slot: Slot, regions: Regions, fact: Fact, guarded: bool) -> Inst {
+    pub fn load_inst(object: Value, slot: Slot, regions: Regions, fact: Fact, guarded: bool) -> Inst {
         let ty = if slot.is_raw { Type::Float } else { word_type(fact) };
         Inst { regions, kinds: fact.kinds, ..Inst::new(Op::Load { index: slot.index, guarded }, ty, &[object]) }
     }
@@ -189,7 +193,8 @@ impl Lowering<'_> {
         };
         self.require_readable(container, key);
         let container = Known { value: self.word(container), fact: container.fact.without(Kinds::FUNCTION) };
-        self.read_field(container, &sites, Field { key, id, result }, 0)
+        self.known_field(container, &sites, id, result)
+            .unwrap_or_else(|| self.read_field(container, &sites, Field { key, id, result }, 0))
     }
 
     fn require_readable(&mut self, container: Known, key: Known) {
@@ -217,7 +222,7 @@ impl Lowering<'_> {
             // What a prototype holds is only part of the result, and is known to be there only once it is reached.
             let record = if depth > 0 { self.narrow(container.value) } else { container.value };
             let load = Self::load_inst(record, slot, regions, result, !container.fact.is(Kinds::RECORD));
-            let is_total = sites.iter().all(|&site| !self.own_field(site, id).may_be(Kinds::NULL));
+            let is_total = self.lacking(sites, id).next().is_none();
             let subject = if depth > 0 { Family::UNCLAIMED } else { self.family(container.fact.only(Kinds::RECORD)) };
             let value = self.emit(Inst { is_total, subject, ..load });
             return self.as_promised(value, result);
@@ -276,16 +281,19 @@ impl Lowering<'_> {
         result: Fact,
         full: impl Fn(&mut Self) -> Value,
     ) -> Value {
-        let is_closed = |sites: Sites| {
-            sites.iter().flat_map(|&site| self.layouts(site)).all(|layout| !layout.is_open && !layout.inherits)
-        };
-        let is_table = container.fact.kinds == Kinds::RECORD
-            && self.sites(container.fact, SiteKind::Record).is_some_and(is_closed);
-        if !is_table || self.cursor.is_compact || result.is(Kinds::NULL) {
+        let sites = self.sites(container.fact, SiteKind::Record).unwrap_or_default();
+        let all = |test: fn(&Layout) -> bool| sites.iter().flat_map(|&site| self.layouts(site)).all(test);
+        let is_table = container.fact.is(Kinds::RECORD | Kinds::NULL) && all(|it| !it.is_open && !it.inherits);
+        if !is_table || sites.is_empty() || self.cursor.is_compact || result.is(Kinds::NULL) {
             return full(self);
         }
-        let (args, fact) = ([container.value, self.word(key)], result.or(Fact::NULL));
-        let seen = self.op(Op::Probe, word_type(result), &args);
+        let is_raw = result.is_float() && all(|it| it.raw.count_ones() == it.words);
+        let (ty, fact) = (if is_raw { Type::Float } else { word_type(result) }, result.or(Fact::NULL));
+        let (args, is_record) = ([container.value, self.word(key)], self.is(container, Kinds::RECORD));
+        let probe = |this: &mut Self, is_record| {
+            Some(if is_record { this.op(Op::Probe, ty, &args) } else { this.literal(pit_abi::Value::NULL).value })
+        };
+        let seen = self.choose(is_record, fact, probe).expect("both arms finish");
         let is_unseen = self.is(Known { value: seen, fact }, Kinds::NULL);
         let is_seen = self.not(is_unseen);
         self.choose(is_seen, result, |this, is_seen| Some(if is_seen { seen } else { full(this) }))
@@ -301,12 +309,15 @@ impl Lowering<'_> {
     fn read_inherited(&mut self, record: Value, word: Slot, group: &Group, field: Field, depth: u32) -> Value {
         let mut kinds = Kinds::NONE;
         let mut parents = Some(Sites::new());
-        for fact in group.sites.iter().map(|&site| self.reader.objects(site).prototype) {
+        for fact in self.lacking(&group.sites, field.id).map(|site| self.reader.objects(site).prototype) {
             kinds |= fact.kinds;
             parents = parents.zip(self.sites(fact, SiteKind::Record)).map(|(mut all, sites)| {
                 sites.into_iter().for_each(|site| all.extend((!all.contains(&site)).then_some(site)));
                 all
             });
+        }
+        if kinds.is_empty() {
+            return self.function.word(pit_abi::Value::NULL.0);
         }
         let fact = Fact::of(kinds);
         let prototype = Known { value: self.load_tested(record, word, Regions::NONE, fact), fact };

@@ -57,9 +57,14 @@ impl<'program> Lowering<'program> {
         self.reader.objects(site).fields.get(key)
     }
 
-    /// Whether any prototype of these records, however far up, may have the key.
+    /// Those whose records may have to ask their prototypes for a key.
+    pub fn lacking(&self, sites: &[SiteId], key: TextId) -> impl Iterator<Item = SiteId> {
+        sites.iter().copied().filter(move |&site| self.own_field(site, key).may_be(Kinds::NULL))
+    }
+
+    /// Whether any of these records may get the key from a prototype, however far up.
     pub fn may_inherit(&self, sites: &[SiteId], key: TextId) -> bool {
-        let (mut chain, mut next) = (Sites::from_slice(sites), 0);
+        let (mut chain, mut next) = (Sites::from_iter(self.lacking(sites, key)), 0);
         while let Some(&site) = chain.get(next) {
             next += 1;
             let Some(parents) = self.sites(self.reader.objects(site).prototype, SiteKind::Record) else { return true };

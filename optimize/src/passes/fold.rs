@@ -126,7 +126,8 @@ pub(crate) fn rewrite(function: &mut Function, value: Value) -> Option<Value> {
         },
         Op::Truthy { .. } if source == Op::FromFlag => inner,
         Op::Truthy { .. } => left.map(|bits| function.flag(pit_abi::Value(bits).is_truthy())),
-        Op::IsFinite if kinds == Kinds::NUMBER || kinds == Kinds::NULL => Some(function.flag(kinds == Kinds::NUMBER)),
+        Op::IsFinite if kinds == Kinds::NULL => Some(function.flag(false)),
+        Op::IsFinite if function.insts[first].is_finite() => Some(function.flag(true)),
         Op::FromFlag => left.map(|truth| function.word(pit_abi::Value::logical(truth != 0).0)),
         Op::IntToFloat => left.map(|bits| function.float(bits as i64 as f64)),
         Op::ToFloat if matches!(source, Op::FromFloat { .. }) => inner,
@@ -139,7 +140,7 @@ pub(crate) fn rewrite(function: &mut Function, value: Value) -> Option<Value> {
             None
         }
         Op::Finite { .. } | Op::AssumeFinite { .. } => {
-            let may_fail = [first, second].map(|float| function.insts[float].kinds != Kinds::NUMBER);
+            let may_fail = [first, second].map(|float| !function.insts[float].is_finite());
             function.insts[value].op.keep_needed(may_fail);
             function.insts[value].op.float_check().filter(|&(_, needed)| needed == [false; 2]).map(|_| first)
         }
@@ -186,6 +187,7 @@ pub(crate) fn integer(op: IntOp, left: u64, right: u64) -> Option<u64> {
         IntOp::ShiftLeft => left.wrapping_shl(right as u32),
         IntOp::ShiftRight => left.wrapping_shr(right as u32),
         IntOp::ShiftRightSigned => (left as i64).wrapping_shr(right as u32) as u64,
+        IntOp::RotateHalf => (left as u32).rotate_right(right as u32).into(),
         IntOp::Min => (left as i64).min(right as i64) as u64,
         IntOp::Max => (left as i64).max(right as i64) as u64,
     })

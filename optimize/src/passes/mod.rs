@@ -1,13 +1,14 @@
 //! Rewrites of the IR. Each leaves the function valid, with its order up to date.
 //!
-//! Each module but `simplify`, which walks the function for three others, is a [`Pass`](crate::Pass) of the same name.
-//! It opens with an example and says why it is sound, and it asks [`Options::allows`](crate::Options) before a rewrite.
+//! Each module but `simplify`, which walks the function for three others, and `idioms`, which serves `prove`, is a
+//! [`Pass`](crate::Pass) of the same name. It opens with an example and says why it is sound, and it asks [`Options::allows`](crate::Options) before a rewrite.
 
 mod chain;
 mod effects;
 mod escape;
 pub(crate) mod fold;
 mod hoist;
+mod idioms;
 mod join;
 mod predicate;
 mod prove;

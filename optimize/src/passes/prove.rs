@@ -15,7 +15,7 @@ use cranelift_entity::SecondaryMap;
 use pit_abi::Kinds;
 use rustc_hash::FxHashMap;
 
-use super::fold;
+use super::{fold, idioms};
 use crate::cfg;
 use crate::ir::behavior::May;
 use crate::ir::{Block, Comparison, Exit, Function, Inst, IntOp, Miss, Op, Regions, Type, Value, Values, Words};
@@ -47,7 +47,8 @@ fn has_check(inst: &Inst) -> bool {
 
 /// Gives whether it looked at the function.
 pub(crate) fn prove(function: &mut Function, options: &Options) -> bool {
-    if !options.is_enabled(Pass::Prove) || !function.placed().any(|value| has_check(&function.insts[value])) {
+    let is_work = |inst: &Inst| has_check(inst) || idioms::may_rotate(function, inst);
+    if !options.is_enabled(Pass::Prove) || !function.placed().any(|value| is_work(&function.insts[value])) {
         return false;
     }
     let (knowledge, homes) = (Knowledge::new(function), function.by_value());
@@ -74,6 +75,7 @@ impl Prover<'_> {
                 Some(simpler) => self.function.replace(value, simpler),
                 None => {
                     self.drop_check(value);
+                    self.rotate_at_once(value);
                     if self.function.insts[value].op == Op::Assume && self.assume_before_loop(value) {
                         self.survive(value);
                         self.function.expect(block, self.function.insts[value].args[0], true);
@@ -156,6 +158,15 @@ impl Prover<'_> {
         if is_needless && self.options.allows(Pass::Prove) {
             let proof = self.add_inst(self.knowledge.block, Inst::reached());
             self.function.insts[value].drop_check(proof);
+        }
+    }
+
+    fn rotate_at_once(&mut self, value: Value) {
+        if let Some(args) = idioms::rotation(self.function, &mut self.knowledge, value)
+            && self.options.allows(Pass::Prove)
+        {
+            let inst = &mut self.function.insts[value];
+            (inst.op, inst.args) = (Op::Int(IntOp::RotateHalf), Values::from_slice(&args));
         }
     }
 

@@ -61,6 +61,11 @@ pub const fn in_entry(offset: usize) -> usize {
     size_of::<Shape>() + offset
 }
 
+/// Where a word of its table of methods is, from the start of a shape that has one. Only generated code reads them.
+pub const fn method_offset(index: u32) -> i32 {
+    -(1 + index as i32) * WORD as i32
+}
+
 impl Entry {
     pub const fn empty(slots: usize, flags: u8) -> Self {
         let has_one_word_for_others = (flags & (Shape::OPEN | Shape::INHERITS)).count_ones() == 1;

@@ -8,6 +8,7 @@ use pit_spine::{FunctionId, Spine, TextId};
 use smallvec::SmallVec;
 
 use crate::digest::Gatherer;
+use crate::environment::Environment;
 use crate::fact::Fact;
 use crate::facts::Facts;
 use crate::ids::{ContextId, LayoutId, SiteId, SiteSet};
@@ -131,6 +132,12 @@ impl<Item: Describe> Describe for &[Item] {
     fn describe(&self, description: &mut Description<'_>) {
         (self.len() as u32).describe(description);
         self.iter().for_each(|item| item.describe(description));
+    }
+}
+
+impl Describe for &Environment {
+    fn describe(&self, description: &mut Description<'_>) {
+        (*self).describe(description);
     }
 }
 

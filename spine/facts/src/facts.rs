@@ -7,6 +7,7 @@ use pit_unit_format::{Function, Operand};
 use rustc_hash::FxHashMap;
 
 use crate::context::{Columns, Context, Role, Rows};
+use crate::environment::{Environment, Membership};
 use crate::fact::Fact;
 use crate::ids::{ContextId, LayoutId, Point, SiteId};
 use crate::layout::Layout;
@@ -32,8 +33,19 @@ pub struct Facts {
     pub(crate) fields: Vec<Field>,
     /// What is stored in unknown records, by key; `None` stands for computed keys.
     pub(crate) unknown_stores: FxHashMap<Option<TextId>, Fact>,
+    /// By the functions that make them.
+    pub(crate) environments: FxHashMap<FunctionId, Environment>,
+    pub(crate) tenants: FxHashMap<SiteId, Tenant>,
     pub(crate) constants: Constants,
     pub(crate) reasons: Reasons,
+}
+
+/// A site whose operation is a member of its function's environment.
+#[derive(Clone, Copy)]
+pub(crate) struct Tenant {
+    pub maker: FunctionId,
+    pub pc: u32,
+    pub host: SiteId,
 }
 
 /// A context's operations, and what is known of each.
@@ -72,13 +84,19 @@ impl<'facts> Code<'facts> {
         if let &[only] = self.callees(pc) { Some(only) } else { None }
     }
 
-    pub(crate) fn made(&self, pc: u32) -> Option<SiteId> {
+    /// The site of what an operation makes, if the analysis reached it.
+    pub fn made(&self, pc: u32) -> Option<SiteId> {
         self.facts.columns.link(self.rows, self.body, pc).site()
     }
 
     /// The site of what an operation makes.
     pub fn site(&self, pc: u32) -> SiteId {
         self.made(pc).expect("the analysis gives a site to each allocation that it reaches")
+    }
+
+    /// What stands for some of the closures and cells that it makes.
+    pub fn environment(&self) -> Option<&'facts Environment> {
+        self.facts.environments.get(&self.function)
     }
 
     /// The word below the actor that holds an operation's module variable, or the result of the module that it imports.
@@ -160,6 +178,21 @@ impl Facts {
         fact.value().is_some() || self.static_site(fact).is_some()
     }
 
+    pub(crate) fn membership(&self, site: SiteId) -> Option<Membership<'_>> {
+        matches!(self.sites[site].kind, SiteKind::Function | SiteKind::Cell).then_some(())?;
+        let &Tenant { maker, pc, host } = self.tenants.get(&site)?;
+        let environment = &self.environments[&maker];
+        let member = environment.member(pc)?;
+        let (layout, is_satellite, parts) = (environment.layout, member.is_satellite, &member.parts[..]);
+        Some(Membership {
+            host,
+            layout,
+            is_satellite,
+            has_own_shape: is_satellite || environment.face == Some(pc),
+            parts,
+        })
+    }
+
     pub fn layout(&self, site: SiteId) -> &Layout {
         &self.layouts[self.site(site).layout]
     }
@@ -232,19 +265,23 @@ impl Facts {
             pools,
             fields,
             unknown_stores,
+            environments,
+            tenants,
             constants,
             reasons,
         } = self;
         let pooled: usize = pools.iter().map(|pool| pool.sites.len() + pool.samples.len()).sum();
-        let keys: usize = layouts.values().map(|layout| layout.keys.len()).sum();
+        let lists = layouts.values().map(|it| size_of_val(it.keys.as_slice()) + size_of_val(it.methods.as_slice()));
         size_of_val(contexts.as_values_slice())
             + size_of_val(layouts.as_values_slice())
-            + keys * size_of::<TextId>()
+            + lists.sum::<usize>()
             + size_of_val(sites.as_values_slice())
             + size_of_val(pools.as_slice())
             + pooled * size_of::<SiteId>()
             + size_of_val(fields.as_slice())
             + unknown_stores.capacity() * size_of::<(Option<TextId>, Fact)>()
+            + environments.values().map(Environment::bytes).sum::<usize>()
+            + tenants.capacity() * size_of::<(SiteId, Tenant)>()
             + [variables.bytes(), columns.bytes(), sets.bytes(), constants.bytes(), reasons.bytes()]
                 .iter()
                 .sum::<usize>()

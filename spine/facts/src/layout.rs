@@ -3,6 +3,7 @@
 use pit_spine::TextId;
 
 use crate::describe::described;
+use crate::ids::SiteId;
 
 described! {
     /// The words of a record, a closure or a cell.
@@ -20,6 +21,18 @@ described! {
         pub inherits: bool,
         /// Code may look for its keys by their hashes.
         pub is_searched: bool,
+        /// A table that lies before the shape, with its first word last. No code reads the words that are `None`.
+        pub methods: Vec<Option<Method>>,
+    }
+}
+
+described! {
+    /// What every read of a key gives, for the records of one shape.
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+    pub struct Method {
+        pub key: TextId,
+        /// A static function, or else null.
+        pub function: Option<SiteId>,
     }
 }
 
@@ -33,6 +46,16 @@ pub struct Slot {
 impl Layout {
     pub fn word(&self, index: u32) -> Slot {
         Slot { index, is_raw: self.raw.checked_shr(index).is_some_and(|bits| bits & 1 != 0) }
+    }
+
+    /// The index of a key in the table of methods.
+    pub fn method(&self, key: TextId) -> Option<u32> {
+        self.methods.iter().position(|method| method.is_some_and(|it| it.key == key)).map(|index| index as u32)
+    }
+
+    /// The static functions in the table of methods.
+    pub fn functions(&self) -> impl Iterator<Item = SiteId> {
+        self.methods.iter().filter_map(|&method| method?.function)
     }
 
     pub fn slot(&self, key: TextId) -> Option<Slot> {

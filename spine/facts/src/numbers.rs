@@ -98,6 +98,9 @@ pub(crate) fn native(native: Native, arguments: &[Fact]) -> Option<Fact> {
     };
     let result = match native {
         _ if !has_numbers => return None,
+        Native::IsInteger if first.form == NumberForm::Whole => {
+            return Some(Fact::logical(!first.is(Kinds::NUMBER), true));
+        }
         Native::Sqrt if first.high < 0.0 => Fact::NULL,
         Native::Sqrt => Fact::numbers(NumberForm::Fraction, first.low.max(0.0).sqrt(), first.high.sqrt())
             .or_kinds(unsuitable(first.low >= 0.0)),

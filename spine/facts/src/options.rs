@@ -8,7 +8,8 @@ pub struct Options {
     pub inline: bool,
     /// Give a function a context for each kind of arguments that it gets.
     pub clone: bool,
-    /// Hold numbers and logicals in narrow or raw form in arrays, records, closures and cells.
+    /// Hold numbers and logicals in narrow or raw form in arrays, records, closures and cells; let closures share an
+    /// environment; and put methods in shapes.
     pub unbox: bool,
     /// Store even the module variables that are constant, and the exports that are unused.
     pub keep_variables: bool,

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::context::{Link, Role};
 use crate::describe::{Describe, Description, Id, described};
 use crate::digest::{Digest, Gatherer};
+use crate::environment::Membership;
 use crate::fact::Fact;
 use crate::facts::{Code, Facts};
 use crate::ids::{ContextId, LayoutId, SiteId};
@@ -78,6 +79,8 @@ described! {
         pub callable: Option<Callable>,
         /// For a cell, the pc of its variable.
         pub variable: Option<u32>,
+        /// For a cell or a closure that an environment stands for.
+        pub membership: Option<Membership<'facts>>,
         /// An array's elements, without their sites.
         pub contents: Fact,
         pub prototype: Fact,
@@ -161,10 +164,16 @@ impl<'facts> Reader<'facts> {
             class: site.class,
             callable: (site.kind == SiteKind::Function).then(|| self.callable(site.function())),
             variable: (site.kind == SiteKind::Cell).then_some(site.origin.pc),
+            membership: facts.membership(id),
             contents: if site.kind == SiteKind::Array { facts.contents(id).untracked() } else { Fact::NONE },
             prototype: facts.prototype(id),
             fields: Fields { facts, site: id },
         }
+    }
+
+    /// The same as its objects'.
+    pub fn membership(&self, id: SiteId) -> Option<Membership<'facts>> {
+        self.facts.membership(id)
     }
 
     pub fn layout(&self, id: LayoutId) -> &'facts Layout {
@@ -197,6 +206,7 @@ impl Describe for FunctionName {
 impl Describe for Code<'_> {
     fn describe(&self, description: &mut Description<'_>) {
         (Id::Function(self.function), self.is_cold).describe(description);
+        self.environment().describe(description);
         let columns = &description.facts.columns;
         for (pc, result) in columns.filled(self.rows.operations(self.body)) {
             pc.describe(description);

@@ -54,6 +54,8 @@ bitflags! {
         const LITERAL = 1 << 8;
         /// A function that has an entry.
         const ENTERED = 1 << 9;
+        /// A function that something has to tell from others, by its shape or its address.
+        const DISTINCT = 1 << 10;
     }
 }
 

@@ -124,6 +124,7 @@ impl Translator<'_, '_> {
         self.jump(done, &[element]);
         let array = self.function.insts[view].args[0];
         let given = if let Miss::Calls(containers) = miss {
+            let slow = if containers.meets(Kinds::TEXT) { self.try_character(slow, array, index, done) } else { slow };
             self.slow_path(slow, value, Routine::getter(containers), |this| this.boxed(&[array, inst.args[1]]));
             let given = self.slow_result(inst.ty);
             self.add(given, if elements == Elements::Logical { NULL.wrapping_neg() } else { 0 })
@@ -285,13 +286,36 @@ impl Translator<'_, '_> {
         result
     }
 
+    /// Fills the block for what is no array, since data from outside indexes texts as often. Gives the one for the rest.
+    fn try_character(&mut self, block: ir::Block, container: Value, index: ir::Value, done: ir::Block) -> ir::Block {
+        self.enter(block);
+        let was_cold = std::mem::replace(&mut self.is_cold, true);
+        let (word, slow) = (self.value_aside(container), self.cold_block());
+        let character = self.read_character(word, index, slow);
+        self.jump(done, &[character]);
+        self.is_cold = was_cold;
+        slow
+    }
+
     pub(super) fn character(&mut self, value: Value) -> ir::Value {
         let args = &self.function.insts[value].args;
         let (word, index) = (self.value(args[0]), self.value(args[1]));
-        let (short, other, slow) = (self.block(), self.block(), self.cold_block());
+        let (slow, (done, result)) = (self.cold_block(), self.merge_block(I64));
+        let character = self.read_character(word, index, slow);
+        self.jump(done, &[character]);
+        self.slow_path(slow, value, Routine::Native(Native::Get), |this| this.boxed(args));
+        let given = self.preserved_result();
+        self.jump(done, &[given]);
+        self.enter(done);
+        result
+    }
+
+    /// Goes to `slow` unless the word is a text, and the index is in its range.
+    fn read_character(&mut self, word: ir::Value, index: ir::Value, slow: ir::Block) -> ir::Value {
+        let (short, other) = (self.block(), self.block());
         // Each of these addresses is of a text that would have its first character where this one does.
         let [(narrow, narrow_text), (wide, wide_text)] = [(); 2].map(|()| self.merge_block(I64));
-        let ((found, point), (done, result)) = (self.merge_block(I64), self.merge_block(I64));
+        let (found, point) = self.merge_block(I64);
         let is_object = self.has_tag(word, Tag::Text);
         self.require(is_object, short);
         let address = self.address(word);
@@ -343,12 +367,6 @@ impl Translator<'_, '_> {
         self.jump(found, &[extracted]);
 
         self.enter(found);
-        let character = self.add(point, pit_abi::Value::FIRST_CHARACTER.0);
-        self.jump(done, &[character]);
-        self.slow_path(slow, value, Routine::Native(Native::Get), |this| this.boxed(args));
-        let given = self.preserved_result();
-        self.jump(done, &[given]);
-        self.enter(done);
-        result
+        self.add(point, pit_abi::Value::FIRST_CHARACTER.0)
     }
 }

@@ -5,9 +5,9 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use pit_abi::Kinds;
 use pit_abi::helpers::Helper;
-use pit_optimize::ir::{Routine, Value};
+use pit_optimize::ir::{Routine, Type, Value};
 
-use super::{Translator, Words};
+use super::{Translator, Words, machine_type};
 use crate::cranelift::words::NULL;
 
 impl Translator<'_, '_> {
@@ -36,10 +36,10 @@ impl Translator<'_, '_> {
     }
 
     /// Any key will do for a hash, since only the very word in the shape is found.
-    pub(super) fn probe(&mut self, record: Value, key: Value) -> ir::Value {
+    pub(super) fn probe(&mut self, record: Value, key: Value, ty: Type) -> ir::Value {
         let (address, key) = (self.address_in(record), self.value(key));
         let (long, unseen, (hashed, hash), (done, result)) =
-            (self.block(), self.cold_block(), self.merge_block(I64), self.merge_block(I64));
+            (self.block(), self.cold_block(), self.merge_block(I64), self.merge_block(machine_type(ty)));
         let is_short = self.compare(IntCC::SignedGreaterThanOrEqual, key, pit_abi::value::REFERENCE_END);
         self.require(is_short, long);
         let multiplier = self.word(pit_abi::text::MULTIPLIER);
@@ -55,7 +55,10 @@ impl Translator<'_, '_> {
         let entry = self.entry(shape, hash);
         let is_found = self.entry_has(entry, key);
         self.require(is_found, other);
-        let found = self.value_for_entry(address, entry, unseen);
+        let found = match ty {
+            Type::Float => self.float_for_entry(address, entry, unseen),
+            _ => self.value_for_entry(address, entry, unseen),
+        };
         self.jump(done, &[found]);
         self.enter(other);
         let (null, next) = (self.word(NULL), self.add(hash, 1));
@@ -63,7 +66,7 @@ impl Translator<'_, '_> {
         self.ins().brif(is_empty, unseen, &[], hashed, &[next.into()]);
         self.builder.seal_block(hashed);
         self.enter(unseen);
-        let null = self.word(NULL);
+        let null = self.null(ty);
         self.jump(done, &[null]);
         self.enter(done);
         result

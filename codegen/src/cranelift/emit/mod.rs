@@ -5,6 +5,7 @@ mod calls;
 mod lookups;
 mod objects;
 mod scalars;
+mod switches;
 
 use std::mem::offset_of;
 use std::ops::{Deref, DerefMut};
@@ -59,6 +60,8 @@ struct Translator<'emit, 'func> {
     loaded: FxHashMap<Value, ir::Value>,
     /// Likewise, the addresses that have been taken from references.
     addresses: FxHashMap<Value, ir::Value>,
+    /// For each test that a jump table leads to, where to go if it fails.
+    chain_ends: FxHashMap<Block, Block>,
     /// The address of the frame's words for references.
     roots: Option<ir::Value>,
     /// Where values are put for a helper to read.
@@ -100,6 +103,7 @@ pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, registers
         blocks: Vec::new(),
         loaded: FxHashMap::default(),
         addresses: FxHashMap::default(),
+        chain_ends: FxHashMap::default(),
         roots: None,
         buffer: None,
     };
@@ -220,7 +224,10 @@ impl Translator<'_, '_> {
                 let (target, args) = (self.target(*target), self.values(args));
                 self.jump(target, &args);
             }
-            &Exit::Branch(flag, targets) => self.branch_on(flag, targets.map(|target| self.target(target))),
+            &Exit::Branch(flag, targets) => {
+                let targets = self.branch_targets(id, targets);
+                self.branch_on(flag, targets);
+            }
             &Exit::Return(value) => {
                 let result = self.value(value);
                 self.ins().return_(&[result]);
@@ -270,7 +277,8 @@ impl Translator<'_, '_> {
                 let low_half = self.ins().ireduce(I32, word);
                 self.is_symbol(low_half, symbol)
             }
-            Op::Probe => self.probe(args[0], args[1]),
+            Op::Probe => self.probe(args[0], args[1], inst.ty),
+            Op::Method(index) => self.method(args[0], index),
             Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
             Op::GetVariable(_) | Op::SetVariable(_) => return self.variable(inst),
             Op::Watch(_) => unreachable!("only the quick build shows variables"),

@@ -9,7 +9,7 @@ use pit_abi::Kinds;
 use pit_abi::context::{Context, variable_offset};
 use pit_abi::helpers::Helper;
 use pit_abi::object::{Header, word_offset};
-use pit_abi::shape::Shape;
+use pit_abi::shape::{Shape, method_offset};
 use pit_abi::value::Tag;
 use pit_optimize::ir::{Inst, Op, Routine, SymbolRef, Type, Value};
 
@@ -118,6 +118,13 @@ impl Translator<'_, '_> {
         self.call_preserving(Routine::Helper(Helper::Barrier), &[object, index], None);
         self.jump(done, &[]);
         self.enter(done);
+    }
+
+    pub(super) fn method(&mut self, record: Value, index: u32) -> ir::Value {
+        let address = self.address_in(record);
+        let shape = self.shape_at(address);
+        let untagged = self.ins().load(I64, MemFlagsData::trusted(), shape, method_offset(index));
+        self.add(untagged, Tag::Function.bits())
     }
 
     pub(super) fn inspect_header(&mut self, inst: &Inst) -> ir::Value {

@@ -1,7 +1,7 @@
 //! Arithmetic, tests, and the slow paths behind them.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use pit_abi::helpers::Helper;
 use pit_abi::value::INTEGER_LIMIT;
@@ -33,6 +33,11 @@ impl Translator<'_, '_> {
                         && self.function.bits(inst.args[0]).is_none() =>
                 {
                     self.divide_by_constant(op, first, divisor)
+                }
+                // Processors can move a half with no delay, but cannot name its mask in an instruction.
+                Some(mask) if op == IntOp::And && mask == u32::MAX.into() => {
+                    let half = self.ins().ireduce(I32, first);
+                    self.ins().uextend(I64, half)
                 }
                 None if op == IntOp::Remainder && self.is_step(inst.args[0]) => self.wrap(first, last),
                 _ => self.integer(op, first, last),
@@ -87,6 +92,11 @@ impl Translator<'_, '_> {
             IntOp::ShiftLeft => ins.ishl(left, right),
             IntOp::ShiftRight => ins.ushr(left, right),
             IntOp::ShiftRightSigned => ins.sshr(left, right),
+            IntOp::RotateHalf => {
+                let half = ins.ireduce(I32, left);
+                let rotated = self.ins().rotr(half, right);
+                self.ins().uextend(I64, rotated)
+            }
             IntOp::Min => ins.smin(left, right),
             IntOp::Max => ins.smax(left, right),
         }

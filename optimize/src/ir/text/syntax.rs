@@ -47,7 +47,8 @@ macro_rules! by_variant {
 
 by_variant! {
     Type: Unit Proof Flag Float Word Reference View;
-    IntOp: Add Subtract Multiply MultiplyHigh Divide Remainder And Or Xor ShiftLeft ShiftRight ShiftRightSigned Min Max;
+    IntOp: Add Subtract Multiply MultiplyHigh Divide Remainder And Or Xor ShiftLeft ShiftRight ShiftRightSigned
+        RotateHalf Min Max;
     FloatOp: Add Subtract Multiply Divide Negate Abs Sqrt Floor Ceiling Trunc CopySign;
     Comparison: Equal Less LessEqual Below;
     Elements: Any Float Int32 Byte Logical;
@@ -224,6 +225,7 @@ operations! {
     "store" Store { index },
     "lookup" Lookup(hash),
     "probe" Probe,
+    "method" Method(index),
     "has_shape" HasShape(shape),
     "is_static" IsStatic(symbol),
     "is_stone" IsStone,

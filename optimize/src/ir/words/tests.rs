@@ -1,9 +1,24 @@
 use super::*;
 use crate::passes::fold;
 
-const OPS: [IntOp; 13] = {
+const OPS: &[IntOp] = {
     use IntOp::*;
-    [Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned, Min, Max]
+    &[
+        Add,
+        Subtract,
+        Multiply,
+        Divide,
+        Remainder,
+        And,
+        Or,
+        Xor,
+        ShiftLeft,
+        ShiftRight,
+        ShiftRightSigned,
+        RotateHalf,
+        Min,
+        Max,
+    ]
 };
 
 fn values() -> Vec<Value> {
@@ -25,7 +40,7 @@ fn bounds_hold_every_result() {
             (Words::between(words[0], words[2]), words[random.usize(..3)])
         };
         let ((left, a), (right, b)) = (interval(), interval());
-        for (op, (low, high)) in OPS.into_iter().filter_map(|op| Some((op, Words::bounds_of(op, left, right)?))) {
+        for (op, (low, high)) in OPS.iter().filter_map(|&op| Some((op, Words::bounds_of(op, left, right)?))) {
             let result = fold::integer(op, a as u64, b as u64).unwrap() as i64;
             assert!((low..=high).contains(&result), "{op:?} of {a} in {left:?} and {b} in {right:?}");
             bounded += 1;

@@ -66,16 +66,21 @@ impl Solver<'_> {
             rest = self.heap.read_element(given.remove(0), false);
         }
         let arguments = Arguments { given: &given, rest };
-        // A callback gets no more arguments than its `length`.
-        let trimmed = |this: &Self, target: SiteId| {
-            let length = this.spine.summary(this.heap.nodes[target].origin.function).length.into();
-            Arguments {
-                given: if opcode == Opcode::Callback { &given[..given.len().min(length)] } else { &given },
-                rest,
-            }
-        };
         let targets = self.heap.members(callee, SiteKind::Function);
         let is_unknown = callee.unknown().meets(Kinds::FUNCTION);
+        let is_followed = matches!(opcode, Opcode::Call | Opcode::TailCall) && !is_unknown;
+        let receiver = is_followed.then(|| self.heap.receiver(visit, operands)).flatten();
+        let given_to = |this: &mut Self, target: SiteId| {
+            let mut given = SmallVec::<[Fact; 4]>::from_slice(&given);
+            // A callback gets no more arguments than its `length`.
+            if opcode == Opcode::Callback {
+                given.truncate(this.spine.summary(this.heap.nodes[target].origin.function).length.into());
+            }
+            if let Some(receiver) = &receiver {
+                given[receiver.position] = this.heap.narrowed(receiver, target);
+            }
+            given
+        };
         let (mut result, mut callees) = (Fact::NONE, SmallVec::<[ContextId; CASE_LIMIT]>::new());
         if is_unknown {
             arguments.all().for_each(|argument| self.heap.mark(argument, Traits::ESCAPES));
@@ -86,12 +91,15 @@ impl Solver<'_> {
             && !is_unknown
             && let Some(cases) = self.cases(visit, &targets)
         {
+            if cases.len() > 1 {
+                self.heap.distinguish(callee);
+            }
             for closures in cases {
-                let arguments = trimmed(self, closures[0]);
-                let context = self.specialize(visit, pc, &closures, arguments.given);
+                let given = &given_to(self, closures[0]);
+                let context = self.specialize(visit, pc, &closures, given);
                 let closures = self.heap.objects(&closures);
                 self.pass_closures(context, closures);
-                let returned = self.enter(context, arguments);
+                let returned = self.enter(context, Arguments { given, rest });
                 result = self.heap.join(result, returned);
                 callees.push(context);
             }
@@ -102,7 +110,8 @@ impl Solver<'_> {
                 } else {
                     let entry = self.entry(target);
                     callees.extend((targets.len() == 1 && !is_unknown).then_some(entry));
-                    self.enter(entry, trimmed(self, target))
+                    let given = &given_to(self, target);
+                    self.enter(entry, Arguments { given, rest })
                 };
                 result = self.heap.join(result, returned);
             }

@@ -1,9 +1,9 @@
 //! Reads and writes of the arrays, records and cells that a fact allows.
 
 use pit_abi::Kinds;
-use pit_spine::TextId;
+use pit_spine::{Origin, TextId};
 
-use super::heap::{Field, Heap, Part};
+use super::heap::{Field, Heap, Node, Part};
 use super::places::PlaceId;
 use super::pools::SET_LIMIT;
 use crate::fact::Fact;
@@ -66,7 +66,20 @@ impl Heap {
         }
     }
 
-    /// Declares a key of a record literal. Unlike any other field, it does not start as null.
+    /// Notes that an operation looks at the shapes or the addresses of a value's functions.
+    pub fn distinguish(&mut self, fact: Fact) {
+        if fact.may_be(Kinds::FUNCTION) {
+            self.mark(fact.only(Kinds::FUNCTION), Traits::DISTINCT);
+        }
+    }
+
+    pub fn new_record_site(&mut self, origin: Origin, first_keys: &[TextId]) -> SiteId {
+        let site = self.new_site(SiteKind::Record, origin, Node::RECORD_PLACES);
+        first_keys.iter().for_each(|&key| self.declare_field(site, key));
+        site
+    }
+
+    /// Declares one of a record's [first keys](super::first_keys). Unlike any other field, it does not start as null.
     pub fn declare_field(&mut self, site: SiteId, key: TextId) {
         self.fields
             .insert((site, key), Field { place: self.places.add(1, Fact::NONE), is_stored: true, is_read: false });
@@ -153,8 +166,10 @@ impl Heap {
         if !computed.is(Kinds::NULL) {
             self.store_field(target, None, computed);
         }
+        // A key that is one of the target's first is absent there too, if a computed key may have deleted it here.
+        let deleted = computed.only(Kinds::NULL);
         for key in self.nodes[site].keys.clone() {
-            self.store_field(target, Some(key), self.places.peek(self.fields[&(site, key)].place));
+            self.store_field(target, Some(key), self.places.peek(self.fields[&(site, key)].place).or(deleted));
         }
     }
 }

@@ -5,9 +5,10 @@ use pit_abi::Kinds;
 use pit_spine::Spine;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::environments::{self, Environments};
 use super::exports::{self, Unused};
 use super::heap::{Heap, Node, Part};
-use super::layouts::{self, Plan};
+use super::layouts::{self, Layouts, Plan};
 use crate::context::{Columns, Context};
 use crate::fact::Fact;
 use crate::facts::Facts;
@@ -33,7 +34,12 @@ pub(super) struct Solution {
 pub(super) fn freeze(spine: &Spine<'_>, options: Options, solution: Solution) -> Facts {
     let Solution { contexts, mut columns, heap, constants, root } = solution;
     let unused = if options.keep_variables { Unused::default() } else { exports::unused(spine, &heap) };
-    let plan = layouts::plan(spine, &heap, &unused, options);
+    let mut layouts = Layouts::default();
+    let environments = match options.whole_program && options.unbox {
+        true => environments::plan(spine, &heap, (contexts.values(), &columns), &mut layouts),
+        false => Environments::default(),
+    };
+    let plan = layouts::plan(spine, &heap, &unused, (&environments, layouts), options);
     let fields = fields(&heap, &unused, &mut columns);
     let mut sites = sites(&heap, &plan, &fields, &mut columns);
     let pools = heap.pools.iter().map(|pool| Pool { sites: pool.sites.clone(), samples: samples(&sites, &pool.sites) });
@@ -62,6 +68,8 @@ pub(super) fn freeze(spine: &Spine<'_>, options: Options, solution: Solution) ->
         pools,
         fields: fields.into_iter().map(|(_, field)| field).collect(),
         unknown_stores,
+        environments: environments.by_maker,
+        tenants: environments.tenants,
         constants,
         reasons,
     };

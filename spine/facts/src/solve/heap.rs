@@ -127,6 +127,8 @@ pub(super) struct Heap {
     pub meetings: FxHashSet<SiteSet>,
     /// The sets that reach an operation which may notice any field of their members, or of what those hold.
     pub exposures: FxHashSet<SiteSet>,
+    /// The sets whose members one operation reads a method of, where that may differ from one to another.
+    pub method_reads: FxHashSet<(SiteSet, TextId)>,
     pub pools: Vec<Pool>,
     pub pools_by_likeness: FxHashMap<Likeness, SiteId>,
     /// Sites and pools that have joined a pool which has yet to take account of them.
@@ -151,6 +153,7 @@ impl Heap {
             unknown_stores: FxHashMap::default(),
             meetings: FxHashSet::default(),
             exposures: FxHashSet::default(),
+            method_reads: FxHashSet::default(),
             pools: Vec::new(),
             pools_by_likeness: FxHashMap::default(),
             newcomers: Vec::new(),

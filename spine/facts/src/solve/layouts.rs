@@ -11,23 +11,43 @@ use pit_abi::shape::SLOT_LIMIT;
 use pit_spine::{Spine, TextId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::environments::Environments;
 use super::exports::Unused;
 use super::heap::{Heap, Node, Part};
+use super::methods::{self, Tables};
 use crate::fact::Fact;
 use crate::ids::{LayoutId, SiteId};
 use crate::layout::Layout;
 use crate::options::Options;
 use crate::site::{ArrayClass, SiteKind, Traits};
 
+#[derive(Default)]
+pub(super) struct Layouts {
+    all: PrimaryMap<LayoutId, Layout>,
+    ids: FxHashMap<Layout, LayoutId>,
+}
+
+impl Layouts {
+    pub fn intern(&mut self, layout: Layout) -> LayoutId {
+        *self.ids.entry(layout).or_insert_with_key(|layout| self.all.push(layout.clone()))
+    }
+}
+
 pub(super) struct Plan {
     pub layouts: PrimaryMap<LayoutId, Layout>,
     pub sites: PrimaryMap<SiteId, (LayoutId, Elements, Option<ArrayClass>)>,
 }
 
-pub(super) fn plan(spine: &Spine<'_>, heap: &Heap, unused: &Unused, options: Options) -> Plan {
+pub(super) fn plan(
+    spine: &Spine<'_>,
+    heap: &Heap,
+    unused: &Unused,
+    (environments, mut layouts): (&Environments, Layouts),
+    options: Options,
+) -> Plan {
     let classes = classes(heap);
     let (survey, records) = (Survey::new(spine, heap, &classes), RecordSurvey::new(heap, unused, &classes));
-    let (mut layouts, mut ids) = (PrimaryMap::new(), FxHashMap::default());
+    let mut tables = if options.unbox { methods::tables(spine, heap, &classes) } else { Tables::default() };
     let site = |(id, node): (SiteId, &Node)| {
         let class = classes[id.index()];
         let (mut elements, mut array_class) = (Elements::Any, None);
@@ -43,20 +63,30 @@ pub(super) fn plan(spine: &Spine<'_>, heap: &Heap, unused: &Unused, options: Opt
                 }
                 Layout::default()
             }
+            SiteKind::Cell | SiteKind::Function if let Some(tenant) = environments.tenants.get(&id) => {
+                let environment = &environments.by_maker[&tenant.maker];
+                if environment.member(tenant.pc).is_some_and(|member| !member.is_satellite) {
+                    return (environment.layout, elements, array_class);
+                }
+                Layout { words: 1, ..Layout::default() }
+            }
             SiteKind::Cell | SiteKind::Function => {
                 let words = words(spine, node);
                 let raw = raw_mask(words.clone().map(|part| survey.word(heap, class, part)));
                 Layout { words: words.len() as u32, raw, ..Layout::default() }
             }
-            SiteKind::Record => records.layout(spine, heap, stored_keys(heap, unused, id), id, class),
+            SiteKind::Record => Layout {
+                methods: tables.remove(&id).unwrap_or_default(),
+                ..records.layout(spine, heap, stored_keys(heap, unused, id), id, class)
+            },
         };
         if !options.unbox {
             layout.raw = 0;
         }
-        (*ids.entry(layout).or_insert_with_key(|layout| layouts.push(layout.clone())), elements, array_class)
+        (layouts.intern(layout), elements, array_class)
     };
     let sites = heap.nodes.iter().map(site).collect();
-    Plan { layouts, sites }
+    Plan { layouts: layouts.all, sites }
 }
 
 /// The parts of an array, a cell or a closure.
@@ -76,7 +106,7 @@ fn elements_for(all: Fact) -> Elements {
     }
 }
 
-fn raw_mask(words: impl Iterator<Item = Fact>) -> u64 {
+pub(super) fn raw_mask(words: impl Iterator<Item = Fact>) -> u64 {
     words.take(SLOT_LIMIT).enumerate().fold(0, |mask, (index, fact)| mask | u64::from(fact.is_float()) << index)
 }
 
@@ -181,6 +211,7 @@ impl RecordSurvey {
             is_open,
             inherits,
             is_searched: escapes || is_indexed && !is_open,
+            methods: Vec::new(),
         }
     }
 }

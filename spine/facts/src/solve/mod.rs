@@ -5,13 +5,17 @@
 
 mod calls;
 mod containers;
+mod environments;
 mod exports;
+mod first_keys;
 mod freeze;
 mod heap;
 mod layouts;
+mod methods;
 mod places;
 mod plan;
 mod pools;
+mod receivers;
 mod state;
 mod transfer;
 mod worklist;

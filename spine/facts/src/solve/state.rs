@@ -30,10 +30,10 @@ pub(super) struct Solver<'spine> {
     pub columns: Columns,
     pub accounts: SecondaryMap<FunctionId, Account>,
     pub clones: FxHashMap<CloneKey, ContextId>,
-    /// The sites of record literals, by their function and their keys. All contexts share them.
+    /// The sites of record literals, by their function and their first keys. All contexts share them.
     pub literal_sites: FxHashMap<(FunctionId, Vec<TextId>), SiteId>,
-    /// The sites of the records that intrinsics make, by the operation and by the program's call.
-    pub intrinsic_sites: FxHashMap<(Origin, Origin), SiteId>,
+    /// The sites of the records that intrinsics make, by the operation, the program's call and their first keys.
+    pub intrinsic_sites: FxHashMap<(Origin, Origin, Vec<TextId>), SiteId>,
     pub static_functions: SecondaryMap<FunctionId, PackedOption<SiteId>>,
     /// What `args` may be besides the command line's words.
     pub underling_arguments: PlaceId,

@@ -4,13 +4,14 @@ use cranelift_entity::EntityRef;
 use pit_abi::natives::{Effects, Gives, rows::LONGEST};
 use pit_abi::value::INTEGER_LIMIT;
 use pit_abi::{Kinds, Native};
-use pit_spine::Origin;
+use pit_spine::{Origin, TextId};
 use pit_unit_format::{Op, Opcode, Operand, Source};
 
+use super::first_keys::{first_keys, literal_keys};
 use super::heap::{Heap, Node, Part};
 use super::state::{Solver, Visit};
 use crate::c;
-use crate::context::Link;
+use crate::context::{Context, Link, Role};
 use crate::fact::{Fact, NumberForm};
 use crate::ids::SiteId;
 use crate::numbers::{self, Steps};
@@ -40,6 +41,8 @@ impl Solver<'_> {
                 operands.iter().for_each(|&operand| self.heap.expose(visit.walk.operand(operand)));
             }
             Set if !fills_literal(visit, operands) => self.heap.expose(first.only(Kinds::RECORD)),
+            Equal if both(Kinds::FUNCTION) => [first, second].into_iter().for_each(|it| self.heap.distinguish(it)),
+            Length => self.heap.distinguish(first),
             _ => {}
         }
         match opcode {
@@ -102,7 +105,7 @@ impl Solver<'_> {
             }
             NewRecord => self.record(visit, pc, operands),
             Inherit => {
-                let site = self.empty_record(visit, pc);
+                let site = self.record_site(visit, pc);
                 self.heap.add_traits(site, Traits::GENERIC);
                 self.heap.store(site, Part::Prototype, first);
                 self.made(site)
@@ -143,7 +146,11 @@ impl Solver<'_> {
                         self.heap.note_unknown_arrays(first);
                         length(first.without(kinds))
                     }
-                    _ => self.get(visit, operands, first.without(kinds)),
+                    _ => {
+                        let method = self.get(visit, operands, first.without(kinds));
+                        self.heap.note_method(first, visit.body.text(operands[1]).expect("its key is a text"), method);
+                        method
+                    }
                 };
                 if !first.may_be(kinds) {
                     return usual;
@@ -219,41 +226,55 @@ impl Solver<'_> {
         self.made(site)
     }
 
-    /// What an intrinsic makes belongs to the program's call of it, as if that were a literal.
-    fn empty_record(&mut self, visit: &Visit<'_>, pc: u32) -> SiteId {
-        let Some(caller) = self.progress[visit.context].outside_caller else {
-            return self.site(visit, pc, SiteKind::Record, Node::RECORD_PLACES);
-        };
-        let origin = visit.origin(pc);
-        let new_site = || self.heap.new_site(SiteKind::Record, origin, Node::RECORD_PLACES);
-        let site = *self.intrinsic_sites.entry((origin, caller)).or_insert_with(new_site);
-        self.set_link(visit, pc, Link::Site(site));
-        site
-    }
-
-    fn record(&mut self, visit: &Visit<'_>, pc: u32, operands: &[Operand]) -> Fact {
-        let body = visit.body;
-        let pairs = operands.as_chunks().0.iter().map(|&[key, value]| (body.text(key).expect("keys are texts"), value));
+    /// The site of a `new_record` or an `inherit`.
+    fn record_site(&mut self, visit: &Visit<'_>, pc: u32) -> SiteId {
+        if let Some(site) = self.link(visit, pc).site() {
+            return site;
+        }
+        let (origin, keys) = (visit.origin(pc), self.first_keys(visit, pc));
         // A site for each inlined copy of a constructor, or for each row of a table, would overflow the sets. An empty
-        // literal says nothing of what its record is for, so there the context tells its uses apart.
-        let site = match self.link(visit, pc).site() {
-            Some(site) => site,
-            None if operands.is_empty() => self.empty_record(visit, pc),
+        // literal says nothing of what its record is for, so there the context tells its uses apart. What an intrinsic
+        // makes belongs to the program's call of it, as if that were a literal.
+        let is_empty = literal_keys(visit.body, Operand::result(pc)).is_empty();
+        let site = match self.progress[visit.context].outside_caller {
+            _ if !is_empty => {
+                let entry = self.literal_sites.entry((visit.body.id, keys));
+                *entry.or_insert_with_key(|(_, keys)| self.heap.new_record_site(origin, keys))
+            }
+            Some(caller) => {
+                let entry = self.intrinsic_sites.entry((origin, caller, keys));
+                *entry.or_insert_with_key(|(.., keys)| self.heap.new_record_site(origin, keys))
+            }
             None => {
-                let keys = pairs.clone().map(|(key, _)| key).collect();
-                let site = *self.literal_sites.entry((body.id, keys)).or_insert_with(|| {
-                    let site =
-                        self.heap.new_site(SiteKind::Record, Origin { function: body.id, pc }, Node::RECORD_PLACES);
-                    pairs.clone().for_each(|(key, _)| self.heap.declare_field(site, key));
-                    site
-                });
-                // It goes by the first of its literals, whichever was reached first.
-                let origin = &mut self.heap.nodes[site].origin;
-                origin.pc = origin.pc.min(pc);
+                let site = self.site(visit, pc, SiteKind::Record, Node::RECORD_PLACES);
+                keys.into_iter().for_each(|key| self.heap.declare_field(site, key));
                 site
             }
         };
         self.set_link(visit, pc, Link::Site(site));
+        site
+    }
+
+    /// Only `meme` has an `inherit`. It copies in a mixin's fields, and hands the record to its caller.
+    fn first_keys(&self, visit: &Visit<'_>, pc: u32) -> Vec<TextId> {
+        let own = literal_keys(visit.body, Operand::result(pc));
+        match (visit.body.code.ops[pc as usize].opcode(), self.contexts[visit.context]) {
+            _ if !self.options.whole_program => own,
+            (Opcode::NewRecord, _) => first_keys(visit.body, pc, own),
+            (_, Context { role: Role::Inlined(caller), call, .. }) => {
+                let body = self.spine.body(self.contexts[caller].function);
+                let operands = body.code.operands(call);
+                let mixed_in = operands.get(2).map_or(own, |&mixin| literal_keys(body, mixin));
+                let is_plain = body.code.ops[call as usize].opcode() == Opcode::Call;
+                if is_plain { first_keys(body, call, mixed_in) } else { Vec::new() }
+            }
+            _ => own,
+        }
+    }
+
+    fn record(&mut self, visit: &Visit<'_>, pc: u32, operands: &[Operand]) -> Fact {
+        let (body, site) = (visit.body, self.record_site(visit, pc));
+        let pairs = operands.as_chunks().0.iter().map(|&[key, value]| (body.text(key).expect("keys are texts"), value));
         for (key, value) in pairs {
             self.heap.store(site, Part::Field(key), visit.walk.operand(value));
         }
@@ -281,6 +302,7 @@ impl Solver<'_> {
 
     fn native(&mut self, visit: &Visit<'_>, pc: u32, native: Native) -> Fact {
         let arguments = visit.facts(visit.body.code.operands(pc));
+        arguments.iter().for_each(|&argument| self.heap.distinguish(argument));
         if native.effects().has(Effects::KEEPS) {
             arguments.iter().for_each(|&argument| self.heap.mark(argument, Traits::ESCAPES));
         }
