@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use pit_abi::Kinds;
-use pit_abi::helpers::{Helper, WHOLE_FLAG};
+use pit_abi::helpers::{Helper, UNIQUE_FLAG, WHOLE_FLAG};
 use pit_facts::{Fact, NumberForm};
 use rustc_hash::FxHashMap;
 
@@ -212,8 +212,10 @@ impl Tester<'_> {
             _ => value,
         };
         let whole = if fact.form == NumberForm::Whole && ty.is_word() { WHOLE_FLAG } else { 0 };
-        let [kinds, low, high, one] = [u64::from(fact.kinds.0) | whole, fact.low.to_bits(), fact.high.to_bits(), 1]
-            .map(|bits| self.function.word(bits));
+        let unique = if fact.texts_are_unique() { UNIQUE_FLAG } else { 0 };
+        let [kinds, low, high, one] =
+            [u64::from(fact.kinds.0) | whole | unique, fact.low.to_bits(), fact.high.to_bits(), 1]
+                .map(|bits| self.function.word(bits));
         let (op, args) = (Op::Routine(Routine::Helper(Helper::CheckFact)), [word, kinds, low, high]);
         let args = [&args[..], &[has_known_site.unwrap_or(one)]].concat();
         self.add_inst(Inst { frame: self.frame, ..Inst::new(op, Type::Word, &args) });

@@ -72,11 +72,7 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
 
     pub fn define(&mut self, function: &Function, name: Name, block: Block, value: Value) {
         let inst = &function.insts[value];
-        let first = || Variable {
-            contents: Inst { words: inst.possible_words(), ..inst.as_parameter() },
-            definitions: SmallVec::new(),
-            changes: Vec::new(),
-        };
+        let first = || Variable { contents: inst.as_variable(), definitions: SmallVec::new(), changes: Vec::new() };
         let variable = self.variables.entry(name).and_modify(|old| old.contents.admit(inst)).or_insert_with(first);
         // A block that nothing reaches has no place in the dominator tree.
         let is_reached = self.cfg.dominates(block, block);

@@ -115,8 +115,8 @@ fn shifts_that_rotate_32_bits_are_one_instruction() {
     for expression in [
         "fit.or(fit.right(a, 7), fit.left(fit.and(a, fit.mask(7)), 25))",
         "fit.or(fit.right(a, 18), fit.and(fit.left(a, 14), 0xffffffff))",
-        "fit.and(fit.xor(fit.left(a, 30), fit.right(a, 2)), 0xffffffff)",
-        "fit.and(fit.or(fit.left(a, b), fit.right(a, 32 - b)), 0xffffffff)",
+        "fit.and(fit.xor(fit.left(a, 20), fit.right(a, 12)), 0xffffffff)",
+        "fit.or(fit.and(fit.left(a, b), 0xffffffff), fit.right(a, 32 - b))",
         "a // 128 + a % 128 * 33554432",
     ] {
         assert_eq!(rotations(expression), 1, "{expression}");
@@ -131,6 +131,8 @@ fn shifts_that_only_nearly_rotate_stay() {
         "fit.or(fit.right(a, 8), fit.left(fit.and(a, 127), 24))",
         "fit.and(fit.or(fit.right(a * 2, 20), fit.left(a * 2, 12)), 0xffffffff)",
         "fit.and(fit.or(fit.right(a, 8), fit.left(b, 24)), 0xffffffff)",
+        // What is masked has more bits than a double, and so has been rounded.
+        "fit.and(fit.xor(fit.left(a, 30), fit.right(a, 2)), 0xffffffff)",
     ] {
         assert_eq!(rotations(expression), 0, "{expression}");
     }

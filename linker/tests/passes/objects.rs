@@ -201,3 +201,22 @@ fn a_store_to_a_record_that_nothing_has_seen_is_part_of_its_making() {
     assert_ops!(stores(""), 0 => Store { .. });
     assert_ops!(stores("print(r)"), 1 => Store { .. });
 }
+
+#[test]
+fn records_that_merge_are_not_made_if_they_are_only_read() {
+    let carried = |more| {
+        let body = format!("for (i = 0; i < n; i++) {{ sum = {{a: sum.b, b: sum.a + i}}\n{more} }}");
+        case(&format!("function f(n) {{ var i = 0, sum = {{a: 0, b: 1}}\n{body}\nreturn sum }}"), "n").release()
+    };
+    assert_ops!(carried(""), in loops, 0 => New { .. } | Load { .. });
+    assert_ops!(carried(""), 1 => New { .. });
+    assert_ops!(carried("print(sum)"), in loops, 1 => New { .. });
+}
+
+#[test]
+fn a_pair_that_is_taken_apart_at_once_is_not_made() {
+    let parts =
+        |more| case(&format!("function f(n) {{ def pair = [n, n + 1]\n{more}\nreturn pair[0] * pair[1] }}"), "n");
+    assert_ops!(parts("").release(), 0 => NewArray(..) | Element(..));
+    assert_ops!(parts("pair[n] = 5").release(), 2 => Element(..));
+}

@@ -24,3 +24,15 @@ fn a_character_equals_only_its_own_word() {
     assert_ops!(equal("a[n]"), 0 => Fallback(_));
     assert_ops!(equal("a"), 1 => Fallback(_));
 }
+
+#[test]
+fn constants_are_told_apart_by_their_words() {
+    let is_addition = |other| {
+        let source = format!(
+            "def nodes = [{{type: 'addition'}}, {{type: {other}}}]\nfunction f(a) {{ return a.type == 'addition' }}"
+        );
+        case(&source, "nodes[n]").release()
+    };
+    assert_ops!(is_addition("'negation'"), 0 => Fallback(_));
+    assert_ops!(is_addition("'add' + text(n)"), 1 => Fallback(_));
+}

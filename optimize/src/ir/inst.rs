@@ -102,6 +102,11 @@ impl Inst {
         Self { kinds: self.kinds, words: self.words, family: self.family, ..Self::new(Op::Parameter, self.ty, &[]) }
     }
 
+    /// The same, with a constant's bits among the claims, for a parameter that will [admit](Self::admit) more.
+    pub(crate) fn as_variable(&self) -> Self {
+        Self { words: self.possible_words(), ..self.as_parameter() }
+    }
+
     /// Weakens the claims until they hold of another result too.
     pub(crate) fn admit(&mut self, other: &Self) {
         self.family = match (self.kinds.meets(OBJECTS), other.kinds.meets(OBJECTS)) {
@@ -152,7 +157,7 @@ impl Inst {
     pub(crate) fn possible_words(&self) -> Words {
         match self.op {
             Op::Constant(bits) if bits == pit_abi::Value::NULL.0 => Words::ALL.only(Kinds::NULL),
-            Op::Constant(bits) => Words::between(bits as i64, bits as i64),
+            Op::Constant(bits) if self.ty != Type::Float => Words::between(bits as i64, bits as i64),
             _ => self.words.only(self.kinds),
         }
     }

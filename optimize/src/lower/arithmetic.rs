@@ -440,7 +440,8 @@ impl Lowering<'_> {
 
     /// With a flag for whether the operands are equal numbers, it need only settle the other kinds.
     fn equal_words(&mut self, operands @ [left, right]: [Known; 2], are_same_number: Option<Value>) -> Value {
-        let shared = left.fact.kinds & right.fact.kinds;
+        let are_unique = left.fact.texts_are_unique() && right.fact.texts_are_unique();
+        let shared = left.fact.kinds & (right.fact.kinds - if are_unique { Kinds::TEXT } else { Kinds::NONE });
         let [left_word, right_word] = operands.map(|operand| self.word(operand));
         let same = self.compare(Comparison::Equal, left_word, right_word);
         let is_equal = are_same_number.map_or(same, |flag| self.either(same, flag));

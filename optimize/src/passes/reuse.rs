@@ -11,6 +11,7 @@
 //! whenever it runs, so they hold for its new users too. A flag is a value and cannot change, so under a branch or a
 //! guard on it, its outcome is known.
 
+use pit_abi::object::Elements;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::simplify::Simplifier;
@@ -112,7 +113,7 @@ impl Simplifier<'_> {
             self.available.results.insert(self.available.key(identity), (result, home));
         }
         match inst.op {
-            Op::New { .. } => _ = self.available.births.insert(value, now),
+            Op::New { .. } | Op::NewArray(..) => _ = self.available.births.insert(value, now),
             Op::Guard(_) => self.learn(inst.args[0], true, block),
             Op::Finite { .. } | Op::AssumeFinite { .. } => {
                 self.available.outcomes.extend(inst.args[..2].iter().map(|&float| (float, (true, block))));
@@ -138,12 +139,23 @@ impl Simplifier<'_> {
         self.options.allows(Pass::Reuse).then(|| self.function.resolve(earlier))
     }
 
-    /// For a load, the word that its object was made with, if nothing can have written it since.
+    /// For a read, the word or the element that its object was made with, if nothing can have written it since.
+    /// Whatever shortens an array writes its elements too.
     fn initial_word(&self, inst: &Inst) -> Option<Value> {
-        let Op::Load { index, .. } = inst.op else { return None };
-        let object = self.function.unnarrowed(inst.args[0]);
-        let is_untouched = *self.available.births.get(&object)? > self.available.time(inst.regions);
-        self.function.initial_word(object, index, inst.ty).filter(|_| is_untouched)
+        let (object, initial) = match inst.op {
+            Op::Load { index, .. } => {
+                let object = self.function.unnarrowed(inst.args[0]);
+                (object, self.function.initial_word(object, index, inst.ty)?)
+            }
+            // A logical is read in another form than it was given in.
+            Op::Element(elements, _) if elements != Elements::Logical => {
+                let (array, index) = (self.function.insts[inst.args[0]].args[0], self.function.bits(inst.args[1])?);
+                let Inst { op: Op::NewArray(made, _), ref args, .. } = self.function.insts[array] else { return None };
+                (array, *args.get(usize::try_from(index).ok()?).filter(|_| made == elements)?)
+            }
+            _ => return None,
+        };
+        (*self.available.births.get(&object)? > self.available.time(inst.regions)).then_some(initial)
     }
 
     /// Makes a store to the object that was just made part of its making.

@@ -37,6 +37,8 @@ pub const ENTRY_ARGUMENTS: usize = 4;
 
 /// With the kinds for [`Helper::CheckFact`]: a number must be whole, and held as an integer if it can be.
 pub const WHOLE_FLAG: u64 = 1 << 16;
+/// Likewise: a text must be short or static.
+pub const UNIQUE_FLAG: u64 = 1 << 17;
 
 impl Helper {
     pub const ALL: [Self; 13] = [

@@ -2,12 +2,15 @@
 
 use core::slice;
 
-use pit_abi::helpers::{Action, STEP_LIMIT, Step, WHOLE_FLAG};
-use pit_abi::object::Elements;
+use pit_abi::helpers::{Action, STEP_LIMIT, Step, UNIQUE_FLAG, WHOLE_FLAG};
+use pit_abi::object::{Elements, Header};
+use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native, Value};
 
 use super::shims::{settled, succeeded};
 use super::stack;
+use crate::heap::object::Object;
+use crate::natives::access::index_of;
 use crate::natives::operators;
 use crate::{Actor, Array, Fault, Record, output, system, text};
 
@@ -68,7 +71,7 @@ unsafe extern "C" fn pit_new_array(actor: &mut Actor, values: *const Value, coun
 
 #[unsafe(no_mangle)]
 extern "C" fn pit_reserve(actor: &mut Actor, capacity: Value, elements: Elements) -> Value {
-    let array = Array::reserve(actor, elements, capacity.as_number().map_or(0, |capacity| capacity as usize));
+    let array = Array::reserve(actor, elements, index_of(capacity).unwrap_or(0));
     settled(actor, array.value())
 }
 
@@ -138,7 +141,9 @@ extern "C" fn pit_check_fact(actor: &mut Actor, value: Value, kinds: u64, low: u
             && number <= high
             && (!is_whole || number == libm::trunc(number) && value == Value::number(number))
     };
-    if value.kind().within(Kinds(kinds as u16)) && value.as_number().is_none_or(fits) && has_known_site != 0 {
+    let is_copy = Object::tagged(value, Tag::Text).is_some_and(|text| !text.has(Header::STATIC));
+    let is_foreign = has_known_site == 0 || is_copy && kinds & UNIQUE_FLAG != 0;
+    if value.kind().within(Kinds(kinds as u16)) && value.as_number().is_none_or(fits) && !is_foreign {
         return;
     }
     let mut line = text::Builder::new();
@@ -149,7 +154,7 @@ extern "C" fn pit_check_fact(actor: &mut Actor, value: Value, kinds: u64, low: u
         line.push_str(" to ");
         line.push_display(Value::number(high));
     }
-    line.push_str(if has_known_site == 0 { ", made elsewhere, but found " } else { ", but found " });
+    line.push_str(if is_foreign { ", made elsewhere, but found " } else { ", but found " });
     line.push_str(value.kind().type_name());
     if value.is_number() {
         line.push_str(" ");

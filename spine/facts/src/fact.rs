@@ -34,7 +34,7 @@ impl NumberForm {
 #[repr(C)]
 pub struct Fact {
     pub kinds: Kinds,
-    /// The kinds of tracked object that may come from anywhere, shifted down to fit a byte.
+    /// The kinds of tracked object that may come from anywhere, and text unless it is unique; shifted down to fit a byte.
     unknown: u8,
     pub form: NumberForm,
     /// Where its other objects come from. Sites of a kind outside `kinds` do not count.
@@ -46,7 +46,7 @@ pub struct Fact {
 
 /// The kinds of object that have sites.
 pub const TRACKED: Kinds = Kinds::ARRAY.or(Kinds::RECORD).or(Kinds::FUNCTION).or(Kinds::CELL);
-const UNKNOWN_SHIFT: u32 = Kinds::ARRAY.0.trailing_zeros();
+const UNKNOWN_SHIFT: u32 = Kinds::TEXT.0.trailing_zeros();
 
 /// Baseline x86 calls the C library to round, which this avoids. Every double from 2^52 up is whole.
 #[inline]
@@ -60,13 +60,15 @@ impl Fact {
     pub const NONE: Self = Self::of(Kinds::NONE);
     pub const NULL: Self = Self::of(Kinds::NULL);
     pub const ANY: Self = Self::of(Kinds::ANY);
+    /// A text that is short, or one of the program's constants, of which an image has one copy each.
+    pub(crate) const UNIQUE_TEXT: Self = Self { unknown: 0, ..Self::of(Kinds::TEXT) };
 
     /// Any value of these kinds.
     pub const fn of(kinds: Kinds) -> Self {
         let has_numbers = kinds.meets(Kinds::NUMBER);
         Self {
             kinds,
-            unknown: ((kinds.0 & TRACKED.0) >> UNKNOWN_SHIFT) as u8,
+            unknown: ((kinds.0 & TRACKED.or(Kinds::TEXT).0) >> UNKNOWN_SHIFT) as u8,
             form: if has_numbers { NumberForm::Loose } else { NumberForm::Whole },
             sites: SiteSet::EMPTY,
             low: if has_numbers { f64::MIN } else { f64::INFINITY },
@@ -103,7 +105,7 @@ impl Fact {
             Constant::Null => Self::NULL,
             Constant::Logical(truth) => Self::logical(!truth, truth),
             Constant::Number(number) => Self::number(number),
-            Constant::Text(_) => Self::of(Kinds::TEXT),
+            Constant::Text(_) => Self::UNIQUE_TEXT,
         }
     }
 
@@ -148,7 +150,12 @@ impl Fact {
 
     /// The kinds of object that may come from anywhere.
     pub fn unknown(self) -> Kinds {
-        Kinds(u16::from(self.unknown) << UNKNOWN_SHIFT)
+        Kinds(u16::from(self.unknown) << UNKNOWN_SHIFT) & TRACKED
+    }
+
+    /// Whether its texts, if it has any, are all short or constants. Two such are equal only if their words are.
+    pub fn texts_are_unique(self) -> bool {
+        !Kinds(u16::from(self.unknown) << UNKNOWN_SHIFT).meets(Kinds::TEXT)
     }
 
     /// Whether all its numbers, if it has any, are held as integers.

@@ -14,7 +14,7 @@ use pit_optimize::ir::{Block, Comparison, Exit, Op, Value};
 use super::Translator;
 
 /// A shorter chain is no slower than a table.
-const LEAST_CASES: usize = 8;
+const LEAST_CASES: usize = 12;
 /// The rest of a longer chain gets another table, since a hash without collisions becomes hard to find.
 const MOST_SPARSE_CASES: usize = 40;
 const PLACES_PER_CASE: usize = 4;

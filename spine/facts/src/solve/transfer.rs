@@ -239,7 +239,11 @@ impl Solver<'_> {
         let site = match self.progress[visit.context].outside_caller {
             _ if !is_empty => {
                 let entry = self.literal_sites.entry((visit.body.id, keys));
-                *entry.or_insert_with_key(|(_, keys)| self.heap.new_record_site(origin, keys))
+                let site = *entry.or_insert_with_key(|(_, keys)| self.heap.new_record_site(origin, keys));
+                // It goes by the first of its literals, whichever was reached first.
+                let origin = &mut self.heap.nodes[site].origin;
+                origin.pc = origin.pc.min(pc);
+                site
             }
             Some(caller) => {
                 let entry = self.intrinsic_sites.entry((origin, caller, keys));
@@ -291,7 +295,7 @@ impl Solver<'_> {
         let mut result = when(misses, Fact::NULL);
         if key.may_be(Kinds::NUMBER) {
             let element = self.heap.read_element(container, in_range);
-            result = self.heap.join(result, element).or(when(container.may_be(Kinds::TEXT), TEXT));
+            result = self.heap.join(result, element).or(when(container.may_be(Kinds::TEXT), Fact::UNIQUE_TEXT));
         }
         if key.may_be(Kinds::TEXT) {
             let field = self.heap.read_field(container, visit.body.text(operands[1]));

@@ -8,7 +8,10 @@
 //! ```
 //!
 //! An object that is never stored, passed or merged has no other name, so its own loads and stores are all that can touch
-//! it. Each word is then an ordinary variable, which the making of the object defines before any use.
+//! it. Each word is then an ordinary variable, which the making of the object defines before any use. Objects that
+//! meet at a parameter are left to [`merges`].
+
+mod merges;
 
 use cranelift_entity::SecondaryMap;
 
@@ -16,8 +19,12 @@ use crate::ir::{Function, Op, Type, Value};
 use crate::variables::Variables;
 use crate::{Options, Pass};
 
-/// Gives whether it removed any object.
+/// Gives whether it changed anything.
 pub(crate) fn escape(function: &mut Function, options: &Options) -> bool {
+    remove_local_objects(function, options) | merges::split(function, options)
+}
+
+fn remove_local_objects(function: &mut Function, options: &Options) -> bool {
     let is_local = find_local_objects(function, options);
     if !is_local.values().any(|&is_local| is_local) {
         return false;
