@@ -23,6 +23,9 @@ const fn key_index(entry: usize) -> usize {
     1 + 2 * entry
 }
 
+// Generated code reads tables too.
+const _: () = assert!(Tuple::size(key_index(0)) == size_of::<pit_abi::object::Table>());
+
 const fn capacity_for(count: usize) -> usize {
     if 2 * count < LEAST_CAPACITY { LEAST_CAPACITY } else { (2 * count).next_power_of_two() }
 }

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
 use pit_abi::helpers::Helper;
-use pit_abi::object::{Form, Header, Text};
+use pit_abi::object::{Form, Header, Text, WORD};
 use pit_abi::value::{INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::Routine;
@@ -81,14 +81,7 @@ fn give_order_of_texts(emitter: &mut Emitter<'_>, routine: Routine) {
         let is_text = emitter.has_tag(text, Tag::Text);
         emitter.require(is_text, others);
         let address = emitter.address(text);
-        let header = emitter.load(I64, address, 0);
-        let form = emitter.ins().band_imm_u(header, (Header::FORM_MASK | Header::WIDE) as i64);
-        let is_plain = emitter.compare(IntCC::Equal, form, Header::new(Form::Text, 0).0);
-        emitter.require(is_plain, others);
-        // A narrow text that is not short has seven characters at least.
-        let characters = emitter.load(I64, address, size_of::<Text>());
-        let in_order = emitter.ins().bswap(characters);
-        emitter.ins().ushr_imm_u(in_order, 8)
+        first_characters(emitter, address, others)
     });
     let differ = emitter.ins().icmp(IntCC::NotEqual, left, right);
     emitter.require(differ, others);
@@ -96,6 +89,18 @@ fn give_order_of_texts(emitter: &mut Emitter<'_>, routine: Routine) {
     let result = emitter.box_flag(holds);
     give(emitter, result);
     emitter.enter(others);
+}
+
+/// The first seven characters of a text object, the first highest, unless it is wide or does not hold them itself.
+fn first_characters(emitter: &mut Emitter<'_>, address: Value, otherwise: Block) -> Value {
+    let header = emitter.load(I64, address, 0);
+    let form = emitter.ins().band_imm_u(header, (Header::FORM_MASK | Header::WIDE) as i64);
+    let is_plain = emitter.compare(IntCC::Equal, form, Header::new(Form::Text, 0).0);
+    emitter.require(is_plain, otherwise);
+    // A narrow text that is not short has that many at least.
+    let characters = emitter.load(I64, address, size_of::<Text>());
+    let in_order = emitter.ins().bswap(characters);
+    emitter.ins().ushr_imm_u(in_order, 8)
 }
 
 fn preserving(emitter: &mut Emitter<'_>, routine: Routine, before_call: impl FnOnce(&mut Emitter<'_>)) {
@@ -197,12 +202,25 @@ fn equal(emitter: &mut Emitter<'_>, slow: Block) -> Value {
     let has_identity = emitter.compare(IntCC::SignedLessThan, left, Tag::Regex.bits());
     emitter.branch(has_identity, by_words, slow);
     emitter.enter(texts);
-    let [left_length, right_length] = operands.map(|operand| {
-        let address = emitter.address(operand);
-        emitter.load(I64, address, offset_of!(Text, length))
+    let addresses = operands.map(|operand| emitter.address(operand));
+    let lengths @ [length, _] = addresses.map(|address| emitter.load(I64, address, offset_of!(Text, length)));
+    let require_same = |emitter: &mut Emitter<'_>, [left, right]: [Value; 2]| {
+        let same = emitter.ins().icmp(IntCC::Equal, left, right);
+        emitter.require(same, by_words);
+    };
+    require_same(emitter, lengths);
+    let beginnings = addresses.map(|address| first_characters(emitter, address, slow));
+    require_same(emitter, beginnings);
+    // The last word of a text of seven characters starts in its length.
+    let endings = addresses.map(|address| {
+        let shifted = emitter.ins().iadd(address, length);
+        emitter.load(I64, shifted, size_of::<Text>() - WORD)
     });
-    let same_length = emitter.ins().icmp(IntCC::Equal, left_length, right_length);
-    emitter.branch(same_length, slow, by_words);
+    require_same(emitter, endings);
+    let is_whole = emitter.compare(IntCC::UnsignedLessThan, length, 2 * WORD as u64);
+    emitter.require(is_whole, slow);
+    let yes = emitter.flag(true);
+    emitter.jump(done, &[yes]);
 
     emitter.enter(by_words);
     let same = emitter.ins().icmp(IntCC::Equal, left, right);

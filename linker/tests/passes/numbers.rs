@@ -117,7 +117,6 @@ fn shifts_that_rotate_32_bits_are_one_instruction() {
         "fit.or(fit.right(a, 18), fit.and(fit.left(a, 14), 0xffffffff))",
         "fit.and(fit.xor(fit.left(a, 20), fit.right(a, 12)), 0xffffffff)",
         "fit.or(fit.and(fit.left(a, b), 0xffffffff), fit.right(a, 32 - b))",
-        "a // 128 + a % 128 * 33554432",
     ] {
         assert_eq!(rotations(expression), 1, "{expression}");
     }

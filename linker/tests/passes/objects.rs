@@ -189,6 +189,16 @@ fn a_table_is_probed_unless_it_gains_keys() {
 }
 
 #[test]
+fn a_count_in_a_dictionary_is_read_and_replaced_in_line() {
+    let tally =
+        |value, start| case(&crate::in_loop(&format!("a[b[i]] = {value}")), &format!("n, {start}, args")).release();
+    assert_ops!(tally("(a[b[i]] | 0) + 1", "{}"), 1 => ProbeTable, 1 => Update);
+    assert_ops!(tally("[a[b[i]]]", "{}"), 1 => ProbeTable, 0 => Update);
+    assert_ops!(tally("(a[b[i]] | 0) + 1", "{all: 0}"), 0 => ProbeTable | Update);
+    assert_ops!(tally("(a[b[i]] | 0) + 1", "meme({})"), 0 => ProbeTable | Update);
+}
+
+#[test]
 fn an_array_of_a_length_that_is_known_to_be_valid_is_never_null() {
     let first = |length| case("function f(a) { return a[0] }", &format!("array({length}, 0)")).release();
     assert_ops!(first("n + 20"), 0 => View { guarded: true });

@@ -68,7 +68,14 @@ impl Machine<'_> {
             Op::SetVariable(index) => {
                 self.write(Address { object: 0, index: index.into() }, self.cell(inst.args[0])?, inst)?
             }
-            Op::Lookup(_) | Op::Probe => self.look_up(object(first.bits.into(), Kinds::RECORD)?, args[1], inst)?,
+            Op::Lookup(_) | Op::Probe | Op::ProbeTable => {
+                self.look_up(object(first.bits.into(), Kinds::RECORD)?, args[1], inst)?
+            }
+            Op::Update => {
+                let operands =
+                    [Value(object(first, Kinds::RECORD)?), self.boxed(inst.args[1])?, self.boxed(inst.args[2])?];
+                self.unknown(inst, &operands)?.0
+            }
             Op::Method(index) => match object(first.bits.into(), Kinds::RECORD)? {
                 new if is_new(new) => self.world.answer((self.heap.shape(new), index), inst)?,
                 old => self.world.answer(("method", old, index), inst)?,

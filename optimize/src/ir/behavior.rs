@@ -153,7 +153,8 @@ impl Inst {
             Op::Store { .. } | Op::SetVariable(_) | Op::SetElement(_) => row(NONE, its, calm, ItsPlace, Gives::Nothing),
             Op::Lookup(_) => row(its, NONE, calm, ProofOr(FirstIsSubject(Kinds::ANY)), or_null),
             Op::Watch(_) => row(NONE, NONE, May::OBSERVE, ItsPlace, Gives::Nothing),
-            Op::Probe => row(Regions::FIELDS, NONE, calm, ProofOr(Unclaimable), or_null),
+            Op::Probe | Op::ProbeTable => row(Regions::FIELDS, NONE, calm, ProofOr(Unclaimable), or_null),
+            Op::Update => row(its, its, calm, ItsPlace, Gives::Value),
             Op::Method(_) => {
                 row(NONE, NONE, calm, ProofOr(FirstIsSubject(Kinds::RECORD)), Contents { may_miss: false })
             }

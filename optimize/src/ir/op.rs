@@ -231,6 +231,11 @@ pub enum Op {
     /// `(record, key)`: what a slot holds under a key, in a record that has nothing but slots. It may give null where
     /// `Get` would not. If it gives a float, every slot is raw.
     Probe,
+    /// `(record, key)`: what is under that very word, or null, in a record that has nothing but a table.
+    ProbeTable,
+    /// `(record, key, value)`: whether it has replaced what `ProbeTable` would find. It does not if either is null. The
+    /// record is not stone, and the value is no reference.
+    Update,
     /// `(record)`: what its shape has at this index of its table of methods.
     Method(u32),
     /// `(object)`: it is of a shape that the linker made.

@@ -54,6 +54,8 @@ impl Signature {
 
             Op::Int(_) | Op::Lookup(_) | Op::Character(_) | Op::Get(_) | Op::Concatenate => takes(&[Word, Word], Word),
             Op::Probe => takes(&[Word, Word], Boxable),
+            Op::ProbeTable => takes(&[Word, Word], Word),
+            Op::Update => takes(&[Word, Word, Word], flag),
             Op::Float(FloatOp::Add | FloatOp::Subtract | FloatOp::Multiply | FloatOp::Divide | FloatOp::CopySign) => {
                 takes(&[float, float], float)
             }

@@ -187,9 +187,11 @@ impl Lowering<'_> {
         let [container, key, value] = operands[..] else { unreachable!("`set` has three operands") };
         let fields = Regions::FIELDS.when(container.fact.may_be(Kinds::RECORD));
         let Some(arrays) = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER)) else {
-            let inst = self.routine_inst(Routine::Native(Native::Set), operands, Fact::NULL);
-            let regions = if container.fact.may_be(Kinds::ARRAY) { inst.regions } else { fields };
-            return self.emit(Inst { regions, ..inst });
+            return self.update_first(operands, |this| {
+                let inst = this.routine_inst(Routine::Native(Native::Set), operands, Fact::NULL);
+                let regions = if container.fact.may_be(Kinds::ARRAY) { inst.regions } else { fields };
+                this.emit(Inst { regions, ..inst })
+            });
         };
         let Arrays { elements, may_shrink, may_be_stone, .. } = arrays;
         if elements == Elements::Float && !container.fact.is(Kinds::ARRAY | Kinds::NULL) {

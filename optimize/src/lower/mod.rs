@@ -9,6 +9,7 @@ mod closures;
 mod fits;
 mod intrinsics;
 mod methods;
+mod probes;
 mod records;
 mod sites;
 
@@ -68,6 +69,8 @@ struct Cursor {
     frame: Option<FrameId>,
     /// The code is not worth a fast path: a call is smaller, and quicker to compile. The quick build is all like this.
     is_compact: bool,
+    /// It is in a loop, of its own function or of one that it is inlined in.
+    is_in_loop: bool,
 }
 
 struct Lowering<'program> {
@@ -118,7 +121,7 @@ pub(crate) fn lower(reader: Reader<'_>, options: &Options) -> Function {
         fit_bits: FxHashMap::default(),
         block: Function::ENTRY,
         proof: None,
-        cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false },
+        cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false, is_in_loop: false },
     };
     lowering.function.is_checked = options.check_facts;
     lowering.function.insts.reserve(2 * code.mcode.ops.len());
@@ -152,7 +155,7 @@ impl<'program> Lowering<'program> {
         };
         let mut incoming: Vec<Vec<Edge>> = mcode.blocks.iter().map(|_| Vec::new()).collect();
         let mut headers = FxHashMap::default();
-        let mut returns = Vec::new();
+        let (mut returns, is_called_in_loop) = (Vec::new(), self.cursor.is_in_loop);
         incoming[0].push(Edge { from: self.block, values: Knowns::new() });
         'blocks: while let Some(index) = activation.walk.next_block() {
             let (block, edges) = (&mcode.blocks[index as usize], std::mem::take(&mut incoming[index as usize]));
@@ -171,9 +174,10 @@ impl<'program> Lowering<'program> {
                 headers.insert(index, header);
             }
             let is_compact = !self.options.optimize || code.is_cold && block.loop_depth == 0;
+            let is_in_loop = is_called_in_loop || block.loop_depth > 0;
             for pc in pcs.clone() {
                 let origin = Origin { function: code.function, pc };
-                self.cursor = Cursor { origin, context: id, caller, frame: None, is_compact };
+                self.cursor = Cursor { origin, context: id, caller, frame: None, is_compact, is_in_loop };
                 if pc + 1 == pcs.end {
                     break;
                 }

@@ -273,33 +273,6 @@ impl Lowering<'_> {
         self.emit(Inst { regions: Regions::field(name), kinds: result.kinds, subject, ..inst })
     }
 
-    /// A read of a computed key. In a table whose keys are all in its shape, a probe comes before the `full` look.
-    pub fn probe_first(
-        &mut self,
-        container: Known,
-        key: Known,
-        result: Fact,
-        full: impl Fn(&mut Self) -> Value,
-    ) -> Value {
-        let sites = self.sites(container.fact, SiteKind::Record).unwrap_or_default();
-        let all = |test: fn(&Layout) -> bool| sites.iter().flat_map(|&site| self.layouts(site)).all(test);
-        let is_table = container.fact.is(Kinds::RECORD | Kinds::NULL) && all(|it| !it.is_open && !it.inherits);
-        if !is_table || sites.is_empty() || self.cursor.is_compact || result.is(Kinds::NULL) {
-            return full(self);
-        }
-        let is_raw = result.is_float() && all(|it| it.raw.count_ones() == it.words);
-        let (ty, fact) = (if is_raw { Type::Float } else { word_type(result) }, result.or(Fact::NULL));
-        let (args, is_record) = ([container.value, self.word(key)], self.is(container, Kinds::RECORD));
-        let probe = |this: &mut Self, is_record| {
-            Some(if is_record { this.op(Op::Probe, ty, &args) } else { this.literal(pit_abi::Value::NULL).value })
-        };
-        let seen = self.choose(is_record, fact, probe).expect("both arms finish");
-        let is_unseen = self.is(Known { value: seen, fact }, Kinds::NULL);
-        let is_seen = self.not(is_unseen);
-        self.choose(is_seen, result, |this, is_seen| Some(if is_seen { seen } else { full(this) }))
-            .expect("both arms finish")
-    }
-
     /// [`Self::load_narrowed`], in the form that its fact promises.
     pub fn load_tested(&mut self, record: Value, slot: Slot, regions: Regions, fact: Fact) -> Value {
         let value = self.load_narrowed(record, slot, regions, fact);
@@ -404,10 +377,7 @@ impl Lowering<'_> {
         let Some((groups, sites)) = sites.and_then(|sites| Some((self.groups(&sites, find)?, sites))) else {
             return generic(self);
         };
-        let is_record = self.is(container, Kinds::RECORD);
-        self.guard(is_record, native, operands);
-        let is_mutable = self.is_mutable(container.value, &sites);
-        self.guard(is_mutable, native, operands);
+        self.require_mutable_record(native, operands, &sites);
         self.dispatch(container.value, &groups, Fact::NULL, &mut |this, group| {
             match group.location {
                 FieldLocation::Slot(slot) => this.store(container.value, slot, regions, value),
@@ -417,9 +387,14 @@ impl Lowering<'_> {
         })
     }
 
-    /// Whether an object from one of these sites is not stone.
-    pub fn is_mutable(&mut self, object: Value, sites: &[SiteId]) -> Value {
-        if self.any_has(sites, Traits::STONE) { self.is_not_stone(object) } else { self.function.flag(true) }
+    /// Panics as the native does unless its first operand is a mutable record. Its records are from these sites.
+    pub fn require_mutable_record(&mut self, native: Native, operands: &[Known], sites: &[SiteId]) {
+        let is_record = self.is(operands[0], Kinds::RECORD);
+        self.guard(is_record, native, operands);
+        if self.any_has(sites, Traits::STONE) {
+            let is_mutable = self.is_not_stone(operands[0].value);
+            self.guard(is_mutable, native, operands);
+        }
     }
 
     pub fn is_not_stone(&mut self, object: Value) -> Value {

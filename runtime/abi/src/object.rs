@@ -126,6 +126,16 @@ impl Storage {
     }
 }
 
+/// A record's further keys. Pairs of a key and a value follow this, a power of two of them, and at least half are null.
+/// Look from the key's hash upward, wrapping, until the key or a null one.
+#[repr(C)]
+pub struct Table {
+    pub header: Header,
+    /// The words after this one.
+    pub length: usize,
+    pub count: usize,
+}
+
 /// Latin-1 bytes or, if `WIDE`, 32-bit code points follow this, padded to a whole word.
 #[repr(C)]
 pub struct Text {

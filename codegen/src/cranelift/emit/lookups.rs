@@ -1,10 +1,13 @@
-//! Reading a record whose layout is not known, by one look at its shape.
+//! Finding a key that has no known slot, by a look at the record's shape or its table.
+
+use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use pit_abi::Kinds;
 use pit_abi::helpers::Helper;
+use pit_abi::object::{Table, WORD, word_offset};
 use pit_optimize::ir::{Routine, Type, Value};
 
 use super::{Translator, Words, machine_type};
@@ -35,11 +38,10 @@ impl Translator<'_, '_> {
         result
     }
 
-    /// Any key will do for a hash, since only the very word in the shape is found.
-    pub(super) fn probe(&mut self, record: Value, key: Value, ty: Type) -> ir::Value {
-        let (address, key) = (self.address_in(record), self.value(key));
-        let (long, unseen, (hashed, hash), (done, result)) =
-            (self.block(), self.cold_block(), self.merge_block(I64), self.merge_block(machine_type(ty)));
+    /// Goes on in a block that takes the key's hash, and that the caller seals. What is no text, or has not been hashed
+    /// yet, gets some other number, which does no harm since only its very word is looked for.
+    fn start_search(&mut self, key: ir::Value) -> (ir::Block, ir::Value) {
+        let (long, (hashed, hash)) = (self.block(), self.merge_block(I64));
         let is_short = self.compare(IntCC::SignedGreaterThanOrEqual, key, pit_abi::value::REFERENCE_END);
         self.require(is_short, long);
         let multiplier = self.word(pit_abi::text::MULTIPLIER);
@@ -48,9 +50,73 @@ impl Translator<'_, '_> {
         self.jump(hashed, &[short_hash]);
         self.enter(long);
         let text = self.address(key);
-        let long_hash = self.load_byte(text, 0);
-        self.jump(hashed, &[long_hash]);
+        let header = self.load(I64, text, 0);
+        self.jump(hashed, &[header]);
         self.builder.switch_to_block(hashed);
+        (hashed, hash)
+    }
+
+    /// The address of the key's entry in a record's table, less the size of the table. It goes to `unseen` if the table
+    /// lacks the word. Null finds an empty entry.
+    fn find_in_table(&mut self, record: Value, key: Value, unseen: ir::Block) -> ir::Value {
+        let (address, key) = (self.address_in(record), self.value(key));
+        let table = self.load(I64, address, word_offset(0));
+        let has_table = self.is_reference(table);
+        self.require(has_table, unseen);
+        let table = self.address(table);
+        let length = self.load(I64, table, offset_of!(Table, length));
+        let (pairs, (next, other)) = (self.ins().ushr_imm_u(length, 1), (self.block(), self.block()));
+        let mask = self.add(pairs, u64::MAX);
+        let (again, hash) = self.start_search(key);
+        let place = self.ins().band(hash, mask);
+        let offset = self.ins().ishl_imm_u(place, i64::from((2 * WORD).ilog2()));
+        let entry = self.ins().iadd(table, offset);
+        let found = self.load(I64, entry, size_of::<Table>());
+        let is_found = self.ins().icmp(IntCC::Equal, found, key);
+        self.branch(is_found, next, other);
+        self.enter(other);
+        let (is_empty, following) = (self.compare(IntCC::Equal, found, NULL), self.add(hash, 1));
+        self.ins().brif(is_empty, unseen, &[], again, &[following.into()]);
+        self.builder.seal_block(again);
+        self.enter(next);
+        entry
+    }
+
+    pub(super) fn probe_table(&mut self, record: Value, key: Value) -> ir::Value {
+        let (unseen, (done, result)) = (self.block(), self.merge_block(I64));
+        let entry = self.find_in_table(record, key, unseen);
+        let found = self.load(I64, entry, size_of::<Table>() + WORD);
+        self.jump(done, &[found]);
+        self.enter(unseen);
+        let null = self.word(NULL);
+        self.jump(done, &[null]);
+        self.enter(done);
+        result
+    }
+
+    pub(super) fn update(&mut self, record: Value, key: Value, value: Value) -> ir::Value {
+        let (word, unseen, (done, result)) = (self.value(value), self.block(), self.merge_block(I8));
+        let (key_word, entry) = (self.value(key), self.find_in_table(record, key, unseen));
+        for (operand, word) in [(key, key_word), (value, word)] {
+            if self.function.insts[operand].kinds.meets(Kinds::NULL) {
+                let is_present = self.compare(IntCC::NotEqual, word, NULL);
+                self.require(is_present, unseen);
+            }
+        }
+        self.store(word, entry, size_of::<Table>() + WORD);
+        let yes = self.flag(true);
+        self.jump(done, &[yes]);
+        self.enter(unseen);
+        let no = self.flag(false);
+        self.jump(done, &[no]);
+        self.enter(done);
+        result
+    }
+
+    pub(super) fn probe(&mut self, record: Value, key: Value, ty: Type) -> ir::Value {
+        let (address, key) = (self.address_in(record), self.value(key));
+        let (unseen, (done, result)) = (self.cold_block(), self.merge_block(machine_type(ty)));
+        let (hashed, hash) = self.start_search(key);
         let (shape, other) = (self.shape_at(address), self.cold_block());
         let entry = self.entry(shape, hash);
         let is_found = self.entry_has(entry, key);

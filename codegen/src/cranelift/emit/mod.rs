@@ -278,6 +278,8 @@ impl Translator<'_, '_> {
                 self.is_symbol(low_half, symbol)
             }
             Op::Probe => self.probe(args[0], args[1], inst.ty),
+            Op::ProbeTable => self.probe_table(args[0], args[1]),
+            Op::Update => self.update(args[0], args[1], args[2]),
             Op::Method(index) => self.method(args[0], index),
             Op::HasShape(_) | Op::IsStone | Op::Arity => self.inspect_header(inst),
             Op::GetVariable(_) | Op::SetVariable(_) => return self.variable(inst),

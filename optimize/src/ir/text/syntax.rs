@@ -225,6 +225,8 @@ operations! {
     "store" Store { index },
     "lookup" Lookup(hash),
     "probe" Probe,
+    "probe_table" ProbeTable,
+    "update" Update,
     "method" Method(index),
     "has_shape" HasShape(shape),
     "is_static" IsStatic(symbol),
