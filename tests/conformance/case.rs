@@ -35,7 +35,7 @@ pub fn all() -> Vec<Case> {
     let examples = entries(&repository().join("examples"));
     let examples = examples.iter().filter(|path| !EXAMPLES_WITH_LIBRARIES.contains(&stem(path)));
     cases.extend(examples.filter_map(|path| Case::find("examples", path)));
-    let benchmarks = ["programs", "styles", "fresh", "cliffs"]
+    let benchmarks = ["programs", "styles", "applications", "fresh", "cliffs"]
         .map(|suite| entries(&repository().join("benches").join(suite)))
         .concat();
     cases.extend(benchmarks.iter().filter(|path| path.is_dir()).map(|path| Case::benchmark(path)));
