@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::cfg::{self, Cfg};
-use crate::ir::{Block, Exit, Function, Inst, Value};
+use crate::ir::{Block, Function, Inst, Value};
 
 /// Every definition must be made before the first call of `on_entry`, and some definition must lie on every path to it.
 pub(crate) struct Variables<Name> {
@@ -110,8 +110,7 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
         while let Some((name, block)) = self.unsupplied.pop_front() {
             for from in self.cfg.predecessors[block].clone() {
                 let value = self.latest(name, from).unwrap_or_else(|| self.on_entry(function, name, from));
-                let Exit::Jump(_, args) = &mut function.blocks[from].exit else { unreachable!("only jumps merge") };
-                args.push(value);
+                function.pass_on(from, value);
             }
         }
     }

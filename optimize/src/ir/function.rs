@@ -161,6 +161,12 @@ impl Function {
         value
     }
 
+    /// Gives a block's jump the argument for a parameter that its target has gained.
+    pub(crate) fn pass_on(&mut self, from: Block, value: Value) {
+        let Exit::Jump(_, args) = &mut self.blocks[from].exit else { unreachable!("only jumps merge") };
+        args.push(value);
+    }
+
     /// Makes an instruction, and puts it at the end of a list that is being filled.
     pub(crate) fn append(&mut self, insts: &mut Vec<Value>, inst: Inst) -> Value {
         *insts.push_mut(self.insts.push(inst))

@@ -19,7 +19,7 @@ use super::reuse::clobbers;
 use super::simplify::Simplifier;
 use crate::Pass;
 use crate::cfg::Cfg;
-use crate::ir::{Block, Exit, Function, Inst, Op, Regions, Value};
+use crate::ir::{Block, Function, Inst, Op, Regions, Value};
 
 /// Every slow path that may collect refreshes the views that are live, so with more than this a loop holds none.
 const REFRESH_LIMIT: usize = 6;
@@ -139,12 +139,8 @@ impl Simplifier<'_> {
             let first = self.function.insts.push(self.function.insts[read].clone());
             self.function.fill(preheader, |function, insts| function.speculate(insts, first));
             let param = self.function.add_parameter(header, self.function.insts[first].as_parameter());
-            for (from, arg) in [(preheader, first), (latch, stored)] {
-                let Exit::Jump(_, args) = &mut self.function.blocks[from].exit else {
-                    unreachable!("only jumps merge")
-                };
-                args.push(arg);
-            }
+            self.function.pass_on(preheader, first);
+            self.function.pass_on(latch, stored);
             self.function.replace(read, param);
             self.homes[param] = Some(header);
         }

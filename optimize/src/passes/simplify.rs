@@ -67,6 +67,7 @@ impl Simplifier<'_> {
     pub fn visit(&mut self, value: Value, block: Block) -> Value {
         let other = fold::fold(self.function, self.options, value)
             .or_else(|| self.reuse(value, block))
+            .or_else(|| self.merge_reads(value, block))
             .or_else(|| self.initialize(value, block))
             .or_else(|| self.multiply_by_reciprocal(value, block));
         if let Some(other) = other {

@@ -11,6 +11,8 @@
 //! whenever it runs, so they hold for its new users too. A flag is a value and cannot change, so under a branch or a
 //! guard on it, its outcome is known.
 
+mod merges;
+
 use pit_abi::object::Elements;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -21,12 +23,20 @@ use crate::ir::{Block, Exit, Function, Inst, Op, Regions, Type, Value};
 
 type Times = [u32; Regions::COUNT];
 
+fn latest(times: &Times, regions: Regions) -> u32 {
+    regions.indexes().map(|index| times[index]).max().unwrap_or(0)
+}
+
 /// What the walk has met so far.
 pub(super) struct Available {
     clock: u32,
     times: Times,
     /// The times with which each block that is yet to be walked is entered. A block with none cannot be reached.
     entries: FxHashMap<Block, Times>,
+    /// The times with which each block that has been walked jumps to a merge.
+    exits: FxHashMap<Block, Times>,
+    /// The block at which each of these times begins, for a region whose times differ from one way in to another.
+    merges: FxHashMap<u32, Block>,
     /// Each result by its identity and time, and the block from which on it is there.
     results: FxHashMap<(Identity, u32), (Value, Block)>,
     /// Flags whose outcome a branch or a guard has settled; and floats, which are then known to be finite.
@@ -42,6 +52,8 @@ impl Available {
             clock: 0,
             times,
             entries: FxHashMap::from_iter([(Function::ENTRY, times)]),
+            exits: FxHashMap::default(),
+            merges: FxHashMap::default(),
             results: FxHashMap::with_capacity_and_hasher(size, FxBuildHasher),
             outcomes: FxHashMap::default(),
             births: FxHashMap::default(),
@@ -61,7 +73,7 @@ impl Available {
 
     /// When any of the regions may last have been written.
     pub fn time(&self, regions: Regions) -> u32 {
-        regions.indexes().map(|index| self.times[index]).max().unwrap_or(0)
+        latest(&self.times, regions)
     }
 
     fn key(&self, identity: Identity) -> (Identity, u32) {
@@ -95,6 +107,10 @@ impl Simplifier<'_> {
         let (merge_time, times) = (self.available.tick(), self.available.times);
         for &successor in self.function.blocks[block].exit.successors() {
             if !self.cfg.is_back_edge(block, successor) {
+                if self.cfg.predecessors[successor].len() > 1 {
+                    self.available.exits.insert(block, times);
+                    self.available.merges.insert(merge_time, successor);
+                }
                 let merged = self.available.entries.entry(successor).or_insert(times).iter_mut().zip(times);
                 merged.filter(|(merged, time)| **merged != *time).for_each(|(merged, _)| *merged = merge_time);
             }
