@@ -1,6 +1,7 @@
 //! An actor's heap: precise, moving and generational. docs/runtime.md describes the design.
 
 mod block;
+mod early;
 mod large;
 mod marker;
 pub(crate) mod nursery;
@@ -23,6 +24,7 @@ use pit_abi::Value;
 use pit_abi::context::Context;
 use pit_abi::object::{Form, Header, WORD};
 
+pub(crate) use self::early::NurseryPosition;
 use self::large::{LARGE_SIZE, LargeSpace};
 use self::marker::Marker;
 use self::nursery::Nursery;

@@ -58,6 +58,11 @@ impl Nursery {
         context.top + size <= self.room.end
     }
 
+    /// Whether an address is in the memory that is being filled now.
+    pub fn is_filling(&self, address: usize) -> bool {
+        self.room.contains(&address)
+    }
+
     /// Allocates beyond the limit.
     pub fn allocate(&mut self, context: &mut Context, spares: &mut Spares, size: usize) -> usize {
         if !self.has_room(context, size) {

@@ -5,6 +5,7 @@ use core::mem::MaybeUninit;
 
 use pit_abi::Value;
 
+use crate::heap::NurseryPosition;
 use crate::{Actor, Array};
 
 const BATCH: usize = 64;
@@ -14,36 +15,43 @@ pub struct Gathering {
     earlier: Vec<Value>,
     batch: [MaybeUninit<Value>; BATCH],
     count: usize,
+    /// Where the batch's objects start.
+    since: NurseryPosition,
 }
 
 impl Gathering {
+    /// # Safety
+    ///
+    /// Until it is finished, all that the actor allocates must be pushed at once, and kept nowhere else.
     #[inline(always)]
-    pub fn new() -> Self {
-        Self { earlier: Vec::new(), batch: [MaybeUninit::uninit(); BATCH], count: 0 }
+    pub unsafe fn new(actor: &Actor) -> Self {
+        Self { earlier: Vec::new(), batch: [MaybeUninit::uninit(); BATCH], count: 0, since: actor.nursery_position() }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, value: Value) {
-        if self.count >= BATCH {
-            self.end_batch();
-        }
-        self.batch[self.count].write(value);
+    pub fn push(&mut self, actor: &mut Actor, value: Value) {
+        self.batch[self.count % BATCH].write(value);
         self.count += 1;
+        if self.count == BATCH {
+            self.end_batch(actor);
+        }
     }
 
     #[inline(always)]
     pub fn finish(&mut self, actor: &mut Actor) -> Array {
         if !self.earlier.is_empty() {
-            self.end_batch();
+            self.end_batch(actor);
         }
         Array::from_slice(actor, if self.earlier.is_empty() { self.batch() } else { &self.earlier })
     }
 
     #[inline(never)]
-    fn end_batch(&mut self) {
-        let mut earlier = core::mem::take(&mut self.earlier);
+    fn end_batch(&mut self, actor: &mut Actor) {
+        let (start, mut earlier) = (self.earlier.len(), core::mem::take(&mut self.earlier));
         earlier.extend_from_slice(self.batch());
-        (self.earlier, self.count) = (earlier, 0);
+        // SAFETY: the promise that `new` was given. The batch's own copies are forgotten.
+        unsafe { actor.promote_early(&mut earlier[start..], self.since) };
+        (self.earlier, self.count, self.since) = (earlier, 0, actor.nursery_position());
     }
 
     #[inline(always)]

@@ -172,7 +172,8 @@ impl Target {
 
 #[inline(always)]
 fn pieces(actor: &mut Actor, subject: Value, separator: Target) -> Outcome {
-    let (parts, mut pieces, mut start) = (Parts::of(&subject), Gathering::new(), 0);
+    // SAFETY: searching allocates nothing in the heap, and each part is pushed as it is made.
+    let (parts, mut pieces, mut start) = (Parts::of(&subject), unsafe { Gathering::new(actor) }, 0);
     separator.for_each(
         actor,
         subject,
@@ -180,12 +181,14 @@ fn pieces(actor: &mut Actor, subject: Value, separator: Target) -> Outcome {
         #[inline(always)]
         |actor, found| {
             if !found.is_empty() {
-                pieces.push(parts.get(actor, start..found.start));
+                let piece = parts.get(actor, start..found.start);
+                pieces.push(actor, piece);
                 start = found.end;
             }
         },
     )?;
-    pieces.push(parts.get(actor, start..text::length(subject)));
+    let last = parts.get(actor, start..text::length(subject));
+    pieces.push(actor, last);
     Ok(pieces.finish(actor).value())
 }
 
