@@ -6,7 +6,8 @@
 use pit_abi::Value;
 use pit_abi::object::Form;
 
-use super::object::Object;
+use super::object::{IN_BLOCK, Object};
+use super::pool;
 use super::tracer::Tracer;
 use crate::Actor;
 
@@ -37,6 +38,9 @@ impl Actor {
         let is_new_leaf = |object: Object| made.contains(&object.0) && object.header().is(Form::Text);
         if !values.iter().all(|&value| !value.is_reference() || is_new_leaf(Object::of(value))) {
             return;
+        }
+        if heap.old.placement == IN_BLOCK {
+            pool::expect_sequential_use();
         }
         let mut tracer = Tracer::<false>::new(heap.mark, false);
         heap.swap_spaces(&mut tracer.old, &mut tracer.large);

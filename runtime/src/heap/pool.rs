@@ -51,6 +51,16 @@ pub fn take() -> usize {
     block
 }
 
+/// Has the next new blocks use ordinary pages. Memory that is filled and read in order gains little from huge ones, and a
+/// virtual machine that has given those back to its host takes five times as long to supply them.
+pub fn expect_sequential_use() {
+    let mut pool = POOL.lock();
+    if pool.free.is_empty() && pool.untouched.is_empty() {
+        let start = memory::map_aligned();
+        pool.untouched = start..start + HUGE_PAGE;
+    }
+}
+
 pub fn give(block: usize) {
     POOL.lock().free.push(block);
     MAY_HAVE_SPARE.store(true, Ordering::Relaxed);
