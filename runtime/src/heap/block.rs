@@ -1,38 +1,35 @@
-//! Aligned blocks of the old space, each marked a line at a time.
+//! Aligned blocks of the old space, with a mark for each word.
 //!
-//! Lines are about the size of an object. With longer ones, a heap whose objects are replaced at random soon has a
-//! survivor in most lines, and needs twice the memory.
+//! So what dies leaves a hole of just its size. In a heap whose records are replaced at random, a new one and its parts
+//! then fit where an old one was. Coarser marks would waste the ends of each hole, and scatter the parts.
 
+use core::hint::{black_box, select_unpredictable};
+use core::iter::successors;
 use core::mem::offset_of;
 use core::ops::Range;
+
+use pit_abi::object::WORD;
 
 use super::object::Object;
 use super::pool::{self, BLOCK_SIZE};
 use super::{poison, stress_interval};
-use crate::system::memory;
+use crate::system::memory::{self, CACHE_LINE};
 
-const LINE_SIZE: usize = 32;
-const LINES: usize = BLOCK_SIZE / LINE_SIZE;
-const WORD_BITS: usize = u64::BITS as usize;
+const WORDS: usize = BLOCK_SIZE / WORD;
+const GROUP: usize = u64::BITS as usize;
 
-/// A bit for each line.
-type Lines = [u64; LINES / WORD_BITS];
+/// A bit for each word of a block, in groups.
+type Bitmap = [u64; WORDS / GROUP];
 
 /// This starts a block.
 #[repr(C)]
 struct Census {
-    /// What has been marked since the last sweep.
-    live_bytes: usize,
-    /// How many lines that sweep found free.
-    free_lines: u32,
+    /// The words that have been marked since the last sweep, and those that were part of a live object then.
+    marked: Bitmap,
+    used: Bitmap,
     /// The next full collection that moves anything moves everything out.
     evacuate: bool,
-    /// The lines that have been marked since the last sweep, and those that held part of a live object then.
-    marked: Lines,
-    used: Lines,
 }
-
-const CENSUS_LINES: usize = size_of::<Census>().div_ceil(LINE_SIZE);
 
 #[derive(Clone, Copy)]
 pub struct Block(usize);
@@ -40,9 +37,8 @@ pub struct Block(usize);
 impl Block {
     pub fn acquire() -> Self {
         let block = Self(pool::take());
-        let census = Census { live_bytes: 0, free_lines: 0, evacuate: false, marked: [0; _], used: [0; _] };
         // SAFETY: the block is ours alone, and starts with room for a census.
-        unsafe { block.census_address().write(census) };
+        unsafe { block.census_address().write(Census { marked: [0; _], used: [0; _], evacuate: false }) };
         block
     }
 
@@ -71,7 +67,7 @@ impl Block {
 
     /// All the addresses that objects can have.
     pub fn room(self) -> Range<usize> {
-        self.0 + CENSUS_LINES * LINE_SIZE..self.0 + BLOCK_SIZE
+        self.0 + size_of::<Census>().next_multiple_of(CACHE_LINE)..self.0 + BLOCK_SIZE
     }
 
     /// Makes the next full collection move everything out, if it moves anything.
@@ -81,23 +77,22 @@ impl Block {
 
     /// Asks for what marking an object will touch, if it turns out to be in a block.
     #[inline(always)]
-    pub fn prefetch_census(object: Object) {
-        let census = Self::around(object).0;
-        memory::prefetch(census);
-        memory::prefetch(census + offset_of!(Census, marked) + (object.0 - census) / LINE_SIZE / 8);
+    pub fn prefetch_marks(object: Object) {
+        memory::prefetch(Self::around(object).0 + offset_of!(Census, marked) + object.0 % BLOCK_SIZE / WORD / 8);
+    }
+
+    pub fn prefetch_census(self) {
+        (self.0..self.room().start).step_by(CACHE_LINE).for_each(memory::prefetch);
     }
 
     #[inline(always)]
     pub fn mark(self, object: Object, size: usize) {
-        let line = |address: usize| address / LINE_SIZE % LINES;
-        let (first, last) = (line(object.0), line(object.0 + size - 1));
-        let (from_first, to_last) = (u64::MAX << (first % WORD_BITS), u64::MAX >> (!last % WORD_BITS));
-        self.with_census(|census| {
-            census.live_bytes += size;
-            match first / WORD_BITS..last / WORD_BITS {
-                words if words.is_empty() => census.marked[words.start] |= from_first & to_last,
-                words => mark_across(&mut census.marked, words, from_first, to_last),
-            }
+        let word = |address: usize| address / WORD % WORDS;
+        let (first, last) = (word(object.0), word(object.0 + size - 1));
+        let (from_first, to_last) = (u64::MAX << (first % GROUP), u64::MAX >> (!last % GROUP));
+        self.with_census(|census| match first / GROUP..last / GROUP {
+            groups if groups.is_empty() => census.marked[groups.start] |= from_first & to_last,
+            groups => mark_across(&mut census.marked, groups, from_first, to_last),
         });
     }
 
@@ -106,55 +101,75 @@ impl Block {
         self.with_census(|census| census.evacuate)
     }
 
-    /// After marking, frees the lines that were not marked, and decides whether the block is worth emptying next time.
-    /// Gives its free bytes if anything lives.
+    /// After marking, frees what was not marked, and decides whether the block is worth emptying next time. Gives its
+    /// free bytes if anything lives.
     #[inline(never)]
     pub fn sweep(self) -> Option<usize> {
-        let (live_bytes, free_lines) = self.with_census(|census| {
-            census.used = core::mem::take(&mut census.marked);
-            census.free_lines = census.used.iter().map(|word| word.count_zeros()).sum::<u32>() - CENSUS_LINES as u32;
-            census.evacuate = census.live_bytes < BLOCK_SIZE / 4;
-            (core::mem::take(&mut census.live_bytes), census.free_lines as usize)
+        let live_bytes = self.with_census(|census| {
+            (census.used, census.marked) = (census.marked, [0; _]);
+            // Knowing the count of groups, the compiler would add a kilobyte to every image by unrolling this.
+            let groups = black_box(&census.used[..]);
+            let live_bytes = WORD * groups.iter().map(|group| group.count_ones() as usize).sum::<usize>();
+            census.evacuate = live_bytes < BLOCK_SIZE / 4;
+            live_bytes
         });
         if stress_interval() != 0 && live_bytes != 0 {
-            core::iter::successors(self.hole_from(self.room().start), |hole| self.hole_from(hole.end)).for_each(poison);
+            successors(self.hole_from(self.room().start), |hole| self.hole_from(hole.end)).for_each(poison);
         }
-        (live_bytes != 0).then_some(free_lines * LINE_SIZE)
+        (live_bytes != 0).then_some(self.room().len() - live_bytes)
     }
 
-    /// Notes that the holes are about to be filled. If they are most of the block, it will be sparse no longer.
+    /// Notes that the holes are about to be filled, so that the block will be sparse no longer. It asks for all their
+    /// memory at once, since the processor cannot foresee which lines those are, and would wait for each in turn.
     pub fn reopen(self) {
-        self.with_census(|census| census.evacuate &= census.free_lines as usize <= LINES / 2);
+        self.with_census(|census| {
+            census.evacuate = false;
+            for (group, used) in census.used.iter().enumerate() {
+                for (line, used) in used.to_le_bytes().into_iter().enumerate() {
+                    let offset = group * GROUP * WORD + line * CACHE_LINE;
+                    memory::prefetch(self.0 + select_unpredictable(used == u8::MAX, 0, offset));
+                }
+            }
+        });
     }
 
-    /// The first run of free lines at or after an address.
-    #[inline(never)]
+    /// The first run of free words at or after an address.
+    #[inline(always)]
     pub fn hole_from(self, address: usize) -> Option<Range<usize>> {
-        self.with_census(|census| {
-            let first = next_line(&census.used, address.checked_sub(self.0)? / LINE_SIZE, false)?;
-            let end = next_line(&census.used, first, true).unwrap_or(LINES);
-            Some(self.0 + first * LINE_SIZE..self.0 + end * LINE_SIZE)
-        })
+        Some(self.hole_or_nothing_from(address)).filter(|hole| !hole.is_empty())
+    }
+
+    /// An option would come back through memory, behind all the stores that promotion has waiting.
+    #[inline(never)]
+    fn hole_or_nothing_from(self, address: usize) -> Range<usize> {
+        let hole = self.with_census(|census| {
+            let first = next_word(&census.used, address.checked_sub(self.0)? / WORD, false)?;
+            let end = next_word(&census.used, first, true).unwrap_or(WORDS);
+            Some(self.0 + first * WORD..self.0 + end * WORD)
+        });
+        hole.unwrap_or_default()
     }
 }
 
-/// Sets some bits of the first and the last of the words, and all of those between.
+/// Sets some bits of the first and the last of the groups, and all of those between.
 #[cold]
 #[inline(never)]
-fn mark_across(lines: &mut Lines, words: Range<usize>, of_first: u64, of_last: u64) {
-    lines[words.start] |= of_first;
-    lines[words.start + 1..words.end].fill(u64::MAX);
-    lines[words.end] |= of_last;
+fn mark_across(bitmap: &mut Bitmap, groups: Range<usize>, of_first: u64, of_last: u64) {
+    bitmap[groups.start] |= of_first;
+    if groups.len() > 1 {
+        bitmap[groups.start + 1..groups.end].fill(u64::MAX);
+    }
+    bitmap[groups.end] |= of_last;
 }
 
-/// The first line from this one on whose bit is as wanted.
+/// The first word from this one on whose bit is as wanted.
 #[inline(always)]
-fn next_line(lines: &Lines, mut line: usize, wanted: bool) -> Option<usize> {
+fn next_word(bitmap: &Bitmap, mut word: usize, wanted: bool) -> Option<usize> {
     loop {
-        let word = *lines.get(line / WORD_BITS)?;
-        match (if wanted { word } else { !word }) >> (line % WORD_BITS) {
-            0 => line = (line + 1).next_multiple_of(WORD_BITS),
-            bits => return Some(line + bits.trailing_zeros() as usize),
+        let group = *bitmap.get(word / GROUP)?;
+        match (if wanted { group } else { !group }) >> (word % GROUP) {
+            0 => word = (word + 1).next_multiple_of(GROUP),
+            bits => return Some(word + bits.trailing_zeros() as usize),
         }
     }
 }

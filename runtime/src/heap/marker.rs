@@ -13,14 +13,14 @@ use pit_abi::object::{Elements, Form, Header, Storage, WORD};
 use super::block::Block;
 use super::object::{IN_BLOCK, MARKS, Object, Slots, TUPLE};
 use crate::array::Array;
-use crate::system::memory;
+use crate::system::memory::{self, CACHE_LINE};
 use crate::text;
 use crate::tuple::Tuple;
 
 /// A long array or tuple is scanned this many elements at a time.
 const PIECE: usize = 256;
 /// How many objects are on their way from memory at once.
-const AHEAD: usize = 16;
+const AHEAD: usize = 64;
 /// What an object costs to mark, as a count of bytes to set beside the eight of scanning a word.
 const VISIT_WORK: usize = 24;
 
@@ -83,8 +83,10 @@ impl Marker {
             let (object, from) = self.unfinished.pop()?;
             self.scan_piece(object, from);
         };
+        // An object may cross into the next line, and its children were promoted just after it.
         memory::prefetch(needed.0);
-        Block::prefetch_census(needed);
+        memory::prefetch(needed.0 + CACHE_LINE);
+        Block::prefetch_marks(needed);
         Some(step)
     }
 

@@ -44,7 +44,7 @@ const NURSERY_CEILING: usize = 4 << 20;
 const NURSERY_LIMIT: usize = 32 << 20;
 /// The old space grows by two thirds between full collections, but a small one may triple, up to this much.
 const CHEAP_GROWTH: usize = 16 << 20;
-/// It grows by more than this only as far as two fifths.
+/// It grows by more than this only as far as three eighths.
 const DEAR_GROWTH: usize = 128 << 20;
 /// A heap with this much live data is marked a slice at a time.
 const INCREMENTAL_SIZE: usize = 32 << 20;
@@ -195,7 +195,7 @@ impl Heap {
     /// How much may be promoted from the end of one full collection to the end of the next.
     fn allowed_growth(&self) -> usize {
         let growth = (self.live_bytes / 3 * 2).max((2 * self.live_bytes).min(CHEAP_GROWTH));
-        let growth = growth.min((self.live_bytes / 5 * 2).max(DEAR_GROWTH));
+        let growth = growth.min((self.live_bytes / 8 * 3).max(DEAR_GROWTH));
         // Garbage must not be what fills a capped address space.
         let growth = growth.min(memory::cap().saturating_sub(self.live_bytes) / 3);
         growth.max((2 * self.nursery.size).min(NURSERY_CEILING))
@@ -203,7 +203,7 @@ impl Heap {
 
     /// The last part of that growth is left for marking in slices.
     fn marking_allowance(&self) -> usize {
-        if self.live_bytes < INCREMENTAL_SIZE { 0 } else { self.allowed_growth() / 4 }
+        if self.live_bytes < INCREMENTAL_SIZE { 0 } else { self.allowed_growth() / 16 }
     }
 
     /// The work that keeps marking within its allowance, after this much has been promoted.
@@ -228,13 +228,12 @@ impl Heap {
             let earned = size < nursery::EARNED && self.collections.is_multiple_of(8) || roots > 4 * size;
             return if self.busy { (4 * size).min(nursery::CACHED) } else { size << usize::from(earned) };
         }
+        // Each promoted byte costs dozens of marking, and the pause is the sum.
+        if self.marker.is_some() {
+            return roots.next_power_of_two().clamp(nursery::CACHED, size);
+        }
         let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILING, NURSERY_LIMIT).max(roots);
-        // Each promoted byte costs several of marking, and the pause is the sum.
-        let most = match self.marker {
-            Some(_) => SHORT_PROMOTION / 2,
-            None if self.live_bytes >= INCREMENTAL_SIZE => SHORT_PROMOTION,
-            None => usize::MAX,
-        };
+        let most = if self.live_bytes >= INCREMENTAL_SIZE { SHORT_PROMOTION } else { usize::MAX };
         if work > size / 10 && 2 * size <= ceiling && promoted <= most / 2 {
             2 * size
         } else if work < size / 100 || promoted > most && size / 2 >= roots {
@@ -381,7 +380,7 @@ impl Actor {
     fn trace<const FULL: bool>(&mut self, extra_roots: &mut [Value]) -> (usize, usize) {
         let mut tracer = Tracer::<FULL>::new(self.heap.mark, FULL || self.heap.marker.is_some());
         self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
-        self.heap.remembered.drain().for_each(|run| tracer.trace_run(run));
+        self.heap.remembered.drain(|run| tracer.trace_run(run));
         let mut roots = 0;
         let mut visit = |root: &mut Value| {
             roots += WORD;

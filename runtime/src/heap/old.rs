@@ -1,7 +1,7 @@
-//! Where survivors go: bump allocation into the free lines of blocks, as in Immix.
+//! Where survivors go: bump allocation into the holes of blocks, much as in Immix.
 //!
 //! A block is far more than a small actor needs, so a heap's first survivors go to little chunks instead. Chunks have
-//! no line marks: a full collection that moves objects empties them all.
+//! no marks of their own: a full collection that moves objects empties them all.
 
 use alloc::vec::Vec;
 use core::mem::take;
@@ -76,8 +76,11 @@ impl OldSpace {
     }
 
     fn new_chunk(&mut self, size: usize) -> Option<Range<usize>> {
+        if self.placement == IN_BLOCK {
+            return None;
+        }
         let total: usize = self.chunks.iter().map(Span::size).sum();
-        (self.placement != IN_BLOCK && total < CHUNKS_LIMIT).then(|| {
+        (total < CHUNKS_LIMIT).then(|| {
             let chunk = Span::new(size.max(total).max(FIRST_CHUNK_SIZE));
             let room = chunk.start()..chunk.end();
             self.chunks.push(chunk);
@@ -85,13 +88,17 @@ impl OldSpace {
         })
     }
 
+    #[inline(always)]
     fn next_hole(&mut self) -> Option<Range<usize>> {
-        self.current.and_then(|block| block.hole_from(self.hole.end)).or_else(|| {
-            self.current = self.recyclable.pop();
-            let block = self.current?;
-            block.reopen();
-            block.hole_from(block.room().start)
-        })
+        let hole = self.current.and_then(|block| block.hole_from(self.hole.end));
+        hole.or_else(|| self.recycle().and_then(|block| block.hole_from(block.room().start)))
+    }
+
+    #[inline(never)]
+    fn recycle(&mut self) -> Option<Block> {
+        self.current = self.recyclable.pop();
+        self.recyclable.last().into_iter().for_each(|next| next.prefetch_census());
+        self.current.inspect(|block| block.reopen())
     }
 
     fn new_block(&mut self) -> Range<usize> {

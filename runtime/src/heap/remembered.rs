@@ -6,22 +6,36 @@
 
 use alloc::vec::Vec;
 
-use pit_abi::object::{Form, Header};
+use pit_abi::Value;
+use pit_abi::object::{Form, Header, WORD};
 use pit_abi::value::ADDRESS_MASK;
 
 use super::object::Object;
+use crate::array::Array;
+use crate::system::memory;
 
 /// Anything of at most this many elements is remembered whole at once.
 const SHORT: usize = 64;
 /// How many elements a collection may scan for each store.
 const SCAN_PER_STORE: usize = 4;
+/// How many runs are on their way from memory at once.
+const AHEAD: usize = 16;
 const ONE_STORE: u64 = 1 << 8;
 const STORE_COUNT: u64 = ADDRESS_MASK & !(ONE_STORE - 1);
 
+#[derive(Clone, Copy)]
 pub struct Run {
     pub object: Object,
     pub from: usize,
     pub to: usize,
+}
+
+impl Run {
+    /// Where tracing it will first have to wait for memory. Only an array or a tuple has runs that start later.
+    fn first_address(self) -> usize {
+        let is_in_storage = self.from > 0 && self.object.header().is(Form::Array);
+        (if is_in_storage { Array(self.object).data::<Value>() as usize } else { self.object.0 }) + self.from * WORD
+    }
 }
 
 #[derive(Default)]
@@ -50,12 +64,19 @@ impl Remembered {
     }
 
     /// Hands over each run, with its object watched afresh.
-    pub fn drain(&mut self) -> impl Iterator<Item = Run> {
-        self.0.drain(..).inspect(|run| {
+    #[inline(always)]
+    pub fn drain(&mut self, mut take: impl FnMut(Run)) {
+        for (index, &run) in self.0.iter().enumerate() {
+            // Stores at random to a large heap have left the cache by now.
+            if let Some(later) = self.0.get(index + AHEAD) {
+                memory::prefetch(later.first_address());
+            }
             run.object.set(Header::WATCHED);
             if !run.object.header().is(Form::Shaped) {
                 run.object.clear(STORE_COUNT);
             }
-        })
+            take(run);
+        }
+        self.0.clear();
     }
 }

@@ -25,7 +25,9 @@ impl Spares {
         {
             released += span.size();
         }
-        Span::new(size)
+        let span = Span::new(size);
+        span.prefer_huge_pages();
+        span
     }
 
     #[inline(never)]

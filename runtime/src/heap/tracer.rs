@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use pit_abi::Value;
 use pit_abi::object::{Elements, Form, Header, Storage, WORD};
 use pit_abi::shape::Shape;
-use pit_abi::value::ADDRESS_MASK;
+use pit_abi::value::{ADDRESS_MASK, Tag};
 
 use super::block::Block;
 use super::large::{LARGE_SIZE, LargeSpace};
@@ -22,6 +22,8 @@ use crate::tuple::Tuple;
 
 /// Longer runs are scanned a piece at a time, which bounds the work list and keeps children near their parents.
 const PIECE: usize = 128;
+/// An object of at most this many slots can share a cache line with a child.
+const SMALL: usize = 6;
 
 /// It holds the spaces for as long as it works, since the engine borrows the whole actor to find its roots.
 pub struct Tracer<const FULL: bool> {
@@ -91,7 +93,14 @@ impl<const FULL: bool> Tracer<FULL> {
         for index in 0..slots.count {
             // SAFETY: the slots are a root, or lie in an object that this collection will not move again.
             let slot = unsafe { &mut *slots.first.add(index) };
-            if slot.is_reference() && !self.is_settled(Object::of(*slot)) {
+            if !slot.is_reference() || self.is_settled(Object::of(*slot)) {
+                continue;
+            }
+            // Reaching into an array or a record takes more loads that wait for each other than reading a text does. So
+            // those get the places that share their parent's cache line.
+            if slot.has_tag(Tag::Text) && slots.count <= SMALL && index + 1 < slots.count {
+                self.queue(Slots { first: slot, count: 1 });
+            } else {
                 *slot = Value(slot.0 & !ADDRESS_MASK | self.visit(Object::of(*slot)).0 as u64);
             }
         }

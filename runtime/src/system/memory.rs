@@ -59,16 +59,20 @@ pub(crate) fn expect_dense_use(_start: usize, _size: usize) {
     }
 }
 
+fn page_size() -> usize {
+    cfg_select! {
+        // SAFETY: `sysconf` takes any name.
+        target_os = "linux" => { (unsafe { libc::sysconf(libc::_SC_PAGESIZE) }) as usize }
+        _ => { 16 << 10 }
+    }
+}
+
 /// Gives the system the memory of any whole pages in a range that [`map`] gave. They can still be used.
 ///
 /// # Safety
 /// Nothing may need the range's contents.
 pub(crate) unsafe fn discard(range: core::ops::Range<usize>) {
-    let page = cfg_select! {
-        // SAFETY: `sysconf` takes any name.
-        target_os = "linux" => { (unsafe { libc::sysconf(libc::_SC_PAGESIZE) }) as usize }
-        _ => { 16 << 10 }
-    };
+    let page = page_size();
     let start = range.start.next_multiple_of(page);
     let Some(size @ 1..) = (range.end / page * page).checked_sub(start) else { return };
     // SAFETY: the caller's promise.
@@ -147,6 +151,7 @@ unsafe impl GlobalAlloc for Allocator {
 }
 
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const CACHE_LINE: usize = 64;
 
 /// An owned run of uninitialised, word-aligned memory.
 #[derive(Default)]
@@ -173,11 +178,24 @@ impl Span {
         Self { start: memory as usize, size }
     }
 
+    /// Asks for huge pages if the span is large, since one object that size is often read at random.
+    pub fn prefer_huge_pages(&self) {
+        #[cfg(target_os = "linux")]
+        if self.size >= 4 * HUGE_PAGE {
+            // Advice for less than the whole mapping would split it, and then it could not be remapped to grow.
+            // SAFETY: the span came from `malloc`.
+            let end = self.start + unsafe { libc::malloc_usable_size(self.start as *mut _) };
+            let start = self.start / page_size() * page_size();
+            expect_dense_use(start, end - start);
+        }
+    }
+
     /// Keeps the contents, perhaps at another address. The C library remaps a large span instead of copying it.
     pub fn resize(&mut self, size: usize) {
         // SAFETY: the span came from `malloc`, or is null.
         self.start = granted(unsafe { libc::realloc(self.start as *mut _, size) }) as usize;
         self.size = size;
+        self.prefer_huge_pages();
     }
 
     pub fn start(&self) -> usize {
