@@ -56,17 +56,20 @@ const USUAL_PARTS: usize = 16;
 /// The display forms of the values, as one text.
 #[inline]
 pub fn template(actor: &mut Actor, values: &[Value]) -> Value {
-    template_with(actor, values, join_converted)
+    template_with(actor, values, |actor, values| {
+        text::join_with_counts(actor, values).unwrap_or_else(|| join_converted(actor, values))
+    })
 }
 
-/// `join_others` joins values that are not all narrow texts.
+/// The same for values that are all texts.
+#[cfg(feature = "compiled")]
+#[inline]
+pub(crate) fn template_of_texts(actor: &mut Actor, texts: &[Value]) -> Value {
+    template_with(actor, texts, join_texts)
+}
+
 #[inline(always)]
-pub(crate) fn template_with(
-    actor: &mut Actor,
-    values: &[Value],
-    join_others: fn(&mut Actor, &[Value]) -> Value,
-) -> Value {
-    let join = |actor: &mut Actor, values| join_if_narrow(actor, values).unwrap_or_else(|| join_others(actor, values));
+fn template_with(actor: &mut Actor, values: &[Value], join: fn(&mut Actor, &[Value]) -> Value) -> Value {
     // A long leading text is kept apart, so that a template that extends it can append to it in place.
     let empty_parts = values.iter().take_while(|value| value.0 == Value::EMPTY_TEXT.0).count();
     if let [first, rest @ ..] = &values[empty_parts..]
@@ -80,8 +83,8 @@ pub(crate) fn template_with(
 }
 
 #[inline(never)]
-fn join_if_narrow(actor: &mut Actor, values: &[Value]) -> Option<Value> {
-    text::join_narrow(actor, values, Value::EMPTY_TEXT)
+fn join_texts(actor: &mut Actor, texts: &[Value]) -> Value {
+    text::join_narrow(actor, texts, Value::EMPTY_TEXT).unwrap_or_else(|| text::join_wide(actor, texts))
 }
 
 #[inline(never)]
@@ -92,5 +95,5 @@ fn join_converted(actor: &mut Actor, values: &[Value]) -> Value {
         &mut many
     });
     texts.iter_mut().zip(values).for_each(|(text, &value)| *text = display(actor, value));
-    join_if_narrow(actor, texts).unwrap_or_else(|| text::join_wide(actor, texts))
+    join_texts(actor, texts)
 }

@@ -54,7 +54,7 @@ unsafe extern "C" fn pit_template(actor: &mut Actor, parts: *const Value, count:
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pit_template_of_texts(actor: &mut Actor, parts: *const Value, count: usize) -> Value {
     // SAFETY: the caller's promise.
-    let text = crate::display::template_with(actor, unsafe { slice::from_raw_parts(parts, count) }, text::join_wide);
+    let text = crate::display::template_of_texts(actor, unsafe { slice::from_raw_parts(parts, count) });
     settled(actor, text)
 }
 

@@ -12,7 +12,7 @@ use pit_abi::object::{Form, Header, Text, WORD};
 use pit_abi::value::{SHORT_TEXT_LIMIT, TAG_SHIFT, Tag};
 
 use super::lanes::{LANES, Lanes};
-use super::{characters_of, holder, object_size};
+use super::{Packed, characters_of, holder, object_size};
 use crate::heap::object::Object;
 use crate::library::search::Searchable;
 use crate::system::out_of_memory;
@@ -206,6 +206,17 @@ impl Backward {
             } else {
                 self.prepend_backed(Backed::of(&text).unwrap_unchecked());
             }
+        }
+    }
+
+    /// # Safety
+    /// There must be at least one character, and no more than are still unfilled.
+    #[inline(always)]
+    pub unsafe fn prepend_packed(&mut self, Packed { word, length }: Packed) {
+        // SAFETY: as in `prepend`.
+        unsafe {
+            self.filled.sub(WORD).cast::<u64>().write_unaligned(word << (8 * (WORD - length)));
+            self.filled = self.filled.sub(length);
         }
     }
 

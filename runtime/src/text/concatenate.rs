@@ -5,7 +5,7 @@ use pit_abi::object::{Form, Header, WORD};
 use pit_abi::value::{ADDRESS_MASK, SHORT_TEXT_LIMIT, TAG_SHIFT};
 
 use super::backed::{Backward, narrow_length};
-use super::{allocate, characters_of, chars, finish, holder, view};
+use super::{Packed, allocate, characters_of, chars, finish, holder, view};
 use crate::heap::object::Object;
 use crate::{Actor, LONGEST};
 
@@ -56,6 +56,28 @@ pub(crate) fn join_narrow(actor: &mut Actor, pieces: &[Value], separator: Value)
             }
         }
         joined.prepend(first);
+    }
+    Some(joined.finish())
+}
+
+/// Any values as a new text, if each is a packed or narrow text, or a whole number whose digits pack.
+#[inline(never)]
+pub(crate) fn join_with_counts(actor: &mut Actor, pieces: &[Value]) -> Option<Value> {
+    let length_of = |piece| Packed::digit_count(piece).or_else(|| narrow_length(piece));
+    let length = pieces.iter().try_fold(0, |length, &piece| Some(length + length_of(piece)?))?;
+    if length <= SHORT_TEXT_LIMIT {
+        let as_text = |piece| Packed::of_number(piece).and_then(Packed::short_text).unwrap_or(piece);
+        return Some(pieces.iter().fold(Value::EMPTY_TEXT, |joined, &piece| join_packed(joined, as_text(piece))));
+    }
+    let mut joined = Backward::new(actor, length);
+    for &piece in pieces.iter().rev() {
+        // SAFETY: these are the pieces that were measured.
+        unsafe {
+            match Packed::of_number(piece) {
+                Some(digits) => joined.prepend_packed(digits),
+                None => joined.prepend(piece),
+            }
+        }
     }
     Some(joined.finish())
 }

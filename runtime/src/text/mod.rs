@@ -27,7 +27,7 @@ pub use self::builder::Builder;
 pub use self::chars::Chars;
 pub(crate) use self::concatenate::SHARED_LENGTH;
 pub use self::concatenate::concatenate;
-pub(crate) use self::concatenate::{join_mixed, join_narrow, join_wide};
+pub(crate) use self::concatenate::{join_mixed, join_narrow, join_wide, join_with_counts};
 pub use self::digits::Digits;
 pub(crate) use self::digits::short_decimal;
 pub(crate) use self::lanes::{LANES, Lanes, plain_length};

@@ -4,6 +4,8 @@ use pit_abi::Value;
 use pit_abi::object::WORD;
 use pit_abi::value::{ADDRESS_MASK, SHORT_TEXT_LIMIT, TAG_SHIFT};
 
+const NUMBER_LIMIT: u64 = 100_000_000;
+
 /// Up to eight Latin-1 characters, the first in the low byte. The other bytes are zero.
 #[derive(Clone, Copy)]
 pub(crate) struct Packed {
@@ -27,10 +29,16 @@ impl Packed {
             let digits = hundreds | (tens - 10 * hundreds) << 8 | (value.0 - 10 * tens) << 16;
             return Some(Self { word: (digits | 0x30_3030) >> (8 * (3 - length)), length });
         }
-        let number = Some(value.0).filter(|&number| number < 100_000_000)?;
+        let number = Some(value.0).filter(|&number| number < NUMBER_LIMIT)?;
         let digits = eight_digits(number);
         let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
         Some(Self { word: (digits | u64::from_le_bytes([b'0'; WORD])) >> (8 * zeros), length: WORD - zeros })
+    }
+
+    /// The length of what [`Self::of_number`] gives.
+    #[inline(always)]
+    pub fn digit_count(value: Value) -> Option<usize> {
+        (value.0 < NUMBER_LIMIT).then(|| (value.0 as u32 | 1).ilog10() as usize + 1)
     }
 
     /// A point and the decimals of so many millionths, from 1 to 999,999, without trailing zeros.
@@ -73,6 +81,13 @@ fn eight_digits(number: u64) -> u64 {
 mod tests {
     use super::*;
     use crate::library::testing::Generator;
+
+    #[test]
+    fn digits_are_counted_on_both_sides_of_each_power_of_ten() {
+        for number in (0..10).flat_map(|power| [-1, 0, 1].map(|step| Value::integer(10i64.pow(power) + step))) {
+            assert_eq!(Packed::digit_count(number), Packed::of_number(number).map(|digits| digits.length));
+        }
+    }
 
     #[test]
     fn finding_agrees_with_a_loop() {

@@ -131,6 +131,9 @@ fn templates_and_json_strings_are_right_at_every_length() {
             let (part, number) = (text::from_str(actor, &string), length.pow(length as u32 % 5) as i64 - 2);
             let filled = template(actor, &[part, Value::integer(number), part, Value::number(0.25)]);
             assert_eq!(string_of(filled), format!("{string}{number}{string}0.25"));
+            let count = 10i64.pow(length as u32 % 10) - length as i64 % 2;
+            let counted = template(actor, &[Value::integer(count), part, Value::integer(7)]);
+            assert!(text::equal(counted, text::from_str(actor, &format!("{count}{string}7"))));
             let array = Array::from_slice(actor, &[part, part]).value();
             let shown = template(actor, &[part, array]);
             assert_eq!(string_of(shown), format!("{string}[\"{head}{escaped}{tail}\",\"{head}{escaped}{tail}\"]"));
