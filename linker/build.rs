@@ -89,7 +89,10 @@ fn build(target: Target, workspace: &Path, sysroot: &Path, target_dir: &Path) ->
     // The collector and the unwinder follow frame pointers through the runtime's frames.
     let mut flags = vec!["-Cforce-frame-pointers=yes".to_owned()];
     if target.arch == Arch::X86_64 {
-        flags.push("-Ctarget-cpu=x86-64-v2".to_owned());
+        // This is x86-64-v2. By that name it would bring the tuning of old processors, which splits each 32-byte load.
+        flags.push("-Ctarget-feature=+sse4.2,+popcnt,+cmpxchg16b".to_owned());
+        // Without this, that crate does not look for the widest vectors.
+        flags.push("--cfg=chacha20_avx512".to_owned());
     }
     for (directory, name) in source_directories(workspace, sysroot) {
         flags.push(format!("--remap-path-prefix={}={name}", directory.display()));

@@ -252,7 +252,7 @@ impl Array {
     }
 
     #[inline(never)]
-    fn grow(self, actor: &mut Actor, needed: usize) {
+    pub(crate) fn grow(self, actor: &mut Actor, needed: usize) {
         let elements = self.elements();
         // A small array that grows at all mostly goes on, and each step is a call.
         let factor = if self.capacity() <= 2 * LEAST_CAPACITY { 4 } else { 2 };
@@ -295,7 +295,7 @@ impl Array {
     }
 
     #[inline(always)]
-    fn set_len(self, length: usize) {
+    pub(crate) fn set_len(self, length: usize) {
         self.0.set_word(1, length as u64);
     }
 

@@ -7,6 +7,7 @@ use pit_abi::object::{Elements, Header};
 use pit_abi::value::Tag;
 
 use crate::heap::object::Object;
+use crate::system::memory;
 use crate::tuple::Tuple;
 use crate::{Actor, Array};
 
@@ -34,8 +35,13 @@ impl Blob {
 
     /// A mutable blob of `bits` bits, which `bytes` just covers.
     pub fn from_bits(actor: &mut Actor, bytes: &[u8], bits: usize) -> Self {
+        assert!(bits.div_ceil(8) == bytes.len());
         let mut blob = Self::new(actor, bytes.len());
-        blob.lengthen(actor, bits).copy_from_slice(bytes);
+        // SAFETY: the blob is new, with room for the bytes.
+        unsafe {
+            memory::copy(bytes.as_ptr(), blob.room().0, bytes.len());
+            blob.set_bits(bits);
+        }
         blob
     }
 
@@ -80,6 +86,27 @@ impl Blob {
         self.0.set_unwatched(Self::BITS, Value(total as u64));
         // SAFETY: as for `bytes`.
         unsafe { slice::from_raw_parts_mut(array.data(), array.len()) }
+    }
+
+    /// Makes room for at least this many bytes after the last.
+    pub(crate) fn reserve(&mut self, actor: &mut Actor, more: usize) {
+        if self.array().capacity() - self.array().len() < more {
+            self.array().grow(actor, self.array().len() + more);
+        }
+    }
+
+    /// Where the bytes start, and how many there is room for.
+    #[inline]
+    pub(crate) fn room(&mut self) -> (*mut u8, usize) {
+        (self.array().data(), self.array().capacity())
+    }
+
+    /// # Safety
+    /// That many bits of the room must have been written, and the rest of their last byte.
+    #[inline]
+    pub(crate) unsafe fn set_bits(&mut self, bits: usize) {
+        self.array().set_len(bits.div_ceil(8));
+        self.0.set_unwatched(Self::BITS, Value(bits as u64));
     }
 
     #[inline]

@@ -20,6 +20,7 @@ mod engine;
 mod epilogue;
 mod fault;
 mod function;
+mod gzip;
 mod heap;
 pub mod json;
 mod library;

@@ -1,7 +1,7 @@
 //! CRC-32. Without `std`, its crates cannot ask the processor what it has, and fall back on tables ten times as slow.
 //!
 //! Carry-less multiplication *folds* a block into the one some distance on, leaving the checksum as it was. Folding
-//! reduces all the bytes to a few, which the tables then finish.
+//! reduces all the bytes to sixteen, whose remainder a few more products find.
 
 pub fn crc32(so_far: u32, bytes: &[u8]) -> u32 {
     #[cfg(target_arch = "x86_64")]
@@ -14,6 +14,7 @@ pub fn crc32(so_far: u32, bytes: &[u8]) -> u32 {
 #[cfg(target_arch = "x86_64")]
 mod folding {
     use core::arch::x86_64::*;
+    use core::array::from_fn;
     use core::mem::transmute;
 
     cpufeatures::new!(narrow_multiply, "pclmulqdq");
@@ -22,14 +23,18 @@ mod folding {
     /// Independent vectors hide the multiplier's delay.
     const LANES: usize = 4;
 
+    /// The polynomial, and `x` to the 64th divided by it, with the highest power in the lowest bit.
+    const POLYNOMIAL: u64 = 0x1_DB71_0641;
+    const RECIPROCAL: u64 = 0x1_F701_1641;
+
     /// `x` to this power, modulo the polynomial, in the reflected form that a product needs.
     const fn power(exponent: usize) -> u64 {
-        let (mut remainder, mut count) = (1u32 << 31, 0);
+        let (mut remainder, mut count) = (1 << 31, 0);
         while count < exponent {
-            remainder = remainder >> 1 ^ (0xEDB8_8320 * (remainder & 1));
+            remainder = (remainder ^ (POLYNOMIAL * (remainder & 1))) >> 1;
             count += 1;
         }
-        (remainder as u64) << 1
+        remainder << 1
     }
 
     /// What to multiply the two halves of 16 bytes by, to move them this many bytes on.
@@ -37,46 +42,91 @@ mod folding {
         [power(8 * distance + 32), power(8 * distance - 32)]
     }
 
-    /// Defines a function that folds blocks of `LANES` vectors into the last, given the checksum before them.
+    /// For each 16 bytes of a block, the factors that move them to the last. Those of the last are zeros.
+    const fn gathering<const PIECES: usize>() -> [[u64; 2]; PIECES] {
+        let (mut all, mut piece) = ([[0; 2]; PIECES], 0);
+        while piece + 1 < PIECES {
+            all[piece] = factors(16 * (PIECES - 1 - piece));
+            piece += 1;
+        }
+        all
+    }
+
+    /// The factors for each distance up to a block, in groups of four bytes from the first.
+    const fn by_distance<const GROUPS: usize>() -> [[u64; 2]; GROUPS] {
+        let (mut all, mut group) = ([[0; 2]; GROUPS], 0);
+        while group < GROUPS {
+            all[group] = factors(4 * (group + 1));
+            group += 1;
+        }
+        all
+    }
+
+    /// Defines a function that gives the checksum of groups of four bytes, which make at least a block of `LANES` vectors.
     macro_rules! folder {
-        ($name:ident, $features:literal, $vector:ty, $size:literal, $multiply:ident, $xor:ident) => {
+        ($name:ident, $features:literal, $vector:ty, $size:literal, $multiply:ident, $xor:ident, $and:ident) => {
             #[target_feature(enable = $features)]
-            fn $name(so_far: u32, first: &[u8; LANES * $size], rest: &[[u8; LANES * $size]]) -> [u8; LANES * $size] {
-                // SAFETY: any bytes are vectors, and the other way round.
+            fn $name(so_far: u32, bytes: &[u8]) -> u32 {
+                const BLOCK: usize = LANES * $size;
+                static FACTORS: [[u64; 2]; BLOCK / 4] = by_distance();
+                static MASKS: [[u8; BLOCK]; 2] = [[0xFF; BLOCK], [0; BLOCK]];
+                let fold = |from, by, to| $xor($xor($multiply(from, by, 0), $multiply(from, by, 0x11)), to);
+                // SAFETY: any bytes are vectors or integers, and the other way round.
                 unsafe {
-                    let factors: $vector = transmute(const { [factors(LANES * $size); $size / 16] });
-                    let mut start = *first;
-                    start.iter_mut().zip((!so_far).to_le_bytes()).for_each(|(byte, mask)| *byte ^= mask);
-                    let mut lanes: [$vector; LANES] = transmute(start);
-                    for &block in rest {
-                        let block: [$vector; LANES] = transmute(block);
-                        for (lane, next) in lanes.iter_mut().zip(block) {
-                            *lane = $xor($xor($multiply(*lane, factors, 0x00), $multiply(*lane, factors, 0x11)), next);
-                        }
+                    let vectors = |bytes: &[u8]| -> [$vector; LANES] {
+                        transmute(*bytes.first_chunk::<BLOCK>().expect("there is a block"))
+                    };
+                    // The first block keeps only what the whole ones after it leave over, and moves only that far.
+                    let mut distance = (bytes.len() - 1) % BLOCK + 1;
+                    let (first, masks) = (vectors(bytes), vectors(&MASKS.as_flattened()[BLOCK - distance..]));
+                    let mut lanes: [$vector; LANES] = from_fn(|lane| $and(first[lane], masks[lane]));
+                    let start: $vector =
+                        transmute(from_fn::<u32, { $size / 4 }, _>(|it| if it == 0 { !so_far } else { 0 }));
+                    lanes[0] = $xor(lanes[0], start);
+                    for block in bytes[distance..].chunks_exact(BLOCK).map(vectors) {
+                        let onward: $vector = transmute([FACTORS[distance / 4 - 1]; $size / 16]);
+                        (lanes, distance) = (from_fn(|lane| fold(lanes[lane], onward, block[lane])), BLOCK);
                     }
-                    transmute(lanes)
+                    let to_last: [$vector; LANES] = transmute(const { gathering::<{ BLOCK / 16 }>() });
+                    let zeros: $vector = transmute([0u8; $size]);
+                    let sum = (0..LANES).fold(zeros, |sum, lane| fold(lanes[lane], to_last[lane], sum));
+                    let pieces: [u128; $size / 16] = transmute(sum);
+                    let [.., last]: [u128; BLOCK / 16] = transmute(lanes);
+                    !remainder(pieces.into_iter().fold(last, |all, piece| all ^ piece))
                 }
             }
         };
     }
 
-    folder!(fold_narrow, "pclmulqdq", __m128i, 16, _mm_clmulepi64_si128, _mm_xor_si128);
-    folder!(fold_wide, "avx512f,vpclmulqdq", __m512i, 64, _mm512_clmulepi64_epi128, _mm512_xor_si512);
+    folder!(fold_narrow, "pclmulqdq", __m128i, 16, _mm_clmulepi64_si128, _mm_xor_si128, _mm_and_si128);
+    folder!(fold_wide, "avx512f,vpclmulqdq", __m512i, 64, _mm512_clmulepi64_epi128, _mm512_xor_si512, _mm512_and_si512);
+
+    /// Folds sixteen bytes to twelve and to eight, and divides those by Barrett's method.
+    #[target_feature(enable = "pclmulqdq")]
+    fn remainder(piece: u128) -> u32 {
+        let product = |left: u64, right: u64| -> u128 {
+            let [left, right] = [left, right].map(|word| _mm_cvtsi64_si128(word as i64));
+            // SAFETY: any vector is an integer.
+            unsafe { transmute(_mm_clmulepi64_si128(left, right, 0)) }
+        };
+        let first_four = |bytes: u128| u64::from(bytes as u32);
+        let twelve = product(piece as u64, const { power(96) }) ^ piece >> 64;
+        let eight = product(first_four(twelve), const { power(64) }) ^ twelve >> 32;
+        let quotient = first_four(product(first_four(eight), RECIPROCAL));
+        ((eight ^ product(quotient, POLYNOMIAL)) >> 32) as u32
+    }
 
     /// Gives nothing if folding would not help.
     pub fn crc32(so_far: u32, bytes: &[u8]) -> Option<u32> {
-        // The folded block starts from a register of zeros, which is the checksum of all ones.
-        let finish = |folded: &[u8], tail| super::crc32(super::crc32(u32::MAX, folded), tail);
-        if let ([first, rest @ ..], tail) = bytes.as_chunks()
-            && !rest.is_empty()
-            && wide_multiply::get()
-        {
-            // SAFETY: the processor has the features.
-            return Some(finish(&unsafe { fold_wide(so_far, first, rest) }, tail));
-        }
-        let ([first, rest @ ..], tail) = bytes.as_chunks() else { return None };
-        // SAFETY: as above.
-        (!rest.is_empty() && narrow_multiply::get()).then(|| finish(&unsafe { fold_narrow(so_far, first, rest) }, tail))
+        let fold = match bytes.len() {
+            256.. if wide_multiply::get() => fold_wide,
+            64.. if narrow_multiply::get() => fold_narrow,
+            _ => return None,
+        };
+        let (odd, groups) = bytes.split_at(bytes.len() % 4);
+        let so_far = if odd.is_empty() { so_far } else { zlib_rs::crc32::crc32(so_far, odd) };
+        // SAFETY: the processor has the features.
+        Some(unsafe { fold(so_far, groups) })
     }
 }
 

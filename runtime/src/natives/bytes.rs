@@ -6,17 +6,13 @@ use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};
 use pit_abi::Value;
 use sha2::{Digest, Sha256};
-use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 
 use super::blobs::with_bytes;
 use super::streams::{attempt_on, new_handle};
 use super::texts::count_of;
 use crate::library::crc;
 use crate::system::descriptors::checked;
-use crate::{Actor, Blob, Outcome, system, text};
-
-/// The largest window, in gzip's wrapping.
-const GZIP_WINDOW: u8 = 15 + 16;
+use crate::{Actor, Blob, Outcome, gzip, system, text};
 
 fn stone_blob(actor: &mut Actor, bytes: &[u8]) -> Value {
     Blob::from_bytes(actor, bytes).stone()
@@ -80,67 +76,29 @@ pub fn from_base64(actor: &mut Actor, source: Value) -> Outcome {
 }
 
 pub fn gzip(actor: &mut Actor, data: Value, level: Value) -> Outcome {
-    let (mut deflate, mut packed) = (Deflate::new(count_of(level) as i32, true, GZIP_WINDOW), Vec::new());
-    with_bytes(data, |bytes| {
-        loop {
-            packed.reserve(64 + bytes.len() / 4);
-            let rest = &bytes[deflate.total_in() as usize..];
-            let status = deflate.compress_uninit(rest, packed.spare_capacity_mut(), DeflateFlush::Finish);
-            // SAFETY: it has written this many bytes in all.
-            unsafe { packed.set_len(deflate.total_out() as usize) };
-            assert!(status.is_ok(), "any bytes can be compressed");
-            if status == Ok(Status::StreamEnd) {
-                break;
-            }
-        }
-    });
-    Ok(stone_blob(actor, &packed))
+    Ok(stone_blob(actor, &with_bytes(data, |bytes| gzip::pack(bytes, count_of(level)))))
 }
 
 /// Null if the data is damaged or cut short, or holds more than `limit` bytes.
 pub fn gunzip(actor: &mut Actor, data: Value, limit: Value) -> Outcome {
-    let mut unpacked = Vec::new();
-    let is_whole = with_bytes(data, |mut bytes| {
-        // Files that have been joined are one file.
-        while let Some(length) = unpack_member(bytes, &mut unpacked, count_of(limit)) {
-            bytes = &bytes[length..];
-            if bytes.is_empty() {
-                return true;
-            }
-        }
-        false
-    });
-    Ok(if is_whole { stone_blob(actor, &unpacked) } else { Value::NULL })
-}
-
-/// Gives the member's length.
-fn unpack_member(bytes: &[u8], unpacked: &mut Vec<u8>, limit: usize) -> Option<usize> {
-    let (mut inflate, start) = (Inflate::new(true, GZIP_WINDOW), unpacked.len());
-    loop {
-        let (rest, allowed) = (&bytes[inflate.total_in() as usize..], limit + 1 - unpacked.len());
-        unpacked.reserve((4 * rest.len() + 64).min(allowed));
-        let room = unpacked.spare_capacity_mut();
-        let room_size = room.len().min(allowed);
-        let status = inflate.decompress_uninit(rest, &mut room[..room_size], InflateFlush::NoFlush).ok()?;
-        // SAFETY: it has written this many bytes in all.
-        unsafe { unpacked.set_len(start + inflate.total_out() as usize) };
-        match status {
-            _ if unpacked.len() > limit => return None,
-            Status::StreamEnd => return Some(inflate.total_in() as usize),
-            Status::BufError => return None,
-            Status::Ok => {}
-        }
-    }
+    Ok(with_bytes(data, |bytes| gzip::unpack(actor, bytes, count_of(limit))).map_or(Value::NULL, Blob::stone))
 }
 
 /// The system is slow to give many bytes, so it gives a new key, which ChaCha20 stretches.
 pub fn random_bytes(actor: &mut Actor, count: Value) -> Outcome {
+    /// The widest vectors make this many bytes at once, in less time than a part of them takes.
+    const BATCH: usize = 1024;
     let mut key = [0u8; 32];
     // SAFETY: the call is told the size of the room.
     if let Err(refusal) = checked(|| unsafe { system::getentropy(key.as_mut_ptr().cast(), key.len()) }) {
         system::fail(&[b"the system gives no random bytes: ", refusal.reason()]);
     }
     let mut blob = Blob::new(actor, count_of(count));
-    ChaCha20::new(&key.into(), &[0; 12].into()).apply_keystream(blob.lengthen(actor, 8 * count_of(count)));
+    let mut stream = ChaCha20::new(&key.into(), &[0; 12].into());
+    let (batches, rest) = blob.lengthen(actor, 8 * count_of(count)).as_chunks_mut::<BATCH>();
+    stream.write_keystream(batches.as_flattened_mut());
+    let mut last = [0; BATCH];
+    stream.write_keystream(&mut last);
+    rest.copy_from_slice(&last[..rest.len()]);
     Ok(blob.stone())
 }

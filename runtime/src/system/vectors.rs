@@ -1,23 +1,34 @@
 //! Vector instructions that only some processors have, chosen as the program runs.
 
+use crate::text::{LANES, Lanes};
+
 #[cfg(target_arch = "x86_64")]
-cpufeatures::new!(avx2, "avx2");
+cpufeatures::new!(avx2, "avx2", "bmi1", "bmi2");
 #[cfg(target_arch = "x86_64")]
-cpufeatures::new!(avx512, "avx512bw", "avx512vl", "avx512vbmi", "avx512vbmi2", "popcnt");
+cpufeatures::new!(avx512, "avx512bw", "avx512vl", "avx512vbmi", "avx512vbmi2", "bmi1", "bmi2", "popcnt");
 
 /// Runs a loop that the compiler can vectorize, as compiled for the widest vectors that the processor has. The
 /// closure, and all that it calls, must be inlined.
 #[inline(always)]
 pub(crate) fn widest<Result>(work: impl FnOnce() -> Result) -> Result {
+    with_widest(
+        #[inline(always)]
+        |_| work(),
+    )
+}
+
+/// The same, for a loop that needs what the compiler would not find by itself.
+#[inline(always)]
+pub(crate) fn with_widest<Result>(work: impl FnOnce(Vectors) -> Result) -> Result {
     #[cfg(target_arch = "x86_64")]
     {
-        #[target_feature(enable = "avx512bw,avx512vl")]
-        fn with_avx512<Result>(work: impl FnOnce() -> Result) -> Result {
-            work()
+        #[target_feature(enable = "avx512bw,avx512vl,bmi1,bmi2")]
+        fn with_avx512<Result>(work: impl FnOnce(Vectors) -> Result) -> Result {
+            work(Vectors { has_avx2: true })
         }
-        #[target_feature(enable = "avx2")]
-        fn with_avx2<Result>(work: impl FnOnce() -> Result) -> Result {
-            work()
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
+        fn with_avx2<Result>(work: impl FnOnce(Vectors) -> Result) -> Result {
+            work(Vectors { has_avx2: true })
         }
         if has_avx512() {
             // SAFETY: the processor has those instructions.
@@ -27,7 +38,33 @@ pub(crate) fn widest<Result>(work: impl FnOnce() -> Result) -> Result {
             return unsafe { with_avx2(work) };
         }
     }
-    work()
+    work(Vectors { has_avx2: false })
+}
+
+/// What the processor has. It is a constant in each copy of a loop.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    has_avx2: bool,
+}
+
+impl Vectors {
+    /// A bit for each byte that is the same.
+    #[inline(always)]
+    pub fn equal(self, first: &[u8; 2 * LANES], second: &[u8; 2 * LANES]) -> u32 {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2 {
+            use core::arch::x86_64::*;
+            // SAFETY: the processor has AVX2, and each array is as long as a vector.
+            return unsafe {
+                let (first, second) =
+                    (_mm256_loadu_si256(first.as_ptr().cast()), _mm256_loadu_si256(second.as_ptr().cast()));
+                _mm256_movemask_epi8(_mm256_cmpeq_epi8(first, second)) as u32
+            };
+        }
+        let half = |start: usize| Lanes::starting(&first[start..]).equal(Lanes::starting(&second[start..])) << start;
+        half(0) | half(LANES)
+    }
 }
 
 /// Whether the processor has AVX-512 with its instructions for permuting and compressing bytes.
@@ -76,6 +113,16 @@ pub(crate) fn position<const LARGE: usize, T: Copy>(elements: &[T], test: impl F
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn bytes_are_compared_alike_with_any_vectors() {
+        for place in 0..2 * LANES {
+            let (first, mut second) = ([7; _], [7; _]);
+            second[place] = 135;
+            assert_eq!(Vectors { has_avx2: false }.equal(&first, &second), !(1 << place));
+            assert_eq!(with_widest(|vectors| vectors.equal(&first, &second)), !(1 << place));
+        }
+    }
 
     #[test]
     fn the_first_is_found_wherever_it_lies_among_the_blocks() {
