@@ -7,12 +7,14 @@ use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::any::Any;
-use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicU64, AtomicUsize};
+use core::array::from_fn;
+use core::ptr::{from_ref, null_mut};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 use super::{Attempt, Setback};
 use crate::Actor;
-use crate::system::{Guard, Mutex};
+use crate::system::{Guard, Mutex, out_of_memory};
 
 pub const CLOSED: Setback = Setback::Failed("it has been closed");
 
@@ -32,12 +34,37 @@ struct Slot {
     resource: Mutex<Option<Resource>>,
 }
 
-struct Table {
-    slots: Vec<&'static Slot>,
-    vacancies: Vec<usize>,
+/// The slots, in pages that are never moved or freed, so that threads find them without sharing a lock.
+static PAGES: [AtomicPtr<Page>; (1 << INDEX_BITS) / PAGE_LENGTH] = [const { AtomicPtr::new(null_mut()) }; _];
+const PAGE_LENGTH: usize = 256;
+type Page = [Slot; PAGE_LENGTH];
+
+fn slot_at(index: usize) -> Option<&'static Slot> {
+    // SAFETY: the pointer is null, or to what has been leaked.
+    unsafe { PAGES[index / PAGE_LENGTH].load(Acquire).as_ref() }.map(|page| &page[index % PAGE_LENGTH])
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table { slots: Vec::new(), vacancies: Vec::new() });
+struct Stock {
+    page_count: usize,
+    vacancies: Vec<&'static Slot>,
+}
+
+static STOCK: Mutex<Stock> = Mutex::new(Stock { page_count: 0, vacancies: Vec::new() });
+
+impl Stock {
+    fn take(&mut self) -> &'static Slot {
+        if self.vacancies.is_empty() {
+            let (first, place) = (self.page_count * PAGE_LENGTH, PAGES.get(self.page_count));
+            let slot =
+                |offset: usize| Slot { handle: (first + offset).into(), owner: 0.into(), resource: Mutex::new(None) };
+            let page: &Page = Box::leak(Box::new(from_fn(slot)));
+            place.unwrap_or_else(|| out_of_memory()).store(from_ref(page).cast_mut(), Release);
+            self.page_count += 1;
+            self.vacancies.extend(page.iter().rev());
+        }
+        self.vacancies.pop().expect("a page has slots")
+    }
+}
 
 /// An actor's side of all this.
 pub struct Belongings {
@@ -79,7 +106,7 @@ struct Locked {
 
 impl Locked {
     fn when(index: usize, test: impl Fn(&Slot) -> bool) -> Option<Self> {
-        let slot = *TABLE.lock().slots.get(index)?;
+        let slot = slot_at(index)?;
         test(slot).then(|| Self { slot, resource: slot.resource.lock() }).filter(|_| test(slot))
     }
 
@@ -95,22 +122,13 @@ impl Locked {
         if self.resource.take().is_some() {
             let handle = self.slot.handle.load(Relaxed);
             self.slot.handle.store((handle + (1 << INDEX_BITS)) % HANDLE_LIMIT, Relaxed);
-            TABLE.lock().vacancies.push(index_of(handle));
+            STOCK.lock().vacancies.push(self.slot);
         }
     }
 }
 
 pub fn open(actor: &mut Actor, resource: Resource) -> usize {
-    let slot = {
-        let table = &mut *TABLE.lock();
-        let index = table.vacancies.pop().unwrap_or_else(|| {
-            let index = table.slots.len();
-            let slot = Slot { handle: index.into(), owner: 0.into(), resource: Mutex::new(None) };
-            table.slots.push(Box::leak(Box::new(slot)));
-            index
-        });
-        table.slots[index]
-    };
+    let slot = STOCK.lock().take();
     let mut held = slot.resource.lock();
     *held = Some(resource);
     Belongings::of(actor).adopt(slot);
