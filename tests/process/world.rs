@@ -71,6 +71,13 @@ fn the_service_holds_more_connections_than_the_soft_limit_on_descriptors() {
 }
 
 #[test]
+fn a_program_can_ask_how_many_threads_it_has() {
+    for program in Program::each(&[("main.ce", "def os = use('os')\nprint(os.threads())")]) {
+        assert_eq!(program.run("PIT_THREADS=3 \"$@\"").quiet_success(), "3\n");
+    }
+}
+
+#[test]
 fn a_peer_that_reads_nothing_holds_back_its_body_and_is_dropped() {
     let source = "def http = use('http'), net = use('net'), piece = repeat('x', 100000)
         var count = 0

@@ -333,6 +333,7 @@ macro_rules! for_each_native {
             EnvironmentVariable files::environment_variable(name) -> Plain(TEXT.or(NULL)), [ALLOCATES, OBSERVES];
             WallClock files::wall_clock() -> Fraction(NONE), [OBSERVES];
             MonotonicClock files::monotonic_clock() -> Whole(0.0, i64::MAX as f64, NONE), [OBSERVES];
+            ThreadLimit actors::thread_limit() -> Whole(1.0, FIT, NONE), [OBSERVES];
             ExitProcess files::exit_process(status) -> Plain(NONE), [OBSERVES];
 
             // The outside world. An attempt gives false if it would block, and true if it has failed.

@@ -17,5 +17,6 @@ mod waits;
 pub(crate) use self::address::{Address, ReturnAddress, same_actor};
 pub(crate) use self::packet::Packet;
 pub(crate) use self::post::{Callback, Effect, Post};
+pub(crate) use self::threads::limit as thread_limit;
 pub(crate) use self::turn::Letter;
 pub(crate) use self::waits::{Interest, Poller, Source};

@@ -4,7 +4,7 @@ use pit_abi::Value;
 use pit_abi::object::Header;
 use pit_abi::value::Tag;
 
-use crate::actors::{Address, Callback, Effect, Letter, Packet, ReturnAddress};
+use crate::actors::{self, Address, Callback, Effect, Letter, Packet, ReturnAddress};
 use crate::heap::object::Object;
 use crate::text::Builder;
 use crate::{Actor, Array, Fault, Outcome};
@@ -31,6 +31,10 @@ fn timer_seconds(name: &'static str, function: Value, seconds: Value) -> Result<
 #[inline]
 pub fn arguments(actor: &mut Actor) -> Outcome {
     Ok(actor.post.arguments)
+}
+
+pub fn thread_limit(_: &mut Actor) -> Outcome {
+    Ok(Value::integer(actors::thread_limit() as i64))
 }
 
 pub fn own_address(actor: &mut Actor) -> Outcome {
