@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use pit_optimize::cfg::Cfg;
-use pit_optimize::ir::{Block, Function, Inst, Op, Type, Value};
+use pit_optimize::ir::{Block, Exit, Function, Inst, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
 /// A reference that is live across more slow paths than this stays in its slot, since spilling it in each costs more.
@@ -121,6 +121,13 @@ impl<'function> Tracked<'function> {
                 block.params.iter().for_each(|&param| {
                     is_carried[param] = matches!(function.insts[param].ty, Type::Word | Type::Float)
                 });
+            }
+            // What follows a loop that tests at its bottom uses the next iteration's values, not the parameters.
+            if let Exit::Jump(header, ref args) = block.exit
+                && cfg.is_back_edge(id, header)
+            {
+                let is_float = |&&arg: &&Value| function.insts[arg].ty == Type::Float && function.bits(arg).is_none();
+                args.iter().filter(is_float).for_each(|&arg| is_carried[arg] = true);
             }
         }
         Self { function, registers, is_carried, is_lasting }

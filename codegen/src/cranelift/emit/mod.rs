@@ -315,7 +315,7 @@ impl Translator<'_, '_> {
             }
             Op::CallC { callee, signature } => {
                 let args = self.values(args);
-                self.call_c(Reference::Symbol(callee), signature, &args)
+                self.safepoint(value, |this, _| this.call_c(Reference::Symbol(callee), signature, &args))
             }
         })
     }
