@@ -31,6 +31,10 @@ pub(super) fn first_keys(body: Body<'_>, made: u32, given: Vec<TextId>) -> Vec<T
     let (mut furthest, mut latest, mut has_cycle, mut is_shared) = (block, made, false, false);
     for pc in made + 1..code.ops.len() as u32 {
         if pc == code.blocks[block as usize].end {
+            // Round a loop, a read that came before the record held itself comes again.
+            if has_cycle && code.successors(block).iter().any(|&next| next <= block) {
+                break;
+            }
             furthest = code.successors(block).iter().copied().fold(furthest, u32::max);
             block += 1;
         }
