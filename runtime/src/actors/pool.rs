@@ -79,8 +79,6 @@ fn pool(locked: &mut Locked) -> &mut Pool {
 
 /// Runs the rest of a program whose root has ended its first turn well, and gives the exit status.
 pub fn run(mut root: OwnedActor, thread: &mut Thread) -> i32 {
-    // SAFETY: a process runs one program, and this is still its only thread.
-    unsafe { WAKE.prepare() };
     let shuffler = system::setting::<i128>(c"PIT_SHUFFLE").map(|seed| seed as u64);
     let thread_limit = if shuffler.is_some() { 1 } else { threads::limit() };
     let mut scheduler = Scheduler::new(Timers::new(thread_limit > 1, monotonic_nanoseconds()));
