@@ -1,6 +1,6 @@
 //! The allocator and the end of a panic.
 
-use core::panic::PanicInfo;
+use core::panic::{Location, PanicInfo};
 
 /// The status with which a Rust program ends after a panic, and which no Pit error uses.
 const PANIC_STATUS: i32 = 101;
@@ -10,9 +10,16 @@ static ALLOCATOR: pit_runtime::Allocator = pit_runtime::Allocator;
 
 /// Reports only the place: the message would bring all of `core::fmt` into every image.
 #[panic_handler]
+#[inline(always)]
 fn panic(info: &PanicInfo<'_>) -> ! {
+    fail_at(info.location())
+}
+
+/// With this apart, the compiler sees that nothing reads a message, and drops the code that would make one.
+#[inline(never)]
+fn fail_at(location: Option<&Location<'_>>) -> ! {
     report("error: the runtime failed");
-    if let Some(location) = info.location() {
+    if let Some(location) = location {
         for part in [" at ", location.file(), ":", itoa::Buffer::new().format(location.line())] {
             report(part);
         }

@@ -9,11 +9,13 @@ use crate::{Actor, Array, Outcome};
 /// Ends a line with an array's elements, one space apart, and writes it.
 #[inline(never)]
 fn write_array(stream: Stream, mut line: Builder, values: Value, push: fn(&mut Builder, Value)) -> Outcome {
-    for (index, value) in Array::of(values).into_iter().flat_map(Array::iter).enumerate() {
-        if index > 0 {
-            push(&mut line, const { text::short(" ") });
+    if let Some(values) = Array::of(values) {
+        for (index, value) in values.iter().enumerate() {
+            if index > 0 {
+                push(&mut line, const { text::short(" ") });
+            }
+            push(&mut line, value);
         }
-        push(&mut line, value);
     }
     push(&mut line, const { text::short("\n") });
     output::write_chars(stream, line.chars());
