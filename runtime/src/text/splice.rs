@@ -32,7 +32,14 @@ pub struct Splice<'a> {
 impl<'a> Splice<'a> {
     #[inline(always)]
     pub fn new(subject: Chars<'a>, replacement: Chars<'a>) -> Self {
-        Self { subject, replacement, cuts: [MaybeUninit::uninit(); BATCH], count: 0, covered: 0, buffer: None }
+        Self {
+            subject,
+            replacement,
+            cuts: [const { MaybeUninit::uninit() }; BATCH],
+            count: 0,
+            covered: 0,
+            buffer: None,
+        }
     }
 
     /// Cuts must come in order, and not overlap. Nothing may collect until the splice is finished.
