@@ -28,6 +28,11 @@ pub(crate) fn address(libraries: &[&Library], symbol: &str) -> Result<*mut c_voi
         })?,
         None => return Err(format!("the manifest does not say where the C library `{name}` is for {triple}")),
     };
+    // A static executable has no names for the loader to find, and a library would bring it a second C library.
+    // SAFETY: the name is terminated.
+    if unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"dlopen".as_ptr()) }.is_null() {
+        return Err(format!("cannot call {symbol}: this pit is static and cannot load libraries, so leave out `--vm`"));
+    }
     let [file, symbol] = [file, symbol].map(|name| CString::new(name).expect("a manifest's names have no NUL"));
     // SAFETY: the names are terminated, and the root manifest allows the library's code to run. It is never closed.
     let address = unsafe {
