@@ -94,6 +94,11 @@ fn build(target: Target, workspace: &Path, sysroot: &Path, target_dir: &Path) ->
         // Without this, that crate does not look for the widest vectors.
         flags.push("--cfg=chacha20_avx512".to_owned());
     }
+    if target == Target::X86_64_MUSL {
+        // Less padding and fewer copied blocks make room for the C library, and cost no time that can be measured.
+        flags
+            .push("-Cllvm-args=-max-bytes-for-alignment=3 -align-all-functions=2 -tail-dup-placement=false".to_owned());
+    }
     for (directory, name) in source_directories(workspace, sysroot) {
         flags.push(format!("--remap-path-prefix={}={name}", directory.display()));
     }
@@ -122,23 +127,18 @@ fn source_directories(workspace: &Path, sysroot: &Path) -> Vec<(PathBuf, &'stati
     directories
 }
 
-/// For a static target, the objects of the C library that comes with Rust's, and its start-up code.
-fn musl(target: Target, sysroot: &Path) -> Result<Vec<Vec<u8>>> {
+/// For a static target, the C library that comes with Rust's.
+fn musl(target: Target, sysroot: &Path) -> Result<Vec<u8>> {
     if !target.is_static() {
-        return Ok(Vec::new());
+        return Ok(object::archive::MAGIC.to_vec());
     }
-    let read = |name| {
-        let path = sysroot.join(format!("lib/rustlib/{target}/lib/self-contained/{name}"));
-        fs::read(&path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
-    };
-    let mut objects: Vec<_> = members(&read("libc.a")?)?.into_iter().map(<[u8]>::to_vec).collect();
-    objects.push(read("rcrt1.o")?);
-    Ok(objects)
+    let path = sysroot.join(format!("lib/rustlib/{target}/lib/self-contained/libc.a"));
+    Ok(fs::read(&path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?)
 }
 
 /// Gives two archives: the runtime's own object, and what only C code needs. Of the compiler's hundreds of built-in
 /// routines, each has the few that are called for.
-fn divide(target: Target, built: &[u8], musl: &[Vec<u8>]) -> Result<[Vec<u8>; 2]> {
+fn divide(target: Target, built: &[u8], musl: &[u8]) -> Result<[Vec<u8>; 2]> {
     let objects = members(built)?;
     let mut definers = HashMap::new();
     for (index, bytes) in objects.iter().enumerate() {
@@ -161,7 +161,7 @@ fn divide(target: Target, built: &[u8], musl: &[Vec<u8>]) -> Result<[Vec<u8>; 2]
     // Link-time optimization has made the runtime one object, so any of its symbols finds it, as ELF or Mach-O spells it.
     let runtime = needed_for(vec!["rust_eh_personality", "_rust_eh_personality"])?;
     let routines = needed_for(definers.keys().copied().filter(|name| c_compilers_call(target, name)).collect())?;
-    let support = routines.difference(&runtime).map(|&index| objects[index]).chain(musl.iter().map(Vec::as_slice));
+    let support = routines.difference(&runtime).map(|&index| objects[index]).chain(members(musl)?);
     Ok([archive(runtime.iter().map(|&index| objects[index]))?, archive(support)?])
 }
 

@@ -106,9 +106,9 @@ install_rust_source() {
     }
 }
 
-# copy_musl ARCH DIRECTORY: Debian's build of the two files of musl that Rust's libraries come with.
+# copy_musl ARCH DIRECTORY: Debian's build of the C library that Rust's libraries come with.
 copy_musl() {
-    unpack_from_apt "$TOOLS/musl" "$1" musl-dev && mkdir -p "$2" && cp "$TOOLS/musl/usr/lib/$1-linux-musl/"{libc.a,rcrt1.o} "$2"
+    unpack_from_apt "$TOOLS/musl" "$1" musl-dev && mkdir -p "$2" && cp "$TOOLS/musl/usr/lib/$1-linux-musl/libc.a" "$2"
 }
 
 # The runtime needs only core and alloc, which take half a minute to build.

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use object::elf;
 use pit_image::{Encoder, Error, Fixup, FixupTarget, Import, Layout, Output, c_library};
 
-use crate::SYMBOL_SIZE;
 use crate::glibc::{self, Need};
 use crate::headers::{Part, Parts};
 use crate::machine::Machine;
+use crate::{SYMBOL_SIZE, packed};
 
 pub(crate) const RELOCATION_SIZE: u64 = 24;
 /// The size of a version requirement's record for a library, and of each that follows it for a version.
@@ -28,7 +28,8 @@ pub(crate) struct Tables {
     libraries: Vec<u32>,
     /// How many of those are asked for versions.
     need_count: u32,
-    relocation_count: u64,
+    is_static: bool,
+    relocations_size: u64,
 }
 
 impl Tables {
@@ -43,7 +44,7 @@ impl Tables {
     ];
 
     pub fn new(machine: &'static Machine, layout: &Layout<'_>) -> Result<Self, Error> {
-        let imports = layout.imports();
+        let (imports, is_static) = (layout.imports(), layout.target().is_static());
         refuse_ambiguity(imports)?;
         // A name with no version gets the library's default.
         let need_of = |import: &Import<'_>| glibc::need(machine.arch, import.name).filter(|_| import.library.is_none());
@@ -62,9 +63,13 @@ impl Tables {
             needs: Encoder::default(),
             libraries: Vec::new(),
             need_count: 0,
-            relocation_count: layout.pointer_count() as u64,
+            is_static,
+            relocations_size: match is_static {
+                true => packed::table(layout).size(),
+                false => layout.pointer_count() as u64 * RELOCATION_SIZE,
+            },
         };
-        if !layout.target().is_static() {
+        if !is_static {
             tables.interpreter.string(&[machine.interpreter]);
         }
         tables.names.u8(0);
@@ -84,10 +89,10 @@ impl Tables {
 
         // The user's libraries come first, as on a linker's command line. A name that is not listed may be anywhere in glibc.
         let is_all_known = imports.iter().zip(&needs).all(|(import, need)| import.library.is_some() || need.is_some());
-        let is_needed = |&library: &&str| !is_all_known || distinct.iter().any(|need| need.library == library);
+        let glibc = c_library::GLIBC.into_iter().filter(|_| !is_all_known).chain(distinct.iter().map(|it| it.library));
         let mut offsets = BTreeMap::new();
-        for library in layout.libraries().into_iter().chain(c_library::GLIBC.into_iter().filter(is_needed)) {
-            offsets.insert(library, *tables.libraries.push_mut(tables.names.string(&[library])));
+        for library in layout.libraries().into_iter().chain(glibc) {
+            offsets.entry(library).or_insert_with(|| *tables.libraries.push_mut(tables.names.string(&[library])));
         }
         tables.add_needs(&distinct, &offsets);
         Ok(tables)
@@ -112,16 +117,22 @@ impl Tables {
 
     pub fn size(&self, part: Part) -> u64 {
         match part {
-            Part::Relocations => self.relocation_count * RELOCATION_SIZE,
+            Part::Relocations => self.relocations_size,
             Part::Dynamic => self.directory(&Parts::default(), 0).size(),
             _ => self.fixed(part).size(),
         }
     }
 
-    pub fn write(&self, parts: &mut Parts, fixups: &[Fixup], output: &mut Output) {
+    pub fn write(&self, layout: &Layout<'_>, parts: &mut Parts, fixups: &[Fixup], output: &mut Output) {
         parts.set_info(Part::DynamicSymbols, 1);
         parts.set_info(Part::Needs, self.need_count);
-        let (relocations, rebase_count) = self.relocations(fixups);
+        let (relocations, rebase_count) = if self.is_static {
+            parts.is_static = true;
+            packed::write_targets(fixups, &mut output.bytes);
+            (packed::table(layout), 0)
+        } else {
+            self.relocations(fixups)
+        };
         for part in Self::READ_ONLY_PARTS {
             let (name, table) = match part {
                 Part::Relocations => ("fixups", &relocations),
@@ -170,16 +181,19 @@ impl Tables {
             (elf::DT_VERNEED, address(Part::Needs)),
             (elf::DT_VERNEEDNUM, self.need_count.into()),
         ];
+        let (start, size) = (address(Part::Relocations), self.relocations_size);
+        let relocations = if self.is_static {
+            vec![(packed::ADDRESS_TAG, start), (packed::SIZE_TAG, size), (packed::ENTRY_SIZE_TAG, packed::ENTRY_SIZE)]
+        } else {
+            let sizes = [(elf::DT_RELASZ, size), (elf::DT_RELAENT, RELOCATION_SIZE), (elf::DT_RELACOUNT, rebase_count)];
+            [(elf::DT_RELA, start)].into_iter().chain(sizes).collect()
+        };
         let entries = [
             (elf::DT_SYMTAB, address(Part::DynamicSymbols)),
             (elf::DT_SYMENT, SYMBOL_SIZE),
             (elf::DT_HASH, address(Part::Hash)),
             (elf::DT_STRTAB, address(Part::DynamicNames)),
             (elf::DT_STRSZ, self.names.size()),
-            (elf::DT_RELA, address(Part::Relocations)),
-            (elf::DT_RELASZ, self.size(Part::Relocations)),
-            (elf::DT_RELAENT, RELOCATION_SIZE),
-            (elf::DT_RELACOUNT, rebase_count),
             (elf::DT_FLAGS, elf::DF_BIND_NOW.into()),
             (elf::DT_FLAGS_1, (elf::DF_1_NOW | elf::DF_1_PIE).into()),
             // Debuggers find the loaded libraries through this entry.
@@ -187,7 +201,8 @@ impl Tables {
             (elf::DT_NULL, 0),
         ];
         let mut directory = Encoder::default();
-        for (tag, value) in libraries.chain(versions.into_iter().filter(|_| self.need_count > 0)).chain(entries) {
+        let versions = versions.into_iter().filter(|_| self.need_count > 0);
+        for (tag, value) in libraries.chain(versions).chain(relocations).chain(entries) {
             directory.u64(tag.into()).u64(value);
         }
         directory

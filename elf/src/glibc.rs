@@ -24,6 +24,7 @@ const LIBM: &str = c_library::GLIBC[1];
 const LIBPTHREAD: &str = c_library::GLIBC[2];
 const LIBDL: &str = c_library::GLIBC[3];
 const LIBRT: &str = c_library::GLIBC[4];
+const AARCH64_LOADER: &str = "ld-linux-aarch64.so.1";
 
 const FIRST_ON_X86_64: Version = Version(2, 5);
 /// glibc came to aarch64 with this release, so older symbols have its version there.
@@ -86,6 +87,8 @@ const EXCEPTIONS: &[(&str, Version, &str)] = &[
          __isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax __isoc23_vsscanf __strlcat_chk __strlcpy_chk strlcat \
          strlcpy",
     ),
+    // x86 keeps it in each thread's own block.
+    (AARCH64_LOADER, FIRST_ON_AARCH64, "__stack_chk_guard"),
     (LIBDL, Version(2, 5), "dladdr dlclose dlerror dlopen dlsym"),
     (LIBM, Version(23, 0), "lgamma lgammaf"),
     (LIBM, Version(27, 0), "exp2f expf log2f logf powf"),

@@ -6,6 +6,7 @@ use pit_image::{Encoder, Layout, Output, Position, Section};
 use crate::SYMBOL_SIZE;
 use crate::dynamic::RELOCATION_SIZE;
 use crate::machine::Machine;
+use crate::packed;
 
 pub(crate) const FILE_HEADER_SIZE: u64 = 64;
 const PROGRAM_HEADER_SIZE: u64 = 56;
@@ -75,6 +76,15 @@ const PARTS: [Description; 20] = [
     (Part::SectionNames, ".shstrtab", elf::SHT_STRTAB, 0, 0, None),
 ];
 
+/// gdb crashes on an `.interp` that is empty, so the headers of what only a loader reads are inactive.
+fn in_static_image(description: Description) -> Description {
+    match description.0 {
+        part @ (Part::Interpreter | Part::Versions | Part::Needs) => (part, "", elf::SHT_NULL, 0, 0, None),
+        part @ Part::Relocations => (part, ".relr.dyn", packed::SECTION_TYPE, READ, packed::ENTRY_SIZE, None),
+        _ => description,
+    }
+}
+
 impl Part {
     /// The index of the part's section header. The header at index 0 is null.
     pub fn index(self) -> u16 {
@@ -82,9 +92,13 @@ impl Part {
     }
 }
 
-/// Where each part is, and then each section of debug information.
+/// Where each part is, and each section of debug information.
 #[derive(Default)]
-pub(crate) struct Parts([Placement; PARTS.len()], Vec<(&'static str, Placement)>);
+pub(crate) struct Parts {
+    placements: [Placement; PARTS.len()],
+    debug: Vec<(&'static str, Placement)>,
+    pub is_static: bool,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Placement {
@@ -96,7 +110,7 @@ struct Placement {
 
 impl Parts {
     pub fn bounds(&self, part: Part) -> (Position, Position) {
-        let Placement { start, size, .. } = self.0[usize::from(part.index()) - 1];
+        let Placement { start, size, .. } = self.placements[usize::from(part.index()) - 1];
         (start, start.advanced(size))
     }
 
@@ -125,21 +139,21 @@ impl Parts {
 
     pub fn append_debug(&mut self, name: &'static str, bytes: &[u8], output: &mut Output) {
         let start = Position { address: 0, file_offset: output.append("debug information", 1, bytes) };
-        self.1.push((name, Placement { start, size: bytes.len() as u64, alignment: 1, info: 0 }));
+        self.debug.push((name, Placement { start, size: bytes.len() as u64, alignment: 1, info: 0 }));
     }
 
     /// Sets the count in a section header: of local symbols, or of needed libraries.
     pub fn set_info(&mut self, part: Part, info: u32) {
-        self.0[usize::from(part.index()) - 1].info = info;
+        self.placements[usize::from(part.index()) - 1].info = info;
     }
 
     fn set(&mut self, part: Part, start: Position, size: u64, alignment: u64) {
-        self.0[usize::from(part.index()) - 1] = Placement { start, size, alignment, info: 0 };
+        self.placements[usize::from(part.index()) - 1] = Placement { start, size, alignment, info: 0 };
     }
 }
 
 pub(crate) fn write(machine: &Machine, entry: u64, segments: &[Segment], parts: Parts, output: &mut Output) {
-    let section_count = 1 + PARTS.len() + parts.1.len();
+    let section_count = 1 + PARTS.len() + parts.debug.len();
     let section_headers = append_section_headers(parts, output);
     let mut headers = Encoder::default();
     headers.bytes(&elf::ELFMAG).bytes(&[elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EV_CURRENT]).align(16);
@@ -157,14 +171,16 @@ pub(crate) fn write(machine: &Machine, entry: u64, segments: &[Segment], parts: 
 fn append_section_headers(mut parts: Parts, output: &mut Output) -> u64 {
     let mut names = Encoder::default();
     names.u8(0);
-    let debug = parts.1.iter().map(|&(name, _)| (name, elf::SHT_PROGBITS, 0, 0, None));
-    let all = PARTS.into_iter().map(|(_, name, kind, flags, entry_size, link)| (name, kind, flags, entry_size, link));
+    let debug = parts.debug.iter().map(|&(name, _)| (name, elf::SHT_PROGBITS, 0, 0, None));
+    let descriptions = if parts.is_static { PARTS.map(in_static_image) } else { PARTS };
+    let all =
+        descriptions.into_iter().map(|(_, name, kind, flags, entry_size, link)| (name, kind, flags, entry_size, link));
     let all: Vec<_> = all.chain(debug).map(|description| (names.string(&[description.0]), description)).collect();
     parts.append(Part::SectionNames, "headers", &names, output);
 
     let mut headers = Encoder::default();
     headers.bytes(&[0; SECTION_HEADER_SIZE]);
-    let placements = parts.0.into_iter().chain(parts.1.into_iter().map(|(_, placement)| placement));
+    let placements = parts.placements.into_iter().chain(parts.debug.into_iter().map(|(_, placement)| placement));
     for ((name, (_, kind, flags, entry_size, link)), placement) in all.into_iter().zip(placements) {
         let Placement { start, size, alignment, info } = placement;
         headers.u32(name).u32(kind).u64(flags.into()).u64(start.address).u64(start.file_offset).u64(size);

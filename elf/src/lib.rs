@@ -8,6 +8,7 @@ mod dynamic;
 mod glibc;
 mod headers;
 mod machine;
+mod packed;
 mod unwind;
 
 use object::elf;
@@ -45,7 +46,7 @@ pub fn write_with<'a>(
 
     let mut output = Output::zeroed(end);
     let fixups = layout.write(&mut output.bytes)?;
-    tables.write(&mut parts, &fixups, &mut output);
+    tables.write(&layout, &mut parts, &fixups, &mut output);
     let starts = UNWIND_PARTS.map(|part| parts.bounds(part).0);
     for (start, table) in starts.iter().zip(unwinding.encode(&layout, starts.map(|start| start.address))) {
         output.put("unwind tables", start.file_offset, table.as_bytes());

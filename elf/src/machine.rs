@@ -78,13 +78,12 @@ impl Machine {
 
     /// Adds `_start`, which has the C library set itself up and call `main`.
     pub fn add_start_up(&self, image: &mut Image<'_>) -> Result<(), Error> {
-        if image.target().is_static() {
-            // musl's own first applies the relocations, which it finds through the table after this section.
-            let start = image.symbol("_start")?;
-            image.start_at(start);
-            return image.name_end_of(Section::ReadOnlyPointers, "_DYNAMIC");
-        }
-        let (main, start_main) = (image.entry(), image.import(Import { name: "__libc_start_main", library: None })?);
+        let start_main = match image.target().is_static() {
+            // It takes the same arguments, and first does a loader's work.
+            true => image.symbol("pit_load")?,
+            false => image.import(Import { name: "__libc_start_main", library: None })?,
+        };
+        let main = image.entry();
         let at = |offset, kind, target, addend| Relocation { offset, kind, target, addend };
         let (code, relocations) = match self.arch {
             Arch::X86_64 => (

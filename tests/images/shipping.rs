@@ -70,6 +70,19 @@ fn a_universal_file_holds_both_signed_images() {
     project.pit("size hi.ce --target universal-apple-darwin").refuses(2, &["a report is about one image"]);
 }
 
+#[test]
+fn gdb_stops_in_a_static_image() {
+    let target = Target { libc: Libc::Musl, ..Target::host() };
+    let Some(gdb) = runtime(target).filter(|_| target.is_static()).and_then(|_| unless_skipped(find("gdb"))) else {
+        return;
+    };
+    let project = hello();
+    project.pit(&format!("link hi.ce -q -g --target {target}")).quiet_success();
+    let steps = ["break write", "run Ann", "backtrace", "continue"].into_iter().flat_map(|step| ["-ex", step]);
+    let said = finish(Command::new(gdb).args(["-nx", "-batch"]).args(steps).arg(project.path("hi"))).stdout;
+    assert!(said.contains(" in write ()") && said.contains("Hello, Ann!"), "{said}");
+}
+
 /// `unshare`, for a user who is root in a namespace of their own, and the static target that this machine runs.
 fn in_namespace() -> Option<(Command, Target)> {
     let target = Target { libc: Libc::Musl, ..Target::host() };

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::archive::{Archives, Piece};
-use crate::{Atom, AtomId, Error, Import, MemberId, Origin, Relocation, Section, Target};
+use crate::archive::{Archives, Piece, Reference};
+use crate::{Atom, AtomId, Error, Import, MemberId, Origin, Relocation, Target};
 
 /// A program being gathered.
 pub struct Image<'a> {
@@ -21,6 +21,8 @@ pub struct Image<'a> {
     pub(crate) declared: FxHashMap<&'a str, Import<'a>>,
     /// What must run before `main`: each function's priority and file, and a pointer to it.
     pub(crate) constructors: Vec<(u32, MemberId, Relocation)>,
+    /// The atoms of musl that have a weak default for now, each with the index of its relocation and what that was for.
+    pub(crate) defaults: Vec<(AtomId, usize, MemberId, Reference<'a>)>,
     pieces: FxHashMap<Piece, AtomId>,
     pub(crate) slots: FxHashMap<(AtomId, i64), AtomId>,
     pub(crate) stubs: FxHashMap<AtomId, AtomId>,
@@ -72,6 +74,7 @@ impl<'a> Image<'a> {
             imports: FxHashMap::default(),
             declared: FxHashMap::default(),
             constructors: Vec::new(),
+            defaults: Vec::new(),
             pieces: FxHashMap::default(),
             slots: FxHashMap::default(),
             stubs: FxHashMap::default(),
@@ -120,22 +123,8 @@ impl<'a> Image<'a> {
 
     /// Makes `start_up` the entry, for systems where code has to run before `main`.
     pub fn start_with(&mut self, start_up: Atom<'a>) {
-        let entry = self.add_from(Origin::Linker, start_up);
-        self.start_at(entry);
-    }
-
-    pub fn start_at(&mut self, entry: AtomId) {
-        self.entry = entry;
-        self.keep(entry);
-    }
-
-    /// Gives the runtime a name for the address at which a section ends. Nothing may be added afterwards.
-    pub fn name_end_of(&mut self, section: Section, name: &'a str) -> Result<(), Error> {
-        let id = self.reserve();
-        self.export(name, id);
-        self.strip()?;
-        self.store(id, Atom::new(name, section, 8, &[]), Origin::Support);
-        Ok(())
+        self.entry = self.add_from(Origin::Linker, start_up);
+        self.keep(self.entry);
     }
 
     pub(crate) fn add_from(&mut self, origin: Origin, atom: Atom<'a>) -> AtomId {

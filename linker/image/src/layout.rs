@@ -191,6 +191,18 @@ impl<'a> Layout<'a> {
         if let Origin::Foreign(member) = origin { Some(self.sources[member.index()]) } else { None }
     }
 
+    /// The addresses of a section's fixups, in order.
+    pub fn pointers(&self, section: Section) -> Vec<u64> {
+        let of_atom = |&id| {
+            let fixups = self.atom(id).0.relocations.iter().filter(|it| it.kind.is_fixup());
+            fixups.map(move |it| self.address(id) + u64::from(it.offset))
+        };
+        let atoms = if section.may_hold_pointers() { self.atoms(section) } else { &[] };
+        let mut addresses: Vec<_> = atoms.iter().flat_map(of_atom).collect();
+        addresses.sort_unstable();
+        addresses
+    }
+
     /// How many fixups [`write`](Self::write) will return.
     pub fn pointer_count(&self) -> usize {
         self.pointer_count

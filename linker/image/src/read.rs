@@ -1,7 +1,7 @@
 //! Turns the pieces of object files into atoms, as stripping reaches them.
 
-use crate::archive::{Piece, Reference, Referent};
-use crate::image::Body;
+use crate::archive::{Piece, Reference, Referent, SectionOffset};
+use crate::image::{Body, Node};
 use crate::names::Address;
 use crate::{Arch, Atom, AtomId, Error, Image, MemberId, Origin, Relocation, RelocationKind, Section, c_library};
 
@@ -23,13 +23,18 @@ impl<'a> Image<'a> {
     /// Defines the atom of `piece`, and gives ids to all that it refers to.
     pub(crate) fn read(&mut self, piece: Piece) -> Result<(), Error> {
         let (member, origin) = (piece.member, self.archives.origin(piece.member));
+        self.archives.start_using_support(member)?;
         let mut atoms = Vec::new();
         for (piece, atom, references) in self.archives.read(piece)? {
-            let mut relocations = Vec::with_capacity(references.len());
-            for reference in &references {
-                relocations.extend(self.relocation(member, &atom.name, reference)?);
+            let (id, mut relocations) = (self.piece(piece), Vec::with_capacity(references.len()));
+            for mut reference in references {
+                if let Some(place) = self.default_for(member, reference.referent) {
+                    self.defaults.push((id, relocations.len(), member, reference));
+                    reference.referent = Referent::Place(place);
+                }
+                relocations.extend(self.relocation(member, &atom.name, &reference)?);
             }
-            atoms.push((self.piece(piece), atom.with_relocations(relocations)));
+            atoms.push((id, atom.with_relocations(relocations)));
         }
 
         // The functions of one section may call each other with no relocation, so the first and the rest keep each other.
@@ -47,6 +52,28 @@ impl<'a> Image<'a> {
             }
         }
         atoms.into_iter().for_each(|(id, atom)| self.store(id, atom, origin));
+        Ok(())
+    }
+
+    /// musl's `exit` calls a weak function that does nothing, which flushes streams instead if the image has any. So
+    /// does much else in it: a member replaces a default only if it is used for another reason.
+    fn default_for(&self, member: MemberId, referent: Referent<'a>) -> Option<SectionOffset> {
+        let Referent::Name { name, default: Some(place), .. } = referent else { return None };
+        (self.archives.origin(member) == Origin::Support && self.archives.is_dormant(name)).then_some(place)
+    }
+
+    /// Replaces the defaults that have since been outdone, and has their users followed again.
+    pub(crate) fn revisit_defaults(&mut self) -> Result<(), Error> {
+        for default @ (id, index, member, reference) in std::mem::take(&mut self.defaults) {
+            if self.default_for(member, reference.referent).is_some() {
+                self.defaults.push(default);
+            } else if let Some(relocation) = self.relocation(member, "", &reference)?
+                && let Node { body: Body::Defined(atom, _), reached_by } = &mut self.nodes[id.index()]
+            {
+                atom.relocations[index] = relocation;
+                self.pending.extend(reached_by.and(Some(id)));
+            }
+        }
         Ok(())
     }
 
@@ -75,7 +102,7 @@ impl<'a> Image<'a> {
     /// `None` for an optional name that nothing defines.
     fn address(&mut self, member: MemberId, referrer: &str, referent: Referent<'a>) -> Result<Option<Address>, Error> {
         let (name, is_optional) = match referent {
-            Referent::Name { name, is_optional } => (name, is_optional),
+            Referent::Name { name, is_optional, .. } => (name, is_optional),
             Referent::Place(place) => {
                 let (piece, offset) = self.archives.locate(member, place)?;
                 return Ok(Some((self.piece(piece), offset)));

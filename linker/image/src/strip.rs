@@ -26,6 +26,7 @@ impl Image<'_> {
                 }
                 self.follow(id);
             }
+            self.revisit_defaults()?;
         }
         self.pending = reserved;
         Ok(())

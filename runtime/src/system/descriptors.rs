@@ -20,6 +20,10 @@ impl Refusal {
     }
 
     pub fn reason(self) -> &'static [u8] {
+        #[cfg(all(target_env = "musl", feature = "compiled"))]
+        if let Some(reason) = super::musl::usual_reason(self.0) {
+            return reason;
+        }
         // SAFETY: `strerror` gives a C string for any number, and for those that calls report it is a constant.
         unsafe { CStr::from_ptr(libc::strerror(self.0)) }.to_bytes()
     }

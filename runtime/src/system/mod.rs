@@ -55,9 +55,10 @@ pub(crate) fn fail(pieces: &[&[u8]]) -> ! {
 /// Writes the pieces as an error. The caller holds the lock of the output.
 #[inline(never)]
 pub(crate) fn report(pieces: &[&[u8]]) {
-    for mut piece in [&[&b"error: "[..]], pieces, &[b"\n"]].into_iter().flatten().copied() {
-        _ = descriptors::write_all(libc::STDERR_FILENO, &mut piece);
-    }
+    let write = |mut piece: &[u8]| _ = descriptors::write_all(libc::STDERR_FILENO, &mut piece);
+    write(b"error: ");
+    pieces.iter().copied().for_each(write);
+    write(b"\n");
 }
 
 /// Sleeps for a millisecond. Unlike a lock, this can wait for a signal handler.
@@ -94,7 +95,9 @@ pub fn environment(name: &CStr) -> Option<&'static [u8]> {
 /// An environment variable that holds a decimal number, unless it is missing or empty. Anything else is an error.
 pub(crate) fn setting<T: core::str::FromStr>(name: &CStr) -> Option<T> {
     let value = environment(name).filter(|value| !value.is_empty())?;
-    let number = str::from_utf8(value).ok().and_then(|value| value.parse().ok());
+    // SAFETY: ASCII is UTF-8. Checking for all of UTF-8 would add to every image.
+    let number =
+        value.iter().all(u8::is_ascii).then(|| unsafe { str::from_utf8_unchecked(value) }.parse().ok()).flatten();
     number.or_else(|| fail(&[name.to_bytes(), b" must be a whole number, not '", value, b"'"]))
 }
 

@@ -33,7 +33,7 @@ pub(crate) fn with_widest<Result>(work: impl FnOnce(Vectors) -> Result) -> Resul
         if has_avx512() {
             // SAFETY: the processor has those instructions.
             return unsafe { with_avx512(work) };
-        } else if avx2::get() {
+        } else if has_avx2() {
             // SAFETY: as above.
             return unsafe { with_avx2(work) };
         }
@@ -65,6 +65,12 @@ impl Vectors {
         let half = |start: usize| Lanes::starting(&first[start..]).equal(Lanes::starting(&second[start..])) << start;
         half(0) | half(LANES)
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn has_avx2() -> bool {
+    avx2::get()
 }
 
 /// Whether the processor has AVX-512 with its instructions for permuting and compressing bytes.

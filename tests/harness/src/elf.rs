@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use goblin::elf::program_header::{PT_GNU_RELRO, PT_GNU_STACK, PT_LOAD};
-use goblin::elf::{Elf, ProgramHeader, dynamic, header, reloc, section_header};
+use goblin::elf::{Elf, ProgramHeader, dynamic, header, section_header};
 
 use crate::Needs;
 
@@ -32,17 +32,32 @@ pub fn check(needs: Needs, triple: &str, bytes: &[u8]) -> Result<(), String> {
     check_segments(&image, page, bytes.len())?;
     check_symbols(&image)?;
     if triple.ends_with("-musl") {
-        return check_static(&image);
+        return check_static(&image, bytes);
     }
     require!(image.interpreter.is_some(), "no interpreter");
     check_versions(needs, &image, arch)
 }
 
-/// musl's start-up code applies only the relocations that add the image's own address.
-fn check_static(image: &Elf<'_>) -> Result<(), String> {
+/// Start-up applies only packed relocations. Each must be in writable memory, and name a word that points into the image.
+fn check_static(image: &Elf<'_>, bytes: &[u8]) -> Result<(), String> {
+    const SHT_RELR: u32 = 19;
     require!(image.interpreter.is_none() && image.libraries.is_empty(), "a static image needs a loader");
-    let is_relative = |kind| matches!(kind, reloc::R_X86_64_RELATIVE | reloc::R_AARCH64_RELATIVE);
-    require!(image.dynrelas.iter().all(|it| is_relative(it.r_type)), "a static image has an import");
+    require!(image.dynrelas.is_empty(), "a static image has relocations that nothing applies");
+    let table = image.section_headers.iter().find(|section| section.sh_type == SHT_RELR).and_then(|it| it.file_range());
+    let end = segments(image, PT_LOAD).map(|segment| segment.p_vaddr + segment.p_memsz).max().unwrap_or(0);
+    let word_at = |offset: usize| u64::from_le_bytes(bytes[offset..][..8].try_into().unwrap());
+    let mut next = 0;
+    for entry in table.ok_or("a static image has no packed relocations")?.step_by(8).map(word_at) {
+        let (first, bits, count) = if entry & 1 == 0 { (entry, 1, 1) } else { (next, entry >> 1, 63) };
+        for address in (0..count).filter(|bit| bits >> bit & 1 == 1).map(|bit| first + 8 * bit) {
+            let segment = loaded_at(image, address).filter(|it| it.is_write() && address - it.p_vaddr < it.p_filesz);
+            let segment = segment.ok_or_else(|| format!("a relocation at {address:#x} is not in writable memory"))?;
+            // The top byte may be a tag.
+            let target = word_at((address - segment.p_vaddr + segment.p_offset) as usize) << 8 >> 8;
+            require!((1..=end).contains(&target), "the pointer at {address:#x} leaves the image");
+        }
+        next = first + 8 * count;
+    }
     Ok(())
 }
 
@@ -138,7 +153,8 @@ fn installed_exports(arch: &str) -> Option<HashSet<String>> {
     let directory =
         directories.iter().find(|directory| fs::exists(format!("{directory}/libc.so.6")).unwrap_or(false))?;
     let mut exports = HashSet::new();
-    for file in ["libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1"] {
+    let loader = if arch == "aarch64" { "ld-linux-aarch64.so.1" } else { "ld-linux-x86-64.so.2" };
+    for file in ["libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1", loader] {
         let bytes = fs::read(format!("{directory}/{file}")).expect("glibc is readable");
         let library = Elf::parse(&bytes).expect("glibc is an ELF file");
         let text = |offset| library.dynstrtab.get_at(offset).unwrap_or_default();

@@ -42,7 +42,7 @@ pub(crate) fn llvm_objdump_reads_mach_o(path: &Path) -> Result<(), Skipped> {
 pub(crate) fn llvm_objdump_reads_elf(target: Target, path: &Path) -> Result<(), Skipped> {
     let tables = ["--all-headers", "--dynamic-syms", "--dynamic-reloc"];
     let listing = quietly(Command::new(find("llvm-objdump")?).args(tables).arg(path));
-    let loading = if target.is_static() { "RELATIVE" } else { "required from libc.so.6" };
+    let loading = if target.is_static() { ".relr.dyn" } else { "required from libc.so.6" };
     for expected in [loading, " __libc_start_main", " main"] {
         assert!(listing.contains(expected), "llvm-objdump does not show `{expected}`:\n{listing}");
     }

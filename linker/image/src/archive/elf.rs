@@ -109,7 +109,7 @@ impl<'a> Object<'a> {
                 (place.offset, addend) = (place.offset.wrapping_add_signed(step), addend.wrapping_sub(step));
                 Referent::Place(place)
             }
-            _ => Referent::Name { name: self.symbol_name(symbol)?, is_optional: symbol.is_weak() },
+            _ => Referent::Name { name: self.symbol_name(symbol)?, is_optional: symbol.is_weak(), default: place },
         };
         let offset = u32::try_from(entry.r_offset(LE) - start).map_err(damaged)?;
         Ok(Reference { offset, kind, through_slot, referent, addend })
@@ -125,6 +125,11 @@ impl<'a> ObjectFile<'a> for Object<'a> {
             }
         }
         Ok(globals)
+    }
+
+    fn needs(&self) -> Result<Vec<&'a str>, Fault> {
+        let is_needed = |symbol: &&Sym64<LE>| symbol.is_undefined(LE) && symbol.st_bind() == elf::STB_GLOBAL;
+        self.symbols.iter().filter(is_needed).map(|symbol| self.symbol_name(symbol)).collect()
     }
 
     fn section(&self, index: u32) -> Result<InputSection<'a>, Fault> {

@@ -177,7 +177,8 @@ impl<'a> Object<'a> {
             let symbol = self.symbols.symbol(SymbolIndex(entry.r_symbolnum as usize))?;
             let referent = match self.place(symbol) {
                 Some(place) if strength(symbol) == Strength::Strong => Referent::Place(place),
-                _ => Referent::Name {
+                default => Referent::Name {
+                    default,
                     name: self.c_name(symbol)?,
                     is_optional: symbol.n_desc(LE) & macho::N_WEAK_REF != 0,
                 },
@@ -214,6 +215,11 @@ impl<'a> ObjectFile<'a> for Object<'a> {
             }
         }
         Ok(globals)
+    }
+
+    fn needs(&self) -> Result<Vec<&'a str>, Fault> {
+        let is_needed = |symbol: &&Nlist64<LE>| symbol.is_undefined() && symbol.n_desc(LE) & macho::N_WEAK_REF == 0;
+        self.symbols.iter().filter(is_needed).map(|symbol| self.c_name(symbol)).collect()
     }
 
     fn section(&self, index: u32) -> Result<InputSection<'a>, Fault> {

@@ -198,6 +198,25 @@ impl<'a> Archives<'a> {
         object.constructors().map_err(|fault| source.blame(fault))
     }
 
+    /// Notes that the image uses a member of the support library, and so, as other linkers see it, all that this needs.
+    pub fn start_using_support(&mut self, id: MemberId) -> Result<(), Error> {
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            let Member { object, source, origin, is_used } = &mut self.members[id.index()];
+            if *origin == Origin::Support && !std::mem::replace(is_used, true) {
+                let needs = object.needs().map_err(|fault| source.blame(fault))?;
+                pending.extend(needs.into_iter().filter_map(|name| Some(self.own.get(name)?.member)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the best definition of a name is in a member of the support library that the image does not use.
+    pub fn is_dormant(&self, name: &str) -> bool {
+        let member = self.own.get(name).map(|definition| &self.members[definition.member.index()]);
+        member.is_some_and(|member| member.origin == Origin::Support && !member.is_used)
+    }
+
     fn duplicate(&self, name: &str, members: [MemberId; 2]) -> Error {
         Error::DuplicateSymbol { name: name.to_owned(), files: members.map(|it| self.source(it).to_string()) }
     }

@@ -22,6 +22,7 @@ pub(crate) struct SectionOffset {
 }
 
 /// A relocation whose target has no atom yet.
+#[derive(Clone, Copy)]
 pub(crate) struct Reference<'a> {
     pub offset: u32,
     pub kind: RelocationKind,
@@ -38,6 +39,8 @@ pub(crate) enum Referent<'a> {
     Name {
         name: &'a str,
         is_optional: bool,
+        /// Where this member defines it, weakly.
+        default: Option<SectionOffset>,
     },
 }
 
@@ -85,6 +88,8 @@ pub(super) type Part<'a> = (u64, Atom<'a>, Vec<Reference<'a>>);
 /// An object file, whatever its format.
 pub(super) trait ObjectFile<'a> {
     fn globals(&self) -> Result<Vec<Global<'a>>, Fault>;
+    /// The names that it cannot do without, and does not define.
+    fn needs(&self) -> Result<Vec<&'a str>, Fault>;
     fn section(&self, index: u32) -> Result<InputSection<'a>, Fault>;
     /// Where symbols start pieces, in order.
     fn starts(&self) -> &[SectionOffset];

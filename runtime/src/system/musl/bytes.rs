@@ -39,14 +39,17 @@ unsafe extern "C" fn bcmp(left: *const u8, right: *const u8, count: usize) -> c_
 
 #[cfg(target_arch = "x86_64")]
 mod copies {
+    use core::arch::asm;
     use core::arch::x86_64::{__m128i, __m256i, __m512i};
     use core::ffi::c_int;
 
-    use crate::system::vectors::widest;
+    use crate::system::vectors::has_avx2;
 
     /// As many of the processor's vectors as make a line of its cache.
     type Line = __m512i;
     const LINE: usize = size_of::<Line>();
+    /// From here on, the processor's string instructions repay their start.
+    const LONG: usize = 1024;
 
     /// Where the bytes that are written come from.
     trait Source: Copy {
@@ -76,90 +79,100 @@ mod copies {
     #[inline(never)]
     unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, count: usize) -> *mut u8 {
         // SAFETY: the caller's promise.
-        unsafe { write(to, from, count, false) }
+        unsafe { copy(to, from, count) }
     }
 
     #[unsafe(no_mangle)]
     #[inline(never)]
     unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, count: usize) -> *mut u8 {
         // SAFETY: the caller's promise.
-        unsafe { write(to, from, count, to.addr().wrapping_sub(from.addr()) < count) }
+        unsafe { copy(to, from, count) }
+    }
+
+    /// # Safety
+    /// Both must have `count` bytes.
+    #[inline(never)]
+    unsafe extern "C" fn copy(to: *mut u8, from: *const u8, count: usize) -> *mut u8 {
+        // SAFETY: the caller's promise. The instruction is used only for ranges that are apart.
+        unsafe {
+            if count < LONG || to.addr().abs_diff(from.addr()) < count {
+                return write(to, from, count, to.addr() > from.addr());
+            }
+            asm!("rep movsb", inout("rdi") to => _, inout("rsi") from => _, inout("rcx") count => _, options(nostack));
+        }
+        to
     }
 
     #[unsafe(no_mangle)]
     #[inline(never)]
     unsafe extern "C" fn memset(to: *mut u8, byte: c_int, count: usize) -> *mut u8 {
         // SAFETY: the caller's promise.
-        unsafe { write(to, byte as u8, count, false) }
+        unsafe {
+            if count < 2 * LONG {
+                return write(to, byte as u8, count, false);
+            }
+            asm!("rep stosb", inout("rdi") to => _, in("al") byte as u8, inout("rcx") count => _, options(nostack));
+        }
+        to
     }
 
     /// # Safety
     /// Both must have `count` bytes. If `to` starts inside the source, the writing must go backward.
     #[inline(always)]
     unsafe fn write(to: *mut u8, source: impl Source, count: usize, is_backward: bool) -> *mut u8 {
-        // SAFETY: each arm's type is no longer than `count`, and two of it are no shorter.
+        // SAFETY: each arm's type is no longer than `count`, and two of it are no shorter. AVX2 is used only if it is there.
         unsafe {
             match count {
-                16..=32 => ends::<__m128i>(to, source, count, || {}),
-                33..=64 => ends::<__m256i>(to, source, count, || {}),
-                8..16 => ends::<u64>(to, source, count, || {}),
-                4..8 => ends::<u32>(to, source, count, || {}),
-                2..4 => ends::<u16>(to, source, count, || {}),
-                1 => ends::<u8>(to, source, count, || {}),
+                16..=32 => ends::<__m128i>(to, source, count),
+                33..=64 => ends::<__m256i>(to, source, count),
+                8..16 => ends::<u64>(to, source, count),
+                4..8 => ends::<u32>(to, source, count),
+                2..4 => ends::<u16>(to, source, count),
+                1 => ends::<u8>(to, source, count),
                 0 => {}
-                65..=128 => ends::<Line>(to, source, count, || {}),
+                _ if has_avx2() => write_lines_with_avx2(to, source, count, is_backward),
                 _ => write_lines(to, source, count, is_backward),
             }
         }
         to
     }
 
-    /// Writes the first `T` and the last, which it reads before `middle` can change them.
+    /// Writes the first `T` and the last.
     #[inline(always)]
-    unsafe fn ends<T: Copy>(to: *mut u8, source: impl Source, count: usize, middle: impl FnOnce()) {
+    unsafe fn ends<T: Copy>(to: *mut u8, source: impl Source, count: usize) {
         let last = count - size_of::<T>();
         // SAFETY: the caller vouches for `count` bytes, which are at least one `T`.
         unsafe {
             let (head, tail) = (source.read::<T>(0), source.read::<T>(last));
-            middle();
             to.cast::<T>().write_unaligned(head);
             to.add(last).cast::<T>().write_unaligned(tail);
         }
     }
 
-    /// Writes the whole lines of the cache that lie between the ends.
-    #[inline(never)]
+    #[target_feature(enable = "avx2")]
+    unsafe fn write_lines_with_avx2(to: *mut u8, source: impl Source, count: usize, is_backward: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { write_lines(to, source, count, is_backward) }
+    }
+
+    /// Writes the whole lines of the cache, and then a line at each end, which it reads before it can change them.
+    #[inline(always)]
     unsafe fn write_lines(to: *mut u8, source: impl Source, count: usize, is_backward: bool) {
         let first = to.addr().wrapping_neg() % LINE;
-        let lines = 0..(count - first) / LINE;
-        widest(
-            #[inline(always)]
-            // SAFETY: as for `write`, and every line is aligned and within the `count` bytes.
-            || unsafe {
-                let write_line = |index: usize| {
-                    let offset = first + index * LINE;
-                    to.add(offset).cast::<Line>().write(source.read(offset));
-                    // The compiler would otherwise see what the loop does, and call `memcpy` to do it.
-                    core::arch::asm!("", options(nostack, preserves_flags));
-                };
-                ends::<Line>(
-                    to,
-                    source,
-                    count,
-                    #[inline(always)]
-                    || {
-                        if is_backward {
-                            for index in lines.rev() {
-                                write_line(index);
-                            }
-                        } else {
-                            for index in lines {
-                                write_line(index);
-                            }
-                        }
-                    },
-                );
-            },
-        );
+        let lines = (count - first) / LINE;
+        let (mut offset, step) =
+            if is_backward { ((first + lines * LINE).wrapping_sub(LINE), LINE.wrapping_neg()) } else { (first, LINE) };
+        // SAFETY: as for `write`, with more than a line to write. Each whole line is aligned and within the bytes.
+        unsafe {
+            let (head, tail) = (source.read::<Line>(0), source.read::<Line>(count - LINE));
+            for _ in 0..lines {
+                to.add(offset).cast::<Line>().write(source.read(offset));
+                // The compiler would otherwise see what the loop does, and call `memcpy` to do it.
+                asm!("", options(nostack, preserves_flags));
+                offset = offset.wrapping_add(step);
+            }
+            to.cast::<Line>().write_unaligned(head);
+            to.add(count - LINE).cast::<Line>().write_unaligned(tail);
+        }
     }
 }

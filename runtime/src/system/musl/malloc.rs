@@ -1,16 +1,15 @@
 //! C's allocator. musl's takes one lock for every call, and gives memory back so soon that it is always faulted in again.
 //!
-//! A small block comes from its [thread's cache](super::thread_cache), a middling one from a shared heap, and a large
+//! A small block comes from its [thread's cache](super::thread_cache), a middling one from the shared [`Heap`], and a large
 //! one is a mapping of its own, which can grow without being copied. None of these functions is inlined, since the
 //! compiler believes that nothing lies before what `malloc` gives.
 
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use dlmalloc::Dlmalloc;
-
+use super::heap::Heap;
 use super::thread_cache;
-use crate::system::{Guard, Mutex, memory, set_errno};
+use crate::system::{memory, set_errno};
 
 /// The alignment of every block, and what its capacity is a multiple of.
 pub(super) const GRAIN: usize = size_of::<Header>();
@@ -28,45 +27,25 @@ struct Header {
     is_mapped: bool,
 }
 
-pub(super) struct Heap(Dlmalloc);
-
-static HEAP: Mutex<Heap> = Mutex::new({
-    let mut heap = Dlmalloc::new();
-    assert!(heap.set_granularity(1 << 20));
-    Heap(heap)
-});
-
 /// The least that gets a mapping. It rises to the size of one that is freed, since the program is then likely to want
 /// another, which the heap can give without new page faults.
 static MAPPING_THRESHOLD: AtomicUsize = AtomicUsize::new(128 << 10);
 const HIGHEST_THRESHOLD: usize = 32 << 20;
 
-impl Heap {
-    pub fn lock() -> Guard<Self> {
-        HEAP.lock()
-    }
-
-    /// Null if there is no memory.
-    pub fn allocate(&mut self, capacity: usize, alignment: usize) -> *mut u8 {
-        // SAFETY: the memory is new, and has room for the header, the alignment and the capacity.
-        unsafe {
-            let start = self.0.c_malloc(alignment + capacity);
-            if start.is_null() { start } else { mark(start, alignment, capacity, false) }
-        }
-    }
-
-    /// # Safety
-    /// The block must be from the heap, and no longer in use.
-    pub unsafe fn free(&mut self, block: *mut u8) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.c_free(block.sub(header(block).lead as usize)) }
-    }
+/// Null if there is no memory.
+pub(super) fn take_from(heap: &mut Heap, capacity: usize, alignment: usize) -> *mut u8 {
+    // SAFETY: the memory is new, and has that length.
+    unsafe { mark(heap.allocate(alignment + capacity), alignment + capacity, alignment, false) }
 }
 
-/// Gives the system what the heap can spare.
-pub(crate) fn trim() {
-    // SAFETY: it has no preconditions.
-    unsafe { Heap::lock().0.trim(0) };
+/// # Safety
+/// The block must be from the heap, and no longer in use.
+pub(super) unsafe fn give_to(heap: &mut Heap, block: *mut u8) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let Header { capacity, lead, .. } = header(block);
+        heap.free(block.sub(lead as usize), lead as usize + capacity);
+    }
 }
 
 /// # Safety
@@ -76,16 +55,19 @@ unsafe fn header(block: *mut u8) -> Header {
     unsafe { block.cast::<Header>().sub(1).read() }
 }
 
-/// Makes a block at the first aligned address that leaves room for its header.
+/// Makes a block of all that follows the first aligned address that leaves room for its header. Null gives null.
 ///
 /// # Safety
-/// `start` must be aligned to a grain, and have `alignment + capacity` bytes.
-unsafe fn mark(start: *mut u8, alignment: usize, capacity: usize, is_mapped: bool) -> *mut u8 {
-    let lead = alignment - start.addr() % alignment;
+/// `start` must be aligned to a grain, and have `length` bytes, which are more than the alignment.
+unsafe fn mark(start: *mut u8, length: usize, alignment: usize, is_mapped: bool) -> *mut u8 {
+    if start.is_null() {
+        return start;
+    }
+    let lead = alignment - (start.addr() & (alignment - 1));
     // SAFETY: the lead is from a grain to the alignment.
     unsafe {
         let block = start.add(lead);
-        block.cast::<Header>().sub(1).write(Header { capacity, lead: lead as u32, is_mapped });
+        block.cast::<Header>().sub(1).write(Header { capacity: length - lead, lead: lead as u32, is_mapped });
         block
     }
 }
@@ -95,25 +77,22 @@ fn deserves_a_mapping(size: usize) -> bool {
 }
 
 /// `alignment` is a power of two, from a grain up.
-#[inline(always)]
+#[inline(never)]
 fn allocate(size: usize, alignment: usize) -> *mut u8 {
     let block = match size {
         ..=thread_cache::LARGEST if alignment == GRAIN => thread_cache::take(size.max(1).next_multiple_of(GRAIN)),
         _ if size > LARGEST || alignment > u32::MAX as usize => null_mut(),
-        _ if deserves_a_mapping(size) => map(size, alignment),
-        _ => Heap::lock().allocate(size.max(1).next_multiple_of(GRAIN), alignment),
+        _ if deserves_a_mapping(size) => {
+            let length = (alignment + size).next_multiple_of(PAGE);
+            // SAFETY: the mapping is new, and has that length.
+            unsafe { mark(memory::map(length).unwrap_or(0) as *mut u8, length, alignment, true) }
+        }
+        _ => take_from(&mut Heap::lock(), size.max(1).next_multiple_of(GRAIN), alignment),
     };
     if block.is_null() {
         set_errno(libc::ENOMEM);
     }
     block
-}
-
-fn map(size: usize, alignment: usize) -> *mut u8 {
-    let length = (alignment + size).next_multiple_of(PAGE);
-    let Some(start) = memory::map(length) else { return null_mut() };
-    // SAFETY: the mapping is new, and the block takes all of it that follows the lead.
-    unsafe { mark(start as *mut u8, alignment, length - (alignment - start % alignment), true) }
 }
 
 #[unsafe(no_mangle)]
@@ -156,7 +135,7 @@ unsafe extern "C" fn free(block: *mut u8) {
 
 /// # Safety
 /// `block` must be null, or one that is allocated and no longer in use.
-#[inline(always)]
+#[inline(never)]
 unsafe fn release(block: *mut u8) {
     if block.is_null() {
         return;
@@ -171,7 +150,7 @@ unsafe fn release(block: *mut u8) {
                 libc::munmap(block.sub(lead as usize).cast(), lead as usize + capacity);
             }
             Header { capacity: capacity @ ..=thread_cache::LARGEST, .. } => thread_cache::give(block, capacity),
-            _ => Heap::lock().free(block),
+            _ => give_to(&mut Heap::lock(), block),
         }
     }
 }
@@ -194,15 +173,14 @@ unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
             if is_mapped {
                 let length = (GRAIN + size).next_multiple_of(PAGE);
                 let moved = libc::mremap(start.cast(), GRAIN + capacity, length, libc::MREMAP_MAYMOVE);
-                return if moved == libc::MAP_FAILED {
-                    null_mut()
-                } else {
-                    mark(moved.cast(), GRAIN, length - GRAIN, true)
-                };
-            } else if !deserves_a_mapping(size) {
-                let capacity = size.next_multiple_of(GRAIN);
-                let moved = Heap::lock().0.c_realloc(start, GRAIN + capacity);
-                return if moved.is_null() { moved } else { mark(moved, GRAIN, capacity, false) };
+                if moved != libc::MAP_FAILED {
+                    return mark(moved.cast(), length, GRAIN, true);
+                }
+            } else if size > capacity && !deserves_a_mapping(size) {
+                let length = GRAIN + size.next_multiple_of(GRAIN);
+                if Heap::lock().grow(start, GRAIN + capacity, length) {
+                    return mark(start, length, GRAIN, false);
+                }
             }
         }
         let moved = allocate(size, GRAIN);

@@ -2,10 +2,11 @@
 //! thread that only frees what another allocates seldom takes the lock.
 
 use core::ffi::c_void;
-use core::ptr::null_mut;
+use core::ptr::{NonNull, null_mut};
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use super::malloc::{GRAIN, Heap};
+use super::heap::Heap;
+use super::malloc::{GRAIN, give_to, take_from};
 
 pub(super) const LARGEST: usize = 1024;
 const BATCH: usize = 16;
@@ -41,20 +42,24 @@ impl List {
     }
 
     #[cold]
+    #[inline(never)]
     fn fill(&mut self, capacity: usize) {
         let mut heap = Heap::lock();
-        for block in (0..BATCH).map(|_| heap.allocate(capacity, GRAIN)).take_while(|block| !block.is_null()) {
+        while self.length < BATCH
+            && let Some(block) = NonNull::new(take_from(&mut heap, capacity, GRAIN))
+        {
             // SAFETY: it is new.
-            unsafe { self.push(block) };
+            unsafe { self.push(block.as_ptr()) };
         }
     }
 
     #[cold]
+    #[inline(never)]
     fn shorten_to(&mut self, length: usize) {
         let mut heap = Heap::lock();
         while self.length > length {
             // SAFETY: what was promised to `push`.
-            unsafe { heap.free(self.pop()) };
+            unsafe { give_to(&mut heap, self.pop()) };
         }
     }
 }
@@ -63,8 +68,11 @@ pub(super) fn start() {
     unsafe extern "C" fn end_thread(cache: *mut c_void) {
         // SAFETY: it is what `make_cache` made, and the thread has lost it.
         unsafe {
-            (*cache.cast::<Cache>()).iter_mut().for_each(|list| list.shorten_to(0));
-            Heap::lock().free(cache.cast());
+            // Were its length known, the loop would be unrolled.
+            core::hint::black_box(&mut (&mut *cache.cast::<Cache>())[..])
+                .iter_mut()
+                .for_each(|list| list.shorten_to(0));
+            Heap::lock().free(cache.cast(), size_of::<Cache>());
         }
     }
     // SAFETY: there is only one thread so far.
@@ -89,7 +97,7 @@ pub(super) fn take(capacity: usize) -> *mut u8 {
 pub(super) unsafe fn give(block: *mut u8, capacity: usize) {
     // SAFETY: as for `take`, and the caller's promise.
     unsafe {
-        let Some(cache) = cache().as_mut() else { return Heap::lock().free(block) };
+        let Some(cache) = cache().as_mut() else { return give_to(&mut Heap::lock(), block) };
         let list = &mut cache[capacity / GRAIN];
         list.push(block);
         if list.length > 2 * BATCH {
@@ -107,8 +115,9 @@ fn cache() -> *mut Cache {
 }
 
 #[cold]
+#[inline(never)]
 fn make_cache() -> *mut Cache {
-    let cache = Heap::lock().allocate(size_of::<Cache>(), GRAIN).cast::<Cache>();
+    let cache = Heap::lock().allocate(size_of::<Cache>()).cast::<Cache>();
     if !cache.is_null() {
         // SAFETY: the block is new, and `start` has made the key.
         unsafe {

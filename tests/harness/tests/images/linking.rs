@@ -165,7 +165,7 @@ fn glibc_has_every_name_that_is_listed_for_it() {
     for (target, archive) in fixtures().filter(|(target, _)| target.os == Os::Linux) {
         let mut image = program(target, archive, 1);
         // On x86 the guard is in the thread's own block.
-        let names = c_library::names(Os::Linux).filter(|&it| it != "__stack_chk_guard");
+        let names = c_library::names(Os::Linux).filter(|&it| it != "__stack_chk_guard" || target.arch == Arch::Aarch64);
         names.for_each(|name| import(&mut image, name, None));
         let bytes = write(image).unwrap().bytes;
         pit_harness::elf::check(Needs::CLibraries, target.triple(), &bytes).unwrap();
