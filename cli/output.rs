@@ -26,9 +26,5 @@ pub fn refuse_to_replace_source(graph: &Graph, output: &Path) -> Result<(), Fail
     if output.canonicalize().is_ok_and(|real| names_source(output) || graph.has_input(&real)) {
         return Err(Failure::at("write", output, "that would replace a source file; choose another name with -o"));
     }
-    let mut archives = graph.libraries().flat_map(|library| library.archives.values().flatten());
-    if archives.any(|archive| is_same_file(archive, output)) {
-        return Err(Failure::at("write", output, "that would replace a C library; choose another name with -o"));
-    }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Links the examples for every target, checks each image, and runs it.
 
+mod archives;
 #[allow(dead_code)]
 #[path = "../support/project.rs"]
 mod project;
@@ -51,7 +52,7 @@ fn x86_64_unknown_linux_musl() {
 #[test]
 fn hello_is_at_most_100_kib_on_every_target() {
     let scratch = tempfile::tempdir().unwrap();
-    for (target, _) in runtimes().filter(|(target, _)| !target.is_static()) {
+    for (target, _) in runtimes() {
         let mut link = pit(scratch.path());
         link.args(["link", "--release", "--target", target.triple(), "-o", "hello"]);
         assert_eq!(finish(link.arg(repository().join("examples/hello"))).status, Some(0));
@@ -80,14 +81,7 @@ fn the_whole_runtime_links_and_loads() {
             Arch::Aarch64 => [0x5280_0540_u32, 0xd65f_03c0].map(u32::to_le_bytes).concat(),
             Arch::X86_64 => vec![0xb8, 42, 0, 0, 0, 0xc3],
         };
-        let return_42 = Atom::new("return_42", Section::Code, 4, return_42);
-        if target.is_static() {
-            // musl's start-up code calls `main` by its name.
-            let main = image.add(return_42);
-            image.export("main", main);
-        } else {
-            image.start_with(return_42);
-        }
+        image.start_with(Atom::new("return_42", Section::Code, 4, return_42));
         let linked = match target.os {
             Os::Darwin => pit_macho::write(image, "image"),
             Os::Linux => pit_elf::write(image),
