@@ -61,8 +61,8 @@ pub(crate) fn expect_dense_use(_start: usize, _size: usize) {
 
 fn page_size() -> usize {
     cfg_select! {
-        // SAFETY: `sysconf` takes any name.
-        target_os = "linux" => { (unsafe { libc::sysconf(libc::_SC_PAGESIZE) }) as usize }
+        // SAFETY: `getauxval` takes any key. `sysconf` would bring much more of musl into an image.
+        target_os = "linux" => { (unsafe { libc::getauxval(libc::AT_PAGESZ) }) as usize }
         _ => { 16 << 10 }
     }
 }
