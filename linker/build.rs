@@ -97,7 +97,7 @@ fn build(target: Target, workspace: &Path, sysroot: &Path, target_dir: &Path) ->
     if target == Target::X86_64_MUSL {
         // Less padding and fewer copied blocks make room for the C library, and cost no time that can be measured.
         flags
-            .push("-Cllvm-args=-max-bytes-for-alignment=3 -align-all-functions=2 -tail-dup-placement=false".to_owned());
+            .push("-Cllvm-args=-max-bytes-for-alignment=1 -align-all-functions=1 -tail-dup-placement=false".to_owned());
     }
     for (directory, name) in source_directories(workspace, sysroot) {
         flags.push(format!("--remap-path-prefix={}={name}", directory.display()));

@@ -11,8 +11,10 @@ mod machine;
 mod packed;
 mod unwind;
 
+use std::collections::BTreeMap;
+
 use object::elf;
-use pit_image::{Arch, DebugSections, Encoder, Error, Image, Layout, Linked, Output, Position, Section};
+use pit_image::{Arch, DebugSections, Encoder, Error, Image, Layout, Linked, Origin, Output, Position, Section};
 
 use crate::dynamic::Tables;
 use crate::headers::{Part, Parts, Segment};
@@ -127,13 +129,17 @@ fn append_symbols(layout: &Layout<'_>, parts: &mut Parts, output: &mut Output) {
     let mut names = Encoder::default();
     symbols.bytes(&[0; SYMBOL_SIZE as usize]);
     names.u8(0);
+    // The instances of one generic function of the runtime have one name.
+    let mut shared_names = BTreeMap::new();
     for section in [Section::Code, Section::Stubs] {
         let section_index = Part::Atoms(section).index();
         for function in layout.functions(section) {
-            symbols
-                .u32(names.string(&[&function.symbol()]))
-                .u8(elf::STB_LOCAL << 4 | elf::STT_FUNC)
-                .u8(elf::STV_DEFAULT);
+            let mut add_name = || names.string(&[&function.symbol()]);
+            let name = match function.origin {
+                Origin::Program => add_name(),
+                _ => *shared_names.entry(function.symbol().into_owned()).or_insert_with(add_name),
+            };
+            symbols.u32(name).u8(elf::STB_LOCAL << 4 | elf::STT_FUNC).u8(elf::STV_DEFAULT);
             symbols.u16(section_index).u64(function.address).u64(function.size);
         }
     }
