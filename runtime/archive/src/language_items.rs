@@ -10,6 +10,7 @@ static ALLOCATOR: pit_runtime::Allocator = pit_runtime::Allocator;
 
 /// Reports only the place: the message would bring all of `core::fmt` into every image.
 #[panic_handler]
+#[allow(unused_attributes, reason = "link-time optimization heeds it, though the function is exported")]
 #[inline(always)]
 fn panic(info: &PanicInfo<'_>) -> ! {
     fail_at(info.location())

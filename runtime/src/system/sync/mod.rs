@@ -103,6 +103,8 @@ impl Condition {
 
 #[cfg(test)]
 mod tests {
+    extern crate std;
+
     use std::time::{Duration, Instant};
 
     use super::*;
