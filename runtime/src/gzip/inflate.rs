@@ -8,7 +8,7 @@ use core::hint::select_unpredictable;
 use super::format::*;
 use super::tables::{STRIDE, Step, Tables, WIDEST};
 use crate::system::{memory, vectors};
-use crate::{Actor, Blob};
+use crate::{Actor, Blob, LONGEST};
 
 /// How much room past its end the output needs, for copies that go too far.
 const SLACK: usize = 2 * STRIDE;
@@ -24,6 +24,8 @@ pub struct Room<'a> {
 
 impl<'a> Room<'a> {
     pub fn new(actor: &'a mut Actor, likely_size: usize, limit: usize) -> Self {
+        // What passes the limit must still fit a blob.
+        let limit = limit.min(LONGEST - usize::from(u16::MAX) - LONGEST_MATCH - SLACK);
         Self { blob: Blob::new(actor, likely_size.min(limit) + SLACK), actor, limit }
     }
 
@@ -138,7 +140,8 @@ fn read_header(bits: &mut Bits<'_>, tables: &mut Tables, width: u32) -> Option<(
 fn read_symbols(source: &mut Bits<'_>, tables: &Tables, room: &mut Room<'_>, start: usize) -> Option<bool> {
     let (mut bits, mut count) = (Bits { ..*source }, room.length() - start);
     let (first, capacity) = room.blob.room();
-    let (base, end) = (first.wrapping_add(start), capacity.saturating_sub(start + SLACK));
+    let usable = capacity.min(room.limit + LONGEST_MATCH + SLACK);
+    let (base, end) = (first.wrapping_add(start), usable.saturating_sub(start + SLACK));
     let is_whole = loop {
         // SAFETY: the first `count` bytes have been written, and the slack is more than a stride.
         count = unsafe { take_steps(&mut bits, tables, base, count, end) };

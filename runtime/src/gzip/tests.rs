@@ -128,3 +128,14 @@ fn a_header_may_have_every_optional_field() {
     let whole = [&header, &packed[MAGIC.len() + PLAIN_HEADER.len()..]].concat();
     assert_eq!([unpack(&whole, 4), their_unpack(&whole, 5)], [Some(b"figs".to_vec()), Some(b"figs".to_vec())]);
 }
+
+#[test]
+fn a_false_size_does_not_take_the_output_far_past_its_limit() {
+    const LIMIT: usize = 100_000;
+    let (actor, packed) = (&mut *actor(), pack(&vec![0; 4 * LIMIT], 6));
+    // SAFETY: the tables hold only integers.
+    let mut tables = unsafe { Box::<Tables>::new_zeroed().assume_init() };
+    let mut room = Room::new(actor, LIMIT - 1000, LIMIT);
+    assert!(inflate::inflate(after_header(&packed).unwrap(), &mut tables, &mut room).is_none());
+    assert!(room.length() < LIMIT + 1000, "{}", room.length());
+}
