@@ -125,7 +125,9 @@ fn each_change_reruns_only_what_follows_from_it() {
     // A new import of a unit that is already built.
     project.write("app/other.ce", "def phrase = use('phrase')\nprint(phrase, 2)");
     assert_eq!(build(), ["compile other.ce", "link other", "scan"]);
-    project.write("app/bin/third.ce", "print(3)");
+    // Ninja scans once more if a new input is younger than all the old ones, so the file comes with its directory.
+    project.write("staged/third.ce", "print(3)");
+    fs::rename(project.path("staged"), project.path("app/bin")).unwrap();
     assert_eq!(build(), ["compile third.ce", "link third", "scan"]);
 
     commit_words(&project, "second");
