@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pit_abi::Value;
 use pit_abi::value::Tag;
+use rustc_hash::FxHashMap;
 
 use super::world::{self, FIRST_NEW, World, digest};
 use crate::ir::{Regions, SymbolRef};
@@ -25,37 +26,51 @@ pub(super) struct Address {
     pub index: u64,
 }
 
+struct NewObject {
+    /// An array has none.
+    shape: Option<SymbolRef>,
+    cells: Vec<Cell>,
+}
+
 #[derive(Default)]
 pub(super) struct Heap {
-    cells: BTreeMap<Address, Cell>,
+    /// What the function has stored in the world's objects and variables.
+    changes: BTreeMap<Address, Cell>,
     /// The one set of regions through which each place, or each array as a whole, has been seen.
-    regions: BTreeMap<Address, Regions>,
-    /// The lengths of the arrays that the function has made or resized.
-    pub lengths: BTreeMap<u64, u64>,
-    /// For each new object, its shape unless it is an array.
-    shapes: Vec<Option<SymbolRef>>,
+    regions: FxHashMap<Address, Regions>,
+    /// The lengths of the world's arrays that the function has resized.
+    lengths: BTreeMap<u64, u64>,
+    made: Vec<NewObject>,
     /// The regions that each call so far may have written.
     overwrites: Vec<Regions>,
 }
 
 pub(super) fn is_new(object: u64) -> bool {
-    world::number_of(Value(object)) >= FIRST_NEW
+    new_index(object).is_some()
+}
+
+fn new_index(object: u64) -> Option<usize> {
+    world::number_of(Value(object)).checked_sub(FIRST_NEW).map(|index| index as usize)
 }
 
 impl Heap {
-    pub fn allocate(&mut self, tag: Tag, shape: Option<SymbolRef>, cells: impl IntoIterator<Item = Cell>) -> Value {
-        let object = world::object(tag.bits(), FIRST_NEW + self.shapes.len() as u64);
-        self.shapes.push(shape);
-        let before = self.cells.len();
-        self.cells.extend((0..).zip(cells).map(|(index, cell)| (Address { object: object.0, index }, cell)));
-        if tag == Tag::Array {
-            self.lengths.insert(object.0, (self.cells.len() - before) as u64);
-        }
+    pub fn allocate(&mut self, tag: Tag, shape: Option<SymbolRef>, cells: Vec<Cell>) -> Value {
+        let object = world::object(tag.bits(), FIRST_NEW + self.made.len() as u64);
+        self.made.push(NewObject { shape, cells });
         object
     }
 
+    fn new_object(&self, object: u64) -> Option<&NewObject> {
+        new_index(object).map(|index| &self.made[index])
+    }
+
     pub fn shape(&self, new_object: u64) -> Option<SymbolRef> {
-        self.shapes[(world::number_of(Value(new_object)) - FIRST_NEW) as usize]
+        self.new_object(new_object)?.shape
+    }
+
+    /// The length of an array that the function has made or resized.
+    pub fn length(&self, array: u64) -> Option<u64> {
+        self.new_object(array).map(|new| new.cells.len() as u64).or_else(|| self.lengths.get(&array).copied())
     }
 
     /// Whether a place has only ever been seen through these regions. In a real program it has.
@@ -64,22 +79,41 @@ impl Heap {
     }
 
     pub fn get(&self, place: Address) -> Option<Cell> {
-        self.cells.get(&place).copied()
+        match self.new_object(place.object) {
+            Some(new) => new.cells.get(place.index as usize).copied(),
+            None => self.changes.get(&place).copied(),
+        }
     }
 
     pub fn set(&mut self, place: Address, cell: Cell) {
-        self.cells.insert(place, cell);
+        match new_index(place.object) {
+            Some(index) => self.made[index].cells[place.index as usize] = cell,
+            None => _ = self.changes.insert(place, cell),
+        }
     }
 
-    pub fn remove(&mut self, place: Address) {
-        self.cells.remove(&place);
+    /// Adds an element to an array, at the place just past its end.
+    pub fn push(&mut self, end: Address, cell: Cell) {
+        if let Some(index) = new_index(end.object) {
+            return self.made[index].cells.push(cell);
+        }
+        self.lengths.insert(end.object, end.index + 1);
+        self.changes.insert(end, cell);
+    }
+
+    pub fn pop(&mut self, last: Address) {
+        if let Some(index) = new_index(last.object) {
+            return self.made[index].cells.truncate(last.index as usize);
+        }
+        self.lengths.insert(last.object, last.index);
+        self.changes.remove(&last);
     }
 
     /// Lets a call change what it may of the world's objects. It leaves new objects and all lengths alone.
     pub fn overwrite(&mut self, writes: Regions) {
         self.overwrites.push(writes);
-        let Self { cells, regions, .. } = self;
-        cells.retain(|place, _| is_new(place.object) || !regions.get(place).is_some_and(|it| it.meets(writes)));
+        let Self { changes, regions, .. } = self;
+        changes.retain(|place, _| !regions[place].meets(writes));
     }
 
     /// How many calls may have written any of the regions.
@@ -87,21 +121,20 @@ impl Heap {
         self.overwrites.iter().filter(|writes| writes.meets(regions)).count()
     }
 
-    fn cells_of(&self, object: u64) -> impl Iterator<Item = (&Address, &Cell)> {
-        self.cells.range(Address { object, index: 0 }..=Address { object, index: u64::MAX })
-    }
-
     /// Of what the function has stored in some regions of one of the world's objects.
     pub fn digest_in(&self, world: &World, object: u64, regions: Regions) -> u64 {
-        let cells = self.cells_of(object).filter(|(place, _)| self.regions[place].meets(regions));
+        let cells = self.changes.range(Address { object, index: 0 }..=Address { object, index: u64::MAX });
+        let cells = cells.filter(|(place, _)| self.regions[place].meets(regions));
         digest((self.era(regions), cells.map(|(place, &cell)| (place, self.cell(world, cell, 1))).collect::<Vec<_>>()))
     }
 
     /// Of all that the function has changed in the world.
     pub fn digest(&self, world: &World) -> u64 {
-        let cells = self.cells.iter().filter(|(place, _)| !is_new(place.object));
-        let cells = cells.fold(0, |all, (place, &cell)| digest((all, place, self.cell(world, cell, DIGEST_DEPTH))));
-        self.lengths.iter().filter(|&(&array, _)| !is_new(array)).fold(cells, |all, length| digest((all, length)))
+        let cells = self
+            .changes
+            .iter()
+            .fold(0, |all, (place, &cell)| digest((all, place, self.cell(world, cell, DIGEST_DEPTH))));
+        self.lengths.iter().fold(cells, |all, length| digest((all, length)))
     }
 
     /// Of what a value means. A new object counts by its contents, since two runs need not make the same ones.
@@ -117,8 +150,10 @@ impl Heap {
             None if !world::is_object(value) || !is_new(value.0) => digest(value),
             None if depth == 0 => digest(value.kind()),
             None => {
-                let start = digest((value.kind(), self.shape(value.0)));
-                self.cells_of(value.0).fold(start, |all, (_, &cell)| digest((all, self.cell(world, cell, depth - 1))))
+                let NewObject { shape, cells } = self.new_object(value.0).expect("it is new");
+                cells
+                    .iter()
+                    .fold(digest((value.kind(), shape)), |all, &cell| digest((all, self.cell(world, cell, depth - 1))))
             }
         }
     }

@@ -185,11 +185,10 @@ impl Machine<'_> {
     }
 
     fn length(&self, view: u64) -> u64 {
-        match self.heap.lengths.get(&view) {
-            Some(&length) => length,
-            None if Value(view).kind() == Kinds::ARRAY => LENGTHS[self.world.choice(view, LENGTHS.len())],
-            None => 0,
+        if Value(view).kind() != Kinds::ARRAY {
+            return 0;
         }
+        self.heap.length(view).unwrap_or_else(|| LENGTHS[self.world.choice(view, LENGTHS.len())])
     }
 
     fn element(&mut self, inst: &Inst, miss: Miss, view: u64, key: Datum) -> Step<u64> {
@@ -219,10 +218,13 @@ impl Machine<'_> {
     }
 
     fn set_element(&mut self, array: u64, index: u64, cell: Cell, inst: &Inst) -> Step<u64> {
-        if index == self.length(array) {
-            self.heap.lengths.insert(array, index + 1);
+        let place = Address { object: array, index };
+        if index < self.length(array) {
+            return self.write(place, cell, inst);
         }
-        self.write(Address { object: array, index }, cell, inst)
+        self.claim(place, inst)?;
+        self.heap.push(place, cell);
+        Ok(0)
     }
 
     fn set(&mut self, inst: &Inst, elements: Elements, args: &[Datum]) -> Step<u64> {
@@ -245,8 +247,7 @@ impl Machine<'_> {
         let array = self.array(array, inst)?;
         let Some(index) = self.length(array).checked_sub(1) else { return Ok(null(inst)) };
         let last = self.read(Address { object: array, index }, inst)?;
-        self.heap.lengths.insert(array, index);
-        self.heap.remove(Address { object: array, index });
+        self.heap.pop(Address { object: array, index });
         Ok(last)
     }
 }

@@ -27,7 +27,7 @@ impl Machine<'_> {
         let native = match (routine.operator(), routine) {
             (Some(native), _) | (None, Routine::Native(native)) => native,
             (None, Routine::Helper(Helper::Template)) => return Ok(self.template(operands)),
-            (None, Routine::Helper(Helper::Reserve)) => return Ok(self.heap.allocate(Tag::Array, None, [])),
+            (None, Routine::Helper(Helper::Reserve)) => return Ok(self.heap.allocate(Tag::Array, None, Vec::new())),
             (None, Routine::Helper(_)) => return self.unknown(inst, operands),
         };
         let (Some(&left), Some(&right)) = (operands.first(), operands.last()) else {
