@@ -21,6 +21,10 @@ use crate::Pass;
 use crate::ir::motion::Identity;
 use crate::ir::{Block, Exit, Function, Inst, Op, Regions, Type, Value};
 
+/// Whatever may collect refreshes each live view. One that has seen more of those than this is made anew, or the code
+/// would grow as the square of the function.
+const VIEW_AGE_LIMIT: u32 = 64;
+
 type Times = [u32; Regions::COUNT];
 
 fn latest(times: &Times, regions: Regions) -> u32 {
@@ -43,6 +47,9 @@ pub(super) struct Available {
     outcomes: FxHashMap<Value, (bool, Block)>,
     /// When each object was made.
     births: FxHashMap<Value, u32>,
+    /// How many instructions so far may collect, and how many did when each view was made.
+    collections: u32,
+    views: FxHashMap<Value, u32>,
 }
 
 impl Available {
@@ -57,6 +64,8 @@ impl Available {
             results: FxHashMap::with_capacity_and_hasher(size, FxBuildHasher),
             outcomes: FxHashMap::default(),
             births: FxHashMap::default(),
+            collections: 0,
+            views: FxHashMap::default(),
         }
     }
 
@@ -128,7 +137,9 @@ impl Simplifier<'_> {
         if let Some((identity, result)) = own.or_else(|| self.function.identity_of_stored(inst)) {
             self.available.results.insert(self.available.key(identity), (result, home));
         }
+        self.available.collections += u32::from(inst.may_collect());
         match inst.op {
+            Op::View { .. } => _ = self.available.views.insert(value, self.available.collections),
             Op::New { .. } | Op::NewArray(..) => _ = self.available.births.insert(value, now),
             Op::Guard(_) => self.learn(inst.args[0], true, block),
             Op::Finite { .. } | Op::AssumeFinite { .. } => {
@@ -146,7 +157,9 @@ impl Simplifier<'_> {
     /// What is already there that the instruction would give at this point of the walk.
     pub(super) fn earlier_result(&self, inst: &Inst, block: Block) -> Option<Value> {
         let &(earlier, from) = self.available.results.get(&self.available.key(self.identity(inst)?))?;
-        self.cfg.dominates(from, block).then_some(earlier)
+        let is_too_old =
+            inst.ty == Type::View && self.available.collections - self.available.views[&earlier] > VIEW_AGE_LIMIT;
+        (self.cfg.dominates(from, block) && !is_too_old).then_some(earlier)
     }
 
     pub(super) fn reuse(&mut self, value: Value, block: Block) -> Option<Value> {
