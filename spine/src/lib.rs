@@ -53,6 +53,8 @@ pub struct Summary {
     pub module: ModuleId,
     /// Its operations, with those of its guarded part.
     pub size: u32,
+    /// The operations of all the functions inside it, however deep.
+    pub inner_size: u32,
     /// Where its rows start in the columns that have one for each operation.
     first_row: u32,
     /// How many of its operations have a link.
@@ -133,8 +135,23 @@ impl<'unit> Spine<'unit> {
                     spine.builtins.insert(unit.function_name(index), id);
                 }
             }
+            spine.measure_inner_functions(module, unit);
         }
         spine
+    }
+
+    /// A function comes before those inside it.
+    fn measure_inner_functions(&mut self, module: ModuleId, unit: &Unit<'_>) {
+        let id = |index| FunctionId(self.bases[module].function + index);
+        for index in (0..unit.function_count()).rev() {
+            let inner = |op: &Op| match op.opcode() {
+                Opcode::Closure => [self.functions[id(op.immediate)].size, self.functions[id(op.immediate)].inner_size],
+                Opcode::Attempt => [0, self.functions[id(op.immediate)].inner_size],
+                _ => [0, 0],
+            };
+            self.functions[id(index)].inner_size =
+                unit.function(index).ops.iter().flat_map(inner).fold(0, u32::saturating_add);
+        }
     }
 
     /// Gives how many of the operations have a link.
@@ -285,6 +302,7 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
     let mut summary = Summary {
         module,
         size: function.ops.len() as u32,
+        inner_size: 0,
         first_row: 0,
         links: 0,
         loop_depth: function.blocks.iter().map(|block| block.loop_depth).max().unwrap_or(0),

@@ -61,6 +61,8 @@ tests! {
     module_variables: 10_000,
     handled_variables: 20_000,
     pushes: 100_000,
+    pushes_to_many_arrays: 5_000,
+    recursion_through_proxy: 252,
     float_chain: 100_000,
     early_returns: 50_000,
     ifs_at_top_level: 100_000,
@@ -84,6 +86,8 @@ tests! {
     closures_in_one_table: 5_000,
     nested_loops: 200,
     nested_closures: 100,
+    nested_callers: 40,
+    twin_reads: 1_000,
     else_if_chain: 10_000,
     and_chain: 10_000,
 }

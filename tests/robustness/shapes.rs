@@ -192,6 +192,27 @@ pub fn pushes(lines: usize) -> Generated {
     Body(format!("def all = []\n{pushes}x = length(all)\n"), lines).in_function()
 }
 
+pub fn pushes_to_many_arrays(count: usize) -> Generated {
+    let names = each(count, |i| format!("def a{i} = all[{i}]\n"));
+    let pushes = each(count, |i| format!("a{i}[] = i\n")).repeat(2);
+    let source = format!(
+        "def all = array({count}, () => [])\n{names}var i = 0\nfor (i = 0; i < start + 3; i++) {{\n{pushes}}}\n\
+         x = reduce(all, (sum, one) => sum + length(one), 0)\n"
+    );
+    Body(source, 6 * count).in_function()
+}
+
+/// As deep as the language promises, with this many values in each frame.
+pub fn recursion_through_proxy(count: usize) -> Generated {
+    let before = each(count, |i| format!("def v{i} = (depth + {i}) % {MODULUS}\n"));
+    let after = each(count, |i| format!("x += v{i}\n"));
+    let proxy = format!(
+        "function proxy(name, given) {{\ndef depth = given[0]\nif (depth == 0) return 0\n{before}\
+         var x = proxy.next(depth - 1)\n{after}return x\n}}\nprint(proxy.next(99990 + length(args)))\n"
+    );
+    single(proxy, (1..=99_990).flat_map(|depth| (0..count).map(move |i| (depth + i) % MODULUS)).sum::<usize>())
+}
+
 pub fn float_chain(lines: usize) -> Generated {
     Body("x = (x * 2 + 1) / 2 + 0.5\n".repeat(lines), lines).in_function()
 }
@@ -312,6 +333,22 @@ pub fn nested_closures(depth: usize) -> Generated {
     let sum = each(depth, |i| format!(" + a{i}"));
     let tails: String = (0..depth).rev().map(|i| format!("}}\nx = f{i}({i})\nreturn x\n")).collect();
     Body(format!("{heads}return x{sum}\n{tails}"), sum_below(depth)).in_function()
+}
+
+/// Each level's closure is inlined in several places, and is called through its entry too.
+pub fn nested_callers(depth: usize) -> Generated {
+    let level = |inner: String, i: usize| {
+        let calls = format!("a{i} == 1 ? g() : a{i} == 2 ? g() : a{i} == 3 ? apply(g, []) : g()");
+        format!("(function(a{i}) {{ def g = () => {inner}; return {calls} }} disruption {{ return 0 }})(length(args))")
+    };
+    single(format!("print({})\n", (0..depth).fold("1".to_owned(), level)), 1)
+}
+
+/// Two chains of reads that look alike, whose ends are a method's record and its argument.
+pub fn twin_reads(lines: usize) -> Generated {
+    let reads = "a = a[a]; b = b[b]\n".repeat(lines);
+    let source = format!("function t(r) {{\nvar a = r, b = r\n{reads}return a.f(b)\n}}\n");
+    Body(source + "if (x > 0) t({})\n", 0).in_function()
 }
 
 pub fn else_if_chain(count: usize) -> Generated {

@@ -7,7 +7,7 @@ use pit_abi::Kinds;
 use pit_spine::{FunctionId, Origin, Summary};
 use pit_unit_format::Opcode;
 
-use super::state::{CloneKey, Progress, Solver, Sort, Visit};
+use super::state::{Account, CloneKey, Progress, Solver, Sort, Visit};
 use crate::context::{Context, Role};
 use crate::fact::Fact;
 use crate::ids::{ContextId, SiteId};
@@ -66,8 +66,16 @@ impl Solver<'_> {
         INLINE_BUDGET + 4 * self.spine.summary(function).size
     }
 
-    fn can_afford(&self, payer: FunctionId, size: u32) -> bool {
-        self.accounts[payer].copied + size <= BUDGETS_PER_FUNCTION * self.budget(payer)
+    /// Whether the payer has room for a copy of the function, which counts for `size`.
+    fn can_afford(&self, payer: FunctionId, function: FunctionId, size: u32) -> bool {
+        let (Account { copied, enclosed, .. }, room) =
+            (self.accounts[payer], BUDGETS_PER_FUNCTION * self.budget(payer));
+        copied + size <= room && self.spine.summary(function).inner_size <= room - enclosed
+    }
+
+    fn charge(&mut self, payer: FunctionId, function: FunctionId, size: u32) {
+        self.accounts[payer].copied += size;
+        self.accounts[payer].enclosed += self.spine.summary(function).inner_size;
     }
 
     fn inline(&mut self, visit: &Visit<'_>, pc: u32, closure: SiteId) -> Option<ContextId> {
@@ -93,7 +101,7 @@ impl Solver<'_> {
         let (host, is_in_loop) = (caller.host, usize::from(loop_depth > 0));
         let Progress { payer, inlined_sizes, .. } = self.progress[host];
         let fits = inlined_sizes[is_in_loop] + size <= self.budget(self.contexts[host].function)
-            && self.can_afford(payer, size)
+            && self.can_afford(payer, function, size)
             && caller.inline_depth < INLINE_DEPTH_LIMIT;
         let refusal = match () {
             () if !self.options.inline => return None,
@@ -106,7 +114,7 @@ impl Solver<'_> {
             self.heap.reasons.refusals.insert((visit.context, function), refusal);
             return None;
         }
-        self.accounts[payer].copied += size;
+        self.charge(payer, function, size);
         self.progress[host].inlined_sizes[is_in_loop] += size;
         let id = self.new_context(function, closure, Role::Inlined(visit.context));
         let own_call = (!visit.body.is_builtin()).then(|| visit.origin(pc));
@@ -165,7 +173,7 @@ impl Solver<'_> {
         if account.clones < CLONE_LIMIT && account.clones * summary.size < CLONE_BUDGET {
             account.clones += 1;
         } else if let Some(sponsor) = caller.and_then(|caller| self.sponsor(caller, function)) {
-            self.accounts[sponsor].copied += summary.size;
+            self.charge(sponsor, function, summary.size);
             payer = sponsor;
         } else if is_several {
             key = CloneKey { function, closure: None, arguments: Default::default() };
@@ -207,7 +215,7 @@ impl Solver<'_> {
         let payer = self.progress[host].payer;
         let is_hot = summary.loop_depth > 0 || loop_depth > 0 || caller.loop_depth() > 0;
         let is_recursive = self.contexts[host].function == function;
-        (is_hot && !is_recursive && summary.size <= CLONE_BUDGET && self.can_afford(payer, summary.size))
+        (is_hot && !is_recursive && summary.size <= CLONE_BUDGET && self.can_afford(payer, function, summary.size))
             .then_some(payer)
     }
 

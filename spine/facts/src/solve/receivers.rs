@@ -8,6 +8,8 @@
 //! it, so its argument is a record from a site where that can be so. The other sites stay out of the method, and
 //! do not get the keys that it stores.
 
+use std::ops::Range;
+
 use pit_abi::Kinds;
 use pit_spine::Body;
 use pit_unit_format::{Opcode, Operand, Source};
@@ -22,6 +24,8 @@ use crate::site::SiteKind;
 
 /// How many operations apart two reads of one place may be, and still be seen to give the same.
 const DISTANCE_LIMIT: u32 = 24;
+/// How many pairs of reads one comparison may look into.
+const PAIR_LIMIT: u32 = 16;
 
 /// The argument of a call that its callee was read from.
 pub(super) struct Receiver {
@@ -39,7 +43,8 @@ impl Heap {
         matches!(body.code.ops[read as usize].opcode(), Opcode::Method | Opcode::Get).then_some(())?;
         let &[container, key] = body.code.operands(read) else { return None };
         let key = body.text(key)?;
-        let position = operands[1..].iter().position(|&argument| are_same(body, argument, container))?;
+        let position =
+            operands[1..].iter().position(|&argument| are_same(body, argument, container, &mut (0..PAIR_LIMIT)))?;
         let (fact, callee) = (visit.walk.operand(operands[1 + position]), visit.walk.result(read));
         if callee.is(Kinds::FUNCTION) && self.sets.members(callee.sites).len() < 2 {
             return None;
@@ -66,7 +71,7 @@ impl Heap {
 }
 
 /// Whether two operands surely have the same value: they are one, or read one place with no write in between.
-fn are_same(body: Body<'_>, left: Operand, right: Operand) -> bool {
+fn are_same(body: Body<'_>, left: Operand, right: Operand, budget: &mut Range<u32>) -> bool {
     use Opcode::*;
     let (Source::Result(left), Source::Result(right)) = (left.source(), right.source()) else { return left == right };
     let (first, last, code) = (left.min(right), left.max(right), body.code);
@@ -81,6 +86,11 @@ fn are_same(body: Body<'_>, left: Operand, right: Operand) -> bool {
         || is_read(earlier.opcode())
             && (earlier.opcode, earlier.immediate) == (later.opcode, later.immediate)
             && last - first <= DISTANCE_LIMIT
+            && budget.next().is_some()
             && (first..last).all(writes_nothing)
-            && code.operands(first).iter().zip(code.operands(last)).all(|(&left, &right)| are_same(body, left, right))
+            && code
+                .operands(first)
+                .iter()
+                .zip(code.operands(last))
+                .all(|(&left, &right)| are_same(body, left, right, budget))
 }

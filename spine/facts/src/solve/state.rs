@@ -72,6 +72,8 @@ pub(super) struct Progress {
 pub(super) struct Account {
     /// The operations that have been inlined or cloned for its sake.
     pub copied: u32,
+    /// The operations of the functions inside those copies. Each copy's closures may get entries of their own.
+    pub enclosed: u32,
     /// The clones of it that no caller has paid for.
     pub clones: u32,
 }
