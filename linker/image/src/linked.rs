@@ -48,7 +48,9 @@ impl<'a> Linked<'a> {
 
     /// Every atom in the image, in address order.
     pub fn atoms(&self) -> impl Iterator<Item = PlacedAtom<'_>> {
-        Section::ALL.into_iter().flat_map(|section| self.layout.atoms(section)).filter_map(|&id| self.atom(id))
+        let mut sections = Section::ALL;
+        sections.sort_by_key(|&section| self.layout.position(section).address);
+        sections.into_iter().flat_map(|section| self.layout.atoms(section)).filter_map(|&id| self.atom(id))
     }
 
     /// `None` if the atom was stripped or is an import.
