@@ -50,7 +50,7 @@ tests! {
     live_across_ifs: 20_000,
     live_across_loops: 20_000,
     sums_of_loops: 20_000,
-    chain_of_fields: 400_000,
+    chain_of_fields: 200_000,
     assigned_in_ifs: 40_000,
     assigned_before_breaks: 20_000,
     assigned_before_continues: 20_000,

@@ -70,11 +70,20 @@ fn huge_literals() {
 }
 
 #[test]
-fn a_join_that_is_quadratic_by_nature_is_refused_past_its_limit() {
+fn a_variable_for_each_of_many_arms() {
     let count = 7000;
     let declarations = repeat(count, |n| format!("var v{n} = 0\n"));
-    let arms = repeat(count, |n| format!("if (args) v{n} = 1\nelse "));
-    assert_eq!(errors(format!("{declarations}{arms};return [{}]", repeat(count, |n| format!("v{n},")))), "limit@1:1");
+    let arms = repeat(count, |n| format!("if (a) v{n} = 1\nelse "));
+    compile_body(&format!("{declarations}{arms};return [{}]", repeat(count, |n| format!("v{n},"))));
+}
+
+#[test]
+fn joins_that_multiply_with_depth_are_refused_past_their_limit() {
+    let (count, breaks) = (10_000, "if (args[0]) break\n".repeat(60));
+    let [declarations, stores, uses] =
+        ["var v# = 0\n", "v# = 1\n", "v#,"].map(|form| repeat(count, |n| form.replace('#', &n.to_string())));
+    let loops = (0..30).fold(stores, |inner, _| format!("while (args[1]) {{\n{breaks}{inner}{breaks}}}\n"));
+    assert_eq!(errors(format!("{declarations}{loops}return [{uses}]")), "limit@1:1");
 }
 
 #[test]
