@@ -114,20 +114,15 @@ fn gather<'bytes>(inputs: Inputs<'_, 'bytes>, image: Image<'bytes>) -> Result<Ga
     Ok(Gathered { image, owners, code_atoms, stubs, tables_atom })
 }
 
-/// One call can take three frames: the prelude's for a proxy, the function's, and another if it has a handler. A file's
-/// top level cannot recur.
+/// A function with a handler takes two frames for each call, and a file's top level cannot recur.
 fn largest_frame(Inputs { spine, facts, functions, compiled, .. }: Inputs<'_, '_>) -> u64 {
-    let mut largest = [0; 3];
-    for function in functions.iter().filter(|function| !function.is_leaf) {
+    let mut largest = [0, 0];
+    for function in functions {
         let context = &facts.contexts[function.context];
-        let body = spine.body(context.function);
-        let layer = match context.role {
-            _ if body.is_top() => continue,
-            Role::Guarded(_) => 2,
-            _ if body.is_builtin() => 0,
-            _ => 1,
-        };
-        largest[layer] = compiled.code(function).frame_size.max(largest[layer]);
+        if !function.is_leaf && !spine.body(context.function).is_top() {
+            let largest = &mut largest[usize::from(matches!(context.role, Role::Guarded(_)))];
+            *largest = compiled.code(function).frame_size.max(*largest);
+        }
     }
     largest.into_iter().map(u64::from).sum()
 }

@@ -54,7 +54,7 @@ impl<'program> Lowering<'program> {
 
     /// A `call`, `tail_call`, `callback` or `apply`.
     pub fn call(&mut self, activation: &Activation<'program>, pc: u32, operands: &[Known]) -> Option<Value> {
-        let opcode = activation.code.mcode.ops[pc as usize].opcode();
+        let opcode = activation.code.opcode(pc);
         let (callee, arguments) = (operands[0], &operands[1..]);
         let is_function = self.is(callee, Kinds::FUNCTION);
         self.guard(is_function, Native::CannotCall, &[callee]);

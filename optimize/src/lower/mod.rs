@@ -196,7 +196,7 @@ impl<'program> Lowering<'program> {
             let terminator = pcs.end - 1;
             activation.walk.pass(terminator);
             let Some(values) = self.operands(&activation, terminator) else { continue };
-            match mcode.ops[terminator as usize].opcode() {
+            match code.opcode(terminator) {
                 Opcode::Jump => match headers.get(&block.successors[0]) {
                     Some(&header) => self.jump(header, &values),
                     None => incoming[block.successors[0] as usize].push(Edge { from: self.block, values }),
@@ -208,6 +208,13 @@ impl<'program> Lowering<'program> {
                     }
                 }
                 Opcode::Return => returns.push(Edge { from: self.block, values }),
+                Opcode::Call => {
+                    let (fact, first_new) = (activation.walk.result(terminator), self.function.insts.len());
+                    if let Some(result) = self.call(&activation, terminator, &values).filter(|_| !fact.is_none()) {
+                        let result = Known { value: self.settle(result, fact, first_new), fact };
+                        returns.push(Edge { from: self.block, values: Knowns::from_slice(&[result]) });
+                    }
+                }
                 Opcode::TailCall => _ = self.call(&activation, terminator, &values),
                 _ => _ = self.routine(Routine::Helper(Helper::Disrupt), &[], Fact::NONE),
             }

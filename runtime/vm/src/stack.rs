@@ -9,7 +9,7 @@ use pit_runtime::Fault;
 
 use crate::code::{Code, Distance, Input, Instruction, Slot};
 
-/// The language promises 100,000 nested calls, and a call through a proxy that has a handler takes three frames.
+/// The language promises 100,000 nested calls, and a call of a function that has a handler takes two frames.
 const DEPTH_LIMIT: usize = 1 << 19;
 /// Two gibibytes, for recursion with huge frames.
 const SLOT_LIMIT: usize = 1 << 28;

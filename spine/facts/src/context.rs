@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use pit_spine::{Body, FunctionId};
+use pit_unit_format::{Op, Opcode};
 use smallvec::SmallVec;
 
 use crate::fact::Fact;
@@ -21,6 +22,16 @@ pub enum Role {
     Inlined(ContextId),
     /// The `attempt` in this context.
     Guarded(ContextId),
+}
+
+impl Role {
+    /// What an operation does here. Inlined code has no frame to give up, so its `go` is a call whose result it returns.
+    pub(crate) fn opcode(self, op: Op) -> Opcode {
+        match (self, op.opcode()) {
+            (Self::Inlined(_), Opcode::TailCall) => Opcode::Call,
+            (_, opcode) => opcode,
+        }
+    }
 }
 
 /// One way in which a function runs.

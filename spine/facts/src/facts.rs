@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
 use pit_spine::{Body, FunctionId, Spine, TextId};
-use pit_unit_format::{Function, Operand};
+use pit_unit_format::{Function, Opcode, Operand};
 use rustc_hash::FxHashMap;
 
 use crate::context::{Columns, Context, Role, Rows};
@@ -54,6 +54,7 @@ pub struct Code<'facts> {
     pub function: FunctionId,
     pub mcode: Function<'facts>,
     pub is_cold: bool,
+    role: Role,
     pub(crate) body: Body<'facts>,
     spine: &'facts Spine<'facts>,
     facts: &'facts Facts,
@@ -63,6 +64,11 @@ pub struct Code<'facts> {
 impl<'facts> Code<'facts> {
     pub fn walk(&self) -> Walk<'facts> {
         Walk::new(self.body, &self.facts.constants, self.results(), Default::default())
+    }
+
+    /// As the unit has it, but that an inlined `tail_call` is a `call`, which still ends its block.
+    pub fn opcode(&self, pc: u32) -> Opcode {
+        self.role.opcode(self.mcode.ops[pc as usize])
     }
 
     /// What an operation gives. Only those that a walk reaches count.
@@ -112,9 +118,9 @@ impl<'facts> Code<'facts> {
 
 impl Facts {
     pub fn code<'facts>(&'facts self, spine: &'facts Spine<'facts>, context: ContextId) -> Code<'facts> {
-        let Context { function, is_cold, rows, .. } = self.contexts[context];
+        let Context { function, role, is_cold, rows, .. } = self.contexts[context];
         let body = spine.body(function);
-        Code { function, mcode: body.code, is_cold, body, spine, facts: self, rows }
+        Code { function, mcode: body.code, is_cold, role, body, spine, facts: self, rows }
     }
 
     /// The closures that a context runs as. All are of its function, and have one layout.

@@ -60,7 +60,8 @@ impl Solver<'_> {
 
     /// The result of a `call`, `tail_call`, `callback` or `apply`.
     pub fn call(&mut self, visit: &Visit<'_>, pc: u32) -> Fact {
-        let (opcode, operands) = (visit.body.code.ops[pc as usize].opcode(), visit.body.code.operands(pc));
+        let opcode = self.contexts[visit.context].role.opcode(visit.body.code.ops[pc as usize]);
+        let operands = visit.body.code.operands(pc);
         let (callee, mut given, mut rest) = (visit.walk.operand(operands[0]), visit.facts(&operands[1..]), Fact::NONE);
         if opcode == Opcode::Apply {
             rest = self.heap.read_element(given.remove(0), false);

@@ -107,7 +107,8 @@ impl Solver<'_> {
             () if !self.options.inline => return None,
             () if size > limit => Some(Refusal::TooLarge { size, limit }),
             () if !fits => Some(Refusal::CallerIsFull),
-            () if has_tail_call => Some(Refusal::HasTailCall),
+            // A trace would show the frame that `go` replaces, but never shows a built-in's.
+            () if has_tail_call && !is_builtin => Some(Refusal::HasTailCall),
             () => (!is_unrolling && self.would_recur(visit.context, function)).then_some(Refusal::Recursive),
         };
         if let Some(refusal) = refusal {

@@ -147,6 +147,7 @@ impl Solver<'_> {
                 Opcode::Return => result = self.heap.join(result, visit.walk.operand(operands[0])),
                 Opcode::TailCall => {
                     let returned = self.call(visit, terminator);
+                    visit.walk.scope.set_result(terminator, returned);
                     result = self.heap.join(result, returned);
                 }
                 _ => {}
