@@ -54,6 +54,8 @@ pub(crate) struct Header {
     /// The index after a run with no maximum that starts every match, or 0. If an attempt fails, so would one that
     /// starts further into that run, since it could only end the run at places that have been tried.
     pub after_leading_run: u32,
+    /// Whether it has no groups, and passes [`is_straight`].
+    pub is_straight: u32,
     /// How many states a simulation has, or 0 if the regex cannot be simulated.
     pub states: u32,
     /// If it cannot, the offset of a [`Liveness`], and otherwise 0.
@@ -222,6 +224,16 @@ instructions! {
 }
 
 const _: () = assert!(size_of::<Instruction>() == 4 * INSTRUCTION_WORDS);
+
+/// Whether the instructions can be tried at a glance, and are few enough for that to pay.
+pub(crate) fn is_straight(instructions: &[Instruction]) -> bool {
+    use Instruction::*;
+    const MOST_INSTRUCTIONS: usize = 8;
+    let is_plain = |instruction: &Instruction| {
+        matches!(instruction, Take { .. } | TakeAll { .. } | TakeMost { .. } | Peek { .. } | Boundary { .. } | Match {})
+    };
+    instructions.len() <= MOST_INSTRUCTIONS && instructions.iter().all(is_plain)
+}
 
 /// The radix of the count of a run or a loop: without a maximum, all counts from the minimum up behave alike.
 pub(crate) fn radix(min: u32, max: u32) -> u32 {

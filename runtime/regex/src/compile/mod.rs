@@ -15,7 +15,7 @@ use alloc::vec::Vec;
 use self::emit::Program;
 use self::starts::Starts;
 use self::tables::Tables;
-use crate::form::{Form, Header, INSTRUCTION_WORDS, NONE, Plain, UNGUIDED, state_counts};
+use crate::form::{Form, Header, INSTRUCTION_WORDS, NONE, Plain, UNGUIDED, is_straight, state_counts};
 use crate::syntax::{self, Flags, Malformed};
 
 /// The most words that the threads of a simulation could ever need at one position.
@@ -66,6 +66,7 @@ pub fn compile(body: &str, flags: Flags) -> Result<Compiled, Malformed> {
         program: words.len() as u32,
         instructions: instructions.len() as u32,
         after_leading_run,
+        is_straight: (groups == 1 && is_straight(&instructions)).into(),
         states: if can_be_simulated { states as u32 } else { 0 },
         liveness: liveness.unwrap_or(0),
         is_anchored: is_anchored.into(),

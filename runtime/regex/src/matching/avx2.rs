@@ -10,33 +10,38 @@ const WIDTH: usize = 32;
 
 cpufeatures::new!(processor, "avx2");
 
-/// Moves an empty block on until a position passes, or as far as whole vectors reach.
 #[inline(always)]
-pub(super) fn advance(filter: &Filter, text: &Text<'_>, block: &mut Sieve) {
-    let [behind, ahead] = [-filter.distances[0], filter.distances[PROBES - 1]].map(|reach| reach.max(0) as usize);
-    let Some(final_start) = text.len().checked_sub(ahead + WIDTH) else { return };
-    if behind <= final_start.min(block.end) && processor::get() {
-        // SAFETY: the processor has AVX2, and from any start between the block and `final_start` the probes are in
-        // the text.
-        unsafe {
-            if text.wide.is_empty() {
-                advance_over(filter, text.bytes(), final_start, block);
-            } else {
-                advance_over(filter, text.wide, final_start, block);
-            }
+pub(super) fn is_available() -> bool {
+    processor::get()
+}
+
+/// Gives the next position that passes, or one that is too near the end.
+///
+/// # Safety
+///
+/// The processor must have AVX2.
+#[inline(always)]
+pub(super) unsafe fn refill(sieve: &mut Sieve, filter: &Filter, text: &Text<'_>, start: usize) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if text.wide.is_empty() {
+            refill_from(sieve, filter, text, start, text.bytes())
+        } else {
+            refill_from(sieve, filter, text, start, text.wide)
         }
     }
 }
 
-/// # Safety
-///
-/// The filter's probes must be within the units for the positions of a vector at `final_start`, and at the block's end
-/// if that is sooner.
+/// What whole vectors cannot reach is left to narrower ones.
 #[target_feature(enable = "avx2")]
-unsafe fn advance_over<Unit>(filter: &Filter, units: &[Unit], final_start: usize, block: &mut Sieve) {
+fn refill_from<Unit>(sieve: &mut Sieve, filter: &Filter, text: &Text<'_>, mut start: usize, units: &[Unit]) -> usize {
+    let [behind, ahead] = [-filter.distances[0], filter.distances[PROBES - 1]].map(|reach| reach.max(0) as usize);
+    let Some(final_start) = units.len().checked_sub(ahead + WIDTH).filter(|&last| behind <= last.min(start)) else {
+        return sieve.refill_by_lanes(filter, text, start);
+    };
     // SAFETY: a table is sixteen bytes.
     let table = |bytes: &[u8; 16]| _mm256_broadcastsi128_si256(unsafe { _mm_loadu_si128(bytes.as_ptr().cast()) });
-    // SAFETY: the caller's promise, since no start below is after the final one.
+    // SAFETY: each start below is from `behind` to the final one, so its probes are in the text.
     let load =
         |start, probe: usize| unsafe { load(units.as_ptr().add(start).offset(filter.distances[probe] as isize)) };
     let prefetch = |at| _mm_prefetch::<_MM_HINT_T0>(units.as_ptr().wrapping_add(at).wrapping_byte_add(PREFETCH).cast());
@@ -46,14 +51,12 @@ unsafe fn advance_over<Unit>(filter: &Filter, units: &[Unit], final_start: usize
         let has =
             |start, probe: usize| _mm256_cmpeq_epi8(load(start, probe), _mm256_set1_epi8(filter.only[probe] as i8));
         let has_all = |start| (1..PROBES).fold(has(start, 0), |all, probe| _mm256_and_si256(all, has(start, probe)));
-        let mut start = block.end;
         while start + WIDTH <= final_start
             && _mm256_movemask_epi8(_mm256_or_si256(has_all(start), has_all(start + WIDTH))) == 0
         {
             prefetch(start);
             start += 2 * WIDTH;
         }
-        block.end = start;
     }
 
     let test = |start: usize| {
@@ -68,14 +71,17 @@ unsafe fn advance_over<Unit>(filter: &Filter, units: &[Unit], final_start: usize
         u64::from(!_mm256_movemask_epi8(_mm256_cmpeq_epi8(buckets, _mm256_setzero_si256())) as u32)
     };
     let end = final_start + WIDTH;
-    while block.passed == 0 && block.end < end {
+    while start < end {
         // At the end of the text the two vectors move back, to overlap what has been tested.
-        let start = block.end;
         prefetch(start);
         let [first, second] = [start.min(final_start), (start + WIDTH).min(final_start)];
         let passed = (test(first) | test(second) << (second - first)) >> (start - first);
-        *block = Sieve { start, end: end.min(start + 2 * WIDTH), passed };
+        if passed != 0 {
+            return sieve.keep(start..second + WIDTH, passed);
+        }
+        start = second + WIDTH;
     }
+    sieve.refill_by_lanes(filter, text, start)
 }
 
 /// What [`lane_of`](crate::form::lane_of) gives for each of 32 characters.

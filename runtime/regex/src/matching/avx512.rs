@@ -44,8 +44,7 @@ pub(super) fn refill(sieve: &mut Sieve, filter: &Filter, text: &[u8], mut start:
         }
         let passed = _mm512_test_epi8_mask(buckets, buckets);
         if passed != 0 || rest < WIDTH as i32 {
-            *sieve = Sieve { start, end: start + WIDTH, passed };
-            return start + passed.trailing_zeros() as usize;
+            return sieve.keep(start..start + WIDTH, passed);
         }
         start += WIDTH;
     }

@@ -5,6 +5,8 @@
 //! to how far it has read. When that runs out, `simulate` takes over until the hard stretch is past: it is slower for
 //! each character, but linear. A regex that cannot be simulated has a far larger budget, for a part of which it remembers
 //! its `failures`. If that is not enough, it ends with a [`Limit`].
+//!
+//! On a line, setting all that up takes longer than matching does, so a simple regex is first tried at a `glance`.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -14,6 +16,7 @@ mod backtrack;
 mod budget;
 mod candidates;
 mod failures;
+mod glance;
 mod lanes;
 mod runs;
 mod sieve;
@@ -28,12 +31,15 @@ use core::ops::{ControlFlow, Range};
 
 use self::backtrack::Backtracker;
 use self::candidates::Candidates;
+use self::glance::{Verdict, glance};
 use self::simulate::Simulation;
 pub use self::text::Text;
 use crate::form::{Form, NONE};
 
 /// The slots of most regexes fit in this many, which need no allocation.
 const FEW_SLOTS: usize = 32;
+/// A longer text than this repays the backtracker's set-up.
+const LONGEST_GLANCED: usize = 1024;
 
 /// What stopped a search that ran away.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -60,6 +66,12 @@ impl Groups<'_> {
         self.0.iter().map(|&[start, end]| (start != NONE).then_some(start as usize..end as usize))
     }
 
+    /// Visits the match, and gives where the search goes on, if it does.
+    #[inline(always)]
+    fn show(self, visit: Visitor<'_>) -> Option<usize> {
+        visit(self).continue_value().map(|()| self.next_start())
+    }
+
     /// Where the search goes on: after an empty match, it moves by one.
     #[inline(always)]
     fn next_start(self) -> usize {
@@ -72,10 +84,23 @@ impl Form<'_> {
     #[inline]
     pub fn scan(self, text: &Text<'_>, from: usize, visit: Visitor<'_>) -> Result<(), Limit> {
         assert!(text.len() <= i32::MAX as usize);
-        let from = from.max(text.len().saturating_sub(self.header().farthest_from_end as usize));
+        let mut from = from.max(text.len().saturating_sub(self.header().farthest_from_end as usize));
         let mut candidates = Candidates::new(self);
-        // Most lines have no candidate, and need no set-up.
-        let Some(mut start) = candidates.next(self, text, from) else { return Ok(()) };
+        // Most lines need no set-up: they have no candidate, or a glance settles each.
+        let mut start = loop {
+            let Some(start) = candidates.next(self, text, from) else { return Ok(()) };
+            if self.header().is_straight == 0 || text.len() > LONGEST_GLANCED {
+                break start;
+            }
+            from = match glance(self, text, start) {
+                Verdict::Unknown => break start,
+                Verdict::Fails => start + 1,
+                Verdict::EndsAt(end) => match Groups(&[[start as u32, end as u32]]).show(visit) {
+                    Some(next) => next,
+                    None => return Ok(()),
+                },
+            };
+        };
         let (mut few, mut many, mut room) = ([NONE; FEW_SLOTS], None, [MaybeUninit::uninit(); _]);
         let slots = match self.header().slots as usize {
             ..=FEW_SLOTS => &mut few[..],
@@ -85,7 +110,7 @@ impl Form<'_> {
         loop {
             let next = match backtracker.attempt(text, start, candidates.block()) {
                 Ok(false) => Some(backtracker.ruled_out + 1),
-                Ok(true) => visit(backtracker.groups()).continue_value().map(|()| backtracker.groups().next_start()),
+                Ok(true) => backtracker.groups().show(visit),
                 Err(limit) if self.header().states == 0 => return Err(limit),
                 Err(_) => simulation.get_or_insert_with(|| Simulation::new(self, *text)).scan(start, visit),
             };

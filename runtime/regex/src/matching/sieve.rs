@@ -1,5 +1,7 @@
 //! Passes the positions of a text through a [`Filter`], many at a time.
 
+use core::ops::Range;
+
 use super::Text;
 use super::lanes::{ALL, Lanes};
 use crate::form::{Filter, LANES, PROBES};
@@ -12,9 +14,9 @@ pub(super) const PREFETCH: usize = 2048;
 #[derive(Default)]
 pub(super) struct Sieve {
     pub start: usize,
-    pub end: usize,
+    end: usize,
     /// A bit for each position that passed, the lowest for `start`.
-    pub passed: u64,
+    passed: u64,
 }
 
 impl Sieve {
@@ -47,17 +49,30 @@ impl Sieve {
 
     #[inline(never)]
     fn refill_with_narrower_vectors(&mut self, filter: &Filter, text: &Text<'_>, start: usize) -> usize {
-        let mut block = Self { start, end: start, passed: 0 };
         #[cfg(target_arch = "x86_64")]
-        super::avx2::advance(filter, text, &mut block);
-        while block.passed == 0 {
-            if !has_room(filter, text, block.end) {
-                return block.end;
-            }
-            block = Self { start: block.end, end: block.end + LANES, passed: test(filter, text, block.end).into() };
+        if super::avx2::is_available() {
+            // SAFETY: the processor has those instructions.
+            return unsafe { super::avx2::refill(self, filter, text, start) };
         }
-        *self = block;
-        self.start + self.passed.trailing_zeros() as usize
+        self.refill_by_lanes(filter, text, start)
+    }
+
+    #[inline(never)]
+    pub fn refill_by_lanes(&mut self, filter: &Filter, text: &Text<'_>, mut start: usize) -> usize {
+        while has_room(filter, text, start) {
+            if let passed @ 1.. = test(filter, text, start).into() {
+                return self.keep(start..start + LANES, passed);
+            }
+            start += LANES;
+        }
+        start
+    }
+
+    /// Keeps the verdicts on a block, and gives the first position that passed.
+    #[inline(always)]
+    pub fn keep(&mut self, Range { start, end }: Range<usize>, passed: u64) -> usize {
+        *self = Self { start, end, passed };
+        start + passed.trailing_zeros() as usize
     }
 }
 
@@ -96,9 +111,9 @@ mod tests {
                 let (mut sieve, fits) = (Sieve::default(), |&at: &usize| has_room(filter, &text, at));
                 for start in (8..=length).step_by(7) {
                     let expected = (start..).take_while(fits).find(|&at| test(filter, &text, at) & 1 != 0);
-                    let refills = [Sieve::refill, Sieve::refill_with_narrower_vectors];
+                    let refills = [Sieve::refill, Sieve::refill_with_narrower_vectors, Sieve::refill_by_lanes];
                     let found = refills.map(|refill| Some(refill(&mut sieve, filter, &text, start)).filter(fits));
-                    assert_eq!(found, [expected; 2], "{body} {length} {start}");
+                    assert_eq!(found, [expected; 3], "{body} {length} {start}");
                 }
             }
         }

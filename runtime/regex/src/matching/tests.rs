@@ -127,6 +127,23 @@ fn every_choice_of_landmark_finds_the_same_matches() {
     }
 }
 
+/// Runs of every length bring each instruction to the end of the vector, of the text, and of its ASCII.
+#[test]
+fn a_glance_finds_what_a_simulation_does() {
+    let bodies = r"x[a-z]+y \b\w*a\B [^y]{2,15}a{0,2}y? ^.{14}a{2,}$ (?<!a)a+?(?=y) (?<=\S)[aé]*[^a] a{17} $";
+    for body in bodies.split(' ') {
+        let compiled = compile(body, Flags::default()).unwrap();
+        for (length, ending) in (0..20).flat_map(|length| ["", "y", "ay ya", "éy"].map(|ending| (length, ending))) {
+            let wide: Vec<u32> = format!("éx{}{ending}", "a".repeat(length)).chars().map(u32::from).collect();
+            for wide in [&wide[..], &wide[1..]] {
+                let (form, text) = (compiled.form(), Text::wide(wide));
+                assert_eq!(scanned(form, text), Ok(simulated(form, text, wide.len())), "{body} {length} {ending}");
+            }
+        }
+    }
+    assert!(compile("x[a-z]+y", Flags::default()).unwrap().form().header().is_straight != 0);
+}
+
 #[test]
 fn large_regexes_compile_and_match() {
     let words: Vec<String> = (0..20_000).map(|number| format!("w{}x", number * 7)).collect();

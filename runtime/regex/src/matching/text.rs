@@ -149,6 +149,6 @@ impl<'a> Text<'a> {
 
 /// A bit for each lane that is not an ASCII member of the set.
 #[inline(always)]
-fn outsiders(form: Form<'_>, set: u32, lanes: Lanes) -> u32 {
+pub(super) fn outsiders(form: Form<'_>, set: u32, lanes: Lanes) -> u32 {
     lanes.classify(form.table::<AsciiSet>(set).columns, [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0]).zeros()
 }
