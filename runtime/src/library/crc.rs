@@ -18,6 +18,7 @@ mod folding {
     use core::mem::transmute;
 
     cpufeatures::new!(narrow_multiply, "pclmulqdq");
+    cpufeatures::new!(middle_multiply, "avx2", "vpclmulqdq");
     cpufeatures::new!(wide_multiply, "avx512f", "vpclmulqdq");
 
     /// Independent vectors hide the multiplier's delay.
@@ -99,6 +100,7 @@ mod folding {
     }
 
     folder!(fold_narrow, "pclmulqdq", __m128i, 16, _mm_clmulepi64_si128, _mm_xor_si128, _mm_and_si128);
+    folder!(fold_middle, "avx2,vpclmulqdq", __m256i, 32, _mm256_clmulepi64_epi128, _mm256_xor_si256, _mm256_and_si256);
     folder!(fold_wide, "avx512f,vpclmulqdq", __m512i, 64, _mm512_clmulepi64_epi128, _mm512_xor_si512, _mm512_and_si512);
 
     /// Folds sixteen bytes to twelve and to eight, and divides those by Barrett's method.
@@ -120,6 +122,7 @@ mod folding {
     pub fn crc32(so_far: u32, bytes: &[u8]) -> Option<u32> {
         let fold = match bytes.len() {
             256.. if wide_multiply::get() => fold_wide,
+            128.. if middle_multiply::get() => fold_middle,
             64.. if narrow_multiply::get() => fold_narrow,
             _ => return None,
         };
