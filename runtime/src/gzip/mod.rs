@@ -3,11 +3,14 @@
 //! It is ours because no library comes near Bun's speed; docs/tool-modules.md has the figures. The tests hold both
 //! directions against zlib-rs.
 
+mod bits;
 mod blocks;
+mod code;
 mod format;
 mod huffman;
 mod inflate;
 mod matcher;
+mod steps;
 mod tables;
 #[cfg(test)]
 mod tests;

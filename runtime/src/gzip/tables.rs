@@ -1,96 +1,18 @@
 //! What the next bits of a block mean.
 
+use core::hint::assert_unchecked;
 use core::mem::{offset_of, transmute};
 
+use super::code::Code;
 use super::format::*;
-use crate::system::memory;
 
 /// The most bits that index a table.
-pub const WIDEST: u32 = 10;
-/// A [`Step`] copies this many bytes, whatever its length.
+pub const WIDEST: u32 = 11;
+/// A [`Step`] copies some *strides* of this many bytes, whatever its length.
 pub const STRIDE: usize = 32;
-
-/// One alphabet's codes.
-pub struct Code {
-    /// The symbols and their codes, shortest first.
-    sorted: [(u16, u16); MAIN_SYMBOLS + 2],
-    /// Where the codes of each length end among those.
-    ends: [u16; LONGEST_CODE + 1],
-    width: u32,
-    /// For any `width` bits, the symbol above four bits of its code's length, or zero if no code is that short.
-    short: [u16; 1 << WIDEST],
-}
-
-impl Code {
-    /// Fails if there are more codes than the lengths allow, or fewer, unless there is just one of one bit, or none.
-    #[inline(never)]
-    pub fn set(&mut self, lengths: &[u8], width: u32) -> Option<()> {
-        let counts = count_lengths(lengths);
-        let (mut total, mut taken) = (0, 0);
-        for (end, count) in self.ends.iter_mut().zip(counts) {
-            (*end, total, taken) = (total, total + count, 2 * taken + u32::from(count));
-        }
-        if taken != 1 << LONGEST_CODE && total != counts[1].min(1) {
-            return None;
-        }
-        each_counted_code(lengths, counts, |symbol, code| {
-            let end = &mut self.ends[usize::from(lengths[symbol])];
-            self.sorted[usize::from(*end)] = (symbol as u16, code as u16);
-            *end += 1;
-        });
-        (self.width, self.short[0]) = (width, 0);
-        for length in 1..=width as usize {
-            double(&mut self.short[..1 << length]);
-            for &(symbol, code) in &self.sorted[self.ends[length - 1].into()..self.ends[length].into()] {
-                self.short[usize::from(code)] = symbol << 4 | length as u16;
-            }
-        }
-        Some(())
-    }
-
-    /// Fills a table with a step for the symbol that each index starts with, given the length of its code.
-    #[inline(always)]
-    fn set_steps(&self, steps: &mut [Step], step_for: impl Fn(usize, u32) -> Option<Step>) {
-        steps[0] = Step::OTHER;
-        for bits in 1..=steps.len().ilog2() {
-            double(&mut steps[..1 << bits]);
-            for &(symbol, code) in self.of_length(bits) {
-                steps[usize::from(code)] = step_for(symbol.into(), bits).unwrap_or(Step::OTHER);
-            }
-        }
-    }
-
-    fn of_length(&self, length: u32) -> &[(u16, u16)] {
-        &self.sorted[self.ends[length as usize - 1].into()..self.ends[length as usize].into()]
-    }
-
-    /// The symbol that these bits start with, and the length of its code.
-    #[inline(always)]
-    pub fn decode(&self, bits: u64) -> Option<(usize, u32)> {
-        match self.short[bits as usize % (1 << self.width) % (1 << WIDEST)] {
-            0 => self.decode_long(bits as u16),
-            entry => Some(((entry >> 4).into(), (entry % 16).into())),
-        }
-    }
-
-    /// Read from their first bits, the codes of one length are consecutive numbers.
-    #[inline(never)]
-    fn decode_long(&self, bits: u16) -> Option<(usize, u32)> {
-        (self.width + 1..=LONGEST_CODE as u32).find_map(|length| {
-            let (codes, number) = (self.of_length(length), |bits: u16| bits.reverse_bits() >> (16 - length));
-            let (symbol, _) = codes.get(usize::from(number(bits).wrapping_sub(number(codes.first()?.1))))?;
-            Some((usize::from(*symbol), length))
-        })
-    }
-}
-
-/// Copies the first half of a table to the second, for an index with one more bit.
-#[inline(always)]
-fn double<T: Copy>(table: &mut [T]) {
-    let (first, second) = table.split_at_mut(table.len() / 2);
-    // SAFETY: the halves are apart, and the second is no shorter.
-    unsafe { memory::copy(first.as_ptr().cast(), second.as_mut_ptr().cast(), size_of_val(first)) };
-}
+pub const MOST_STRIDES: usize = 4;
+/// A match that is longer than those leaves the usual path, which costs about as much as this many strides.
+const DETOUR_COST: usize = 16;
 
 /// One or two bytes, or a whole match but for its distance's extra bits. Either is a copy: bytes come from the step
 /// itself. A match whose codes are too long for one step takes two, of which the first only holds its length.
@@ -111,11 +33,21 @@ impl Step {
     pub const MOST_BITS: usize = WIDEST as usize + 13;
     pub const BYTES_OFFSET: usize = offset_of!(Self, bytes);
     const IS_BYTES: u8 = 0x80;
-    /// It is longer than its distance, which no copy of one stride can be, and too long to follow anything.
+    /// What no step can do. Only it has a length and no distance, and it is too long to follow anything.
     const OTHER: Self = Self { length: 1, ..Self::taking(WIDEST) };
 
     const fn taking(bits: u32) -> Self {
         Self { bits: bits as u8, code_bits: bits as u8, length: 0, held: 0, least_distance: 0, bytes: [0; 2] }
+    }
+
+    /// A length as a byte. Long runs are made of the longest match, so the last value stands for that.
+    fn short_form(length: usize) -> Option<u8> {
+        if length == LONGEST_MATCH { Some(u8::MAX) } else { u8::try_from(length).ok().filter(|&it| it != u8::MAX) }
+    }
+
+    #[inline(always)]
+    pub fn full_length(short_form: usize) -> usize {
+        if short_form == u8::MAX.into() { LONGEST_MATCH } else { short_form }
     }
 
     /// The distance only keeps it from seeming to overlap.
@@ -153,11 +85,13 @@ impl Step {
         self.code_bits & Self::IS_BYTES != 0
     }
 
-    /// `bits` start with the step's own. The shifts wrap, which leaves out the flag.
+    /// `bits` start with the step's own. The last shift wraps, which leaves out the flag.
     #[inline(always)]
     pub fn distance(&self, bits: u64) -> usize {
-        let extra_mask = !u64::MAX.wrapping_shl(self.bits.wrapping_sub(self.code_bits).into());
-        usize::from(self.least_distance) + (bits.wrapping_shr(self.code_bits.into()) & extra_mask) as usize
+        // SAFETY: no step is made with more.
+        unsafe { assert_unchecked(usize::from(self.bits) <= Self::MOST_BITS) };
+        let own = bits & ((1 << self.bits) - 1);
+        usize::from(self.least_distance) + own.wrapping_shr(self.code_bits.into()) as usize
     }
 }
 
@@ -165,8 +99,11 @@ impl Step {
 pub struct Tables {
     pub main: Code,
     pub distances: Code,
-    /// For any bits of the main code's width. A stride can be read from within any of them.
-    pub steps: [Step; (1 << WIDEST) + STRIDE / size_of::<Step>()],
+    width: u32,
+    /// How many each step copies.
+    pub strides: usize,
+    /// For any `width` bits. The most strides can be read from within any of them.
+    pub steps: [Step; (1 << WIDEST) + MOST_STRIDES * STRIDE / size_of::<Step>()],
     /// For the bits that follow a length: what they add to its step, or the step after one that holds it.
     pub distance_steps: [Step; 1 << WIDEST],
     /// For the bits that follow a byte: what they add to its step.
@@ -175,17 +112,18 @@ pub struct Tables {
 
 impl Tables {
     pub fn step_mask(&self) -> usize {
-        ((1 << self.main.width) - 1) % (1 << WIDEST)
+        ((1 << self.width) - 1) % (1 << WIDEST)
     }
 
     pub fn set(&mut self, main: &[u8], distances: &[u8], width: u32) -> Option<()> {
-        self.main.set(main, width)?;
-        self.distances.set(distances, width - 1)?;
+        self.main.set(main)?;
+        self.distances.set(distances)?;
+        (self.width, self.strides) = (width, cheapest_strides(main));
         let shortest = (1..width).find(|&length| !self.main.of_length(length).is_empty()).unwrap_or(width);
-        self.main.set_steps(&mut self.byte_steps[..1 << (width - shortest)], |symbol, bits| {
+        self.main.tabulate(&mut self.byte_steps[..1 << (width - shortest)], Step::OTHER, |symbol, bits| {
             Some(Step::of_byte([0, symbol.try_into().ok()?], bits))
         });
-        self.distances.set_steps(&mut self.distance_steps[..1 << width], |symbol, bits| {
+        self.distances.tabulate(&mut self.distance_steps[..1 << width], Step::OTHER, |symbol, bits| {
             let span = DISTANCES.get(symbol)?;
             Some(Step { bits: bits as u8 + span.extra_bits, least_distance: span.least, ..Step::taking(bits) })
         });
@@ -207,9 +145,10 @@ impl Tables {
                     && let bits = code_bits + u32::from(span.extra_bits)
                     && bits <= width
                 {
-                    for (extra, length) in (0..1 << span.extra_bits).zip(span.least..=STRIDE as u16) {
-                        let first = Step { length: length as u8, ..Step::taking(bits) };
-                        let alone = Step { held: length as u8, ..Step::taking(bits) }.copying_itself();
+                    for extra in 0..1 << span.extra_bits {
+                        let Some(length) = Step::short_form(usize::from(span.least) + extra) else { continue };
+                        let first = Step { length, ..Step::taking(bits) };
+                        let alone = Step { held: length, ..Step::taking(bits) }.copying_itself();
                         spread(usize::from(code) | extra << code_bits, first, alone, &self.distance_steps);
                     }
                 }
@@ -217,4 +156,14 @@ impl Tables {
         }
         Some(())
     }
+}
+
+/// The lengths of the main codes tell how common long matches are.
+fn cheapest_strides(main: &[u8]) -> usize {
+    let cost = |strides: &usize| {
+        let first_too_long = LENGTHS.partition_point(|span| usize::from(span.least) <= strides * STRIDE);
+        let too_long = main.iter().skip(FIRST_LENGTH + first_too_long).filter(|&&bits| bits != 0);
+        (strides << LONGEST_CODE) + too_long.map(|bits| DETOUR_COST << LONGEST_CODE >> bits).sum::<usize>()
+    };
+    [1, 2, MOST_STRIDES].into_iter().min_by_key(cost).unwrap_or(1)
 }
