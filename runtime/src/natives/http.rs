@@ -46,15 +46,15 @@ fn headers(actor: &mut Actor, head: &Head<'_, '_>) -> Value {
         }
         let mut name = SmallVec::<[u8; 32]>::from_slice(header.name.as_bytes());
         name.make_ascii_lowercase();
-        let values: SmallVec<[_; 2]> = head.headers[index..].iter().filter(is_namesake).map(|it| it.value).collect();
-        let value = match (&name[..], &values[..]) {
-            (b"set-cookie", _) => {
-                let cookies: Vec<_> = values.iter().map(|value| header_text(actor, value)).collect();
-                Array::from_slice(actor, &cookies).value()
-            }
-            (_, [value]) => header_text(actor, value),
-            (b"cookie", _) => header_text(actor, &values.join(&b"; "[..])),
-            _ => header_text(actor, &values.join(&b", "[..])),
+        let values = head.headers[index..].iter().filter(is_namesake).map(|it| it.value);
+        let value = if *name == *b"set-cookie" {
+            let cookies: Vec<_> = values.map(|value| header_text(actor, value)).collect();
+            Array::from_slice(actor, &cookies).value()
+        } else if head.headers[index + 1..].iter().any(|other| is_namesake(&other)) {
+            let separator: &[u8] = if *name == *b"cookie" { b"; " } else { b", " };
+            header_text(actor, &values.collect::<Vec<_>>().join(separator))
+        } else {
+            header_text(actor, header.value)
         };
         fields.push((text::from_latin1(actor, &name), value));
     }
@@ -63,10 +63,7 @@ fn headers(actor: &mut Actor, head: &Head<'_, '_>) -> Value {
 
 /// What is not UTF-8 is Latin-1, as HTTP first had it.
 fn header_text(actor: &mut Actor, bytes: &[u8]) -> Value {
-    match str::from_utf8(bytes) {
-        Ok(string) => text::from_str(actor, string),
-        Err(_) => text::from_latin1(actor, bytes),
-    }
+    text::from_utf8(actor, bytes).unwrap_or_else(|| text::from_latin1(actor, bytes))
 }
 
 /// The next piece, or null at the body's end.

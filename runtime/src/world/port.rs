@@ -105,22 +105,8 @@ impl Port {
 
 impl Input for Port {
     fn read_more(&mut self, buffer: &mut Vec<u8>) -> Answer<usize> {
-        // Reading to the stack leaves a connection with a buffer no larger than what it was sent.
-        let (mut room, kind) = ([MaybeUninit::<u8>::uninit(); PIECE], self.kind);
-        let count = self.attempt(Direction::Read, |fd| {
-            // SAFETY: there is one entry.
-            let ask = || unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, 0) };
-            match kind {
-                Kind::Socket => {
-                    // SAFETY: the call writes only within the room.
-                    checked(|| unsafe { libc::recv(fd, room.as_mut_ptr().cast(), PIECE, 0) }).map(isize::cast_unsigned)
-                }
-                Kind::Foreign if checked(ask)? == 0 => Err(WOULD_BLOCK),
-                Kind::Plain | Kind::Foreign => descriptors::read_now(fd, &mut room),
-            }
-        })?;
-        // SAFETY: the read filled this many.
-        buffer.extend_from_slice(unsafe { room[..count].assume_init_ref() });
+        let kind = self.kind;
+        let count = self.attempt(Direction::Read, |fd| read_piece(fd, kind, buffer))?;
         // A short read has emptied a socket or a pipe, which saves the call that would say so.
         if (1..PIECE).contains(&count)
             && kind != Kind::Foreign
@@ -130,6 +116,24 @@ impl Input for Port {
         }
         Ok(count)
     }
+}
+
+/// Reading to the stack leaves a connection with a buffer no larger than what it was sent. So large a frame is slow to
+/// enter, which a try that makes no call is spared.
+#[inline(never)]
+fn read_piece(fd: c_int, kind: Kind, buffer: &mut Vec<u8>) -> Answer<usize> {
+    let mut room = [MaybeUninit::<u8>::uninit(); PIECE];
+    // SAFETY: there is one entry.
+    let ask = || unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, 0) };
+    let count = match kind {
+        // SAFETY: the call writes only within the room.
+        Kind::Socket => checked(|| unsafe { libc::recv(fd, room.as_mut_ptr().cast(), PIECE, 0) })?.cast_unsigned(),
+        Kind::Foreign if checked(ask)? == 0 => return Err(WOULD_BLOCK),
+        Kind::Plain | Kind::Foreign => descriptors::read_now(fd, &mut room)?,
+    };
+    // SAFETY: the read filled this many.
+    buffer.extend_from_slice(unsafe { room[..count].assume_init_ref() });
+    Ok(count)
 }
 
 /// The usual limit on descriptors is low for the sake of `select`. It is doubled whenever half of it is in use.

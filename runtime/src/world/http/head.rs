@@ -4,10 +4,11 @@ use core::mem::MaybeUninit;
 
 use httparse::{Header, ParserConfig, Status};
 
-use super::{Body, Expected};
+use super::{Body, Expected, alphanumerics_and};
 use crate::world::{Attempt, Setback};
 
 const HEADER_LIMIT: usize = 100;
+static HOST_BYTES: [bool; 256] = alphanumerics_and(b"-._~:[]%!$&'()*+;=");
 
 pub type Room<'b> = [MaybeUninit<Header<'b>>; HEADER_LIMIT];
 
@@ -94,12 +95,13 @@ impl<'b> Head<'_, 'b> {
     }
 
     fn check_request(&self, bytes: &[u8]) -> Attempt<()> {
-        if memchr::memchr_iter(b'\n', bytes).any(|end| !bytes[..end].ends_with(b"\r")) {
+        // With no early exit, this is a loop of vectors.
+        let pairs = bytes.iter().zip(&bytes[1..]);
+        if pairs.fold(bytes[0] == b'\n', |any, (&before, &byte)| any | (byte == b'\n') & (before != b'\r')) {
             return Err(malformed("a line ends without CR"));
         }
-        let is_of_host = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._~:[]%!$&'()*+;=".contains(byte);
         match self.only("host")? {
-            Some(host) if host.iter().all(is_of_host) => Ok(()),
+            Some(host) if host.iter().all(|&byte| HOST_BYTES[usize::from(byte)]) => Ok(()),
             None if self.is_old => Ok(()),
             _ => Err(malformed("Host is missing or malformed")),
         }

@@ -13,6 +13,19 @@ use super::{Attempt, Setback};
 
 const CUT_SHORT: Setback = Setback::Rejected(400, "the connection ended in the middle of a message");
 
+/// Whether each byte is a letter, a digit or one of these marks.
+const fn alphanumerics_and(mut marks: &[u8]) -> [bool; 256] {
+    let (mut members, mut byte) = ([false; 256], 0);
+    while byte < members.len() {
+        members[byte] = (byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    while let [mark, rest @ ..] = marks {
+        (members[*mark as usize], marks) = (true, rest);
+    }
+    members
+}
+
 /// Which kind of head comes next.
 #[derive(Clone, Copy)]
 pub enum Expected {

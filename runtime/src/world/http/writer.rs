@@ -2,13 +2,15 @@
 
 use alloc::vec::Vec;
 
+use super::alphanumerics_and;
 use crate::world::{Attempt, Setback};
 
 /// These describe the connection and the framing, which are ours to decide.
 const RESERVED: [&[u8]; 3] = [b"connection", b"content-length", b"transfer-encoding"];
+static TOKEN_BYTES: [bool; 256] = alphanumerics_and(b"-_.!#$%&'*+^`|~");
 
 pub fn is_token(name: &[u8]) -> bool {
-    !name.is_empty() && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.!#$%&'*+^`|~".contains(byte))
+    !name.is_empty() && name.iter().all(|&byte| TOKEN_BYTES[usize::from(byte)])
 }
 
 pub fn is_field_byte(byte: u8) -> bool {
