@@ -90,6 +90,8 @@ fn a_lost_fact_is_traced_through_modules() {
     assert_eq!((&remark["cause"]["file"], &remark["cause"]["line"]), (&"main.ce".into(), &3.into()), "{remark}");
     project.pit("explain sum.cm:9").refuses(1, &["no line 9"]);
     project.pit("explain sun.cm").refuses(1, &["did you mean `sum.cm`"]);
+    let refusal = project.pit("explain core/prelude.cm");
+    assert!(refusal.stderr.ends_with("no file named `core/prelude.cm`\n"), "{}", refusal.stderr);
 }
 
 #[test]

@@ -134,17 +134,17 @@ impl Said {
 /// paths is left out, unless `has_all` or a line asks for it.
 pub fn report(subject: Subject<'_>, file: &Path, line: Option<u32>, has_all: bool) -> Result<Report, NotFound> {
     let (spine, name, real) = (&subject.link.spine, file.to_string_lossy(), file.canonicalize().ok());
+    let own = || spine.modules().filter(|&module| !spine.module(module).unit.is_builtin());
     let is_meant = |&module: &ModuleId| match &real {
-        _ if spine.module(module).unit.is_builtin() => false,
         Some(real) => subject.graph.file(module.as_u32()) == Some(real),
         None => is_module_named(spine.module(module).path, &name),
     };
-    let (mut modules, path) = (Vec::from_iter(spine.modules().filter(is_meant)), |module| spine.module(module).path);
+    let (mut modules, path) = (Vec::from_iter(own().filter(is_meant)), |module| spine.module(module).path);
     if let Some(&exact) = modules.iter().find(|&&module| path(module) == name) {
         modules = vec![exact];
     }
     let module = match modules[..] {
-        [] => return Err(NotFound::new("file", &name, spine.modules().map(path))),
+        [] => return Err(NotFound::new("file", &name, own().map(path))),
         [module] => module,
         _ => return Err(NotFound::ambiguous(&name, modules.into_iter().map(|module| path(module).to_owned()))),
     };
