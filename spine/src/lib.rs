@@ -64,7 +64,9 @@ pub struct Summary {
     pub has_tail_call: bool,
     pub makes_closures: bool,
     pub calls_intrinsics: bool,
+    /// It is of the prelude or of a core module.
     pub is_builtin: bool,
+    pub is_in_prelude: bool,
     pub is_variadic: bool,
     pub parameters: u32,
     /// What `length` gives for it.
@@ -130,8 +132,14 @@ impl<'unit> Spine<'unit> {
                 let function = unit.function(index);
                 let first_row = spine.rows.len() as u32;
                 let links = spine.add_rows(module, &function, &mut firsts);
-                let id = spine.functions.push(Summary { first_row, links, ..summarize(module, unit, &function) });
-                if module.0 == program.prelude && function.has_flag(FunctionRecord::EXPORTED) {
+                let is_in_prelude = module.0 == program.prelude;
+                let id = spine.functions.push(Summary {
+                    first_row,
+                    links,
+                    is_in_prelude,
+                    ..summarize(module, unit, &function)
+                });
+                if is_in_prelude && function.has_flag(FunctionRecord::EXPORTED) {
                     spine.builtins.insert(unit.function_name(index), id);
                 }
             }
@@ -310,6 +318,7 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
         makes_closures: false,
         calls_intrinsics: false,
         is_builtin: unit.is_builtin(),
+        is_in_prelude: false,
         is_variadic: function.has_flag(FunctionRecord::VARIADIC),
         parameters: function.record.parameters,
         length: function.record.length,

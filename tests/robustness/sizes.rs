@@ -9,6 +9,14 @@ fn specializing_ledger_adds_at_most_a_tenth_to_its_code() {
     assert!(release * 10 <= quick * 11, "{release} bytes against {quick}");
 }
 
+/// Each copy of a function that makes callbacks leads to copies of those.
+#[test]
+fn specializing_a_server_adds_at_most_half_to_its_code() {
+    let service = Workspace::of_example("service");
+    let [quick, release] = ["", "--release"].map(|build| service.report(build)("generated_code_bytes"));
+    assert!(release * 2 <= quick * 3, "{release} bytes against {quick}");
+}
+
 #[test]
 fn the_spine_with_its_facts_is_at_most_four_times_the_mcode_of_a_real_program() {
     let real = [Workspace::of_one_word(), Workspace::of_ledger()].map(|workspace| (workspace, 4));

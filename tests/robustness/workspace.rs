@@ -40,8 +40,12 @@ impl Workspace {
     }
 
     pub fn of_ledger() -> Self {
+        Self::of_example("ledger")
+    }
+
+    pub fn of_example(name: &str) -> Self {
         let workspace = Self::new(&[]);
-        copy(&repository().join("examples/ledger"), &workspace.path(""), |_| {});
+        copy(&repository().join("examples").join(name), &workspace.path(""), |_| {});
         workspace
     }
 

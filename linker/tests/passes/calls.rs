@@ -170,3 +170,21 @@ fn a_small_recursion_is_inlined_in_itself_once_unless_it_loops() {
     assert_eq!(calls("return n < 2 ? n : g(n - 1) + g(n - 2)"), 4);
     assert_eq!(calls("while (length(args) == n) print()\nreturn n < 2 ? n : g(n - 1) + g(n - 2)"), 2);
 }
+
+#[test]
+fn an_unknown_callback_lets_no_other_callers_arguments_escape() {
+    let callers: String = (0..20).map(|index| format!("twice({{k{index}: n}}, it => it.k{index})\n")).collect();
+    let source = |callback: &str| {
+        format!(
+            "function twice(value, visit) {{
+              if (n > 5) print(n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, n + 9, -n, n * n)
+              return [visit(value), visit(value)]
+            }}
+            {callers}def point = {{x: n}}
+            $receiver(message => {{ twice({{}}, message); twice(point, {callback}) }})
+            function f(p) {{ p.x = 1 }}"
+        )
+    };
+    assert_ops!(case(&source("it => it.x"), "point").release(), 0 => IsStone);
+    assert_ops!(case(&source("message"), "point").release(), 1 => IsStone);
+}

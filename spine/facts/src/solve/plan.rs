@@ -27,7 +27,8 @@ const LARGE: u32 = 120;
 const CALLBACK: u32 = 400;
 /// A function larger than this was surely generated, and does not fit the processor's caches however it is compiled.
 pub const HUGE: u32 = 5000;
-/// What a built-in function counts for at most, since most of a large one is forms that a call does not use.
+/// What an intrinsic or a core module's export counts for at most, since most of a large one is forms that a call does
+/// not use. Their closures, and a core module's calls of its own functions, count in full, as a program's would.
 const BUILTIN_SIZE: u32 = 12;
 /// How many operations may be inlined in a context's loops, besides four times its own size; and as many outside them.
 const INLINE_BUDGET: u32 = 900;
@@ -81,14 +82,16 @@ impl Solver<'_> {
     fn inline(&mut self, visit: &Visit<'_>, pc: u32, closure: SiteId) -> Option<ContextId> {
         let function = self.heap.nodes[closure].origin.function;
         let (summary, caller) = (self.spine.summary(function), self.progress[visit.context]);
-        let Summary { is_builtin, has_tail_call, .. } = summary;
+        let Summary { is_builtin, is_in_prelude, has_tail_call, .. } = summary;
+        let is_discounted =
+            is_builtin && self.heap.has(closure, Traits::STATIC) && (is_in_prelude || !visit.body.is_builtin());
         let loop_depth = caller.loop_depth.saturating_add(visit.loop_depth());
         let is_cold = self.contexts[visit.context].is_cold && visit.loop_depth() == 0;
-        let size = if is_builtin { summary.size.min(BUILTIN_SIZE) } else { summary.size };
+        let size = if is_discounted { summary.size.min(BUILTIN_SIZE) } else { summary.size };
         let is_unrolling =
             caller.host == visit.context && visit.body.id == function && !is_builtin && !summary.makes_closures;
         let limit = match visit.body.code.ops[pc as usize].opcode() {
-            _ if is_builtin => BUILTIN_SIZE,
+            _ if is_discounted => BUILTIN_SIZE,
             _ if is_unrolling && summary.loop_depth == 0 && !summary.calls_intrinsics => RECURSIVE,
             _ if is_unrolling => 0,
             Opcode::Callback => CALLBACK,
@@ -178,6 +181,9 @@ impl Solver<'_> {
             payer = sponsor;
         } else if is_several {
             key = CloneKey { function, closure: None, arguments: Default::default() };
+        } else if self.heap.has(closure, Traits::STATIC) && key.has_only_known_callbacks() {
+            // The entry may be given a function from anywhere, and then all that any caller passed there would escape.
+            key.arguments.clear();
         } else {
             return self.entry(closure);
         }
@@ -194,7 +200,12 @@ impl Solver<'_> {
         let first = |kind| self.heap.members(argument, kind).first().copied();
         let logical = if argument.may_be(Kinds::LOGICAL) { Kinds::LOGICAL } else { Kinds::NONE };
         let site = first(SiteKind::Function).or_else(|| first(SiteKind::Array));
-        Sort { kinds: (argument.kinds | logical) - Kinds::NULL, form: argument.form, site: site.into() }
+        Sort {
+            kinds: (argument.kinds | logical) - Kinds::NULL,
+            form: argument.form,
+            site: site.into(),
+            is_stranger: argument.unknown().meets(Kinds::FUNCTION),
+        }
     }
 
     /// A recursion on parts of an array stays in its clone, or each place that makes a part would get another.

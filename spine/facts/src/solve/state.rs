@@ -87,6 +87,14 @@ pub(super) struct CloneKey {
     pub arguments: SmallVec<[Sort; 4]>,
 }
 
+impl CloneKey {
+    /// Whether some argument is a function, and none is a function from anywhere.
+    pub fn has_only_known_callbacks(&self) -> bool {
+        self.arguments.iter().any(|it| it.kinds.meets(Kinds::FUNCTION))
+            && !self.arguments.iter().any(|it| it.is_stranger)
+    }
+}
+
 /// As much of an argument as is worth a clone.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Sort {
@@ -94,6 +102,8 @@ pub(super) struct Sort {
     pub form: NumberForm,
     /// One of its functions' sites, or else of its arrays'.
     pub site: PackedOption<SiteId>,
+    /// It may be a function from anywhere. Whatever such a one is called with escapes.
+    pub is_stranger: bool,
 }
 
 /// A walk over a context, in progress.
