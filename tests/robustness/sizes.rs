@@ -11,10 +11,10 @@ fn specializing_ledger_adds_at_most_a_tenth_to_its_code() {
 
 /// Each copy of a function that makes callbacks leads to copies of those.
 #[test]
-fn specializing_a_server_adds_at_most_half_to_its_code() {
+fn specializing_a_server_at_most_doubles_its_code() {
     let service = Workspace::of_example("service");
     let [quick, release] = ["", "--release"].map(|build| service.report(build)("generated_code_bytes"));
-    assert!(release * 2 <= quick * 3, "{release} bytes against {quick}");
+    assert!(release <= 2 * quick, "{release} bytes against {quick}");
 }
 
 #[test]

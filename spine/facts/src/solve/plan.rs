@@ -69,9 +69,8 @@ impl Solver<'_> {
 
     /// Whether the payer has room for a copy of the function, which counts for `size`.
     fn can_afford(&self, payer: FunctionId, function: FunctionId, size: u32) -> bool {
-        let (Account { copied, enclosed, .. }, room) =
-            (self.accounts[payer], BUDGETS_PER_FUNCTION * self.budget(payer));
-        copied + size <= room && self.spine.summary(function).inner_size <= room - enclosed
+        let (Account { copied, enclosed, .. }, budget) = (self.accounts[payer], self.budget(payer));
+        copied + size <= BUDGETS_PER_FUNCTION * budget && self.spine.summary(function).inner_size <= budget - enclosed
     }
 
     fn charge(&mut self, payer: FunctionId, function: FunctionId, size: u32) {
