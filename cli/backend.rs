@@ -15,7 +15,7 @@ use crate::terminal::Terminal;
 #[derive(clap::Args)]
 pub struct Backend {
     /// Interpret the program: it starts at once, and runs more slowly
-    #[arg(long, conflicts_with = "BuildArgs")]
+    #[arg(long, conflicts_with_all = ["release", "GuidanceArgs", "check_facts", "disable", "fuel"])]
     vm: bool,
     #[command(flatten)]
     build: BuildArgs,

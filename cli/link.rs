@@ -22,6 +22,7 @@ use pit_unit_format::Program;
 use crate::allocator::allow_huge_pages;
 use crate::commands::audit::{budgets_for, enforce_budgets, warnings::Lookout};
 use crate::failure::Failure;
+use crate::guidance::GuidanceArgs;
 use crate::output::is_same_file;
 pub use crate::output::refuse_to_replace_source;
 use crate::platform::Platform;
@@ -37,6 +38,8 @@ pub struct BuildArgs {
     /// Optimize the whole program
     #[arg(long)]
     pub release: bool,
+    #[command(flatten)]
+    pub guidance: GuidanceArgs,
     /// Have the program test every inferred fact as it runs, and check the compiler's own work
     #[arg(long, help_heading = "Finding a compiler bug")]
     check_facts: bool,
@@ -67,7 +70,7 @@ impl BuildArgs {
     }
 
     pub fn is_given(&self) -> bool {
-        self.release || self.check_facts || !self.disable.is_empty() || self.fuel.is_some()
+        self.release || self.guidance.is_given() || self.check_facts || !self.disable.is_empty() || self.fuel.is_some()
     }
 }
 
@@ -184,6 +187,9 @@ impl Order<'_> {
         let Self { args, graph, platform, output, .. } = self;
         for path in [output].into_iter().chain(&args.report) {
             refuse_to_replace_source(graph, path)?;
+            if args.build.guidance.paths(graph, args.build.release)?.iter().any(|it| is_same_file(it, path)) {
+                return Err(Failure::at("write", path, "that would replace a profile"));
+            }
         }
         if args.report.as_ref().is_some_and(|report| is_same_file(report, output)) {
             return Err(Failure::at("write", output, "the report and the executable would be one file"));
@@ -223,7 +229,7 @@ impl Order<'_> {
         let &Self { args, graph, terminal, .. } = self;
         let load_time = start.elapsed();
         let name = self.output.file_name().unwrap_or_default().to_string_lossy();
-        let mut options = args.build.options(target);
+        let mut options = args.build.guidance.guide(graph, args.build.options(target))?;
         if args.debug_info {
             options.purpose = debug_purpose(graph);
         }
@@ -248,6 +254,9 @@ impl Order<'_> {
             },
         );
         let link = link?;
+        if let Some(fit) = link.facts.guide.fit() {
+            terminal.status("Guided", format_args!("by a profile, of which {:.0}% fits the program", 100.0 * fit));
+        }
         if let Some(lookout) = lookout {
             terminal.diagnostics(&warnings.unwrap_or_else(|| lookout.with_facts_of(&link)));
         }
@@ -275,7 +284,8 @@ impl Order<'_> {
 
 /// Makes this process the program, so it returns only if the program cannot start.
 pub fn execute(build: &BuildArgs, graph: &Graph, words: &[OsString], terminal: &Terminal) -> Result<(), Failure> {
-    let job = Job::new(graph, "program", build.options(native_target()), terminal)?;
+    let options = build.guidance.guide(graph, build.options(native_target()))?;
+    let job = Job::new(graph, "program", options, terminal)?;
     let Some(entry) = &job.image_entry else {
         return Err(Failure::Message(
             "there is no home directory to keep the program in: set PIT_SHOP, or use --vm".into(),

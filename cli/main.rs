@@ -6,6 +6,7 @@ mod bug;
 mod cli;
 mod commands;
 mod failure;
+mod guidance;
 mod link;
 mod ninja;
 mod output;

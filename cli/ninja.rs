@@ -15,6 +15,7 @@ use pit_packages::Source;
 
 use crate::commands::audit::warnings::Lookout;
 use crate::failure::Failure;
+use crate::guidance::GuidanceArgs;
 use crate::platform::Platform;
 use crate::terminal::Terminal;
 
@@ -32,6 +33,8 @@ pub struct NinjaArgs {
     /// Optimize each whole program
     #[arg(long)]
     release: bool,
+    #[command(flatten)]
+    guidance: GuidanceArgs,
     /// The system to link for [default: this one]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<Platform>,
@@ -50,7 +53,8 @@ pub fn ninja(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result
     } else {
         terminal.diagnostics(&graphs[0].packages().warnings());
     }
-    let plan = Plan::new(&graphs, args.target.unwrap_or_default())?;
+    let profiles = absolute(args.guidance.paths(&graphs[0], args.release)?)?;
+    let plan = Plan::new(&graphs, args.target.unwrap_or_default(), &profiles)?;
     let directory = fs::create_dir_all(&args.output).and_then(|()| args.output.canonicalize());
     let directory = directory.map_err(|cause| Failure::at("make", &args.output, cause))?;
     if plan.units.values().any(|source| source.file.starts_with(&directory)) {
@@ -61,7 +65,7 @@ pub fn ninja(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result
         return Err(Failure::at("replace", &build_file, "pit did not write it; choose another directory with -o"));
     }
 
-    let text = variables(args, options, terminal)? + &plan.steps(&directory)?;
+    let text = variables(args, &profiles, options, terminal)? + &plan.steps(&directory)?;
     for program in &plan.programs {
         write_if_changed(&directory.join(&program.list_file), &program.list)?;
     }
@@ -87,12 +91,12 @@ struct Program {
     executable: String,
     list_file: String,
     list: String,
-    /// Its units, and its archives and objects of C.
+    /// Its units, its archives and objects of C, and its profiles.
     inputs: Vec<PathBuf>,
 }
 
 impl Plan {
-    fn new(graphs: &[Graph], platform: Platform) -> Result<Self, Failure> {
+    fn new(graphs: &[Graph], platform: Platform, profiles: &[PathBuf]) -> Result<Self, Failure> {
         // The graphs share their packages.
         let mut plan = Self { consulted: graphs[0].packages().consulted(), ..Self::default() };
         for graph in graphs {
@@ -103,7 +107,8 @@ impl Plan {
             let name = graph.name().to_string_lossy();
             let (executable, list_file) = (format!("bin/{name}"), format!("{name}.{LIST_EXTENSION}"));
             let archives = platform.targets().into_iter().flat_map(|it| ObjectFiles::paths(graph.libraries(), it));
-            let inputs = units.into_iter().map(PathBuf::from).chain(archives.map(Path::to_owned)).collect();
+            let others = archives.map(Path::to_owned).chain(profiles.iter().cloned());
+            let inputs = units.into_iter().map(PathBuf::from).chain(others).collect();
             plan.programs.push(Program { executable, list_file, list, inputs });
         }
         Ok(plan)
@@ -158,13 +163,23 @@ fn compiled_file(source: &Source) -> PathBuf {
 }
 
 /// The start of the build file, down to its rules.
-fn variables(args: &NinjaArgs, options: &Options, terminal: &Terminal) -> Result<String, Failure> {
+fn variables(
+    args: &NinjaArgs,
+    profiles: &[PathBuf],
+    options: &Options,
+    terminal: &Terminal,
+) -> Result<String, Failure> {
     let (pit, path) = (std::env::current_exe()?, args.path.canonicalize()?);
     let (pit_file, pit, path) = (escape(&pit)?, quote(&pit)?, quote(&path)?);
     let flag = |is_set, flag| if is_set { flag } else { "" };
     let (target, release) = (args.target.unwrap_or_default(), flag(args.release, " --release"));
     let (locked, offline) = (flag(options.fetching.locked, " --locked"), flag(options.fetching.offline, " --offline"));
     let deny = flag(terminal.denies_warnings(), " --deny-warnings");
+    // A unit list has no manifest, so a link is told of the manifest's profiles. A scan must go on reading it.
+    let guide = profiles.iter().map(|path| Ok(format!(" --profile {}", quote(path)?)));
+    let guide = guide.collect::<Result<String, Failure>>()?;
+    let guidance =
+        if args.guidance.files.is_empty() { flag(args.guidance.no_profile, " --no-profile") } else { &guide };
     let log = match options.channels.join(",") {
         channels if channels.is_empty() => channels,
         channels => format!(" --log {}", quote(channels.as_ref())?),
@@ -177,7 +192,7 @@ pit = {pit}
 flags = --quiet --target {target}{release}
 
 rule scan
-  command = $pit ninja $flags{locked}{offline}{deny}{log} --output . {path}
+  command = $pit ninja $flags{locked}{offline}{deny}{log}{guidance} --output . {path}
   description = scan
   generator = 1
   restat = 1
@@ -187,11 +202,15 @@ rule compile
   description = compile $in
 
 rule link
-  command = $pit link $flags --output $out -- $in
+  command = $pit link $flags{guide} --output $out -- $in
   description = link $out
 
 "
     ))
+}
+
+fn absolute(paths: &[PathBuf]) -> std::io::Result<Vec<PathBuf>> {
+    paths.iter().map(std::path::absolute).collect()
 }
 
 /// A path's text, if Ninja's files can hold it.

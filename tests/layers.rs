@@ -10,7 +10,7 @@ const SYNTAX: &[&str] = &["pit-frontend", "pit-graph"];
 const FILES: &[&str] = &["pit-cache", "pit-graph", "pit-packages", "pit-system"];
 const TARGETS: &[&str] = &["pit-codegen", "pit-elf", "pit-image", "pit-linker", "pit-macho"];
 const FORMATS: &[&str] = &["pit-elf", "pit-macho"];
-const ANALYSIS: &[&str] = &["pit-facts", "pit-optimize", "pit-spine"];
+const ANALYSIS: &[&str] = &["pit-facts", "pit-optimize", "pit-profile", "pit-spine"];
 /// `cranelift-entity` is only a library of tables.
 const CRANELIFT: &[&str] = &["cranelift-codegen", "cranelift-frontend", "pit-codegen"];
 const RUNNERS: &[&str] = &["pit-runtime", "pit-vm"];

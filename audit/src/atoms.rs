@@ -90,7 +90,9 @@ impl<'link> Atoms<'link> {
                 (Some(id), _) if link.facts.contexts[id].role == Role::Clone => (Kind::Clone, subject.signature(id)),
                 (Some(id), _) => (Kind::Code, subject.signature(id)),
                 (_, Some(Owner::Symbol(Symbol::CallOfC(..)))) => (Kind::RuntimeCode, String::new()),
-                (_, Some(Owner::Symbol(_) | Owner::Regex | Owner::Tables)) => (Kind::Data, atom.name.to_owned()),
+                (_, Some(Owner::Symbol(_) | Owner::Regex | Owner::ExpectedShapes | Owner::Tables)) => {
+                    (Kind::Data, atom.name.to_owned())
+                }
                 _ if atom.source.is_some() && atom.section == Section::Code => (Kind::Code, String::new()),
                 _ if atom.source.is_some() => (Kind::Data, "data".to_owned()),
                 _ if matches!(atom.section, Section::Code | Section::Stubs) => (Kind::RuntimeCode, String::new()),
@@ -161,6 +163,7 @@ fn own_label(subject: Subject<'_>, atom: PlacedAtom<'_>) -> Option<Label> {
         }
         Some(Owner::Symbol(Symbol::CallOfC(..))) => runtime(STUBS),
         Some(Owner::Symbol(Symbol::Regex(_)) | Owner::Regex) => runtime("regex"),
+        Some(Owner::ExpectedShapes) => runtime("expected shapes"),
         Some(Owner::Symbol(_)) => return None,
         Some(Owner::Tables) => Label { package: FORMAT.to_owned(), ..runtime("call tables") },
         Some(_) => runtime(STUBS),

@@ -58,7 +58,7 @@ pub fn inspect(args: &InspectArgs, loading: &pit_graph::Options, terminal: &Term
     if args.linked || args.build.is_given() || args.target.is_some() || args.function.is_some() || path.is_dir() {
         let target = args.target.unwrap_or_else(native_target);
         let options = Options { purpose: Purpose::Audit, ..args.build.options(target) };
-        return with_subject(path, &options, loading, terminal, |subject| match &args.function {
+        return with_subject(path, options, &args.build.guidance, loading, terminal, |subject| match &args.function {
             Some(name) => show(&program::listing(subject, name)?, args.json),
             None => show(&program::overview(subject), args.json),
         });

@@ -195,7 +195,9 @@ pub(crate) fn analyze(function: &Function, registers: Registers) -> Liveness {
                     live.iter().copied().filter(|&live| tracked.is_kept_by(live, inst, is_in_loop)).collect();
                 across[value].sort_unstable();
                 for &kept in &across[value] {
-                    let stays = tracked.moves(kept) && (inst.always_calls() || registers != Registers::Thorough);
+                    // A call that seldom runs is like a slow path.
+                    let calls_often = inst.always_calls() && !(function.is_guided && block.is_cold);
+                    let stays = tracked.moves(kept) && (calls_often || registers != Registers::Thorough);
                     crossings[kept] = crossings[kept].saturating_add(if stays { SPILL_LIMIT + 1 } else { 1 });
                 }
             }

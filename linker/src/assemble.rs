@@ -12,9 +12,10 @@ use pit_optimize::ir::Symbol;
 use crate::assembler::{Assembler, Inputs, Owner, Owners};
 use crate::data::{self, Data};
 use crate::error::Error;
-use crate::regexes;
+use crate::options::Purpose;
 use crate::tables::Tables;
 use crate::threads::beside;
+use crate::{expected_shapes, regexes};
 
 pub(crate) fn assemble<'bytes>(
     inputs: Inputs<'_, 'bytes>,
@@ -44,7 +45,7 @@ struct Gathered<'bytes> {
 }
 
 fn gather<'bytes>(inputs: Inputs<'_, 'bytes>, image: Image<'bytes>) -> Result<Gathered<'bytes>, Error> {
-    let Inputs { spine, facts, functions, compiled, is_profiled, .. } = inputs;
+    let Inputs { spine, facts, functions, compiled, purpose, .. } = inputs;
     let mut assembler = Assembler::new(inputs, image);
     let mut code_atoms = Vec::new();
     for function in functions {
@@ -60,11 +61,16 @@ fn gather<'bytes>(inputs: Inputs<'_, 'bytes>, image: Image<'bytes>) -> Result<Ga
     }
 
     regexes::define(&mut assembler)?;
+    expected_shapes::define(&mut assembler)?;
+    if *purpose == Purpose::Training {
+        let start = assembler.image.symbol(pit_abi::training::START_SYMBOL)?;
+        assembler.image.add_constructor(start);
+    }
 
     let (enter, tables_atom) = (assembler.atom(Owner::Stub(Stub::Enter)), assembler.image.reserve());
     let mut program = Data::zeroed(size_of::<Program>());
     assembler.image.export(ENTER_SYMBOL, enter);
-    let enter = if is_profiled { assembler.image.symbol(SAMPLED_ENTER_SYMBOL)? } else { enter };
+    let enter = if *purpose == Purpose::Profile { assembler.image.symbol(SAMPLED_ENTER_SYMBOL)? } else { enter };
     program.point(offset_of!(Program, enter), enter, 0);
     program.point(offset_of!(Program, root), assembler.symbol(&Symbol::StaticFunction(facts.root)), 0);
     program.put(offset_of!(Program, variables), u64::from(facts.variables.count));
@@ -98,7 +104,7 @@ fn gather<'bytes>(inputs: Inputs<'_, 'bytes>, image: Image<'bytes>) -> Result<Ga
                 let datum = data::define(&mut assembler, &symbol);
                 assembler.image.define(atom, datum);
             }
-            Owner::Regex | Owner::Tables => unreachable!("no code names these"),
+            Owner::Regex | Owner::ExpectedShapes | Owner::Tables => unreachable!("no code names these"),
         }
     }
 

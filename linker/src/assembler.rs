@@ -16,6 +16,7 @@ use crate::compile::Compiled;
 use crate::data::offset_in_atom;
 use crate::error::Error;
 use crate::optimized::OptimizedFunction;
+use crate::options::Purpose;
 
 /// What an atom of the program is.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -25,6 +26,8 @@ pub enum Owner {
     Stub(Stub),
     /// The compiled form of a regex literal.
     Regex,
+    /// What the runtime makes the expected shapes from.
+    ExpectedShapes,
     /// The descriptions of the program and of its calls that the runtime reads.
     Tables,
 }
@@ -52,7 +55,7 @@ pub(crate) struct Inputs<'link, 'bytes> {
     pub functions: &'link [OptimizedFunction],
     pub shared: &'link FxHashMap<ContextId, ContextId>,
     pub compiled: &'link Compiled<'bytes>,
-    pub is_profiled: bool,
+    pub purpose: &'link Purpose,
 }
 
 pub(crate) struct Assembler<'link, 'bytes> {

@@ -9,6 +9,7 @@ use pit_unit_format::Library;
 use crate::assembler::{Assembler, Owner};
 use crate::error::Error;
 use crate::libraries;
+use crate::options::Purpose;
 
 impl Assembler<'_, '_> {
     /// The function itself. One that no library lists is the system's.
@@ -23,7 +24,8 @@ impl Assembler<'_, '_> {
             return Ok(known);
         }
         let mut callee = self.function_of_c(name)?;
-        for (role, code) in self.inputs.compiled.backend.approach_to_c(signature, self.inputs.is_profiled) {
+        let is_profiled = *self.inputs.purpose == Purpose::Profile;
+        for (role, code) in self.inputs.compiled.backend.approach_to_c(signature, is_profiled) {
             let (atom, title) = (self.image.reserve(), format!("pit_{role}_{}", self.inputs.spine.text(name)));
             self.owners.insert(atom, Owner::Symbol(Symbol::CallOfC(name, signature)));
             self.define_code(atom, title, &code, |_, _| Ok(callee))?;

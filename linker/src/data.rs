@@ -81,6 +81,7 @@ pub(crate) fn define(assembler: &mut Assembler<'_, '_>, symbol: &Symbol) -> Atom
     let (name, data) = match *symbol {
         Symbol::Code(_) | Symbol::Key(_) => unreachable!("code is no datum, and a key is a text"),
         Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => unreachable!("C's functions are no data"),
+        Symbol::ExpectedShape(_) => unreachable!("the expected shapes are defined together"),
         Symbol::Regex(_) => unreachable!("the regexes are defined together"),
         Symbol::Text(id) => (
             format!("text {:?}", spine.text(id).chars().take(NAME_LENGTH).collect::<String>()),
@@ -138,7 +139,7 @@ pub(crate) fn initial_values(values: &[pit_image::InitialValue]) -> Atom<'static
     data.into_atom("initial values".into())
 }
 
-fn long_text(text: &str) -> Data {
+pub(crate) fn long_text(text: &str) -> Data {
     let points: Vec<u32> = text.chars().map(u32::from).collect();
     match points.iter().map(|&point| u8::try_from(point)).collect::<Result<Vec<u8>, _>>() {
         Ok(narrow) => narrow_text(&narrow),

@@ -12,6 +12,7 @@ mod data;
 mod debug;
 mod earlier;
 mod error;
+mod expected_shapes;
 pub mod libraries;
 mod memo;
 mod native;
@@ -26,11 +27,14 @@ mod share;
 pub mod store;
 mod tables;
 mod threads;
+mod training;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use pit_facts::{ContextId, Facts, Point};
 use pit_image::{Arch, Image, Layout, Linked, Os};
+use pit_profile::{Counters, Guide};
 use pit_spine::Spine;
 use pit_unit_format::Program;
 use rustc_hash::FxHashMap;
@@ -47,9 +51,11 @@ pub use libraries::ObjectFiles;
 pub use native::native_target;
 pub use optimized::OptimizedFunction;
 pub use options::{Options, Pass, Purpose};
+pub use pit_profile::Profile;
 pub use progress::Progress;
 pub use report::Report;
 pub use threads::beside;
+pub use training::Training;
 
 /// The most operations in a function. It is there to refuse at once what the code generator would refuse much later.
 const OPERATION_LIMIT: u32 = 1_500_000;
@@ -74,6 +80,7 @@ pub struct Link<'unit> {
     pub report: Report,
     pub timings: Vec<(&'static str, Duration)>,
     compiled: compile::Compiled<'unit>,
+    counters: Option<Arc<Counters>>,
 }
 
 impl Link<'_> {
@@ -113,26 +120,30 @@ pub fn link<'unit>(
         }
         earlier.unwrap_or_default()
     };
-    let (facts, earlier) =
-        clock.time("facts", || beside(|| pit_facts::analyze(&spine, options.for_analysis()), prepare));
+    let guide = options.profile.as_ref().map_or_else(Guide::default, |profile| Guide::new(profile, &spine));
+    let counters = (options.purpose == Purpose::Training).then(|| Arc::new(Counters::plan(&spine)));
+    let analyze = || pit_facts::analyze_with_guide(&spine, options.for_analysis(), guide);
+    let (facts, earlier) = clock.time("facts", || beside(analyze, prepare));
     let compiler = Compiler::new(options, &earlier);
     let ((functions, shared), memos) = clock.time("optimize", || {
         let keeps_memos = code_store.is_some() && options.purpose == Purpose::Run && options.fuel.is_none();
-        let (options, earlier) = (&options.for_optimizer(), keeps_memos.then_some(&earlier));
+        let (options, earlier) = (&options.for_optimizer(counters.clone()), keeps_memos.then_some(&earlier));
         let job = optimize::Job { spine: &spine, facts: &facts, options, earlier, compiler: &compiler, progress };
         let (functions, memos) = optimize::optimize(job);
-        (share::share(functions, &facts), memos)
+        let (mut functions, shared) = share::share(functions, &facts);
+        // The code that runs most then shares the fewest pages.
+        functions.sort_by_key(|function| facts.guide.rank(facts.contexts[function.context].function));
+        ((functions, shared), memos)
     });
     clock.split_off("codegen", compiler.time());
     let compiled = compiler.finish(&spine, &facts, &functions)?;
-    let is_profiled = options.purpose == Purpose::Profile;
     let inputs = assembler::Inputs {
         spine: &spine,
         facts: &facts,
         functions: &functions,
         shared: &shared,
         compiled: &compiled,
-        is_profiled,
+        purpose: &options.purpose,
     };
     let write_image = || {
         let (image, owners) = clock.time("layout", || {
@@ -159,7 +170,19 @@ pub fn link<'unit>(
     let (image, companions, owners) =
         beside(write_image, || code_store.map(|store| earlier::keep(store, &earlier, &memos, &compiled.codes))).0?;
     let report = Report::new(&spine, &facts, &functions, &compiled, &image, &owners);
-    Ok(Link { spine, facts, functions, shared, image, companions, owners, report, timings: clock.timings, compiled })
+    Ok(Link {
+        spine,
+        facts,
+        functions,
+        shared,
+        image,
+        companions,
+        owners,
+        report,
+        timings: clock.timings,
+        compiled,
+        counters,
+    })
 }
 
 /// One file, and its companions, from those of a link for each kind of Mac.

@@ -17,6 +17,7 @@ enum Name<'text> {
     Text(&'text str),
     Key(&'text str),
     Shape(u32),
+    ExpectedShape(pit_profile::Shape),
     FunctionShape(u32),
     StaticFunction(u32),
     Regex(#[serde(borrow)] [&'text str; 2]),
@@ -91,6 +92,7 @@ impl<'link> Numbers<'link> {
             Symbol::StaticFunction(site) => Name::StaticFunction(self.number(Id::Site(site))),
             Symbol::Regex(literal) => Name::Regex(literal.map(|text| spine.text(text))),
             Symbol::Literals(ref literals) => Name::Literals(literals.iter().map(literal).collect()),
+            Symbol::ExpectedShape(ref shape) => Name::ExpectedShape(shape.clone()),
             Symbol::Steps(ref steps) => Name::Steps(steps.clone()),
             Symbol::FunctionOfC(name) => Name::FunctionOfC(spine.text(name)),
             Symbol::CallOfC(name, signature) => Name::CallOfC(spine.text(name), signature.to_string()),
@@ -112,6 +114,7 @@ impl Names<'_> {
             Name::StaticFunction(site) => Symbol::StaticFunction(id!(self, Site, site)),
             Name::Regex(literal) => Symbol::Regex(literal.map(text)),
             Name::Literals(ref literals) => Symbol::Literals(literals.iter().map(literal).collect()),
+            Name::ExpectedShape(ref shape) => Symbol::ExpectedShape(shape.clone()),
             Name::Steps(ref steps) => Symbol::Steps(steps.clone()),
             Name::FunctionOfC(name) => Symbol::FunctionOfC(text(name)),
             Name::CallOfC(name, ref signature) => {

@@ -29,7 +29,7 @@ pub(crate) fn code_behind(facts: &Facts, symbol: &Symbol) -> impl Iterator<Item 
         Symbol::FunctionShape(site) | Symbol::StaticFunction(site) => (facts.site(site).entry, None),
         Symbol::Shape(layout) => (None, Some(&facts.layouts[layout])),
         Symbol::Text(_) | Symbol::Key(_) | Symbol::Regex(_) | Symbol::Literals(_) | Symbol::Steps(_) => (None, None),
-        Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => (None, None),
+        Symbol::ExpectedShape(_) | Symbol::FunctionOfC(_) | Symbol::CallOfC(..) => (None, None),
     };
     own.into_iter().chain(layout.into_iter().flat_map(Layout::functions).filter_map(|site| facts.site(site).entry))
 }

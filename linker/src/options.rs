@@ -1,9 +1,11 @@
 //! What a link can be asked for.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pit_image::Target;
 use pit_optimize::Pass as Rewrite;
+use pit_profile::{Counters, Profile};
 
 /// An optimization that can be turned off.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -42,6 +44,8 @@ pub struct Options {
     pub disabled: Vec<Pass>,
     /// How many optional rewrites to make.
     pub fuel: Option<u64>,
+    /// The runs to optimize a release build for.
+    pub profile: Option<Arc<Profile>>,
     pub purpose: Purpose,
 }
 
@@ -54,14 +58,26 @@ pub enum Purpose {
     Audit,
     /// As for an audit, and the image samples itself as `pit_abi::profile` says.
     Profile,
+    /// The image counts what it does, as `pit_abi::training` says.
+    Training,
     /// As for an audit, and there is DWARF, in the image or beside it, that names these files, one for each module.
     Debug(Vec<PathBuf>),
 }
 
 impl Options {
     pub fn new(target: Target, release: bool) -> Self {
-        let (disabled, purpose) = Default::default();
-        Self { target, release, check_facts: false, verify: false, check_passes: false, disabled, fuel: None, purpose }
+        let (disabled, profile, purpose) = Default::default();
+        Self {
+            target,
+            release,
+            check_facts: false,
+            verify: false,
+            check_passes: false,
+            disabled,
+            fuel: None,
+            profile,
+            purpose,
+        }
     }
 
     pub(crate) fn for_analysis(&self) -> pit_facts::Options {
@@ -70,7 +86,7 @@ impl Options {
         pit_facts::Options { whole_program: self.release, inline, clone, unbox, keep_variables: !self.release }
     }
 
-    pub(crate) fn for_optimizer(&self) -> pit_optimize::Options {
+    pub(crate) fn for_optimizer(&self, counters: Option<Arc<Counters>>) -> pit_optimize::Options {
         let rewrite = |&pass: &Pass| if let Pass::Rewrite(rewrite) = pass { Some(rewrite) } else { None };
         pit_optimize::Options {
             optimize: self.release,
@@ -79,6 +95,7 @@ impl Options {
             verify: self.verify,
             compare: self.check_passes,
             fuel: self.fuel.map(Into::into),
+            counters,
         }
     }
 }

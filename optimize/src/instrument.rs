@@ -172,7 +172,7 @@ impl Tester<'_> {
         let Inst { op, args, .. } = self.function.insts[value].clone();
         let kinds = match op {
             Op::Load { guarded: false, .. } | Op::Store { .. } | Op::HasShape(_) | Op::IsStone => OBJECTS,
-            Op::Probe | Op::ProbeTable | Op::Update | Op::Method(_) => Kinds::RECORD,
+            Op::Probe | Op::ProbeTable | Op::Update | Op::Method(_) | Op::HasExpectedShape(_) => Kinds::RECORD,
             Op::Arity => Kinds::FUNCTION,
             Op::View { guarded: false } | Op::Pop(_) => Kinds::ARRAY,
             Op::Element(_, Miss::Never) | Op::SetElement(_) => {

@@ -112,7 +112,7 @@ impl Knowledge {
         if is_hit && inst.kinds != Inst::UNKNOWN_KINDS && self.reads_followed < READ_LIMIT {
             self.reads_followed += 1;
             match (inst.op, &inst.args[..]) {
-                (Op::Load { guarded: true, .. } | Op::Lookup(_), &[record, ..]) => {
+                (Op::Load { guarded: true, .. } | Op::Lookup(_) | Op::ExpectedLookup { .. }, &[record, ..]) => {
                     self.narrow(function, record, &|words| words.only(Kinds::RECORD));
                 }
                 (Op::Element(_, Miss::GivesNull), &[view, index]) => self.assume_in_range(function, view, index),

@@ -1,6 +1,9 @@
 //! Which passes run, and how closely their work is checked.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use pit_profile::Counters;
 
 macro_rules! passes {
     ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
@@ -64,6 +67,8 @@ pub struct Options {
     pub compare: bool,
     /// How many more optional rewrites may be made. It counts alike only if functions come in one order.
     pub fuel: Option<AtomicU64>,
+    /// Where the code counts what it does, if it is for training.
+    pub counters: Option<Arc<Counters>>,
 }
 
 impl Options {

@@ -22,6 +22,7 @@ pub(crate) fn renumber(old: &Function) -> Function {
     let placed = old.order.iter().map(|&id| old.blocks[id].params.len() + old.blocks[id].insts.len());
     new.insts = PrimaryMap::with_capacity(placed.sum::<usize>() + old.constant_count());
     (new.frames, new.calls, new.is_checked) = (old.frames.clone(), old.calls, old.is_checked);
+    new.is_guided = old.is_guided;
     let mut this = Renumbering { old, new, values: old.by_value(), symbols: SecondaryMap::new() };
     for &id in &old.order {
         let mut block: BlockData = old.blocks[id].clone();

@@ -67,6 +67,8 @@ pub struct Package {
     pub checkout: Option<Checkout>,
     /// The limits on its release builds.
     pub budgets: Vec<Budget>,
+    /// The files that guide its release builds, if it is the root.
+    pub profiles: Vec<PathBuf>,
     /// The C libraries that it declares, by name.
     pub libraries: BTreeMap<String, Arc<pit_c::Library>>,
     /// The dependencies that may use C if this is the root, each as the aliases that lead to it.

@@ -94,12 +94,14 @@ impl Loader {
         let name = text_of(root.file_name().unwrap_or_default());
         let mut package = Package { name, manifest: manifest::find(&root), root, checkout, ..Package::default() };
         let Some(path) = &package.manifest else { return Ok(package) };
-        let Manifest { file, name, version, requirements, budgets, libraries, allowed_c, warnings } =
+        let Manifest { file, name, version, requirements, budgets, profiles, libraries, allowed_c, warnings } =
             match self.draft.take() {
                 Some(draft) => draft,
                 None if package.checkout.is_some() => Manifest::fetched(TomlFile::read(path)?)?,
                 None => Manifest::own(TomlFile::read(path)?)?,
             };
+        let profiles = Vec::from_iter(profiles.iter().map(|path| package.root.join(path)));
+        profiles.iter().for_each(|path| self.fetching.observer.note(path));
         let mut errors = Vec::new();
         for requirement in requirements {
             match self.locate(&package, &requirement) {
@@ -119,6 +121,7 @@ impl Loader {
                 name: name.unwrap_or(package.name),
                 version,
                 budgets,
+                profiles,
                 libraries,
                 allowed_c,
                 warnings,

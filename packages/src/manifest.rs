@@ -15,7 +15,7 @@ use crate::{Budget, c, shown, unreadable};
 /// The first that a directory has is its manifest.
 pub const NAMES: [&str; 2] = ["cell.toml", "pit.toml"];
 
-const KEYS: [&str; 6] = ["package", "version", "dependencies", "budget", "c", c::ALLOW_KEY];
+const KEYS: [&str; 7] = ["package", "version", "dependencies", "budget", "profile", "c", c::ALLOW_KEY];
 
 pub fn find(directory: &Path) -> Option<PathBuf> {
     NAMES.into_iter().map(|name| directory.join(name)).find(|path| path.is_file())
@@ -73,6 +73,8 @@ pub struct Manifest {
     /// Sorted by alias.
     pub requirements: Vec<Requirement>,
     pub budgets: Vec<Budget>,
+    /// From the manifest's directory.
+    pub profiles: Vec<PathBuf>,
     pub libraries: BTreeMap<String, Arc<pit_c::Library>>,
     pub allowed_c: Vec<String>,
     pub warnings: Diagnostics,
@@ -115,6 +117,18 @@ fn budgets(table: &Item, errors: &mut Vec<Diagnostic>) -> Vec<Budget> {
         budget.map_err(|message| errors.push(fault(item.span(), message).help(EXAMPLE))).ok()
     };
     entries.iter().filter_map(budget).collect()
+}
+
+fn profiles(item: &Item, errors: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
+    let paths = match item.as_array() {
+        Some(list) => list.iter().map(|path| path.as_str().map(PathBuf::from)).collect(),
+        None => item.as_str().map(|path| vec![path.into()]),
+    };
+    paths.unwrap_or_else(|| {
+        let help = "write `profile = \"app.profile\"`, with a file from `pit profile --save`";
+        errors.push(fault(item.span(), "`profile` is not a path, or a list of paths").help(help));
+        Vec::new()
+    })
 }
 
 /// An error for a near miss, which would switch off what its author meant to set, and a warning for any other.
@@ -165,10 +179,21 @@ impl Manifest {
         }
         requirements.sort_by(|a, b| a.alias.cmp(&b.alias));
         let budgets = file.document.get("budget").map_or_else(Vec::new, |table| budgets(table, &mut errors));
+        let profiles = file.document.get("profile").map_or_else(Vec::new, |item| profiles(item, &mut errors));
         let (libraries, allowed_c) = (c::libraries(&file, &mut errors), c::allowed(&file, &mut errors));
         if !errors.is_empty() {
             return Err(file.report(errors));
         }
-        Ok(Self { file, name, version, requirements, budgets, libraries, allowed_c, warnings: Diagnostics::default() })
+        Ok(Self {
+            file,
+            name,
+            version,
+            requirements,
+            budgets,
+            profiles,
+            libraries,
+            allowed_c,
+            warnings: Diagnostics::default(),
+        })
     }
 }

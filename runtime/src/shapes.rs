@@ -15,8 +15,7 @@ use crate::system::Mutex;
 use crate::system::memory::Span;
 use crate::text;
 
-/// The flag of a received message's shape. The record's last word says where an answer goes.
-pub(crate) const ANSWERABLE: u8 = 0x80;
+pub(crate) const ANSWERABLE: u8 = Shape::ANSWERABLE;
 
 /// The shape of a record that keeps all its keys in a table.
 pub fn dictionary() -> &'static Shape {

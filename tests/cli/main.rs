@@ -12,6 +12,7 @@ mod ninja;
 mod outputs;
 mod packages;
 mod prebuilt;
+mod profiles;
 mod programs;
 #[path = "../support/project.rs"]
 mod project;

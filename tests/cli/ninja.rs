@@ -215,3 +215,22 @@ fn the_flags_last_through_a_scan() {
     let failed = try_ninja(&project, "build");
     assert!(failed.status == Some(1) && failed.stdout.contains("`--deny-warnings`"), "{failed:?}");
 }
+
+#[test]
+fn a_new_profile_relinks() {
+    if !has_ninja() {
+        return;
+    }
+    let project = Project::new(&[
+        ("app/cell.toml", "profile = 'app.profile'"),
+        ("app/main.ce", "def json = use('json')\njson.decode(args[0]).price + 1"),
+    ]);
+    let train = |order: &str| pit(&project, &format!("profile -q --save app/app.profile app {order}")).quiet_success();
+    train(r#"{"price":1}"#);
+    pit(&project, "ninja -q --release app").quiet_success();
+    ninja(&project, "build");
+    assert_eq!(ninja(&project, "build"), NOTHING);
+    train(r#"{"name":0,"price":1}"#);
+    assert!(ninja(&project, "build").contains(&"link app".to_owned()));
+    assert_same_as_direct(&project, "--release app", "build/bin/app");
+}

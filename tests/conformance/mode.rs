@@ -1,7 +1,7 @@
 //! The ways to run a case.
 
-use std::fs::File;
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use libtest_mimic::Completion;
@@ -22,11 +22,20 @@ pub struct Mode {
     threads: Option<u32>,
     /// Whether the link interprets each function before and after each pass.
     checks_passes: bool,
+    profile: Option<Profile>,
+}
+
+/// What guides the link, after a run for training.
+#[derive(Clone, Copy, PartialEq)]
+enum Profile {
+    True,
+    False,
 }
 
 const REPEATS: usize = 100;
 
-const VM: Mode = Mode { flags: &["--vm"], target: None, stress: false, threads: None, checks_passes: false };
+const VM: Mode =
+    Mode { flags: &["--vm"], target: None, stress: false, threads: None, checks_passes: false, profile: None };
 const QUICK: Mode = Mode { flags: &[], ..VM };
 const RELEASE: Mode = Mode { flags: &["--release"], ..VM };
 const CHECKED: Mode = Mode { flags: &["--release", "--check-facts"], checks_passes: true, ..VM };
@@ -39,6 +48,8 @@ pub fn all() -> Vec<(String, Mode)> {
         modes.extend([1, 2, 8].map(|count| (format!("{name}-threads-{count}"), Mode { threads: Some(count), ..mode })));
     }
     modes.push(("check-facts".to_owned(), CHECKED));
+    modes.push(("guided".to_owned(), Mode { profile: Some(Profile::True), ..RELEASE }));
+    modes.push(("misguided".to_owned(), Mode { profile: Some(Profile::False), checks_passes: false, ..CHECKED }));
     for target in Target::ALL.into_iter().filter(|&target| target != Target::host()) {
         modes.push((format!("{target}-quick"), Mode { target: Some(target), ..QUICK }));
         modes.push((format!("{target}-release"), Mode { target: Some(target), ..RELEASE }));
@@ -50,6 +61,11 @@ impl Mode {
     pub fn suits(&self, case: &Case) -> bool {
         if self.threads.is_some() {
             return case.area() == "threads";
+        }
+        if let Some(profile) = self.profile {
+            // It takes two links, so each sort of profile gets the cases that have most to say about it.
+            return ["profiles", if profile == Profile::True { "benchmarks" } else { "optimizer" }]
+                .contains(&case.area());
         }
         // A rejection never gets as far as a collector or a target.
         !case.is_rejected || !self.stress && self.target.is_none()
@@ -83,7 +99,11 @@ impl Mode {
         let program = case.program.file_name().unwrap();
         let mut command = pit(case.directory());
         let Some(target) = self.target else {
-            return Ok(self.execute(command.arg("run").args(self.flags).arg(program), case, scratch.path()));
+            command.arg("run").args(self.flags);
+            if let Some(profile) = self.profile {
+                command.arg("--profile").arg(self.train(profile, case, scratch.path()));
+            }
+            return Ok(self.execute(command.arg(program), case, scratch.path()));
         };
 
         pit_linker::archives::runtime(target).map_err(|_| Skipped::Missing(format!("the runtime for {target}")))?;
@@ -97,6 +117,18 @@ impl Mode {
         let mut command = runner.command(&image);
         isolate(&mut command, case.directory());
         Ok(self.execute(&mut command, case, scratch.path()))
+    }
+
+    /// Gives the profile's file.
+    fn train(&self, profile: Profile, case: &Case, scratch: &Path) -> PathBuf {
+        let (file, mut command) = (scratch.join("profile"), pit(case.directory()));
+        command.args(["profile", "--save"]).arg(&file).arg(case.program.file_name().unwrap());
+        assert_eq!(Some(self.execute(&mut command, case, scratch).stdout), case.stdout, "in training");
+        if profile == Profile::False {
+            let seed = case.name.bytes().map(u64::from).sum();
+            fs::write(&file, pit_generator::falsify(&fs::read(&file).unwrap(), seed).unwrap()).unwrap();
+        }
+        file
     }
 
     fn execute(&self, command: &mut Command, case: &Case, scratch: &Path) -> Outcome {

@@ -35,6 +35,9 @@ impl Observer<'_> {
             op if let Some(routine) = op.routine() => self.routine(routine, inst, point),
             Op::Spread(helper, _) => self.routine(Routine::Helper(helper), inst, point),
             Op::Lookup(_) => Some(self.generic(point, "looks the key up")),
+            Op::ExpectedLookup { .. } | Op::HasExpectedShape(_) => {
+                check("that the record has the keys that the profile saw", None)
+            }
             Op::Guard(Native::CannotCall) => {
                 check("that the callee is a function", self.type_cause(point, Kinds::FUNCTION, 0..1))
             }

@@ -37,7 +37,8 @@ pub fn explain(args: &ExplainArgs, loading: &pit_graph::Options, terminal: &Term
     let split = split.and_then(|(file, line)| Some((Path::new(file), Some(line.parse().ok()?))));
     let (file, line) = split.unwrap_or((&args.place, None));
     let program = args.path.clone().unwrap_or_else(|| program_of(file));
-    with_subject(&program, &Options { release: !args.quick, ..args.image.options() }, loading, terminal, |subject| {
+    let options = Options { release: !args.quick, ..args.image.options() };
+    with_subject(&program, options, &args.image.guidance, loading, terminal, |subject| {
         let report = pit_audit::explain::report(subject, file, line, args.all)?;
         args.form.write_page(subject, Topic::Source { file: report.path(), line })?;
         show(&report, args.form.json)

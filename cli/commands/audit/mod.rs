@@ -1,9 +1,11 @@
 //! The commands that link a program only to report on it.
 
 mod explain;
+mod observed;
 mod profile;
 mod size;
 pub mod survey;
+mod training;
 pub mod warnings;
 mod why;
 
@@ -24,6 +26,7 @@ pub use size::{SizeArgs, budgets_for, enforce_budgets, size};
 pub use why::{WhyArgs, why};
 
 use crate::failure::Failure;
+use crate::guidance::GuidanceArgs;
 use crate::link::{Job, refuse_to_replace_source};
 use crate::platform::one_target;
 use crate::terminal::{self, Terminal};
@@ -34,6 +37,8 @@ pub struct ImageArgs {
     /// The build that optimizes the whole program
     #[arg(long)]
     release: bool,
+    #[command(flatten)]
+    guidance: GuidanceArgs,
     /// The system to link for [default: this one]
     #[arg(long, value_name = "TRIPLE", value_parser = one_target)]
     target: Option<Target>,
@@ -79,13 +84,14 @@ impl FormArgs {
 /// Links the program at `path` as `pit link` would, and hands it to `report`.
 pub fn with_subject(
     path: &Path,
-    options: &Options,
+    options: Options,
+    guidance: &GuidanceArgs,
     loading: &pit_graph::Options,
     terminal: &Terminal,
     report: impl FnOnce(Subject<'_>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let graph = pit_graph::load(path, loading).map_err(|errors| terminal.reject(&errors))?;
-    with_link(&graph, options, terminal, report)
+    with_link(&graph, &guidance.guide(&graph, options)?, terminal, report)
 }
 
 fn with_link(

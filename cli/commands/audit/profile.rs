@@ -2,20 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
 
-use pit_audit::Subject;
 use pit_audit::html::Topic;
 use pit_audit::profile::{EVERY_ALLOCATION_VARIABLE, FILE_VARIABLE, Request, Saved};
-use pit_linker::publish::publish;
 use pit_linker::{Options, Purpose};
-use pit_system::{Child, ScratchDirectory};
 
+use super::observed::{require_success, run};
+use super::training::Training;
 use super::{FormArgs, save, show, with_link, with_subject};
-use crate::allocator::allow_huge_pages;
 use crate::failure::Failure;
+use crate::guidance::GuidanceArgs;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -24,11 +21,22 @@ use crate::terminal::Terminal;
   pit profile --html page.html sieve.ce    With a flame graph
   pit profile --folded stacks.txt .        For other tools
   pit profile --json . > before.json       Save a profile...
-  pit profile --baseline before.json .     ...and later see what has changed")]
+  pit profile --baseline before.json .     ...and later see what has changed
+  pit profile --save app.profile . in.csv  Count a run, for `pit link --release --profile app.profile`")]
 pub struct ProfileArgs {
     /// A profile is always of the release build
     #[arg(long, hide = true)]
     release: bool,
+    /// Give no report, but count what the program does, to guide release builds
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["top", "all", "baseline", "every_allocation", "pprof", "folded", "folded_allocation"])]
+    #[arg(conflicts_with_all = ["FormArgs", "GuidanceArgs"])]
+    save: Option<PathBuf>,
+    /// Add the counts to any that the file has
+    #[arg(long, requires = "save")]
+    merge: bool,
+    #[command(flatten)]
+    guidance: GuidanceArgs,
     /// How many rows each table has
     #[arg(long, value_name = "N", default_value_t = 8)]
     top: usize,
@@ -60,6 +68,10 @@ pub struct ProfileArgs {
 pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
     let (path, words) =
         args.words.split_first().map_or((Path::new("."), &[][..]), |(path, rest)| (Path::new(path), rest));
+    if let Some(output) = &args.save {
+        let graph = pit_graph::load(path, loading).map_err(|errors| terminal.reject(&errors))?;
+        return Training { output, merges: args.merge, words }.run(&graph, terminal);
+    }
     let baseline = args.baseline.as_deref().map(read_saved).transpose()?;
     if let Some(baseline) = baseline.as_ref().filter(|_| path.extension().is_some_and(|it| it == "json")) {
         if [&args.pprof, &args.folded, &args.folded_allocation, &args.form.html].into_iter().any(Option::is_some) {
@@ -70,8 +82,16 @@ pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Term
         return show(&baseline.compare(&read_saved(path)?, args.top), args.form.json);
     }
     let options = Options { purpose: Purpose::Profile, ..Options::new(pit_linker::native_target(), true) };
-    with_subject(path, &options, loading, terminal, |subject| {
-        let (status, samples) = run(subject, words, args)?;
+    with_subject(path, options, &args.guidance, loading, terminal, |subject| {
+        let (status, samples) = run(subject, words, (FILE_VARIABLE, 0), |command| {
+            if args.every_allocation {
+                command.env(OsStr::from_bytes(EVERY_ALLOCATION_VARIABLE.to_bytes()), "1");
+            }
+            // Stdout is then for the JSON.
+            if args.form.json {
+                command.stdout(std::io::stderr());
+            }
+        })?;
         let failure = (!status.success()).then(|| status.to_string());
         let request = Request { top: args.top, has_all_remarks: args.all, baseline: baseline.as_ref(), failure };
         let report = pit_audit::profile::report(subject, &samples, request);
@@ -80,43 +100,17 @@ pub fn profile(args: &ProfileArgs, loading: &pit_graph::Options, terminal: &Term
         save(subject.graph, args.folded_allocation.as_deref(), || report.folded_allocation())?;
         if args.form.html.is_some() {
             // The page shows the size of the release build, which has no sampler.
-            let release = Options { purpose: Purpose::Audit, ..options.clone() };
+            let release = Options { purpose: Purpose::Audit, ..subject.options.clone() };
             with_link(subject.graph, &release, terminal, |subject| {
                 args.form.write_page(subject, Topic::Profile(&report))
             })?;
         }
         show(&report, args.form.json)?;
-        if status.success() { Ok(()) } else { Err(Failure::Message(format!("the program ended with {status}"))) }
+        require_success(status)
     })
 }
 
 fn read_saved(path: &Path) -> Result<Saved, Failure> {
     let json = std::fs::read(path).map_err(|cause| Failure::at("read", path, cause))?;
     Saved::parse(&json).map_err(|cause| Failure::at("compare with", path, cause))
-}
-
-/// Gives how the program ended, and its samples. If stdout is for JSON, the program's own goes to stderr.
-fn run(subject: Subject<'_>, words: &[OsString], args: &ProfileArgs) -> Result<(ExitStatus, Vec<u8>), Failure> {
-    let directory = ScratchDirectory::new_in(&std::env::temp_dir())?;
-    let [image, samples] = ["program", "samples"].map(|name| directory.path().join(name));
-    publish(&image, &subject.link.image.bytes)?;
-    std::fs::File::create(&samples)?;
-    let mut command = Command::new(&image);
-    command.arg0(subject.graph.root_file()).args(words);
-    command.env(OsStr::from_bytes(FILE_VARIABLE.to_bytes()), &samples);
-    if args.every_allocation {
-        command.env(OsStr::from_bytes(EVERY_ALLOCATION_VARIABLE.to_bytes()), "1");
-    }
-    if args.form.json {
-        command.stdout(std::io::stderr());
-    }
-    allow_huge_pages();
-    let mut child = Child::spawn(&mut command).map_err(|cause| Failure::at("run", &image, cause))?;
-    // Ctrl-C is how a program that never ends is stopped, and its profile is still wanted.
-    // SAFETY: ignoring a signal installs no code.
-    unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
-    let status = child.wait();
-    // SAFETY: nor does restoring its default.
-    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
-    Ok((status?, std::fs::read(samples)?))
 }

@@ -73,7 +73,7 @@ pub fn size(args: &SizeArgs, loading: &pit_graph::Options, terminal: &Terminal) 
     if let Some(bytes) = executable.filter(|bytes| is_image(bytes)) {
         return size_of_executable(args, &bytes, &request);
     }
-    with_subject(&args.path, &args.image.options(), loading, terminal, |subject| {
+    with_subject(&args.path, args.image.options(), &args.image.guidance, loading, terminal, |subject| {
         let budgets = &budgets_for(subject.graph, subject.options, &args.budget);
         let report = pit_audit::size::report(subject, &Request { budgets, ..request })?;
         save(subject.graph, args.form.html.as_deref(), || page(Some(subject), &report, Topic::Size))?;
@@ -83,7 +83,8 @@ pub fn size(args: &SizeArgs, loading: &pit_graph::Options, terminal: &Terminal) 
 
 fn size_of_executable(args: &SizeArgs, bytes: &[u8], request: &Request<'_>) -> Result<(), Failure> {
     let refuse = |cause: &str| Failure::at("measure", &args.path, cause);
-    let bytes = super::choose_image(bytes, args.image.target, args.image.release).map_err(|cause| refuse(&cause))?;
+    let bytes = super::choose_image(bytes, args.image.target, args.image.release || args.image.guidance.is_given())
+        .map_err(|cause| refuse(&cause))?;
     let name = args.path.file_name().unwrap_or_default().to_string_lossy();
     let report = pit_audit::size::report_on_executable(&name, bytes, request).map_err(|cause| refuse(&cause))?;
     if let Some(path) = &args.form.html {

@@ -25,7 +25,7 @@ pub struct WhyArgs {
 }
 
 pub fn why(args: &WhyArgs, loading: &pit_graph::Options, terminal: &Terminal) -> Result<(), Failure> {
-    with_subject(&args.path, &args.image.options(), loading, terminal, |subject| {
+    with_subject(&args.path, args.image.options(), &args.image.guidance, loading, terminal, |subject| {
         show(&pit_audit::why::report(subject, &args.name)?, args.json)
     })
 }

@@ -25,6 +25,7 @@ use self::process::Finished;
 use self::report::{Report, Verdict};
 use crate::backend::Backend;
 use crate::failure::Failure;
+use crate::guidance;
 use crate::output::names_source;
 use crate::terminal::Terminal;
 use crate::{cli, watch};
@@ -157,6 +158,7 @@ fn make_counters(args: &TestArgs, options: &Options, terminal: &Terminal) -> Res
 
 fn run_file(file: &TestFile, args: &TestArgs, counters: Option<&Counters>) -> io::Result<Vec<Verdict>> {
     let mut command = cli::again(|arguments| {
+        guidance::anchor_paths(arguments);
         let end_of_options = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
         let path = if file.is_module() { file.source.path.as_ref() } else { file.source.file.as_os_str() };
         arguments.insert(end_of_options, OsString::from_iter(["--be-file=".as_ref(), path]));

@@ -16,7 +16,7 @@ use pit_abi::object::Header;
 use pit_abi::shape::Shape;
 use pit_abi::value::{ADDRESS_MASK, DOUBLE_BIAS, INTEGER_LIMIT, REFERENCE_END, TAG_SHIFT, Tag};
 use pit_optimize::ir::Routine;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::code::{Note, Reference, Stub};
@@ -52,6 +52,8 @@ pub(crate) struct Emitter<'func> {
     signatures: FxHashMap<Signature, SigRef>,
     /// Whether new blocks are on a path that is seldom taken.
     pub is_cold: bool,
+    /// The blocks that should follow their branches, whichever outcome they are for.
+    pub likely: FxHashSet<Block>,
 }
 
 pub(crate) fn transfer_offset(index: usize) -> usize {
@@ -71,8 +73,8 @@ pub(crate) fn signature(
 impl<'func> Emitter<'func> {
     pub fn new(builder: FunctionBuilder<'func>, isa: &dyn TargetIsa) -> Self {
         let (platform, is_x86) = (isa.default_call_conv(), isa.name() == "x64");
-        let (functions, signatures) = Default::default();
-        Self { builder, calls: Calls::default(), platform, is_x86, functions, signatures, is_cold: false }
+        let (functions, signatures, likely) = Default::default();
+        Self { builder, calls: Calls::default(), platform, is_x86, functions, signatures, is_cold: false, likely }
     }
 
     /// Starts the function, and gives its parameters.
@@ -121,9 +123,9 @@ impl<'func> Emitter<'func> {
         self.ins().jump(target, &args);
     }
 
-    /// Unless it is cold, `if_true` is the target that follows. Cranelift lays out a branch's second target first.
+    /// Unless it is cold or the other is likely, `if_true` is the target that follows. Cranelift lays out a branch's second target first.
     pub fn branch(&mut self, flag: Value, if_true: Block, if_false: Block) {
-        let has_choice = !self.builder.func.layout.is_cold(if_true);
+        let has_choice = !self.builder.func.layout.is_cold(if_true) && !self.likely.contains(&if_false);
         match has_choice.then(|| self.opposite(flag)).flatten() {
             Some(opposite) => self.ins().brif(opposite, if_false, &[], if_true, &[]),
             None => self.ins().brif(flag, if_true, &[], if_false, &[]),

@@ -19,8 +19,8 @@ pub struct Image<'a> {
     pub(crate) imports: FxHashMap<Import<'a>, AtomId>,
     /// What object files may import besides the C library's usual names.
     pub(crate) declared: FxHashMap<&'a str, Import<'a>>,
-    /// What must run before `main`: each function's priority and file, and a pointer to it.
-    pub(crate) constructors: Vec<(u32, MemberId, Relocation)>,
+    /// What must run before `main`: each function's priority, any file that asks for it, and a pointer to it.
+    pub(crate) constructors: Vec<(u32, Option<MemberId>, Relocation)>,
     /// The atoms of musl that have a weak default for now, each with the index of its relocation and what that was for.
     pub(crate) defaults: Vec<(AtomId, usize, MemberId, Reference<'a>)>,
     pieces: FxHashMap<Piece, AtomId>,

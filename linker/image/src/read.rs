@@ -10,6 +10,13 @@ const X86_64_TRAP: &[u8] = &[0xcc];
 const AARCH64_TRAP: &[u8] = &[0; 4];
 
 impl<'a> Image<'a> {
+    /// Has a function run before the program, and before the constructors of its files.
+    pub fn add_constructor(&mut self, function: AtomId) {
+        self.keep(function);
+        let pointer = Relocation { offset: 0, kind: RelocationKind::Absolute64, target: function, addend: 0 };
+        self.constructors.push((0, None, pointer));
+    }
+
     /// A list of the functions that must run before `main`, which ends with null. This comes after
     /// [`strip`](Self::strip), which finds them.
     pub fn take_constructors(&mut self) -> Atom<'a> {
@@ -48,7 +55,7 @@ impl<'a> Image<'a> {
             for (priority, reference) in self.archives.start_using(member)? {
                 let pointer = self.relocation(member, "a constructor", &reference)?;
                 first.relocations.extend(pointer.map(|pointer| keep(pointer.target)));
-                self.constructors.extend(pointer.map(|pointer| (priority, member, pointer)));
+                self.constructors.extend(pointer.map(|pointer| (priority, Some(member), pointer)));
             }
         }
         atoms.into_iter().for_each(|(id, atom)| self.store(id, atom, origin));

@@ -52,7 +52,9 @@ impl Machine<'_> {
                 let cells = inst.args.iter().map(|&arg| self.element_cell(arg, elements)).collect::<Step<Vec<_>>>()?;
                 self.heap.allocate(Tag::Array, None, cells).0
             }
-            Op::Load { guarded: true, .. } | Op::Lookup(_) if !is(Kinds::RECORD)? => null(inst),
+            Op::Load { guarded: true, .. } | Op::Lookup(_) | Op::ExpectedLookup { .. } if !is(Kinds::RECORD)? => {
+                null(inst)
+            }
             Op::Load { index, .. } => {
                 self.read(Address { object: object(first.bits.into(), holders(inst))?, index: index.into() }, inst)?
             }
@@ -68,7 +70,7 @@ impl Machine<'_> {
             Op::SetVariable(index) => {
                 self.write(Address { object: 0, index: index.into() }, self.cell(inst.args[0])?, inst)?
             }
-            Op::Lookup(_) | Op::Probe | Op::ProbeTable => {
+            Op::Lookup(_) | Op::ExpectedLookup { .. } | Op::Probe | Op::ProbeTable => {
                 self.look_up(object(first.bits.into(), Kinds::RECORD)?, args[1], inst)?
             }
             Op::Update => {
@@ -84,6 +86,10 @@ impl Machine<'_> {
                 new if is_new(new) => (self.heap.shape(new) == Some(shape)).into(),
                 old => (self.world.choice((old, shape), 2) == 0).into(),
             },
+            Op::HasExpectedShape(shape) => {
+                let record = object(first, Kinds::RECORD)?;
+                (!is_new(record) && self.world.choice((record, shape), 2) == 0).into()
+            }
             Op::IsStone => self.is_stone(object(first.bits.into(), Kinds::REFERENCE)?).into(),
             Op::Arity => {
                 self.world.choice(self.heap.digest_of(self.world, Value(object(first, Kinds::FUNCTION)?)), 4) as u64

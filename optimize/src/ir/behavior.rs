@@ -151,14 +151,16 @@ impl Inst {
                 row(its, NONE, calm, ProofOr(FirstIsSubject(OBJECTS)), contents)
             }
             Op::Store { .. } | Op::SetVariable(_) | Op::SetElement(_) => row(NONE, its, calm, ItsPlace, Gives::Nothing),
-            Op::Lookup(_) => row(its, NONE, calm, ProofOr(FirstIsSubject(Kinds::ANY)), or_null),
+            Op::Lookup(_) | Op::ExpectedLookup { .. } => {
+                row(its, NONE, calm, ProofOr(FirstIsSubject(Kinds::ANY)), or_null)
+            }
             Op::Watch(_) => row(NONE, NONE, May::OBSERVE, ItsPlace, Gives::Nothing),
             Op::Probe | Op::ProbeTable => row(Regions::FIELDS, NONE, calm, ProofOr(Unclaimable), or_null),
             Op::Update => row(its, its, calm, ItsPlace, Gives::Value),
             Op::Method(_) => {
                 row(NONE, NONE, calm, ProofOr(FirstIsSubject(Kinds::RECORD)), Contents { may_miss: false })
             }
-            Op::HasShape(_) | Op::Arity => row(NONE, NONE, calm, ProofOr(Unclaimable), Bits),
+            Op::HasShape(_) | Op::HasExpectedShape(_) | Op::Arity => row(NONE, NONE, calm, ProofOr(Unclaimable), Bits),
             Op::IsStone => row(Regions::STONE, NONE, calm, ProofOr(FirstIs(OBJECTS)), Bits),
             Op::GetVariable(_) => row(its, NONE, calm, always, or_null),
 

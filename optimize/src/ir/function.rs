@@ -16,8 +16,17 @@ pub struct BlockData {
     pub exit: Exit,
     /// It seldom runs, so it belongs out of the way.
     pub is_cold: bool,
+    /// A profile shows it to be the likelier way from its branch, so it should come next.
+    pub is_likely: bool,
     /// What has been taken on trust by its end.
     pub(crate) expectations: Vec<Expectation>,
+}
+
+impl BlockData {
+    /// An empty block that runs when this one does.
+    pub(crate) fn as_often(&self) -> Self {
+        Self { is_cold: self.is_cold, is_likely: self.is_likely, ..Self::default() }
+    }
 }
 
 /// How many of the source's calls were lowered in a function.
@@ -40,6 +49,8 @@ pub struct Function {
     pub symbols: PrimaryMap<SymbolRef, Symbol>,
     pub frames: PrimaryMap<FrameId, Frame>,
     pub calls: CallCounts,
+    /// Whether a profile has told which of its blocks are cold.
+    pub is_guided: bool,
     /// Whether blocks keep [`Expectation`]s.
     pub(crate) is_checked: bool,
     /// Each instruction that the current pass has made to do an older one's work, and that one. The verifier reads it.
@@ -60,6 +71,7 @@ impl Function {
             symbols: PrimaryMap::new(),
             frames: PrimaryMap::new(),
             calls: CallCounts::default(),
+            is_guided: false,
             is_checked: false,
             descents: Vec::new(),
             constants: FxHashMap::default(),
@@ -106,9 +118,9 @@ impl Function {
 
     /// Hashes all that shapes the machine code. What the symbols and frames stand for does not.
     pub fn hash_code(&self, hasher: &mut impl Hasher) {
-        (self.returns, self.blocks.len()).hash(hasher);
+        (self.returns, self.is_guided, self.blocks.len()).hash(hasher);
         for block in self.blocks.values() {
-            (&block.params, &block.insts, &block.exit, block.is_cold).hash(hasher);
+            (&block.params, &block.insts, &block.exit, block.is_cold, block.is_likely).hash(hasher);
         }
         // Only which views share a region matters.
         let mut regions = Vec::new();
@@ -201,8 +213,8 @@ impl Function {
 
     /// A new empty block that goes on to one with no parameters.
     pub(crate) fn forward_to(&mut self, target: Block) -> Block {
-        let is_cold = self.blocks[target].is_cold;
-        self.blocks.push(BlockData { exit: Exit::Jump(target, Values::new()), is_cold, ..BlockData::default() })
+        let exit = Exit::Jump(target, Values::new());
+        self.blocks.push(BlockData { exit, ..self.blocks[target].as_often() })
     }
 
     /// The caller takes `old` out of its block.

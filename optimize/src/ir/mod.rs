@@ -73,6 +73,8 @@ pub enum Symbol {
     Key(TextId),
     /// The shape of a record or a cell.
     Shape(LayoutId),
+    /// A word that holds the address of the shape which the runtime gives to such data, or else 0.
+    ExpectedShape(pit_profile::Shape),
     FunctionShape(SiteId),
     StaticFunction(SiteId),
     /// The body and the flags of a literal.

@@ -228,6 +228,13 @@ pub enum Op {
     },
     /// `(container, key)`: the field under a constant key with this hash, or null. It is quick if a record's shape has it.
     Lookup(u32),
+    /// `(container, key)`: gives what `Lookup` does. It is quickest for a record of the expected shape, which has the key in
+    /// this slot.
+    ExpectedLookup {
+        hash: u32,
+        shape: SymbolRef,
+        slot: u8,
+    },
     /// `(record, key)`: what a slot holds under a key, in a record that has nothing but slots. It may give null where
     /// `Get` would not. If it gives a float, every slot is raw.
     Probe,
@@ -240,6 +247,8 @@ pub enum Op {
     Method(u32),
     /// `(object)`: it is of a shape that the linker made.
     HasShape(SymbolRef),
+    /// `(record)`: whether it has this expected shape, which only the runtime makes.
+    HasExpectedShape(SymbolRef),
     /// `(function)`: whether it is this static function, given that it is one.
     IsStatic(SymbolRef),
     /// `(object)`.
@@ -364,6 +373,8 @@ impl Op {
             | Self::Replay { steps: symbol, .. }
             | Self::New { shape: symbol, .. }
             | Self::HasShape(symbol)
+            | Self::HasExpectedShape(symbol)
+            | Self::ExpectedLookup { shape: symbol, .. }
             | Self::IsStatic(symbol)
             | Self::Call { callee: Callee::Direct(symbol), .. }
             | Self::CallC { callee: symbol, .. }

@@ -53,6 +53,8 @@ impl Signature {
             Op::Narrow => takes(&[own], Boxable),
 
             Op::Int(_) | Op::Lookup(_) | Op::Character(_) | Op::Get(_) | Op::Concatenate => takes(&[Word, Word], Word),
+            Op::ExpectedLookup { .. } => takes(&[Word, Word], Word),
+            Op::HasExpectedShape(_) => takes(&[Word], flag),
             Op::Probe => takes(&[Word, Word], Boxable),
             Op::ProbeTable => takes(&[Word, Word], Word),
             Op::Update => takes(&[Word, Word, Word], flag),

@@ -258,14 +258,19 @@ impl Lowering<'_> {
             return Known { value: self.word(known), ..known };
         }
         let float = self.float(known);
+        let (is_integer, integer) = self.as_integer(float);
+        let arm = |this: &mut Self, is_integer| Some(if is_integer { integer } else { this.word(known) });
+        let value = self.choose(is_integer, Fact::of(Kinds::NUMBER | Kinds::NULL), arm).expect("both arms finish");
+        Known { value, ..known }
+    }
+
+    /// Whether a float is an integer, and that integer.
+    pub fn as_integer(&mut self, float: Value) -> (Value, Value) {
         let integer = self.op(Op::FloatToInt, Type::Word, &[float]);
         let back = self.op(Op::IntToFloat, Type::Float, &[integer]);
         let is_whole = self.compare(Comparison::Equal, back, float);
         let fits = self.fits(Known { value: integer, fact: Fact::ANY }, INTEGER_BITS);
-        let is_integer = self.both(is_whole, fits);
-        let arm = |this: &mut Self, is_integer| Some(if is_integer { integer } else { this.word(known) });
-        let value = self.choose(is_integer, Fact::of(Kinds::NUMBER | Kinds::NULL), arm).expect("both arms finish");
-        Known { value, ..known }
+        (self.both(is_whole, fits), integer)
     }
 
     /// Whether a word is an integer whose magnitude takes at most this many bits.
@@ -299,7 +304,7 @@ impl Lowering<'_> {
     }
 
     /// The operands as floats. The test for null can wait, since what is not finite spreads through arithmetic.
-    fn require_floats(&mut self, native: Native, operands: [Known; 2]) -> [Value; 2] {
+    pub fn require_floats(&mut self, native: Native, operands: [Known; 2]) -> [Value; 2] {
         if operands.iter().any(|operand| !operand.fact.is(NUMBER_OR_NULL)) {
             self.require(Kinds::NUMBER, native, &operands);
             return operands.map(|operand| self.float(numbers(operand)));

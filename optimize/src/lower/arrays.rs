@@ -12,7 +12,7 @@ use crate::ir::{Inst, IntOp, Literal, Miss, Op, Regions, Routine, Symbol, Type, 
 /// The longest array literal that is filled in line.
 const INLINE_LITERAL_LIMIT: usize = 8;
 /// The room in an empty literal, which is nearly always about to be pushed to.
-const EMPTY_CAPACITY: u8 = 4;
+pub(super) const EMPTY_CAPACITY: u8 = 4;
 const ARRAY: Fact = Fact::of(Kinds::ARRAY);
 
 /// What all of a container's arrays have in common.
@@ -61,6 +61,12 @@ impl Lowering<'_> {
             is_literal: self.any_has(&sites, Traits::LITERAL),
             class: first.class.map(|class| class.salt),
         })
+    }
+
+    /// The same for an access by a computed key, which is better off without an array's fast path if it would seldom take it.
+    fn arrays_to_index(&self, container: Known, key: Known) -> Option<Arrays> {
+        let is_by_name = container.fact.may_be(Kinds::RECORD) && self.expects_name();
+        self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER) && !is_by_name)
     }
 
     fn for_element(&mut self, value: Known, elements: Elements) -> Value {
@@ -156,7 +162,7 @@ impl Lowering<'_> {
         let when = |condition: bool, kinds| if condition { kinds } else { Kinds::NONE };
         let others =
             container.fact.kinds & Kinds::FUNCTION | when(may_be_text, Kinds::TEXT) | when(is_lookup, Kinds::RECORD);
-        let arrays = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER) && !result.is_none());
+        let arrays = self.arrays_to_index(container, key).filter(|_| !result.is_none());
         match arrays {
             Some(arrays @ Arrays { elements, may_shrink, .. })
                 if !is_converted(elements) || !may_be_text && !is_lookup =>
@@ -186,7 +192,7 @@ impl Lowering<'_> {
     pub fn set(&mut self, operands: &[Known], was_in_range: bool) -> Value {
         let [container, key, value] = operands[..] else { unreachable!("`set` has three operands") };
         let fields = Regions::FIELDS.when(container.fact.may_be(Kinds::RECORD));
-        let Some(arrays) = self.arrays(container.fact).filter(|_| key.fact.may_be(Kinds::NUMBER)) else {
+        let Some(arrays) = self.arrays_to_index(container, key) else {
             return self.update_first(operands, |this| {
                 let inst = this.routine_inst(Routine::Native(Native::Set), operands, Fact::NULL);
                 let regions = if container.fact.may_be(Kinds::ARRAY) { inst.regions } else { fields };

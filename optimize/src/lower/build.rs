@@ -352,7 +352,8 @@ impl Lowering<'_> {
     }
 
     pub fn block_with(&mut self, facts: &[Fact]) -> Block {
-        let block = self.function.blocks.push(BlockData::default());
+        let is_cold = self.cursor.frequency.is_rare();
+        let block = self.function.blocks.push(BlockData { is_cold, ..BlockData::default() });
         for &fact in facts {
             self.add_parameter(block, self.options.natural_type(fact), fact);
         }

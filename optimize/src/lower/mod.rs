@@ -6,22 +6,29 @@ mod build;
 mod c;
 mod calls;
 mod closures;
+mod expected;
 mod fits;
+mod frequency;
 mod intrinsics;
 mod methods;
 mod probes;
+mod quotients;
 mod records;
+mod room;
 mod sites;
+mod training;
 
 use cranelift_entity::EntityRef;
 use pit_abi::helpers::Helper;
 use pit_abi::{Kinds, Native};
-use pit_facts::{Code, ContextId, Fact, Point, Reader, SiteId, SiteKind, Walk};
+use pit_facts::{Code, ContextId, Fact, NumberForm, Point, Reader, SiteId, SiteKind, Walk};
+use pit_profile::Hints;
 use pit_spine::Origin;
 use pit_unit_format::{Block as SourceBlock, Opcode, Operand, Source};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use self::frequency::Frequency;
 use crate::Options;
 use crate::ir::{
     Block, Exit, Expectation, Family, FloatOp, FrameId, Function, Inst, MOVABLE, Regions, Routine, Symbol, SymbolRef,
@@ -61,7 +68,7 @@ struct Edge {
 
 /// Where in the source the lowering is.
 #[derive(Clone, Copy)]
-struct Cursor {
+struct Cursor<'program> {
     origin: Origin,
     context: ContextId,
     caller: Option<FrameId>,
@@ -69,8 +76,13 @@ struct Cursor {
     frame: Option<FrameId>,
     /// The code is not worth a fast path: a call is smaller, and quicker to compile. The quick build is all like this.
     is_compact: bool,
-    /// It is in a loop, of its own function or of one that it is inlined in.
+    /// It is in a loop, of its own function or of one that it is inlined in; or a profile shows it to be hot.
     is_in_loop: bool,
+    /// What a profile suggests for the function of `origin`.
+    hints: Option<&'program Hints>,
+    frequency: Frequency,
+    /// In an intrinsic that is inlined, the program's call that led to it.
+    own_call: Option<room::Author<'program>>,
 }
 
 struct Lowering<'program> {
@@ -91,7 +103,7 @@ struct Lowering<'program> {
     block: Block,
     /// A proof of all that has been passed so far, if there is one, and its block.
     proof: Option<(Value, Block)>,
-    cursor: Cursor,
+    cursor: Cursor<'program>,
 }
 
 /// One context being lowered: the function's own, or one that is inlined in it.
@@ -104,6 +116,8 @@ struct Activation<'program> {
     environment: Option<Value>,
     arguments: Knowns,
     results: Vec<Option<Value>>,
+    /// In training, the containers whose sizes are to be counted, by the blocks that make them.
+    growing: FxHashMap<u32, Vec<training::Growing>>,
 }
 
 pub(crate) fn lower(reader: Reader<'_>, options: &Options) -> Function {
@@ -121,7 +135,17 @@ pub(crate) fn lower(reader: Reader<'_>, options: &Options) -> Function {
         fit_bits: FxHashMap::default(),
         block: Function::ENTRY,
         proof: None,
-        cursor: Cursor { origin, context, caller: None, frame: None, is_compact: false, is_in_loop: false },
+        cursor: Cursor {
+            origin,
+            context,
+            caller: None,
+            frame: None,
+            is_compact: false,
+            is_in_loop: false,
+            hints: None,
+            frequency: Frequency::default(),
+            own_call: None,
+        },
     };
     lowering.function.is_checked = options.check_facts;
     lowering.function.insts.reserve(2 * code.mcode.ops.len());
@@ -152,10 +176,13 @@ impl<'program> Lowering<'program> {
             environment: None,
             arguments,
             results: vec![None; mcode.ops.len()],
+            growing: FxHashMap::default(),
         };
         let mut incoming: Vec<Vec<Edge>> = mcode.blocks.iter().map(|_| Vec::new()).collect();
         let mut headers = FxHashMap::default();
         let (mut returns, is_called_in_loop) = (Vec::new(), self.cursor.is_in_loop);
+        let (hints, own_call) = (code.hints(), self.own_call(id, caller));
+        let mut frequencies = self.frequencies(code, caller);
         incoming[0].push(Edge { from: self.block, values: Knowns::new() });
         'blocks: while let Some(index) = activation.walk.next_block() {
             let (block, edges) = (&mcode.blocks[index as usize], std::mem::take(&mut incoming[index as usize]));
@@ -165,6 +192,8 @@ impl<'program> Lowering<'program> {
             let pcs = mcode.pcs(index);
             let phi_facts: &SmallVec<[Fact; 4]> =
                 &pcs.clone().take(edges[0].values.len()).map(|pc| code.result(pc)).collect();
+            let frequency = frequencies.enter(index);
+            self.cursor.frequency = frequency;
             let mut phis = self.merge(edges, phi_facts);
             if block.flags & SourceBlock::LOOP_HEADER != 0 {
                 // The merged block is the loop's one way in, where invariant code can go.
@@ -174,10 +203,23 @@ impl<'program> Lowering<'program> {
                 headers.insert(index, header);
             }
             let is_compact = !self.options.optimize || code.is_cold && block.loop_depth == 0;
-            let is_in_loop = is_called_in_loop || block.loop_depth > 0;
+            let is_in_loop = is_called_in_loop || block.loop_depth > 0 || frequency.is_hot;
             for pc in pcs.clone() {
                 let origin = Origin { function: code.function, pc };
-                self.cursor = Cursor { origin, context: id, caller, frame: None, is_compact, is_in_loop };
+                self.cursor = Cursor {
+                    origin,
+                    context: id,
+                    caller,
+                    frame: None,
+                    is_compact,
+                    is_in_loop,
+                    hints,
+                    frequency,
+                    own_call,
+                };
+                if pc == pcs.start {
+                    self.count_run();
+                }
                 if pc + 1 == pcs.end {
                     break;
                 }
@@ -188,7 +230,9 @@ impl<'program> Lowering<'program> {
                     continue 'blocks;
                 };
                 if !mcode.ops[pc as usize].opcode().is_statement() {
-                    activation.results[pc as usize] = Some(self.settle(result, fact, first_new));
+                    let value = self.settle(result, fact, first_new);
+                    activation.results[pc as usize] = Some(value);
+                    self.count_result(&mut activation, index, Known { value, fact });
                 }
                 activation.walk.pass(pc);
             }
@@ -196,6 +240,7 @@ impl<'program> Lowering<'program> {
             let terminator = pcs.end - 1;
             activation.walk.pass(terminator);
             let Some(values) = self.operands(&activation, terminator) else { continue };
+            self.count_sizes(&activation, index);
             match code.opcode(terminator) {
                 Opcode::Jump => match headers.get(&block.successors[0]) {
                     Some(&header) => self.jump(header, &values),
@@ -203,7 +248,9 @@ impl<'program> Lowering<'program> {
                 },
                 Opcode::Branch => {
                     let condition = self.truthy(values[0]);
-                    for (from, successor) in self.fork(condition).into_iter().zip(block.successors) {
+                    let arms = self.fork(condition);
+                    self.weigh(arms, block.successors.map(|successor| frequencies.of(successor)));
+                    for (from, successor) in arms.into_iter().zip(block.successors) {
                         incoming[successor as usize].extend(from.map(|from| Edge { from, values: Knowns::new() }));
                     }
                 }
@@ -246,6 +293,7 @@ impl<'program> Lowering<'program> {
         let op = code.mcode.ops[pc as usize];
         let (opcode, result) = (op.opcode(), activation.walk.result(pc));
         let operands = self.operands(activation, pc)?;
+        self.count_operands(code, &operands);
         let key = || code.text(code.mcode.operands(pc)[1]);
         Some(match opcode {
             Jump | Branch | Return | TailCall | Disrupt | Phi => unreachable!("the walk handles control flow"),
@@ -268,11 +316,13 @@ impl<'program> Lowering<'program> {
                 }
             }
             Closure => self.new_closure(activation, pc, &operands)?,
+            NewRecord | NewArray if let Some(roomy) = self.new_with_room(activation, pc) => roomy,
             NewRecord | Inherit => self.new_record(activation, pc, &operands),
             NewArray => self.new_array(self.reader.objects(code.site(pc)).elements, &operands),
             Reserve => self.reserve(self.reader.objects(code.site(pc)).elements, operands[0]),
 
             Min | Max => self.extreme(opcode, operands[0], operands[1], result),
+            Divide if result.form == NumberForm::Loose => self.divide_evenly([operands[0], operands[1]], result),
             Add | Subtract | Multiply | Divide | FloorDivide | Modulo | Power => {
                 self.binary(opcode, operands[0], operands[1], result)
             }
@@ -289,7 +339,7 @@ impl<'program> Lowering<'program> {
             Display | Template if operands.len() == 1 && operands[0].fact.is(Kinds::TEXT) => operands[0].value,
             Display | Template if operands.len() == 1 => self.native(pit_abi::Native::Display, &operands, result),
             Display | Template => self.spread(Helper::Template, 0, &operands, result),
-            In => self.native(pit_abi::Native::In, &operands, result),
+            In => self.has_key(&operands, result),
 
             Length | Method => self.with_overload(activation, pc, &operands, |this, container| match opcode {
                 Length => this.length(container, result),

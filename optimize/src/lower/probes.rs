@@ -1,6 +1,6 @@
 //! Computed keys. A *probe* looks in line for the key's very word, before the runtime is asked.
 //!
-//! Probing a table takes much more code than the call, so only loops do it.
+//! Probing a table takes much more code than the call, so only loops do it, and code that a profile shows to be hot.
 
 use pit_abi::value::REFERENCE_END;
 use pit_abi::{Kinds, Native};
@@ -26,6 +26,31 @@ impl Lowering<'_> {
         let sites = self.sites(container.fact, SiteKind::Record).filter(|sites| is_worth && !sites.is_empty())?;
         let all_suit = sites.iter().flat_map(|&site| self.layouts(site)).all(suits);
         all_suit.then_some(sites)
+    }
+
+    /// Whether a profile shows this code to be worth a probe that other loops go without.
+    fn is_hot_table(&self, container: Known) -> bool {
+        self.cursor.frequency.is_hot && self.laid_out(container, has_only_table).is_some()
+    }
+
+    /// `in`, which a probe settles if it finds the key.
+    pub fn has_key(&mut self, operands: &[Known], result: Fact) -> Value {
+        let [key, record] = operands[..] else { unreachable!("`in` has two operands") };
+        let full = |this: &mut Self| this.native(Native::In, operands, result);
+        if !self.is_hot_table(record) || !record.fact.is(Kinds::RECORD) {
+            return full(self);
+        }
+        let args = [record.value, self.word(key)];
+        let seen = self.op(Op::ProbeTable, Type::Reference, &args);
+        let is_unseen = self.is(Known { value: seen, fact: Fact::ANY }, Kinds::NULL);
+        let arm = |this: &mut Self, is_unseen| Some(if is_unseen { full(this) } else { this.function.flag(true) });
+        self.choose(is_unseen, result, arm).expect("both arms finish")
+    }
+
+    /// A read of a constant key that may be in a record's table.
+    pub fn read_from_table(&mut self, record: Known, key: Known, result: Fact) -> Value {
+        let full = |this: &mut Self| this.native(Native::Field, &[record, key], result);
+        if self.is_hot_table(record) { self.probe_first(record, key, result, full) } else { full(self) }
     }
 
     /// A read, for which `full` is right in every case.

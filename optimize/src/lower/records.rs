@@ -35,6 +35,7 @@ enum FieldLocation {
 }
 
 /// The sites that agree on where a key is.
+#[derive(Clone)]
 struct Group {
     location: FieldLocation,
     /// A pool is in each group that one of its sites is.
@@ -148,6 +149,14 @@ impl Lowering<'_> {
         if groups.last()?.location == FieldLocation::Absent && tests(&groups) > SHAPE_TEST_LIMIT {
             groups.sort_by_key(|group| group.shapes.len());
         }
+        if let Some(commonest) = self.commonest(groups.iter().map(|group| &group.shapes[..])) {
+            let mut reordered = groups.clone();
+            reordered[..=commonest].rotate_right(1);
+            // Of two groups, the second takes no more tests than the first.
+            if groups.len() > 2 && tests(&reordered) <= SHAPE_TEST_LIMIT {
+                groups = reordered;
+            }
+        }
         (tests(&groups) <= if self.cursor.is_compact { 0 } else { SHAPE_TEST_LIMIT }).then_some(groups)
     }
 
@@ -252,7 +261,7 @@ impl Lowering<'_> {
                 };
                 this.choose(is_plain, result, arm).expect("both arms finish")
             }
-            FieldLocation::Unknown => this.native(Native::Field, &[container, field.key], result),
+            FieldLocation::Unknown => this.read_from_table(container, field.key, result),
         };
         let is_record = self.is(container, Kinds::RECORD);
         let arm = |this: &mut Self, is_record| {
@@ -268,7 +277,7 @@ impl Lowering<'_> {
         }
         self.require_readable(container, key);
         let (name, args) = (self.reader.text(id), [self.word(container), self.text(id, Symbol::Key)]);
-        let inst = Inst::new(Op::Lookup(pit_abi::text::hash(name)), word_type(result), &args);
+        let inst = Inst::new(self.lookup_op(name), word_type(result), &args);
         let subject = self.family(container.fact);
         self.emit(Inst { regions: Regions::field(name), kinds: result.kinds, subject, ..inst })
     }
@@ -375,7 +384,7 @@ impl Lowering<'_> {
         let sites = self.sites(container.fact, SiteKind::Record);
         let find = |site| self.layout(site).slot(id).map_or(FieldLocation::Unknown, FieldLocation::Slot);
         let Some((groups, sites)) = sites.and_then(|sites| Some((self.groups(&sites, find)?, sites))) else {
-            return generic(self);
+            return self.store_expecting(id, operands, generic);
         };
         self.require_mutable_record(native, operands, &sites);
         self.dispatch(container.value, &groups, Fact::NULL, &mut |this, group| {

@@ -29,6 +29,16 @@ pub enum Helper {
     CheckFact,
     Overflow,
     Disrupt,
+    /// `(index)`: adds one to a counter of [training](crate::training).
+    CountRun,
+    /// `(index, value)`: counts a number by its form.
+    CountNumber,
+    /// `(index, value)`: counts a record or a function by its shape.
+    CountShape,
+    /// `(index, container)`: counts an array by its length, or a record by its number of keys.
+    CountSize,
+    /// `(record, count)`: the same record, perhaps with room for so many keys.
+    MakeRoom,
 }
 
 /// Any function can be called with its closure, this many arguments padded with null, and their *extent*: their count
@@ -41,7 +51,7 @@ pub const WHOLE_FLAG: u64 = 1 << 16;
 pub const UNIQUE_FLAG: u64 = 1 << 17;
 
 impl Helper {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 18] = [
         Self::Allocate,
         Self::Barrier,
         Self::AddNumbers,
@@ -55,6 +65,11 @@ impl Helper {
         Self::CheckFact,
         Self::Overflow,
         Self::Disrupt,
+        Self::CountRun,
+        Self::CountNumber,
+        Self::CountShape,
+        Self::CountSize,
+        Self::MakeRoom,
     ];
 
     /// An image links it as `pit_` and this.
@@ -73,19 +88,28 @@ impl Helper {
             Self::CheckFact => "check_fact",
             Self::Overflow => "overflow",
             Self::Disrupt => "disrupt",
+            Self::CountRun => "count_run",
+            Self::CountNumber => "count_number",
+            Self::CountShape => "count_shape",
+            Self::CountSize => "count_size",
+            Self::MakeRoom => "make_room",
         }
     }
 
     pub const fn arity(self) -> usize {
         match self {
             Self::Overflow | Self::Disrupt => 0,
-            Self::Allocate => 1,
+            Self::Allocate | Self::CountRun => 1,
             Self::Barrier
             | Self::AddNumbers
             | Self::Template
             | Self::TemplateOfTexts
             | Self::Reserve
-            | Self::Replay => 2,
+            | Self::Replay
+            | Self::CountNumber
+            | Self::CountShape
+            | Self::CountSize
+            | Self::MakeRoom => 2,
             Self::Lookup | Self::NewArray => 3,
             Self::Arguments | Self::CheckFact => 5,
         }
@@ -98,9 +122,12 @@ impl Helper {
             | Self::TemplateOfTexts
             | Self::NewArray
             | Self::Reserve
+            | Self::MakeRoom
             | Self::Arguments => Effects::ALLOCATES,
             Self::AddNumbers | Self::Replay | Self::CheckFact | Self::Overflow | Self::Disrupt => Effects::PANICS,
-            Self::Barrier => Effects::OBSERVES,
+            Self::Barrier | Self::CountRun | Self::CountNumber | Self::CountShape | Self::CountSize => {
+                Effects::OBSERVES
+            }
             Self::Lookup => Effects::NONE,
         }
     }

@@ -16,6 +16,7 @@ pub mod regex;
 pub mod shape;
 pub mod tables;
 pub mod text;
+pub mod training;
 pub mod value;
 
 pub use kinds::Kinds;

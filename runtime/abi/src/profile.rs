@@ -8,7 +8,8 @@ use core::ffi::CStr;
 
 /// The environment variable that names the file, which must exist.
 pub const FILE_VARIABLE: &CStr = c"PIT_PROFILE";
-/// The environment variable that names the counters of `pit test --coverage`: a file of words, which is changed in place.
+/// The environment variable that names the counters of `pit test --coverage` or of [training](crate::training): a file of
+/// words, which is changed in place.
 pub const COUNTERS_VARIABLE: &CStr = c"PIT_COUNTERS";
 /// If this one is set, every allocation is a sample.
 pub const EVERY_ALLOCATION_VARIABLE: &CStr = c"PIT_PROFILE_EVERY_ALLOCATION";

@@ -41,6 +41,8 @@ impl Shape {
     pub const INHERITS: u8 = 2;
     /// The function belongs to the prelude or a core module, so it is never a proxy.
     pub const BUILTIN: u8 = 4;
+    /// The record is a received message, and its last word says where an answer goes. Only the runtime makes these.
+    pub const ANSWERABLE: u8 = 0x80;
 }
 
 /// A place in a shape's open-addressed index. Look from `hash & mask` upward, wrapping, until the key or a null one.

@@ -75,6 +75,15 @@ extern "C" fn pit_reserve(actor: &mut Actor, capacity: Value, elements: Elements
     settled(actor, array.value())
 }
 
+/// The count is only a guess. A large heap takes no such advice, so that a wrong one cannot multiply its size.
+#[unsafe(no_mangle)]
+extern "C" fn pit_make_room(actor: &mut Actor, record: Value, count: usize) -> Value {
+    if let Some(record) = Record::of(record).filter(|_| actor.heap.is_small()) {
+        record.reserve(actor, count);
+    }
+    settled(actor, record)
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn pit_gather_arguments(actor: &mut Actor, a: Value, b: Value, c: Value, d: Value, extent: Value) -> Value {
     let array = match Array::of(extent) {

@@ -4,12 +4,14 @@
 //! generated code tests nothing after a call. The only Rust frames that such a jump leaves behind are those of this
 //! module's entry points, which own nothing by then.
 
+mod expected_shapes;
 mod helpers;
 mod profile;
 mod shims;
 mod stack;
 mod start_up;
 mod tables;
+mod training;
 
 use core::ffi::{CStr, c_char, c_int};
 use core::hint::black_box;

@@ -110,6 +110,12 @@ struct Marking {
 }
 
 impl Heap {
+    /// Whether so little was live at the last full collection that memory may be traded for speed.
+    #[cfg(feature = "compiled")]
+    pub fn is_small(&self) -> bool {
+        self.live_bytes < CHEAP_GROWTH / 2
+    }
+
     pub fn new(nursery_size: usize) -> Self {
         Self {
             due: false,

@@ -20,16 +20,16 @@ pub fn count_line(_: &mut Actor, counter: Value) -> Outcome {
 }
 
 #[cold]
-fn map_counters() -> &'static [AtomicU64] {
+pub(crate) fn map_counters() -> &'static [AtomicU64] {
     let path = system::environment(COUNTERS_VARIABLE).unwrap_or(b"\0");
     // SAFETY: the environment's bytes end with a zero. The mapping is aligned to a page, is as long as the file, and is
-    // never removed; `pit test` keeps the file as it is meanwhile.
+    // never removed; `pit` does not shorten the file meanwhile.
     unsafe {
         let file = libc::open(path.as_ptr().cast(), libc::O_RDWR);
         let size = libc::lseek(file, 0, libc::SEEK_END) as usize;
         let start = libc::mmap(null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED, file, 0);
         if start == libc::MAP_FAILED {
-            system::fail(&[b"the counters of `pit test --coverage` cannot be opened"]);
+            system::fail(&[b"the file of counters cannot be opened"]);
         }
         libc::close(file);
         core::slice::from_raw_parts(start.cast(), size / size_of::<u64>())

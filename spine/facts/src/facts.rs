@@ -2,6 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use pit_abi::Kinds;
+use pit_profile::{Guide, Hints};
 use pit_spine::{Body, FunctionId, Spine, TextId};
 use pit_unit_format::{Function, Opcode, Operand};
 use rustc_hash::FxHashMap;
@@ -25,6 +26,7 @@ pub struct Facts {
     pub variables: Variables,
     /// The root actor's program, as a function.
     pub root: SiteId,
+    pub guide: Guide,
     pub(crate) columns: Columns,
     pub(crate) sites: PrimaryMap<SiteId, Site>,
     pub(crate) sets: SiteSets,
@@ -98,6 +100,11 @@ impl<'facts> Code<'facts> {
     /// The site of what an operation makes.
     pub fn site(&self, pc: u32) -> SiteId {
         self.made(pc).expect("the analysis gives a site to each allocation that it reaches")
+    }
+
+    /// What a profile suggests for its function.
+    pub fn hints(&self) -> Option<&'facts Hints> {
+        self.facts.guide.hints(self.function)
     }
 
     /// What stands for some of the closures and cells that it makes.
@@ -265,6 +272,7 @@ impl Facts {
             layouts,
             variables,
             root: _,
+            guide: _,
             columns,
             sites,
             sets,

@@ -42,6 +42,6 @@ pub use options::Options;
 pub use reader::{Callable, Convention, Fields, FunctionName, Objects, Reader, Signature};
 pub use reasons::Refusal;
 pub use site::{ArrayClass, Site, SiteKind, Traits};
-pub use solve::{CASE_LIMIT, CLONE_LIMIT, HUGE, analyze, analyze_as_if_mended};
+pub use solve::{CASE_LIMIT, CLONE_LIMIT, HUGE, analyze, analyze_as_if_mended, analyze_with_guide};
 pub use variables::Variables;
 pub use walk::Walk;

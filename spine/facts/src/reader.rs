@@ -234,6 +234,7 @@ impl Describe for Link<'_> {
 pub(crate) fn describe_function(body: Body<'_>, description: &mut Description<'_>) {
     let Description { spine, facts, bytes, .. } = description;
     body.hash_meaning(bytes);
+    bytes.add(facts.guide.hints(body.id));
     let variables = (0..body.code.ops.len() as u32).filter_map(|pc| spine.variable_at(body, pc));
     variables.for_each(|variable| bytes.add(facts.variables.word(variable)));
 }

@@ -13,6 +13,7 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use crate::{
+    falsify::falsify,
     generate::stress_interval,
     process::{self, Outcome},
     tree::Program,
@@ -35,6 +36,12 @@ pub enum Mode {
     CheckFacts,
     /// The release image under `PIT_GC_STRESS`
     GcStress,
+    /// `pit profile --save`
+    Training,
+    /// `pit run --release --profile`, with the profile of that run
+    Guided,
+    /// The same with a false profile, under `--check-facts` and `PIT_GC_STRESS`
+    Misguided,
     /// The image from `pit link --release --target`
     Cross,
     /// `pit run` under `PIT_GC_STRESS`
@@ -45,7 +52,7 @@ pub enum Mode {
 
 impl Mode {
     /// The modes that need nothing but `pit`.
-    pub const HOST: [Mode; 7] = [
+    pub const HOST: [Mode; 10] = [
         Mode::Vm,
         Mode::Quick,
         Mode::Release,
@@ -53,6 +60,9 @@ impl Mode {
         Mode::CheckFacts,
         Mode::GcStress,
         Mode::QuickGcStress,
+        Mode::Training,
+        Mode::Guided,
+        Mode::Misguided,
     ];
     /// The modes that need a target.
     pub const CROSS: [Mode; 2] = [Mode::Cross, Mode::QuickCross];
@@ -87,13 +97,16 @@ impl Tools {
 /// Programs share a shop, as a user's do, but not so many that it fills the disk.
 const PROGRAMS_PER_SHOP: u32 = 200;
 const RELEASE_IMAGE: &str = "release";
+/// These two are beside the sources, and so go when those do.
+const TRUE_PROFILE: &str = "true.profile";
+const FALSE_PROFILE: &str = "false.profile";
 
 /// Runs one program at a time.
 pub(crate) struct Engine<'a> {
     tools: &'a Tools,
     scratch: TempDir,
     programs: u32,
-    stress_interval: u32,
+    seed: u64,
     /// Whether [`Mode::CheckPasses`] is among the modes, so that its image can serve the others.
     checks_passes: bool,
     /// How the commands that several modes share went for the current program, once a mode has needed them.
@@ -105,21 +118,23 @@ enum Shared {
     CheckedLink,
     ReleaseLink,
     ReleaseRun,
+    Training,
 }
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(tools: &'a Tools) -> io::Result<Engine<'a>> {
         let scratch = TempDir::with_prefix("pit-fuzz-")?;
-        Ok(Engine { tools, scratch, programs: 0, stress_interval: 1, checks_passes: false, done: HashMap::new() })
+        Ok(Engine { tools, scratch, programs: 0, seed: 0, checks_passes: false, done: HashMap::new() })
     }
 
-    /// Makes `program` the current one, to be run in `modes`. The seed settles how hard the collector is stressed.
+    /// Makes `program` the current one, to be run in `modes`. The seed settles how hard the collector is stressed, and
+    /// how its profile is falsified.
     pub(crate) fn load(&mut self, program: &Program, seed: u64, modes: &[Mode]) -> io::Result<()> {
         self.programs += 1;
         if self.programs.is_multiple_of(PROGRAMS_PER_SHOP) {
             self.scratch = TempDir::with_prefix("pit-fuzz-")?;
         }
-        self.stress_interval = stress_interval(seed);
+        self.seed = seed;
         self.checks_passes = modes.contains(&Mode::CheckPasses);
         self.done.clear();
         let sources = self.path("program");
@@ -134,7 +149,15 @@ impl<'a> Engine<'a> {
         let missing = |what| io::Error::new(io::ErrorKind::InvalidInput, format!("the mode `{mode}` needs {what}"));
         let tools = self.tools;
         let link = match mode {
-            Mode::Vm | Mode::Oracle | Mode::Quick | Mode::QuickGcStress | Mode::CheckFacts => None,
+            Mode::Vm | Mode::Oracle | Mode::Quick | Mode::QuickGcStress | Mode::CheckFacts | Mode::Training => None,
+            Mode::Guided | Mode::Misguided => {
+                // A program that is stopped for printing too much leaves no profile.
+                let training = self.once(Shared::Training)?;
+                if !self.path("program").join(TRUE_PROFILE).exists() {
+                    return Ok(training);
+                }
+                None
+            }
             Mode::Release | Mode::GcStress => Some(self.once(Shared::ReleaseLink)?),
             Mode::CheckPasses => Some(self.once(Shared::CheckedLink)?),
             Mode::Cross | Mode::QuickCross => {
@@ -151,6 +174,13 @@ impl<'a> Engine<'a> {
             Mode::Vm => self.pit("run", &["--vm"])?,
             Mode::Quick | Mode::QuickGcStress => self.pit("run", &[])?,
             Mode::CheckFacts => self.pit("run", &["--release", "--check-facts"])?,
+            Mode::Training => return self.once(Shared::Training),
+            Mode::Guided => self.pit("run", &["--release", "--profile", TRUE_PROFILE])?,
+            Mode::Misguided => {
+                let [truth, lie] = [TRUE_PROFILE, FALSE_PROFILE].map(|name| self.path("program").join(name));
+                fs::write(lie, falsify(&fs::read(truth)?, self.seed)?)?;
+                self.pit("run", &["--release", "--check-facts", "--profile", FALSE_PROFILE])?
+            }
             Mode::Oracle => {
                 let mut command = self.command(tools.oracle.as_ref().ok_or_else(|| missing("--oracle"))?)?;
                 command.args(["run", Program::ROOT]);
@@ -164,8 +194,11 @@ impl<'a> Engine<'a> {
                 command
             }
         };
-        if matches!(mode, Mode::GcStress | Mode::QuickGcStress) {
-            command.env("PIT_GC_STRESS", self.stress_interval.to_string());
+        if matches!(mode, Mode::GcStress | Mode::QuickGcStress | Mode::Misguided) {
+            command.env("PIT_GC_STRESS", stress_interval(self.seed).to_string());
+        }
+        if mode == Mode::Guided && self.checks_passes {
+            command.env("PIT_CHECK_PASSES", "1");
         }
         self.finish(&mut command)
     }
@@ -183,6 +216,12 @@ impl<'a> Engine<'a> {
                 Some(link) if link.is_success() => link,
                 _ => self.finish(&mut self.link(RELEASE_IMAGE, &["--release"])?)?,
             },
+            Shared::Training => {
+                let mut outcome = self.finish(&mut self.pit("profile", &["--quiet", "--save", TRUE_PROFILE])?)?;
+                let own = outcome.stderr.strip_suffix(b"error: the program ended with exit status: 1\n");
+                outcome.stderr.truncate(own.unwrap_or(&outcome.stderr).len());
+                outcome
+            }
             Shared::ReleaseRun => self.finish(&mut self.command(&self.path(RELEASE_IMAGE))?)?,
         };
         self.done.insert(step, outcome.clone());

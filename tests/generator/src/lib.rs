@@ -5,6 +5,7 @@
 mod campaign;
 mod compare;
 mod engine;
+mod falsify;
 mod generate;
 mod process;
 mod reduce;
@@ -15,6 +16,7 @@ mod types;
 pub use campaign::{Campaign, Finding, Summary, quick_run, reduce_seed};
 pub use compare::Difference;
 pub use engine::{Mode, Tools};
+pub use falsify::falsify;
 pub use generate::generate;
 pub use reduce::reduce;
 pub use tree::Program;

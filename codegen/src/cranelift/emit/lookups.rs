@@ -8,9 +8,10 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use pit_abi::Kinds;
 use pit_abi::helpers::Helper;
 use pit_abi::object::{Table, WORD, word_offset};
-use pit_optimize::ir::{Routine, Type, Value};
+use pit_optimize::ir::{Routine, SymbolRef, Type, Value};
 
 use super::{Translator, Words, machine_type};
+use crate::code::Reference;
 use crate::cranelift::words::NULL;
 
 impl Translator<'_, '_> {
@@ -29,13 +30,40 @@ impl Translator<'_, '_> {
         let is_expected = self.entry_has(entry, expected);
         self.require(is_expected, slow);
         self.jump(done, &[found]);
+        self.finish_lookup(value, hash, container, slow, done);
+        result
+    }
+
+    pub(super) fn look_up_expecting(&mut self, value: Value, hash: u32, shape: SymbolRef, slot: u8) -> ir::Value {
+        let record = self.function.insts[value].args[0];
+        let (container, slow, (done, result)) = (self.value(record), self.cold_block(), self.merge_block(I64));
+        let is_record = self.emitter.is(container, Kinds::RECORD, self.function.insts[record].kinds);
+        self.require(is_record, slow);
+        let address = self.address(container);
+        let is_expected = self.has_expected_shape(address, shape);
+        self.require(is_expected, slow);
+        let found = self.load(I64, address, word_offset(slot.into()));
+        self.jump(done, &[found]);
+        self.finish_lookup(value, hash, container, slow, done);
+        result
+    }
+
+    /// The runtime's shapes may be anywhere in memory, so unlike the linker's, only their whole addresses tell them apart.
+    pub(super) fn has_expected_shape(&mut self, record: ir::Value, shape: SymbolRef) -> ir::Value {
+        let (own, cell) = (self.shape_at(record), self.address_of(Reference::Symbol(shape)));
+        let expected = self.load(I64, cell, 0);
+        self.ins().icmp(IntCC::Equal, own, expected)
+    }
+
+    /// Fills in the slow path, and goes on where it rejoins.
+    fn finish_lookup(&mut self, value: Value, hash: u32, container: ir::Value, slow: ir::Block, done: ir::Block) {
+        let args = &self.function.insts[value].args;
         self.slow_path(slow, value, Routine::Helper(Helper::Lookup), |this| {
             Words::from_slice(&[container, this.value_aside(args[1]), this.word(hash.into())])
         });
         let given = self.preserved_result();
         self.jump(done, &[given]);
         self.enter(done);
-        result
     }
 
     /// Goes on in a block that takes the key's hash, and that the caller seals. What is no text, or has not been hashed

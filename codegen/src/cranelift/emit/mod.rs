@@ -169,6 +169,7 @@ impl Translator<'_, '_> {
                 self.block()
             };
             self.blocks.push(created);
+            self.likely.extend(block.is_likely.then_some(created));
             for &param in block.params.iter().filter(|_| id != Function::ENTRY) {
                 self.builder.append_block_param(created, machine_type(function.insts[param].ty));
             }
@@ -272,6 +273,11 @@ impl Translator<'_, '_> {
             Op::Load { index, guarded } => self.load_word(args[0], index, guarded, inst.ty),
             Op::Store { index } => return self.store_word(args[0], index, args[1]),
             Op::Lookup(hash) => self.look_up(value, hash),
+            Op::ExpectedLookup { hash, shape, slot } => self.look_up_expecting(value, hash, shape, slot),
+            Op::HasExpectedShape(shape) => {
+                let address = self.address_in(args[0]);
+                self.has_expected_shape(address, shape)
+            }
             Op::IsStatic(symbol) => {
                 let word = self.value(args[0]);
                 let low_half = self.ins().ireduce(I32, word);

@@ -35,7 +35,7 @@ impl Translator<'_, '_> {
                     self.divide_by_constant(op, first, divisor)
                 }
                 // Processors can move a half with no delay, but cannot name its mask in an instruction.
-                Some(mask) if op == IntOp::And && mask == u32::MAX.into() => {
+                Some(mask) if op == IntOp::And && mask == u64::from(u32::MAX) => {
                     let half = self.ins().ireduce(I32, first);
                     self.ins().uextend(I64, half)
                 }

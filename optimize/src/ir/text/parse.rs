@@ -100,6 +100,7 @@ impl Parser {
             self.function.blocks[self.block].params.push(param);
         }
         self.function.blocks[self.block].is_cold = tokens.next_if_eq(&"cold").is_some();
+        self.function.blocks[self.block].is_likely = tokens.next_if_eq(&"likely").is_some();
         Some(())
     }
 

@@ -82,7 +82,9 @@ impl fmt::Display for Function {
         for &id in &self.order {
             let block = &self.blocks[id];
             let params: Vec<_> = block.params.iter().map(|&param| self.definition(param)).collect();
-            writeln!(formatter, "{id}({}){}:", params.join(", "), if block.is_cold { " cold" } else { "" })?;
+            let (cold, likely) =
+                (if block.is_cold { " cold" } else { "" }, if block.is_likely { " likely" } else { "" });
+            writeln!(formatter, "{id}({}){cold}{likely}:", params.join(", "))?;
             block.insts.iter().try_for_each(|&value| writeln!(formatter, "    {}", self.line(value)))?;
             let args = self.operands(block.exit.args());
             match &block.exit {

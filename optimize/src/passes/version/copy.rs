@@ -64,9 +64,8 @@ pub(super) fn copy(function: &mut Function, blocks: &[Block], fork: Value) -> Co
     let (values, guesses) = Default::default();
     let mut copy = Copy { preheader, blocks: FxHashMap::default(), values, guesses, assumptions: 0 };
     for &block in blocks {
-        let BlockData { params, is_cold, .. } = function.blocks[block].clone();
-        let new = function.blocks.push(BlockData { is_cold, ..BlockData::default() });
-        for param in params {
+        let new = function.blocks.push(function.blocks[block].as_often());
+        for param in function.blocks[block].params.clone() {
             copy.values.insert(param, function.add_parameter(new, function.insts[param].as_parameter()));
         }
         copy.blocks.insert(block, new);

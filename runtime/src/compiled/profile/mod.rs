@@ -116,7 +116,7 @@ fn known_turns() -> impl Iterator<Item = &'static Turn> {
     TURNS.iter().take_while(|turn| turn.stack_base.load(Relaxed) != 0)
 }
 
-fn relative(address: usize) -> u64 {
+pub(super) fn relative(address: usize) -> u64 {
     address.wrapping_sub(from_ref(&PROGRAM) as usize) as u64
 }
 

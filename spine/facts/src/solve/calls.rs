@@ -90,7 +90,7 @@ impl Solver<'_> {
         let can_specialize = self.options.whole_program && matches!(opcode, Opcode::Call | Opcode::Callback);
         if can_specialize
             && !is_unknown
-            && let Some(cases) = self.cases(visit, &targets)
+            && let Some(cases) = self.cases(visit, pc, &targets)
         {
             if cases.len() > 1 {
                 self.heap.distinguish(callee);
@@ -122,14 +122,16 @@ impl Solver<'_> {
     }
 
     /// The targets by their functions, if a call can tell which function it has and go straight to that.
-    fn cases(&mut self, visit: &Visit<'_>, targets: &[SiteId]) -> Option<SmallVec<[Members; 1]>> {
+    fn cases(&mut self, visit: &Visit<'_>, pc: u32, targets: &[SiteId]) -> Option<SmallVec<[Members; 1]>> {
         let function = |this: &Self, site: SiteId| this.heap.nodes[site].origin.function;
         let mut cases = SmallVec::<[Members; 1]>::new();
         for &target in targets {
             self.heap.is_of_one_function(target).then_some(())?;
             match cases.iter().position(|case| function(self, case[0]) == function(self, target)) {
                 Some(index) => cases[index].push(target),
-                None if cases.len() < CASE_LIMIT => cases.push(Members::from_slice(&[target])),
+                None if cases.len() < CASE_LIMIT || cases.len() < self.case_limit(visit, pc) => {
+                    cases.push(Members::from_slice(&[target]))
+                }
                 None => return None,
             }
         }
@@ -146,6 +148,9 @@ impl Solver<'_> {
             if is_several && self.capture_different_functions(case) {
                 return None;
             }
+        }
+        if cases.len() > 1 {
+            cases.sort_by_key(|case| self.guide.popularity(visit.origin(pc), function(self, case[0])));
         }
         // A test names each shape, and each closure that has an entry has a shape of its own.
         let pools: Members =

@@ -2,6 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use pit_abi::Kinds;
+use pit_profile::Guide;
 use pit_spine::Spine;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,10 +30,11 @@ pub(super) struct Solution {
     pub heap: Heap,
     pub constants: Constants,
     pub root: SiteId,
+    pub guide: Guide,
 }
 
 pub(super) fn freeze(spine: &Spine<'_>, options: Options, solution: Solution) -> Facts {
-    let Solution { contexts, mut columns, heap, constants, root } = solution;
+    let Solution { contexts, mut columns, heap, constants, root, guide } = solution;
     let unused = if options.keep_variables { Unused::default() } else { exports::unused(spine, &heap) };
     let mut layouts = Layouts::default();
     let environments = match options.whole_program && options.unbox {
@@ -62,6 +64,7 @@ pub(super) fn freeze(spine: &Spine<'_>, options: Options, solution: Solution) ->
         layouts: plan.layouts,
         variables: Variables::default(),
         root,
+        guide,
         columns,
         sites,
         sets,

@@ -9,6 +9,7 @@ mod environments;
 mod exports;
 mod first_keys;
 mod freeze;
+mod guidance;
 mod heap;
 mod layouts;
 mod methods;
@@ -21,6 +22,7 @@ mod transfer;
 mod worklist;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use pit_profile::Guide;
 use pit_spine::{Origin, Spine};
 use rustc_hash::FxHashSet;
 
@@ -36,12 +38,21 @@ use heap::Heap;
 use state::Solver;
 
 pub fn analyze(spine: &Spine<'_>, options: Options) -> Facts {
-    analyze_as_if_mended(spine, options, &FxHashSet::default())
+    analyze_with_guide(spine, options, Guide::default())
+}
+
+/// A guide changes the plan, and so how sharp the facts are. They are true whatever it says.
+pub fn analyze_with_guide(spine: &Spine<'_>, options: Options, guide: Guide) -> Facts {
+    solve(spine, options, guide, &FxHashSet::default())
 }
 
 /// The facts of another program: one in which the `mended` reads of members, which give null, give something. They
 /// let a search for mistakes see past the first, and no code may be generated from them.
 pub fn analyze_as_if_mended(spine: &Spine<'_>, options: Options, mended: &FxHashSet<Origin>) -> Facts {
+    solve(spine, options, Guide::default(), mended)
+}
+
+fn solve(spine: &Spine<'_>, options: Options, guide: Guide, mended: &FxHashSet<Origin>) -> Facts {
     let (constants, mut heap) = (Constants::new(spine), Heap::new(spine));
     // Room that is never used costs nothing, and growing would copy everything.
     let room = spine.operation_count() / 2;
@@ -49,6 +60,7 @@ pub fn analyze_as_if_mended(spine: &Spine<'_>, options: Options, mended: &FxHash
         spine,
         constants: &constants,
         mended,
+        guide: &guide,
         options,
         underling_arguments: heap.places.add(1, Fact::NONE),
         heap,
@@ -71,5 +83,5 @@ pub fn analyze_as_if_mended(spine: &Spine<'_>, options: Options, mended: &FxHash
     for (context, progress) in contexts.values().zip(progress.values()) {
         columns.set_fact(context.rows.result(), heap.places.peek(progress.result));
     }
-    freeze::freeze(spine, options, freeze::Solution { contexts, columns, heap, constants, root })
+    freeze::freeze(spine, options, freeze::Solution { contexts, columns, heap, constants, root, guide })
 }

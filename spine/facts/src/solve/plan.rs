@@ -7,6 +7,7 @@ use pit_abi::Kinds;
 use pit_spine::{FunctionId, Origin, Summary};
 use pit_unit_format::Opcode;
 
+use super::guidance::Allowance;
 use super::state::{Account, CloneKey, Progress, Solver, Sort, Visit};
 use crate::context::{Context, Role};
 use crate::fact::Fact;
@@ -15,7 +16,7 @@ use crate::reasons::Refusal;
 use crate::site::{SiteKind, Traits};
 
 /// The largest callee, in operations, that is inlined in code that runs once: no more than the call would take.
-const TINY: u32 = 6;
+pub(super) const TINY: u32 = 6;
 /// The largest callee without a loop that is inlined outside loops.
 const SMALL: u32 = 22;
 /// The largest function that is inlined in itself, once, which spares the calls at a recursion's leaves. Next to a
@@ -100,9 +101,10 @@ impl Solver<'_> {
             _ if is_cold || summary.loop_depth > 0 => TINY,
             _ => SMALL,
         };
+        let Allowance { limit, budgets } = self.allowance(visit, pc, function, Allowance { limit, budgets: 1 });
         let (host, is_in_loop) = (caller.host, usize::from(loop_depth > 0));
         let Progress { payer, inlined_sizes, .. } = self.progress[host];
-        let fits = inlined_sizes[is_in_loop] + size <= self.budget(self.contexts[host].function)
+        let fits = inlined_sizes[is_in_loop] + size <= budgets * self.budget(self.contexts[host].function)
             && self.can_afford(payer, function, size)
             && caller.inline_depth < INLINE_DEPTH_LIMIT;
         let refusal = match () {

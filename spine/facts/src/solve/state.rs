@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use pit_abi::Kinds;
+use pit_profile::Guide;
 use pit_spine::{Body, FunctionId, Origin, Spine, TextId};
 use pit_unit_format::Operand;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,6 +24,7 @@ pub(super) struct Solver<'spine> {
     pub spine: &'spine Spine<'spine>,
     pub constants: &'spine Constants,
     pub mended: &'spine FxHashSet<Origin>,
+    pub guide: &'spine Guide,
     pub options: Options,
     pub heap: Heap,
     pub contexts: PrimaryMap<ContextId, Context>,

@@ -4,6 +4,7 @@ use pit_abi::Kinds;
 use pit_unit_format::{Block, Opcode, Operand};
 use smallvec::SmallVec;
 
+use super::guidance;
 use super::heap::{Chore, Part};
 use super::state::{Progress, Solver, Visit};
 use crate::context::{Context, Role};
@@ -113,13 +114,16 @@ impl Solver<'_> {
     fn interpret(&mut self, visit: &mut Visit<'_>, gives_up: bool) -> Fact {
         let code = visit.body.code;
         let mut rounds = SmallVec::<[u32; 32]>::new();
-        let mut result = Fact::NONE;
+        let (mut result, hints) = (Fact::NONE, self.guide.hints(visit.body.id));
         'blocks: while let Some(block) = visit.walk.next_block() {
             let pcs = code.pcs(block);
             let terminator = pcs.end - 1;
             for pc in pcs.start..terminator {
                 self.begin(visit, pc);
                 let mut fact = self.transfer(visit, pc);
+                if let Some(hints) = hints {
+                    fact = guidance::in_observed_form(hints, visit, pc, fact);
+                }
                 if gives_up {
                     fact = self.give_up(visit, pc, fact);
                 }
