@@ -23,8 +23,7 @@ use crate::allocator::allow_huge_pages;
 use crate::commands::audit::{budgets_for, enforce_budgets, warnings::Lookout};
 use crate::failure::Failure;
 use crate::guidance::GuidanceArgs;
-use crate::output::is_same_file;
-pub use crate::output::refuse_to_replace_source;
+use crate::output::{is_same_file, refuse_to_replace_input};
 use crate::platform::Platform;
 use crate::terminal::{Terminal, write_stderr};
 
@@ -186,10 +185,7 @@ impl Order<'_> {
     fn fulfil(&self, start: Instant) -> Result<(), Failure> {
         let Self { args, graph, platform, output, .. } = self;
         for path in [output].into_iter().chain(&args.report) {
-            refuse_to_replace_source(graph, path)?;
-            if args.build.guidance.paths(graph, args.build.release)?.iter().any(|it| is_same_file(it, path)) {
-                return Err(Failure::at("write", path, "that would replace a profile"));
-            }
+            refuse_to_replace_input(graph, path)?;
         }
         if args.report.as_ref().is_some_and(|report| is_same_file(report, output)) {
             return Err(Failure::at("write", output, "the report and the executable would be one file"));

@@ -1,8 +1,11 @@
 //! Keeps a command's output from replacing its input.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 
 use pit_graph::Graph;
+use pit_linker::Profile;
 use pit_system::destination;
 
 use crate::failure::Failure;
@@ -22,9 +25,17 @@ pub fn names_source(path: &Path) -> bool {
     is_source(path) || destination(path).is_ok_and(|real| is_source(&real))
 }
 
+/// A profile counts too, whether or not this command is guided by it.
+pub fn refuse_to_replace_input(graph: &Graph, output: &Path) -> Result<(), Failure> {
+    if output.is_file() && File::open(output).is_ok_and(|file| Profile::is_in(BufReader::new(file))) {
+        return Err(Failure::at("write", output, "that would replace a profile; choose another name"));
+    }
+    refuse_to_replace_source(graph, output)
+}
+
 pub fn refuse_to_replace_source(graph: &Graph, output: &Path) -> Result<(), Failure> {
     if output.canonicalize().is_ok_and(|real| names_source(output) || graph.has_input(&real)) {
-        return Err(Failure::at("write", output, "that would replace a source file; choose another name with -o"));
+        return Err(Failure::at("write", output, "that would replace a source file; choose another name"));
     }
     Ok(())
 }

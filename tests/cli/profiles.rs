@@ -117,7 +117,42 @@ fn misused_flags_are_refused() {
     project.pit("run --vm --release").refuses(2, &["--vm"]);
     project.pit("profile --save b.profile --json").refuses(2, &["--save"]);
     project.pit("profile --save orders.cm").refuses(1, &["would replace a source"]);
-    project.pit("link --release --profile a.profile -o a.profile").refuses(1, &["would replace a profile"]);
+    project.pit("profile --save nowhere/b.profile").refuses(1, &["cannot write", "nowhere"]);
+}
+
+#[test]
+fn no_other_output_replaces_a_profile() {
+    let project = trained();
+    let before = project.read("a.profile");
+    for command in ["link -o", "link --report", "size --html", "profile --folded"] {
+        let outcome = project.pit(&format!("{command} a.profile"));
+        assert!(outcome.status == Some(1) && outcome.stderr.contains("would replace a profile"), "{}", outcome.stderr);
+    }
+    assert!(project.read("a.profile") == before);
+}
+
+#[test]
+fn runs_that_merge_at_once_are_all_counted() {
+    let project = Project::new(&[("main.ce", "")]);
+    std::thread::scope(|scope| {
+        for _ in 0..24 {
+            scope.spawn(|| project.pit("profile -q --save a.profile --merge").quiet_success());
+        }
+    });
+    assert!(String::from_utf8(project.read("a.profile")).unwrap().contains("\"runs\":[24]"));
+}
+
+#[test]
+fn a_wrong_guess_of_room_is_not_multiplied_by_the_actors() {
+    let worker = "def held = array(number(args[1]), () => {\n  def table = {}\n  arrfor(array(number(args[0]), i => i), i => table[text(i)] = i)\n  return table\n})\n$receiver(() => length(held))\n";
+    let main = "def held = []\narrfor(array(number(args[2])), () => $start(event => held[] = event, 'worker', args))\n$delay(() => $stop(), 0.5)\n";
+    let project = Project::new(&[("main.ce", main), ("worker.ce", worker)]);
+    project.pit("profile -q --save a.profile . 600 3 1").quiet_success();
+    image(&project, "--profile a.profile");
+    // With room for 600 keys in each of these 20,000 records, it would take 650 MB.
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "ulimit -v 500000; exec \"$0\" 2 200 100"]).arg(project.path("app"));
+    finish(&mut limited).quiet_success();
 }
 
 #[test]

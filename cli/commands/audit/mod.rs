@@ -27,7 +27,8 @@ pub use why::{WhyArgs, why};
 
 use crate::failure::Failure;
 use crate::guidance::GuidanceArgs;
-use crate::link::{Job, refuse_to_replace_source};
+use crate::link::Job;
+use crate::output::refuse_to_replace_input;
 use crate::platform::one_target;
 use crate::terminal::{self, Terminal};
 
@@ -120,6 +121,6 @@ fn save<Contents: AsRef<[u8]>>(
     contents: impl FnOnce() -> Contents,
 ) -> Result<(), Failure> {
     let Some(path) = path else { return Ok(()) };
-    refuse_to_replace_source(graph, path)?;
+    refuse_to_replace_input(graph, path)?;
     Ok(publish_data(path, contents().as_ref())?)
 }

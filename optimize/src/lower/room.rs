@@ -13,8 +13,8 @@ use super::arrays::EMPTY_CAPACITY;
 use super::{Activation, Known, Lowering};
 use crate::ir::{FrameId, Inst, Op, Routine, Type, Value};
 
-/// The most room that an array is given. One that gets longer spends little of its life growing.
-const ARRAY_ROOM_LIMIT: u32 = 32;
+/// The most room that an array is given, which bounds what a wrong guess wastes.
+const ARRAY_ROOM_LIMIT: u32 = 16;
 /// A record's first table has room for this many keys anyway.
 const LEAST_TABLE_ROOM: u32 = 2;
 
@@ -45,8 +45,8 @@ impl<'program> Lowering<'program> {
         let (room, site) = (*hints?.capacities.get(&origin.pc)?, activation.code.site(pc));
         let (Objects { kind, elements, .. }, layout) = (self.reader.objects(site), self.layout(site));
         if kind == SiteKind::Array {
-            let inst = Inst::new(Op::NewArray(elements, room as u8), Type::Reference, &[]);
-            let is_worthwhile = room > EMPTY_CAPACITY.into() && room <= ARRAY_ROOM_LIMIT;
+            let inst = Inst::new(Op::NewArray(elements, room.min(ARRAY_ROOM_LIMIT) as u8), Type::Reference, &[]);
+            let is_worthwhile = room > EMPTY_CAPACITY.into() && room <= 2 * ARRAY_ROOM_LIMIT;
             return is_worthwhile.then(|| self.emit(Inst { kinds: Kinds::ARRAY, ..inst }));
         }
         (layout.is_open && room > LEAST_TABLE_ROOM + layout.keys.len() as u32).then(|| {

@@ -75,10 +75,11 @@ extern "C" fn pit_reserve(actor: &mut Actor, capacity: Value, elements: Elements
     settled(actor, array.value())
 }
 
-/// The count is only a guess. A large heap takes no such advice, so that a wrong one cannot multiply its size.
+/// The count is only a guess. Only the root takes such advice, and only while its heap is small, so that a wrong one
+/// cannot multiply a program's memory.
 #[unsafe(no_mangle)]
 extern "C" fn pit_make_room(actor: &mut Actor, record: Value, count: usize) -> Value {
-    if let Some(record) = Record::of(record).filter(|_| actor.heap.is_small()) {
+    if let Some(record) = Record::of(record).filter(|_| actor.post.overling.is_none() && actor.heap.is_small()) {
         record.reserve(actor, count);
     }
     settled(actor, record)

@@ -1,7 +1,7 @@
 //! A profile as it is saved: JSON, with a line for each function. `docs/profiles.md` describes it.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
@@ -74,13 +74,19 @@ pub enum Damage {
     OtherVersion(u64),
 }
 
+#[derive(Deserialize)]
+struct Heading {
+    kind: String,
+    version: u64,
+}
+
 impl Profile {
+    /// Whether a file is a profile, of any version.
+    pub fn is_in(file: impl io::BufRead) -> bool {
+        serde_json::from_reader(file).is_ok_and(|heading: Heading| heading.kind == KIND)
+    }
+
     pub fn parse(json: &[u8]) -> Result<Self, Damage> {
-        #[derive(Deserialize)]
-        struct Heading {
-            kind: String,
-            version: u64,
-        }
         match serde_json::from_slice(json).map_err(Damage::Malformed)? {
             Heading { kind, .. } if kind != KIND => Err(Damage::OtherKind),
             Heading { version: VERSION, .. } => serde_json::from_slice(json).map_err(Damage::Malformed),
