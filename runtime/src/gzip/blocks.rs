@@ -36,23 +36,34 @@ impl Output {
 
     #[inline(never)]
     fn put(&mut self, bits: u32, count: u32) {
-        self.put_all([(bits.into(), count)].into_iter());
+        self.put_all(&[bits], |&bits| (bits.into(), count));
     }
 
-    /// Each piece has at most 56 bits.
+    /// `encode` gives an item's bits and their count, which is at most 56.
     #[inline(always)]
-    fn put_all(&mut self, pieces: impl ExactSizeIterator<Item = (u64, u32)>) {
-        let most = pieces.len();
-        self.bytes.reserve(most * size_of::<u64>());
+    fn put_all<Item>(&mut self, items: &[Item], encode: impl Fn(&Item) -> (u64, u32)) {
+        self.bytes.reserve(items.len() * size_of::<u64>());
         let (mut pending, mut count, mut length) = (self.pending, self.pending_count, self.bytes.len());
         let bytes = self.bytes.as_mut_ptr();
-        for (bits, more) in pieces.take(most) {
+        let mut put = |(bits, more): (u64, u32)| {
             (pending, count) = (pending | bits << count, count + more);
-            // SAFETY: a word has been reserved for each piece, and each moves the end by less.
+            // SAFETY: a word has been reserved for each item, and each moves the end by less.
             unsafe { bytes.add(length).cast::<u64>().write_unaligned(pending.to_le()) };
-            length += (count / 8 % 8) as usize;
-            (pending, count) = (pending >> (count & 56), count % 8);
+            let written = count & 56;
+            (pending, count, length) = (pending >> written, count % 8, length + written as usize / 8);
+        };
+        // Two items nearly always fit in one store.
+        let (pairs, rest) = items.as_chunks();
+        for [first, second] in pairs {
+            let (first, second) = (encode(first), encode(second));
+            if first.1 + second.1 <= 56 {
+                put((first.0 | second.0 << first.1, first.1 + second.1));
+            } else {
+                put(first);
+                put(second);
+            }
         }
+        rest.iter().map(encode).for_each(put);
         // SAFETY: all those bytes have been written.
         unsafe { self.bytes.set_len(length) };
         (self.pending, self.pending_count) = (pending, count);
@@ -119,11 +130,11 @@ impl Output {
         vectors::widest(
             #[inline(always)]
             || {
-                self.put_all(tokens.iter().map(|token| {
+                self.put_all(tokens, |token| {
                     let ((head, head_bits), (tail, shift, tail_bits)) = (heads[token.head()], tails[token.tail()]);
                     let tail = tail.wrapping_add(token.distance() << shift);
                     (u64::from(head) | u64::from(tail) << head_bits, u32::from(head_bits) + u32::from(tail_bits))
-                }))
+                })
             },
         );
         self.put(end.0, end.1);
@@ -218,13 +229,13 @@ impl Header {
     fn write(&self, output: &mut Output) {
         let order = self.order();
         output.put(((self.sizes[0] - FIRST_LENGTH) | (self.sizes[1] - 1) << 5 | (order.len() - 4) << 10) as u32, 14);
-        output.put_all(order.iter().map(|&symbol| (self.lengths[usize::from(symbol)].into(), 3)));
+        output.put_all(order, |&symbol| (self.lengths[usize::from(symbol)].into(), 3));
         let mut codes = [0; HEADER_SYMBOLS];
         each_code(&self.lengths, |symbol, code| codes[symbol] = code);
-        output.put_all(self.items.iter().map(|&(symbol, extra)| {
+        output.put_all(&self.items, |&(symbol, extra)| {
             let (symbol, length) = (usize::from(symbol), self.lengths[usize::from(symbol)]);
             let extra_bits = symbol.checked_sub(FIRST_RUN).map_or(0, |kind| RUNS[kind].extra_bits);
             ((codes[symbol] | u32::from(extra) << length).into(), (length + extra_bits).into())
-        }));
+        });
     }
 }

@@ -7,15 +7,14 @@
 
 use alloc::vec::Vec;
 use core::array::from_fn;
-use core::mem::replace;
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
+use super::chains::{self, Chains, LONG, RING, SHORT};
 use super::format::{LONGEST_MATCH, SHORTEST_MATCH, WINDOW};
 use super::token::Token;
 use crate::system::vectors::{self, Vectors};
 
-/// A place is an index in the input, modulo this. So any `u16` is one, and none needs a check.
-const RING: usize = 1 << u16::BITS;
 pub const CHUNK: usize = RING - WINDOW;
 /// How far past a place anything reads.
 const MARGIN: usize = 320;
@@ -27,12 +26,6 @@ const LANE_ROOM: usize = CHUNK / LANE_COUNT + 16;
 /// Candidates are compared by this many bytes. Only the one that is chosen is followed further.
 const GLANCE: usize = 32;
 
-/// The chains of places that have the same four bytes, and the same six.
-const SHORT: usize = 0;
-const LONG: usize = 1;
-/// Another bit would gain half a percent in size, and cost a tenth in time.
-const HASH_BITS: u32 = 15;
-const HASHED_BYTES: [u32; 2] = [4, 6];
 /// A candidate is the next in a chain, which starts this far ahead of the lane's place. The low levels use two.
 const PROBES: [(usize, usize); 7] = [(SHORT, 0), (SHORT, 1), (LONG, 0), (LONG, 0), (LONG, 1), (LONG, 1), (LONG, 2)];
 const QUICK_PROBES: usize = 2;
@@ -92,12 +85,6 @@ fn logarithm(number: u32) -> i32 {
     i32::from(((number as i32 as f32).to_bits() >> 23) as u8) - 127
 }
 
-/// The places with each hash, as lists that start from the latest. What is stale or unrelated only fails to match.
-struct Chains {
-    latest: [u16; 1 << HASH_BITS],
-    earlier: [u16; RING + MARGIN],
-}
-
 /// What it held before an input has no effect on that input's tokens.
 pub struct Matcher {
     /// The end repeats the start.
@@ -139,14 +126,12 @@ impl Matcher {
     pub fn parse(&mut self, input: &[u8], start: usize, level: usize, tokens: &mut Vec<Token>) {
         let chunk = start % RING..start % RING + CHUNK.min(input.len() - start);
         self.load(&input[start..], &chunk);
-        // A small input clears only a small part of the tables.
-        let hash_bits = (input.len().max(64).ilog2() + 2).min(HASH_BITS);
         let (history, rounds) = (if start == 0 { 0 } else { REACH }, ROUNDS[level - 1]);
         let endings = if level <= QUICK_LEVELS || input.len() < SMALL_INPUT {
-            self.link::<1>(&chunk, hash_bits, start == 0);
+            chains::link::<1>(&mut self.chains, &self.ring, &chunk, input.len(), start == 0);
             self.walk::<QUICK_PROBES>(&chunk, history, rounds)
         } else {
-            self.link::<2>(&chunk, hash_bits, start == 0);
+            chains::link::<2>(&mut self.chains, &self.ring, &chunk, input.len(), start == 0);
             self.walk::<{ PROBES.len() }>(&chunk, history, rounds)
         };
         self.join(&chunk, endings, tokens);
@@ -159,36 +144,6 @@ impl Matcher {
         padding.fill(0);
         if chunk.start == 0 {
             self.ring.copy_within(..MARGIN, RING);
-        }
-    }
-
-    /// Adds the chunk's places to the first `COUNT` sets of chains.
-    #[inline(never)]
-    fn link<const COUNT: usize>(&mut self, chunk: &Range<usize>, hash_bits: u32, is_first: bool) {
-        /// A fixed count lets the compiler unroll the loop, and drop its checks.
-        const BATCH: usize = 8;
-        let (ring, sets) = (&self.ring, &mut self.chains);
-        if is_first {
-            sets[..COUNT].iter_mut().for_each(|chains| chains.latest[..1 << hash_bits].fill(0));
-        }
-        vectors::widest(
-            #[inline(always)]
-            move || {
-                for first in chunk.clone().step_by(BATCH).map(|first| first % RING) {
-                    for place in first..first + BATCH {
-                        let word = u64::from_le_bytes(ring[place..place + 8].try_into().expect("it has eight"));
-                        for (Chains { latest, earlier }, bytes) in sets[..COUNT].iter_mut().zip(HASHED_BYTES) {
-                            // The factor's low zeros leave out the word's other bytes.
-                            let hash = word.wrapping_mul(0x9E37_79B9_7F4A_7C15 << (64 - 8 * bytes)) >> (64 - hash_bits);
-                            earlier[place] = replace(&mut latest[hash as usize % (1 << HASH_BITS)], place as u16);
-                        }
-                    }
-                }
-            },
-        );
-        // A probe from the last places reads these. They lead nowhere.
-        for place in chunk.end..chunk.end + 2 {
-            self.chains[..COUNT].iter_mut().for_each(|chains| chains.earlier[place % RING] = place as u16);
         }
     }
 
@@ -241,13 +196,14 @@ impl Matcher {
                     // Two probes that are alike take turns along one chain.
                     let is_twin = |other: &usize| *other < COUNT && PROBES[*other] == PROBES[probe];
                     let leader = [probe.wrapping_sub(1), probe + 1].into_iter().find(is_twin).unwrap_or(probe);
-                    let earlier = self.chains[chain].earlier[usize::from(links[leader][lane])];
+                    let earlier = self.chains[chain].before(links[leader][lane]);
                     links[probe][lane] = earlier;
                     same[probe][lane] = vectors.equal(here, self.glance(earlier.wrapping_sub(ahead as u16)));
                 }
             }
-            for probe in 0..COUNT {
-                for lane in 0..LANE_COUNT {
+            // In this order the probes are unrolled, so each is compiled for its own `ahead`.
+            for lane in 0..LANE_COUNT {
+                for probe in 0..COUNT {
                     let (place, ahead) = (walk.places[lane], PROBES[probe].1);
                     let distance = (place + ahead as u32).wrapping_sub(links[probe][lane].into()) % RING as u32;
                     let choice = Choice::new(same[probe][lane], distance, ahead);
@@ -268,8 +224,10 @@ impl Matcher {
         for lane in 0..walk.active.min(LANE_COUNT) {
             let bytes = &self.ring[usize::from(walk.places[lane] as u16)..][..4];
             let room = &mut self.found[walk.cursors[lane] as usize..][..4];
-            room.copy_from_slice(&from_fn::<_, 4, _>(|index| Token::of_byte(bytes[index])));
-            room[starts[lane] as usize % 4] = tokens[lane];
+            let (token, start) = (tokens[lane], starts[lane]);
+            // Choosing in a vector makes this one store.
+            let slot = |index| select_unpredictable(index as u32 == start, token, Token::of_byte(bytes[index]));
+            room.copy_from_slice(&from_fn::<_, 4, _>(slot));
         }
         let mut unfinished = 0u32;
         for lane in 0..LANE_COUNT {

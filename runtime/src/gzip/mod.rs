@@ -5,6 +5,7 @@
 
 mod bits;
 mod blocks;
+mod chains;
 mod code;
 mod format;
 mod huffman;
