@@ -11,6 +11,7 @@ pub mod number_parse;
 pub mod radix;
 pub mod reader;
 pub mod search;
+pub mod secrets;
 pub mod sort;
 #[cfg(test)]
 pub mod testing;
