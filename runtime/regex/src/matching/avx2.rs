@@ -16,23 +16,18 @@ pub(super) fn is_available() -> bool {
 }
 
 /// Gives the next position that passes, or one that is too near the end.
-///
-/// # Safety
-///
-/// The processor must have AVX2.
-#[inline(always)]
-pub(super) unsafe fn refill(sieve: &mut Sieve, filter: &Filter, text: &Text<'_>, start: usize) -> usize {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if text.wide.is_empty() {
-            refill_from(sieve, filter, text, start, text.bytes())
-        } else {
-            refill_from(sieve, filter, text, start, text.wide)
-        }
+#[inline(never)]
+#[target_feature(enable = "avx2")]
+pub(super) fn refill(sieve: &mut Sieve, filter: &Filter, text: &Text<'_>, start: usize) -> usize {
+    if text.wide.is_empty() {
+        refill_from(sieve, filter, text, start, text.bytes())
+    } else {
+        refill_from(sieve, filter, text, start, text.wide)
     }
 }
 
 /// What whole vectors cannot reach is left to narrower ones.
+#[inline]
 #[target_feature(enable = "avx2")]
 fn refill_from<Unit>(sieve: &mut Sieve, filter: &Filter, text: &Text<'_>, mut start: usize, units: &[Unit]) -> usize {
     let [behind, ahead] = [-filter.distances[0], filter.distances[PROBES - 1]].map(|reach| reach.max(0) as usize);

@@ -22,14 +22,15 @@ pub(super) enum Verdict {
 /// The form must be straight.
 #[inline(always)]
 pub(super) fn glance(form: Form<'_>, text: &Text<'_>, start: usize) -> Verdict {
-    // The lowest bit is for the character before the start, which an assertion may look at.
+    // The vector has the character before the start, which an assertion may look at. Near the end of the text it has
+    // more, so that the bit for that character is not the lowest.
     let end = text.len().min(start + LANES - 1);
-    let (lanes, surplus) = (text.before(end), start + LANES - 1 - end);
-    let present = ALL >> surplus & !u32::from(start == 0);
-    let beyond_ascii = lanes.beyond_ascii() >> surplus & present;
-    let unknown = beyond_ascii | beyond_ascii << 1 | 1 << LANES;
-    let members = |set| !(outsiders(form, set, lanes) >> surplus) & present;
-    let mut reached = 1 << 1;
+    let (lanes, behind) = (text.before(end), 1 << (start + LANES - 1 - end));
+    let present = if start == 0 { ALL ^ behind } else { ALL };
+    let beyond_ascii = lanes.beyond_ascii() & present;
+    let unknown = beyond_ascii | beyond_ascii << 1 | behind << LANES;
+    let members = |set| !outsiders(form, set, lanes) & present;
+    let mut reached = behind << 1;
     for instruction in form.instructions() {
         if reached & unknown != 0 {
             break;
@@ -40,7 +41,7 @@ pub(super) fn glance(form: Form<'_>, text: &Text<'_>, start: usize) -> Verdict {
             Peek { set, is_behind, is_negated } => reached & (members(set) << is_behind ^ is_negated.wrapping_neg()),
             Boundary { set, is_negated } => reached & (members(set) << 1 ^ members(set) ^ is_negated.wrapping_neg()),
             Match {} if reached == 0 => return Verdict::Fails,
-            Match {} => return Verdict::EndsAt(start + reached.ilog2() as usize - 1),
+            Match {} => return Verdict::EndsAt(end + reached.ilog2() as usize - LANES),
             _ => break,
         };
     }
@@ -50,11 +51,16 @@ pub(super) fn glance(form: Form<'_>, text: &Text<'_>, start: usize) -> Verdict {
 /// Where a run may end. A position at which the next character is unknown is kept, for the caller to notice.
 #[inline(always)]
 fn run(mut reached: u32, members: u32, unknown: u32, min: u32, max: u32) -> u32 {
-    let (mut count, counted) = (0, if max == NONE { min } else { max }.min(LANES as u32));
-    while count < counted && reached != 0 {
-        let kept = if count < min { unknown } else { u32::MAX };
-        (reached, count) = (reached & kept | (reached & members) << 1, count + 1);
+    let mut count = 0;
+    while count < min && reached & !unknown != 0 {
+        (reached, count) = (reached & unknown | (reached & members) << 1, count + 1);
     }
-    // A carry passes along each row of members.
-    if max == NONE { reached | (((reached & members) + members) ^ members) } else { reached }
+    if max == NONE {
+        // A carry passes along each row of members.
+        return reached | (((reached & members) + members) ^ members);
+    }
+    while count < max && (reached & members) << 1 & !reached != 0 {
+        (reached, count) = (reached | (reached & members) << 1, count + 1);
+    }
+    reached
 }

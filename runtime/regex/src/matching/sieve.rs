@@ -47,7 +47,7 @@ impl Sieve {
         self.refill_with_narrower_vectors(filter, text, start)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn refill_with_narrower_vectors(&mut self, filter: &Filter, text: &Text<'_>, start: usize) -> usize {
         #[cfg(target_arch = "x86_64")]
         if super::avx2::is_available() {
