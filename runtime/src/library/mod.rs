@@ -11,7 +11,6 @@ pub mod number_parse;
 pub mod radix;
 pub mod reader;
 pub mod search;
-pub mod secrets;
 pub mod sort;
 #[cfg(test)]
 pub mod testing;

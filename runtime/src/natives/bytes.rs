@@ -2,14 +2,17 @@
 
 use alloc::vec::Vec;
 
+use chacha20::ChaCha20;
+use chacha20::cipher::{KeyIvInit, StreamCipher};
 use pit_abi::Value;
 use sha2::{Digest, Sha256};
 
 use super::blobs::with_bytes;
 use super::streams::{attempt_on, new_handle};
 use super::texts::count_of;
-use crate::library::{crc, secrets};
-use crate::{Actor, Blob, Outcome, gzip, text};
+use crate::library::crc;
+use crate::system::descriptors::checked;
+use crate::{Actor, Blob, Outcome, gzip, system, text};
 
 fn stone_blob(actor: &mut Actor, bytes: &[u8]) -> Value {
     Blob::from_bytes(actor, bytes).stone()
@@ -81,8 +84,21 @@ pub fn gunzip(actor: &mut Actor, data: Value, limit: Value) -> Outcome {
     Ok(with_bytes(data, |bytes| gzip::unpack(actor, bytes, count_of(limit))).map_or(Value::NULL, Blob::stone))
 }
 
+/// The system is slow to give many bytes, so it gives a new key, which ChaCha20 stretches.
 pub fn random_bytes(actor: &mut Actor, count: Value) -> Outcome {
+    /// The widest vectors make this many bytes at once, in less time than a part of them takes.
+    const BATCH: usize = 1024;
+    let mut key = [0u8; 32];
+    // SAFETY: the call is told the size of the room.
+    if let Err(refusal) = checked(|| unsafe { system::getentropy(key.as_mut_ptr().cast(), key.len()) }) {
+        system::fail(&[b"the system gives no random bytes: ", refusal.reason()]);
+    }
     let mut blob = Blob::new(actor, count_of(count));
-    secrets::fill(blob.lengthen(actor, 8 * count_of(count)));
+    let mut stream = ChaCha20::new(&key.into(), &[0; 12].into());
+    let (batches, rest) = blob.lengthen(actor, 8 * count_of(count)).as_chunks_mut::<BATCH>();
+    stream.write_keystream(batches.as_flattened_mut());
+    let mut last = [0; BATCH];
+    stream.write_keystream(&mut last);
+    rest.copy_from_slice(&last[..rest.len()]);
     Ok(blob.stone())
 }

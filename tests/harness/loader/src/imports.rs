@@ -19,7 +19,7 @@ macro_rules! reporting {
 
 const IS_X86_64: bool = cfg!(target_arch = "x86_64");
 
-/// What glibc has in the same form. Nearly all are only for C libraries and declarations.
+/// What only C libraries and declarations ask for, and glibc has in the same form.
 const ALIKE: &str = "__memcpy_chk __memmove_chk __memset_chk __stack_chk_fail abort abs atof atoi cbrt cos exp fabs fflush frexp \
     getpid hypot labs ldexp log modf pow qsort sin sqrt sqrtf strchr strcmp strcpy strdup strncmp strtod strtol toupper";
 
