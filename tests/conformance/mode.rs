@@ -38,6 +38,7 @@ const VM: Mode =
     Mode { flags: &["--vm"], target: None, stress: false, threads: None, checks_passes: false, profile: None };
 const QUICK: Mode = Mode { flags: &[], ..VM };
 const RELEASE: Mode = Mode { flags: &["--release"], ..VM };
+const GUIDED: Mode = Mode { profile: Some(Profile::True), ..RELEASE };
 const CHECKED: Mode = Mode { flags: &["--release", "--check-facts"], checks_passes: true, ..VM };
 
 pub fn all() -> Vec<(String, Mode)> {
@@ -48,11 +49,12 @@ pub fn all() -> Vec<(String, Mode)> {
         modes.extend([1, 2, 8].map(|count| (format!("{name}-threads-{count}"), Mode { threads: Some(count), ..mode })));
     }
     modes.push(("check-facts".to_owned(), CHECKED));
-    modes.push(("guided".to_owned(), Mode { profile: Some(Profile::True), ..RELEASE }));
+    modes.push(("guided".to_owned(), GUIDED));
     modes.push(("misguided".to_owned(), Mode { profile: Some(Profile::False), checks_passes: false, ..CHECKED }));
     for target in Target::ALL.into_iter().filter(|&target| target != Target::host()) {
         modes.push((format!("{target}-quick"), Mode { target: Some(target), ..QUICK }));
         modes.push((format!("{target}-release"), Mode { target: Some(target), ..RELEASE }));
+        modes.push((format!("{target}-guided"), Mode { target: Some(target), ..GUIDED }));
     }
     modes
 }
@@ -64,8 +66,8 @@ impl Mode {
         }
         if let Some(profile) = self.profile {
             // It takes two links, so each sort of profile gets the cases that have most to say about it.
-            return ["profiles", if profile == Profile::True { "benchmarks" } else { "optimizer" }]
-                .contains(&case.area());
+            let area = if profile == Profile::True { "benchmarks" } else { "optimizer" };
+            return case.area() == "profiles" || case.area() == area && self.target.is_none();
         }
         // A rejection never gets as far as a collector or a target.
         !case.is_rejected || !self.stress && self.target.is_none()
@@ -98,18 +100,18 @@ impl Mode {
         let scratch = tempfile::tempdir().unwrap();
         let program = case.program.file_name().unwrap();
         let mut command = pit(case.directory());
+        command.arg(if self.target.is_some() { "link" } else { "run" }).args(self.flags);
+        if let Some(profile) = self.profile {
+            command.arg("--profile").arg(self.train(profile, case, scratch.path()));
+        }
         let Some(target) = self.target else {
-            command.arg("run").args(self.flags);
-            if let Some(profile) = self.profile {
-                command.arg("--profile").arg(self.train(profile, case, scratch.path()));
-            }
             return Ok(self.execute(command.arg(program), case, scratch.path()));
         };
 
         pit_linker::archives::runtime(target).map_err(|_| Skipped::Missing(format!("the runtime for {target}")))?;
         let runner = Runner::for_target(target)?;
         let image = scratch.path().join("image");
-        command.arg("link").args(self.flags).args(["--target", target.triple(), "-o"]).arg(&image).arg(program);
+        command.args(["--target", target.triple(), "-o"]).arg(&image).arg(program);
         let linked = finish(&mut command);
         if linked.status != Some(0) {
             return Ok(linked);

@@ -69,6 +69,7 @@ fn the_whole_runtime_links_and_loads() {
         image.add_support(pit_linker::archives::support(target)).unwrap();
         let program = image.add(Atom::zeroed("program", 8, 4096));
         image.export("pit_program", program);
+        image.export("pit_expected_shapes", program);
         let enter = image.add(Atom::new("enter", Section::Code, 4, vec![0; 4]));
         image.export("pit_enter", enter);
         let names = image.offered_symbols();
