@@ -17,6 +17,7 @@ use crate::{Actor, Array};
 pub struct Blob(Tuple);
 
 const _: () = assert!(Tuple::word_of(Blob::BYTES) == pit_abi::c::BLOB_BYTES_WORD);
+const _: () = assert!(Tuple::word_of(Blob::BITS) == pit_abi::c::BLOB_BITS_WORD);
 
 impl Blob {
     const BITS: usize = 0;

@@ -127,6 +127,7 @@ impl Machine<'_> {
             Op::Spread(helper, _) => self.call(inst, Some(Routine::Helper(helper)))?,
             Op::Get(_) | Op::Call { .. } | Op::Attempt { .. } => self.call(inst, None)?,
             Op::CallC { .. } | Op::StoreC(_) | Op::LoadC(_) => self.call(inst, None)?,
+            Op::CheckHandle | Op::BlobSize => self.call(inst, None)?,
             Op::TailCall(_) => return self.call(inst, None).and(Err(Stop::Finished)),
             op => unreachable!("{op:?} is no operation on memory"),
         };

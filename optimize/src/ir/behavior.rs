@@ -203,6 +203,10 @@ impl Inst {
             Op::CallC { .. } => row(Regions::ALL, its, May::CALL | May::OBSERVE, ItsPlace, Gives::Value),
             // No region has that memory, so they keep their order with calls of C as all that observes does.
             Op::StoreC(_) | Op::LoadC(_) => row(NONE, NONE, May::OBSERVE, ItsPlace, Gives::Value),
+            // No region has a blob's size or a handle's state either, and whatever changes those stays in order with these.
+            Op::CheckHandle | Op::BlobSize => {
+                row(Regions::ALL, NONE, May::PANIC | May::OBSERVE, ItsPlace, Gives::Value)
+            }
             Op::TailCall(_) => row(Regions::ALL, its, calls | collects, ItsPlace, Gives::Value),
         }
     }

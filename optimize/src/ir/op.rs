@@ -319,6 +319,10 @@ pub enum Op {
     StoreC(pit_abi::c::Type),
     /// `(address)`: the number that C has left there.
     LoadC(pit_abi::c::Type),
+    /// `(value, type, complaint)`: what the native `c_check_handle` does. It calls that only to refuse.
+    CheckHandle,
+    /// `(value, false, complaint)`: what the native `c_blob_size` does. It calls that only to refuse.
+    BlobSize,
     /// `(arguments...)`: its block's exit is `Unreachable`.
     TailCall(Callee),
     /// `(arguments...)`: a call that gives `DISRUPTED` if it does not return.

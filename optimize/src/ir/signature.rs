@@ -106,6 +106,7 @@ impl Signature {
             Op::Routine(routine) => takes(&vec![Word; routine.arity()], Word),
             Op::Spread(..) | Op::TailCall(_) => takes_more(&[], Word, Word),
             Op::StoreC(_) => takes(&[Word, Boxable], Word),
+            Op::CheckHandle | Op::BlobSize => takes(&[Word, Word, Word], Word),
             Op::LoadC(_) => takes(&[Word], Boxable),
             Op::Call { .. } | Op::Attempt { .. } | Op::CallC { .. } => takes_more(&[], Boxable, Boxable),
         }

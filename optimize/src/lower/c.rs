@@ -39,6 +39,12 @@ impl Lowering<'_> {
         Some(self.emit(Inst { kinds: result.kinds, ..inst }))
     }
 
+    /// The native `c_check_handle` or `c_blob_size`, as the operation that does the same.
+    pub fn c_check(&mut self, op: Op, arguments: &[Known], result: Fact) -> Value {
+        let args = self.words(arguments);
+        self.emit(Inst { kinds: result.kinds, ..Inst::new(op, Type::Word, &args) })
+    }
+
     pub fn address_of_c(&mut self, code: Code<'_>, pc: u32) -> Value {
         let symbol = self.symbol(Symbol::FunctionOfC(text_operand(code, pc, 0)));
         self.function.constant(Op::Address(symbol, 0), Type::Word, Kinds::NUMBER)

@@ -46,6 +46,10 @@ impl Lowering<'_> {
             _ if let Some(word) = self.fit_exactly(native, arguments, result) => return word,
             Native::CInteger if let Some(word) = self.c_integer(arguments, result) => return word,
             Native::CStore | Native::CLoad if let Some(value) = self.c_access(arguments, result) => return value,
+            Native::CCheckHandle => return self.c_check(Op::CheckHandle, arguments, result),
+            Native::CBlobSize if arguments[1].fact.is(Kinds::FALSE) => {
+                return self.c_check(Op::BlobSize, arguments, result);
+            }
             Native::IsDigit => {
                 let word = self.word(first);
                 return self.is_among(word, FIRST_CHARACTER + u64::from(b'0'), 10);

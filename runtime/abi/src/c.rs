@@ -10,10 +10,15 @@ use crate::Value;
 /// The most parameters of a C function.
 pub const PARAMETER_LIMIT: usize = 14;
 
-/// The word of a blob, counting its header, that refers to the array of its bytes.
+/// The words of a blob, counting its header, that hold its count of slots, its count of bits and the array of its bytes.
+pub const BLOB_SLOTS_WORD: usize = 1;
+pub const BLOB_BITS_WORD: usize = 2;
 pub const BLOB_BYTES_WORD: usize = 3;
-/// The word of a handle that holds C's pointer.
+/// A handle is a blob with this many slots, which no other has.
+pub const HANDLE_SLOTS: usize = 5;
+/// The words of a handle that hold C's pointer, and the number of its type or, once it is closed, null.
 pub const HANDLE_POINTER_WORD: usize = 4;
+pub const HANDLE_TYPE_WORD: usize = 5;
 
 /// The type of a parameter or a result. An address that no collection can change travels as an `Int64`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

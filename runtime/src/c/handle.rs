@@ -1,7 +1,7 @@
 //! The value that stands for a pointer from C.
 
 use pit_abi::Value;
-use pit_abi::c::HANDLE_POINTER_WORD;
+use pit_abi::c::{HANDLE_POINTER_WORD, HANDLE_SLOTS, HANDLE_TYPE_WORD};
 use pit_abi::object::Elements;
 use pit_abi::value::Tag;
 
@@ -15,6 +15,7 @@ use crate::{Actor, Array, Blob};
 pub(crate) struct Handle(Tuple);
 
 const _: () = assert!(Tuple::word_of(Handle::POINTER) == HANDLE_POINTER_WORD);
+const _: () = assert!(Tuple::word_of(Handle::TYPE) == HANDLE_TYPE_WORD && Handle::SERIAL + 1 == HANDLE_SLOTS);
 
 impl Handle {
     const POINTER: usize = 2;
@@ -22,7 +23,6 @@ impl Handle {
     const TYPE: usize = 3;
     /// Its place in the ledger.
     const SERIAL: usize = 4;
-    const SLOTS: usize = 5;
 
     /// The pointer and the type are integers.
     pub fn new(actor: &mut Actor, pointer: Value, ty: Value, serial: u64) -> Self {
@@ -34,7 +34,7 @@ impl Handle {
 
     #[inline]
     pub fn of(value: Value) -> Option<Self> {
-        Object::tagged(value, Tag::Blob).map(Self::at).filter(|handle| handle.0.len() == Self::SLOTS)
+        Object::tagged(value, Tag::Blob).map(Self::at).filter(|handle| handle.0.len() == HANDLE_SLOTS)
     }
 
     pub fn at(object: Object) -> Self {

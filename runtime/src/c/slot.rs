@@ -6,9 +6,8 @@ use crate::text::Chars;
 
 /// A buffer that has grown beyond this is given back when it is next needed for less.
 const IDLE_LIMIT: usize = 1 << 20;
-/// Up to this length, one pass by words is quicker than the three that vectors take.
+/// Up to this length, one pass is quicker than the three that a longer text takes.
 const SHORT_TEXT: usize = 128;
-const WORD: usize = size_of::<u64>();
 
 #[derive(Default)]
 #[repr(C)]
@@ -38,27 +37,16 @@ impl Slot {
     /// Succeeds for a short text of ASCII with no NUL, if there is room.
     #[inline]
     fn put_plain(&mut self, text: &[u8]) -> bool {
-        const ONES: u64 = u64::MAX / 0xFF;
         if text.len() > SHORT_TEXT || !(SHORT_TEXT + 1..=IDLE_LIMIT).contains(&self.bytes.capacity()) {
             return false;
         }
         let to = self.bytes.as_mut_ptr();
-        // SAFETY: each read is within the text. The buffer has room for it and a NUL, and keeps its length unless all
-        // of those are written.
+        // SAFETY: the buffer has room for the text and a NUL, and keeps its length unless all of those are written.
         unsafe {
-            let copy_word = |at: usize| {
-                let word = text.as_ptr().add(at).cast::<u64>().read_unaligned();
-                to.add(at).cast::<u64>().write_unaligned(word);
-                // A byte sets its top bit here if it has that bit, or is zero.
-                (word | word.wrapping_sub(ONES)) & ONES << 7 == 0
-            };
-            let copy_byte = |(at, &byte): (usize, &u8)| {
-                to.add(at).write(byte);
-                byte as i8 > 0
-            };
-            let is_plain = match text.len().checked_sub(WORD) {
-                Some(last) => (0..last.div_ceil(WORD)).all(|index| copy_word(index * WORD)) && copy_word(last),
-                None => text.iter().enumerate().all(copy_byte),
+            let is_plain = match text.len() {
+                16.. => copy_plain::<16>(text, to),
+                4.. => copy_plain::<4>(text, to),
+                _ => copy_plain::<1>(text, to),
             };
             if is_plain {
                 to.add(text.len()).write(0);
@@ -91,6 +79,21 @@ impl Slot {
     }
 }
 
+/// Copies `STEP` bytes at a time, the last of which may overlap those before. Stops at a NUL or at what is not ASCII.
+///
+/// # Safety
+/// `to` must have room for the text, which is empty or has at least `STEP` bytes.
+#[inline(always)]
+unsafe fn copy_plain<const STEP: usize>(text: &[u8], to: *mut u8) -> bool {
+    let copy = |at: usize, chunk: &[u8; STEP]| {
+        // SAFETY: the chunk is at this place in the text.
+        unsafe { to.add(at).cast::<[u8; STEP]>().write(*chunk) };
+        chunk.iter().fold(true, |is_plain, &byte| is_plain & (byte as i8 > 0))
+    };
+    text.as_chunks().0.iter().enumerate().all(|(index, chunk)| copy(index * STEP, chunk))
+        && text.last_chunk().is_none_or(|chunk| copy(text.len() - STEP, chunk))
+}
+
 #[cfg(test)]
 mod tests {
     use alloc::string::String;
@@ -100,7 +103,7 @@ mod tests {
     #[test]
     fn a_nul_or_an_accent_is_seen_at_every_place_of_every_length() {
         let mut slot = Slot::default();
-        for (length, place) in (1..SHORT_TEXT + WORD).flat_map(|length| (0..length).map(move |place| (length, place))) {
+        for (length, place) in (1..SHORT_TEXT + 8).flat_map(|length| (0..length).map(move |place| (length, place))) {
             for odd in [0, 1, 0x7F, 0x80, 0xE9] {
                 let text = Vec::from_iter((0..length).map(|at| if at == place { odd } else { b'a' + at as u8 % 26 }));
                 assert_eq!(slot.put_text(Chars::Narrow(&text)), odd == 0);

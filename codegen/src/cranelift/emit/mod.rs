@@ -1,6 +1,7 @@
 //! From the optimizer's instructions to Cranelift's: blocks, values, and what happens around a collection.
 
 mod arrays;
+mod blobs;
 mod calls;
 mod lookups;
 mod objects;
@@ -319,6 +320,8 @@ impl Translator<'_, '_> {
                 let args = self.values(args);
                 self.load_from_c(ty, args[0])
             }
+            Op::CheckHandle => self.check_handle(value),
+            Op::BlobSize => self.blob_size(value),
             Op::CallC { callee, signature } => {
                 let args = self.values(args);
                 self.safepoint(value, |this, _| this.call_c(Reference::Symbol(callee), signature, &args))

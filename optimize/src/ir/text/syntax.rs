@@ -258,6 +258,8 @@ operations! {
     "call_c" CallC { callee, signature },
     "store_c" StoreC(ty),
     "load_c" LoadC(ty),
+    "check_handle" CheckHandle,
+    "blob_size" BlobSize,
     "tail_call" TailCall(callee),
     "attempt" Attempt { code, collects },
 }
