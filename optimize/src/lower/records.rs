@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::build::word_type;
 use super::sites::Sites;
 use super::{Activation, Known, Knowns, Lowering};
-use crate::ir::{Comparison, Family, Inst, Op, Regions, Routine, Symbol, SymbolRef, Type, Value};
+use crate::ir::{Comparison, Family, Inst, Op, Regions, Routine, Symbol, SymbolRef, Type, Value, Words};
 
 /// The most shapes that one access tests for. With more, looking the key up is quicker.
 const SHAPE_TEST_LIMIT: usize = 5;
@@ -288,6 +288,14 @@ impl Lowering<'_> {
         self.as_promised(value, fact)
     }
 
+    /// [`Self::load_tested`] for a fact that holds of the field at all times. No operation's result stands for this load,
+    /// so it claims the range itself, as a later read of the place that it is copied to will.
+    fn load_whole_field(&mut self, record: Value, slot: Slot, regions: Regions, fact: Fact) -> Value {
+        let (tested, words) = (self.narrow(record), if slot.is_raw { Words::ALL } else { Words::of(fact) });
+        let value = self.emit(Inst { words, ..Self::load_inst(tested, slot, regions, fact, false) });
+        self.as_promised(value, fact)
+    }
+
     fn read_inherited(&mut self, record: Value, word: Slot, group: &Group, field: Field, depth: u32) -> Value {
         let mut kinds = Kinds::NONE;
         let mut parents = Some(Sites::new());
@@ -340,7 +348,7 @@ impl Lowering<'_> {
                 let fact = group.sites.iter().fold(Fact::NONE, |all, &site| all.or(this.own_field(site, key)));
                 let (Some(from), Some(to)) = (from.slot(key), layout.slot(key)) else { continue };
                 let regions = Regions::field(this.reader.text(key));
-                let value = Known { value: this.load_tested(source.value, from, regions, fact), fact };
+                let value = Known { value: this.load_whole_field(source.value, from, regions, fact), fact };
                 let (is_absent, mut stored) = (this.is(value, Kinds::NULL), this.for_slot(value, to));
                 if fact.may_be(Kinds::NULL) {
                     let old = this.load_narrowed(target.value, to, regions, Fact::ANY);
