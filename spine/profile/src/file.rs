@@ -10,7 +10,7 @@ const KIND: &str = "training";
 const VERSION: u64 = 1;
 
 /// Counts, by the [name](crate::names) of their function.
-#[derive(Clone, Default, PartialEq, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Profile {
     pub(crate) functions: BTreeMap<String, FunctionCounts>,
 }
@@ -80,6 +80,23 @@ struct Heading {
     version: u64,
 }
 
+#[derive(Deserialize)]
+struct Document {
+    kind: String,
+    version: u64,
+    functions: BTreeMap<String, FunctionCounts>,
+}
+
+impl Heading {
+    fn check(self) -> Result<(), Damage> {
+        match self {
+            Self { kind, .. } if kind != KIND => Err(Damage::OtherKind),
+            Self { version: VERSION, .. } => Ok(()),
+            Self { version, .. } => Err(Damage::OtherVersion(version)),
+        }
+    }
+}
+
 impl Profile {
     /// Whether a file is a profile, of any version.
     pub fn is_in(file: impl io::BufRead) -> bool {
@@ -87,10 +104,13 @@ impl Profile {
     }
 
     pub fn parse(json: &[u8]) -> Result<Self, Damage> {
-        match serde_json::from_slice(json).map_err(Damage::Malformed)? {
-            Heading { kind, .. } if kind != KIND => Err(Damage::OtherKind),
-            Heading { version: VERSION, .. } => serde_json::from_slice(json).map_err(Damage::Malformed),
-            Heading { version, .. } => Err(Damage::OtherVersion(version)),
+        match serde_json::from_slice(json) {
+            Ok(Document { kind, version, functions }) => Heading { kind, version }.check().map(|()| Self { functions }),
+            // Another kind or version need not have this form, and is the better reason to give.
+            Err(cause) => {
+                serde_json::from_slice::<Heading>(json).map_err(Damage::Malformed)?.check()?;
+                Err(Damage::Malformed(cause))
+            }
         }
     }
 
