@@ -15,7 +15,7 @@ use crate::terminal::Terminal;
 #[derive(clap::Args)]
 pub struct Backend {
     /// Interpret the program: it starts at once, and runs more slowly
-    #[arg(long, conflicts_with_all = ["release", "GuidanceArgs", "check_facts", "disable", "fuel"])]
+    #[arg(long, conflicts_with_all = BuildArgs::ids())]
     vm: bool,
     #[command(flatten)]
     build: BuildArgs,

@@ -57,6 +57,11 @@ fn pass_parser() -> impl TypedValueParser<Value = Pass> {
 }
 
 impl BuildArgs {
+    pub fn ids() -> Vec<clap::Id> {
+        let flags = <Self as clap::Args>::augment_args(clap::Command::default());
+        flags.get_arguments().map(|flag| flag.get_id().clone()).collect()
+    }
+
     pub fn options(&self, target: Target) -> Options {
         Options {
             check_facts: self.check_facts,

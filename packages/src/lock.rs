@@ -43,10 +43,7 @@ fn entry(table: &Table) -> Option<(String, Pin)> {
 
 /// Keeps every other `pit` from changing the package's manifest or lock file, until it is dropped.
 pub fn exclude_others(root: &Path) -> Result<File, Diagnostics> {
-    // The files themselves are replaced, so a lock on one of them would not hold.
-    File::open(root)
-        .and_then(|directory| directory.lock().map(|()| directory))
-        .map_err(|error| unwritable(root, &error))
+    pit_system::lock_directory(root).map_err(|error| unwritable(root, &error))
 }
 
 impl Lock {

@@ -1,14 +1,13 @@
 //! `pit profile --save`.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::path::Path;
 
 use pit_abi::profile::COUNTERS_VARIABLE;
 use pit_graph::Graph;
 use pit_linker::publish::publish_data;
 use pit_linker::{Options, Profile, Purpose, native_target};
-use pit_system::destination;
+use pit_system::{destination, lock_directory};
 
 use super::{observed, with_link};
 use crate::failure::Failure;
@@ -35,7 +34,9 @@ impl Training<'_> {
             let (status, counters) = observed::run(subject, self.words, (COUNTERS_VARIABLE, training.bytes()), |_| {})?;
             let counted = training.read(&counters);
             // Another run may have added to the file meanwhile, or be about to.
-            let _exclusion = self.merges.then(|| lock_directory_of(&file)).transpose()?;
+            let directory = file.parent().expect("a destination is absolute");
+            let exclusion = self.merges.then(|| lock_directory(directory)).transpose();
+            let _exclusion = exclusion.map_err(|cause| Failure::at("lock", directory, cause))?;
             let mut profile = self.earlier()?;
             profile.merge(counted.ok_or_else(|| Failure::Message("the program has cut its counters short".into()))?);
             publish_data(self.output, profile.to_json().as_bytes())?;
@@ -47,12 +48,4 @@ impl Training<'_> {
     fn earlier(&self) -> Result<Profile, Failure> {
         if self.merges && self.output.exists() { read_profile(self.output) } else { Ok(Profile::default()) }
     }
-}
-
-/// The file itself is replaced, so a lock on that would not hold.
-fn lock_directory_of(file: &Path) -> Result<File, Failure> {
-    let directory = file.parent().expect("a destination is absolute");
-    File::open(directory)
-        .and_then(|open| open.lock().map(|()| open))
-        .map_err(|cause| Failure::at("lock", directory, cause))
 }

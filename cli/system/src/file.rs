@@ -45,6 +45,13 @@ pub fn write_file(path: &Path, kind: FileKind, parts: &[&[u8]]) -> io::Result<()
     draft.install()
 }
 
+/// Keeps out every other process that asks for this, until it is dropped. [`write_file`] replaces a file, so a lock on
+/// the file itself would not hold.
+pub fn lock_directory(directory: &Path) -> io::Result<File> {
+    let open = File::open(directory)?;
+    open.lock().map(|()| open)
+}
+
 /// The first half of [`write_file`]: new contents that are not yet in their place. Dropping it leaves the old file.
 #[must_use]
 pub struct Draft(Option<Replacement>);

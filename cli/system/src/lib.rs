@@ -7,6 +7,6 @@ mod signals;
 mod stream;
 
 pub use child::Child;
-pub use file::{Draft, FileKind, ScratchDirectory, TEMPORARY_PREFIX, destination, write_file};
+pub use file::{Draft, FileKind, ScratchDirectory, TEMPORARY_PREFIX, destination, lock_directory, write_file};
 pub use signals::survive_file_size_limit;
 pub use stream::Blocking;
