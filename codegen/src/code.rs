@@ -45,6 +45,8 @@ impl Stub {
 pub enum Reference {
     /// One of the function's own symbols.
     Symbol(SymbolRef),
+    /// The word that holds such a symbol's address.
+    Slot(SymbolRef),
     Routine(Routine),
     Stub(Stub),
 }
@@ -64,6 +66,7 @@ impl Reference {
             Self::Stub(Stub::Quiet(target)) => (3, routine(target)),
             Self::Stub(Stub::SaveAll) => (4, 0),
             Self::Stub(Stub::Enter) => (5, 0),
+            Self::Slot(symbol) => (6, symbol.index()),
         };
         family << Self::FAMILY_SHIFT | index as u32
     }
@@ -80,7 +83,8 @@ impl Reference {
             2 => Self::Stub(Stub::Preserving(routine())),
             3 => Self::Stub(Stub::Quiet(routine())),
             4 => Self::Stub(Stub::SaveAll),
-            _ => Self::Stub(Stub::Enter),
+            5 => Self::Stub(Stub::Enter),
+            _ => Self::Slot(SymbolRef::new(index)),
         }
     }
 }

@@ -155,6 +155,7 @@ impl<'link, 'bytes> Assembler<'link, 'bytes> {
         for relocation in code.relocations.iter() {
             let target = match relocation.reference() {
                 Reference::Symbol(symbol) => atom_of(self, symbol)?,
+                Reference::Slot(symbol) => atom_of(self, symbol).map(|atom| self.image.slot(atom, 0))?,
                 Reference::Routine(routine) => self.routine(routine)?,
                 Reference::Stub(stub) => self.atom(Owner::Stub(stub)),
             };

@@ -1,7 +1,8 @@
 //! Calls of C, by the platform's convention.
 //!
-//! A release build makes the call in line. The quick build has no floats and passes nothing on the stack, so it leaves
-//! the arguments in its frame and calls a *bridge*, which makes the same call.
+//! A release build makes the call in line, through the function's slot, which saves the jump of a shared library's stub.
+//! The quick build has no floats and passes nothing on the stack, so it leaves the arguments in its frame and calls a
+//! *bridge*, which makes the same call.
 
 use std::mem::offset_of;
 
@@ -97,8 +98,14 @@ impl Emitter<'_> {
             args.extend(rest);
         }
         let signature = self.builder.import_signature(convention);
-        let function = self.function(callee, signature);
-        let call = self.ins().call(function, &args);
+        let call = if let Reference::Slot(_) = callee {
+            let slot = self.address_of(callee);
+            let function = self.load(I64, slot, 0);
+            self.ins().call_indirect(signature, function, &args)
+        } else {
+            let function = self.function(callee, signature);
+            self.ins().call(function, &args)
+        };
         match *self.builder.inst_results(call) {
             [result] => self.result_of_c(types.result(), result),
             _ => self.word(NULL),

@@ -324,7 +324,7 @@ impl Translator<'_, '_> {
             Op::BlobSize => self.blob_size(value),
             Op::CallC { callee, signature } => {
                 let args = self.values(args);
-                self.safepoint(value, |this, _| this.call_c(Reference::Symbol(callee), signature, &args))
+                self.safepoint(value, |this, _| this.call_c(Reference::Slot(callee), signature, &args))
             }
         })
     }
