@@ -6,8 +6,8 @@ use crate::text::Chars;
 
 /// A buffer that has grown beyond this is given back when it is next needed for less.
 const IDLE_LIMIT: usize = 1 << 20;
-/// Up to this length, one pass is quicker than the three that a longer text takes.
-const SHORT_TEXT: usize = 128;
+/// A buffer has room for at least this many, so that it seldom grows.
+const LEAST_ROOM: usize = 128;
 
 #[derive(Default)]
 #[repr(C)]
@@ -34,16 +34,17 @@ impl Slot {
         !matches!(chars, Chars::Narrow(narrow) if self.put_plain(narrow)) && self.put_any(chars)
     }
 
-    /// Succeeds for a short text of ASCII with no NUL, if there is room.
+    /// Succeeds for a text of ASCII with no NUL, if there is room. It takes one pass, where any other takes three.
     #[inline]
     fn put_plain(&mut self, text: &[u8]) -> bool {
-        if text.len() > SHORT_TEXT || !(SHORT_TEXT + 1..=IDLE_LIMIT).contains(&self.bytes.capacity()) {
+        if !(text.len() + 1..=IDLE_LIMIT).contains(&self.bytes.capacity()) {
             return false;
         }
         let to = self.bytes.as_mut_ptr();
         // SAFETY: the buffer has room for the text and a NUL, and keeps its length unless all of those are written.
         unsafe {
             let is_plain = match text.len() {
+                64.. => copy_plain::<64>(text, to),
                 16.. => copy_plain::<16>(text, to),
                 4.. => copy_plain::<4>(text, to),
                 _ => copy_plain::<1>(text, to),
@@ -74,7 +75,7 @@ impl Slot {
         if self.bytes.capacity() > IDLE_LIMIT.max(4 * size) {
             self.bytes = Vec::new();
         }
-        self.bytes.reserve(size.max(SHORT_TEXT) + 1);
+        self.bytes.reserve(size.max(LEAST_ROOM) + 1);
         &mut self.bytes
     }
 }
@@ -103,7 +104,7 @@ mod tests {
     #[test]
     fn a_nul_or_an_accent_is_seen_at_every_place_of_every_length() {
         let mut slot = Slot::default();
-        for (length, place) in (1..SHORT_TEXT + 8).flat_map(|length| (0..length).map(move |place| (length, place))) {
+        for (length, place) in (1..LEAST_ROOM + 72).flat_map(|length| (0..length).map(move |place| (length, place))) {
             for odd in [0, 1, 0x7F, 0x80, 0xE9] {
                 let text = Vec::from_iter((0..length).map(|at| if at == place { odd } else { b'a' + at as u8 % 26 }));
                 assert_eq!(slot.put_text(Chars::Narrow(&text)), odd == 0);
