@@ -41,7 +41,7 @@ impl OwnedActor {
     pub(crate) fn with_nursery(engine: &'static Engine, nursery_size: usize) -> Self {
         let mut owned = Self(Span::new(engine.variables * WORD + size_of::<Actor>()));
         let actor = Actor {
-            context: Context { top: 0, limit: 0, stack_limit: 0, transfer: [0; 3], frame_above_c: 0 },
+            context: Context::default(),
             engine_word: 0,
             heap: Heap::new(nursery_size),
             engine,

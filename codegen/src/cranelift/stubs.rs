@@ -7,6 +7,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
+use pit_abi::context::Context;
 use pit_abi::helpers::Helper;
 use pit_abi::object::{Form, Header, Text, WORD};
 use pit_abi::value::{INTEGER_LIMIT, Tag};
@@ -124,6 +125,7 @@ fn shortcut(emitter: &mut Emitter<'_>, routine: Routine, slow: Block) -> Option<
             let [container, key, hash] = transferred(emitter);
             return Some(emitter.search_shapes(container, key, hash, slow));
         }
+        Routine::Helper(Helper::Barrier) => return Some(foreseen_store(emitter, slow)),
         Routine::Helper(_) => routine.operator()?,
         Routine::Native(native) => native,
     };
@@ -160,6 +162,23 @@ fn shortcut(emitter: &mut Emitter<'_>, routine: Routine, slow: Block) -> Option<
     give(emitter, integer);
     emitter.enter(double);
     Some(emitter.box_float(result, false))
+}
+
+/// Appending to a long array that is old is common, and the barrier has then remembered the next elements ahead of time.
+fn foreseen_store(emitter: &mut Emitter<'_>, slow: Block) -> Value {
+    let [object, index] = transferred(emitter);
+    let (context, address) = (emitter.context(), emitter.address(object));
+    let mut require = |condition, word, offset| {
+        let foreseen = emitter.load(I64, context, offset);
+        let holds = emitter.ins().icmp(condition, word, foreseen);
+        emitter.require(holds, slow);
+    };
+    require(IntCC::Equal, address, offset_of!(Context, foreseen.array));
+    require(IntCC::Equal, index, offset_of!(Context, foreseen.next));
+    require(IntCC::UnsignedLessThan, index, offset_of!(Context, foreseen.end));
+    let next = emitter.add(index, 1);
+    emitter.store(next, context, offset_of!(Context, foreseen.next));
+    next
 }
 
 /// Code in line guesses that a dividend is not negative.

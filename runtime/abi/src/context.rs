@@ -4,6 +4,7 @@ use crate::object::WORD;
 
 /// An actor's state starts with this. The program's module variables, each a value that starts as null, lie directly
 /// below it.
+#[derive(Default)]
 #[repr(C)]
 pub struct Context {
     /// Where the next young object goes. The memory there is not cleared.
@@ -17,6 +18,18 @@ pub struct Context {
     pub transfer: [u64; 3],
     /// In an image that is profiled, the frame that is calling C, or 0. C need not keep the chain of frames.
     pub frame_above_c: usize,
+    pub foreseen: ForeseenStores,
+}
+
+/// Elements of one array that the collector will scan in any case, since the barrier expects stores to them in order. A
+/// store to the `next` need not be reported, if that is before the `end`; it only adds one to `next`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct ForeseenStores {
+    /// The array's address, or 0.
+    pub array: usize,
+    pub next: usize,
+    pub end: usize,
 }
 
 /// The offset from the context to a module variable.

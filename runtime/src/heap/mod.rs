@@ -386,6 +386,7 @@ impl Actor {
     fn trace<const FULL: bool>(&mut self, extra_roots: &mut [Value]) -> (usize, usize) {
         let mut tracer = Tracer::<FULL>::new(self.heap.mark, FULL || self.heap.marker.is_some());
         self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
+        self.context.foreseen.array = 0;
         self.heap.remembered.drain(|run| tracer.trace_run(run));
         let mut roots = 0;
         let mut visit = |root: &mut Value| {
@@ -449,7 +450,7 @@ impl Actor {
         if object.header().is(Form::Shaped) {
             self.rewrote(object);
         } else if object.has(Header::WATCHED) {
-            self.heap.remembered.add_run(object, elements.start, elements.end);
+            self.heap.remembered.add_run(object, elements, &mut self.context.foreseen);
         }
     }
 

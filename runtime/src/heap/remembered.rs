@@ -5,8 +5,10 @@
 //! whole. So a collection does a constant amount of work for each store, however long the array.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use pit_abi::Value;
+use pit_abi::context::ForeseenStores;
 use pit_abi::object::{Form, Header, WORD};
 use pit_abi::value::ADDRESS_MASK;
 
@@ -18,6 +20,8 @@ use crate::system::memory;
 const SHORT: usize = 64;
 /// How many elements a collection may scan for each store.
 const SCAN_PER_STORE: usize = 4;
+/// The most stores that are foreseen at once.
+const FORESIGHT: usize = 256;
 /// How many runs are on their way from memory at once.
 const AHEAD: usize = 16;
 const ONE_STORE: u64 = 1 << 8;
@@ -49,18 +53,22 @@ impl Remembered {
         self.0.push(Run { object, from: 0, to: usize::MAX });
     }
 
-    /// Remembers some elements of an array or tuple that is watched.
+    /// Remembers some elements of an array or tuple that is watched. If they lengthen the last run, more are likely to, so
+    /// it doubles the run. The stores that it foresees are counted now, as if they had been made.
     #[inline]
-    pub fn add_run(&mut self, object: Object, from: usize, to: usize) {
+    pub fn add_run(&mut self, object: Object, Range { start: from, end }: Range<usize>, foreseen: &mut ForeseenStores) {
+        let last = self.0.last_mut().filter(|last| last.object == object && (last.from..=last.to).contains(&from));
+        let to = end + last.as_ref().filter(|last| last.to < end).map_or(0, |last| FORESIGHT.min(last.to - last.from));
         let stores = ((object.word(0) & STORE_COUNT) / ONE_STORE) as usize + (to - from);
         if object.length() <= SHORT.max(stores * SCAN_PER_STORE) {
             return self.add_whole(object);
         }
         object.set_word(0, object.word(0) + (to - from) as u64 * ONE_STORE);
-        match self.0.last_mut() {
-            Some(last) if last.object == object && (last.from..=last.to).contains(&from) => last.to = last.to.max(to),
-            _ => self.0.push(Run { object, from, to }),
+        match last {
+            Some(last) => last.to = last.to.max(to),
+            None => self.0.push(Run { object, from, to }),
         }
+        *foreseen = ForeseenStores { array: object.0, next: end, end: to };
     }
 
     /// Hands over each run, with its object watched afresh.
