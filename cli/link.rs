@@ -335,10 +335,11 @@ impl<'job> Job<'job> {
         let files = ObjectFiles::read(graph.libraries(), options.target)?;
         let libraries = format!("{:?}", Vec::from_iter(graph.libraries()));
         let image = [&fingerprint, &files.digest()[..], libraries.as_bytes(), signed_name.as_bytes()].concat();
+        let code = [&[files.is_empty().into()], graph.root_file().as_os_str().as_encoded_bytes()].concat();
         Ok(Self {
             name,
             files,
-            code_entry: entry("code", graph.root_file().as_os_str().as_encoded_bytes()),
+            code_entry: entry("code", &code),
             image_entry: entry("images", &image),
             verdict_entry: entry("verdicts", &fingerprint),
             shows_progress: std::io::stderr().is_terminal() && !terminal.is_quiet() && !terminal.is_json(),

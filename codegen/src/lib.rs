@@ -53,6 +53,8 @@ pub struct Backend {
     pub tracks_instructions: bool,
     /// Whether a quick build keeps in each frame what a debugger needs to show variables.
     pub is_debugged: bool,
+    /// Whether every C function is in a shared library. A release build then calls through their slots, not their stubs.
+    pub is_c_shared: bool,
 }
 
 impl Backend {
@@ -64,6 +66,7 @@ impl Backend {
             optimize,
             tracks_instructions: false,
             is_debugged: false,
+            is_c_shared: false,
         }
     }
 
@@ -71,7 +74,7 @@ impl Backend {
         if function.insts.len() > SIZE_LIMIT {
             Err(TooLarge::Instructions)
         } else if self.optimize {
-            self.cranelift.compile(function, self.tracks_instructions)
+            self.cranelift.compile(function, self)
         } else {
             baseline::compile(self, function)
         }

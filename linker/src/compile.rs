@@ -13,6 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::earlier::Earlier;
 use crate::error::Error;
+use crate::libraries::ObjectFiles;
 use crate::optimized::OptimizedFunction;
 use crate::options::{Options, Purpose};
 use crate::threads::POISONED;
@@ -47,10 +48,11 @@ impl<'bytes> Compiled<'bytes> {
 }
 
 impl<'link, 'bytes> Compiler<'link, 'bytes> {
-    pub fn new(options: &Options, earlier: &'link Earlier<'bytes>) -> Self {
+    pub fn new(options: &Options, files: &ObjectFiles, earlier: &'link Earlier<'bytes>) -> Self {
         let mut backend = Backend::new(options.target, options.release, options.verify);
         backend.tracks_instructions = options.purpose != Purpose::Run;
         backend.is_debugged = matches!(options.purpose, Purpose::Debug(_));
+        backend.is_c_shared = files.is_empty() && !options.target.is_static();
         Self { backend, earlier, work: Mutex::default() }
     }
 

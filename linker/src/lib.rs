@@ -95,7 +95,8 @@ impl Link<'_> {
     }
 }
 
-/// `name` is that of the image's file, for a Mach-O signature and for the companions.
+/// `name` is that of the image's file, for a Mach-O signature and for the companions. The key of the `code_store` must
+/// cover the options, and whether there are any `files`.
 pub fn link<'unit>(
     program: &'unit Program<'unit>,
     files: &'unit ObjectFiles,
@@ -124,7 +125,7 @@ pub fn link<'unit>(
     let counters = (options.purpose == Purpose::Training).then(|| Arc::new(Counters::plan(&spine)));
     let analyze = || pit_facts::analyze_with_guide(&spine, options.for_analysis(), guide);
     let (facts, earlier) = clock.time("facts", || beside(analyze, prepare));
-    let compiler = Compiler::new(options, &earlier);
+    let compiler = Compiler::new(options, files, &earlier);
     let ((functions, shared), memos) = clock.time("optimize", || {
         let keeps_memos = code_store.is_some() && options.purpose == Purpose::Run && options.fuel.is_none();
         let (options, earlier) = (&options.for_optimizer(counters.clone()), keeps_memos.then_some(&earlier));

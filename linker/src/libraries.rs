@@ -38,7 +38,7 @@ impl ObjectFiles {
         Self::paths(libraries, target).into_iter().map(read).collect::<Result<_, _>>().map(Self)
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 

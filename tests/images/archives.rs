@@ -289,3 +289,24 @@ fn the_cache_and_ninja_notice_a_changed_archive() {
     }
     package.project.pit("link -o lib.a").refuses(1, &["that would replace a source file"]);
 }
+
+#[test]
+fn a_release_build_calls_a_shared_library_through_its_slot_and_an_object_directly() {
+    let Some(target) = targets_with_clang().find(|&target| target == Target::host()) else { return };
+    let package = Package::answering(target, &["one.o"]);
+    package.compile("one.o", "int answer(void) { return 42; }", "");
+    let (project, linked_in) = (&package.project, fs::read(package.project.path("cell.toml")).unwrap());
+    project.pit("link -q --release -o clean").quiet_success();
+    assert!(project.pit("why --release one.o").quiet_success().contains("calls answer ("));
+
+    // The other shop has the code of the same program from when the library was shared.
+    let pit = |line| finish(project.command(line).env("PIT_SHOP", project.path("other-shop")));
+    project.write("cell.toml", format!("[c.lib]\nlinux = 'a.so'\nmacos = 'a.so'\nfunctions.{ANSWER}"));
+    pit("link -q --release -o clean.shared").quiet_success();
+    assert!(pit("why --release answer@got").quiet_success().contains("main.ce"));
+    pit("why --release answer@plt").refuses(1, &["has no function"]);
+    project.write("cell.toml", linked_in);
+    fs::create_dir(project.path("again")).unwrap();
+    pit("link -q --release -o again/clean").quiet_success();
+    assert!(fs::read(project.path("clean")).unwrap() == fs::read(project.path("again/clean")).unwrap());
+}

@@ -1,8 +1,7 @@
 //! Calls of C, by the platform's convention.
 //!
-//! A release build makes the call in line, through the function's slot, which saves the jump of a shared library's stub.
-//! The quick build has no floats and passes nothing on the stack, so it leaves the arguments in its frame and calls a
-//! *bridge*, which makes the same call.
+//! A release build makes the call in line. The quick build has no floats and passes nothing on the stack, so it leaves
+//! the arguments in its frame and calls a *bridge*, which makes the same call.
 
 use std::mem::offset_of;
 

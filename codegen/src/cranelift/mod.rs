@@ -23,7 +23,7 @@ use pit_image::{Arch, Target};
 use pit_optimize::ir::Function;
 
 use crate::liveness::Registers;
-use crate::{Code, Reference, Stub, TooLarge};
+use crate::{Backend, Code, Reference, Stub, TooLarge};
 use words::Emitter;
 
 /// Past this many instructions, the thorough register allocator takes time out of proportion to the function.
@@ -47,14 +47,14 @@ impl Cranelift {
         }
     }
 
-    pub fn compile(&self, function: &Function, tracks_instructions: bool) -> Result<Code<'static>, TooLarge> {
+    pub fn compile(&self, function: &Function, settings: &Backend) -> Result<Code<'static>, TooLarge> {
         let (isa, registers) = match function.insts.len() <= THOROUGH_LIMIT {
             true => (&self.thorough, Registers::Thorough),
             false => (&self.single_pass, Registers::SinglePass),
         };
         assemble(isa, |emitter| {
-            emitter.calls.tracks_instructions = tracks_instructions;
-            emit::function(emitter, function, registers);
+            emitter.calls.tracks_instructions = settings.tracks_instructions;
+            emit::function(emitter, function, registers, settings.is_c_shared);
         })
     }
 

@@ -1,5 +1,6 @@
 //! The slots and stubs through which code reaches what only the loader can find.
 
+use crate::image::Body;
 use crate::{Arch, Atom, AtomId, Image, Origin, Relocation, RelocationKind, Section};
 
 /// `jmp *slot(%rip)`
@@ -25,7 +26,10 @@ impl Image<'_> {
             return slot;
         }
         let pointer = Relocation { offset: 0, kind: RelocationKind::Absolute64, target, addend };
-        let atom = Atom::new("", Section::Slots, 8, &[0; 8][..]).with_relocations(vec![pointer]);
+        // Code may call an import with no stub, and reports then have only this to call it by.
+        let node = &self.nodes[target.index()];
+        let name = if let Body::Import(_) = node.body { format!("{}@got", node.name()) } else { String::new() };
+        let atom = Atom::new(name, Section::Slots, 8, &[0; 8][..]).with_relocations(vec![pointer]);
         let slot = self.add_from(Origin::Linker, atom);
         self.slots.insert((target, addend), slot);
         slot

@@ -67,6 +67,7 @@ struct Translator<'emit, 'func> {
     roots: Option<ir::Value>,
     /// Where values are put for a helper to read.
     buffer: Option<ir::StackSlot>,
+    is_c_shared: bool,
 }
 
 impl<'func> Deref for Translator<'_, 'func> {
@@ -90,13 +91,14 @@ fn machine_type(ty: Type) -> ir::Type {
     }
 }
 
-pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, registers: Registers) {
+pub(crate) fn function(emitter: &mut Emitter<'_>, function: &Function, registers: Registers, is_c_shared: bool) {
     let entry = &function.blocks[Function::ENTRY];
     let types = entry.params.iter().map(|&param| machine_type(function.insts[param].ty));
     let params = emitter.begin(signature(CallConv::Tail, types, Some(machine_type(function.returns))));
     let mut this = Translator {
         emitter,
         function,
+        is_c_shared,
         uses: count_uses(function),
         view_needs: arrays::view_needs(function),
         liveness: liveness::analyze(function, registers),
@@ -324,7 +326,10 @@ impl Translator<'_, '_> {
             Op::BlobSize => self.blob_size(value),
             Op::CallC { callee, signature } => {
                 let args = self.values(args);
-                self.safepoint(value, |this, _| this.call_c(Reference::Slot(callee), signature, &args))
+                // A variadic call may have to go through code of the image's own.
+                let has_slot = self.is_c_shared && signature.fixed().is_none();
+                let callee = if has_slot { Reference::Slot(callee) } else { Reference::Symbol(callee) };
+                self.safepoint(value, |this, _| this.call_c(callee, signature, &args))
             }
         })
     }
