@@ -386,8 +386,7 @@ impl Actor {
     fn trace<const FULL: bool>(&mut self, extra_roots: &mut [Value]) -> (usize, usize) {
         let mut tracer = Tracer::<FULL>::new(self.heap.mark, FULL || self.heap.marker.is_some());
         self.heap.swap_spaces(&mut tracer.old, &mut tracer.large);
-        self.context.foreseen.array = 0;
-        self.heap.remembered.drain(|run| tracer.trace_run(run));
+        self.heap.remembered.drain(&mut self.context.foreseen, |run| tracer.trace_run(run));
         let mut roots = 0;
         let mut visit = |root: &mut Value| {
             roots += WORD;

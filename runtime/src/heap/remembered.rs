@@ -43,40 +43,52 @@ impl Run {
 }
 
 #[derive(Default)]
-pub struct Remembered(Vec<Run>);
+pub struct Remembered {
+    runs: Vec<Run>,
+    /// How many stores were last foreseen.
+    foresight: usize,
+}
 
 impl Remembered {
     /// Remembers every word of an object that is watched.
     #[inline]
     pub fn add_whole(&mut self, object: Object) {
         object.clear(Header::WATCHED);
-        self.0.push(Run { object, from: 0, to: usize::MAX });
+        self.runs.push(Run { object, from: 0, to: usize::MAX });
     }
 
-    /// Remembers some elements of an array or tuple that is watched. If they lengthen the last run, more are likely to, so
-    /// it doubles the run. The stores that it foresees are counted now, as if they had been made.
+    /// Remembers some elements of an array or tuple that is watched.
+    ///
+    /// Once stores in order have filled all that was foreseen, it foresees twice as many, and counts them as made. So
+    /// those that never come are fewer than those that did.
     #[inline]
     pub fn add_run(&mut self, object: Object, Range { start: from, end }: Range<usize>, foreseen: &mut ForeseenStores) {
-        let last = self.0.last_mut().filter(|last| last.object == object && (last.from..=last.to).contains(&from));
-        let to = end + last.as_ref().filter(|last| last.to < end).map_or(0, |last| FORESIGHT.min(last.to - last.from));
+        let is_in_order = foreseen.array == object.0 && foreseen.next == from;
+        if is_in_order && end <= foreseen.end {
+            foreseen.next = end;
+            return;
+        }
+        self.foresight = if is_in_order { FORESIGHT.min(2 * self.foresight + 1) } else { 0 };
+        let to = end + self.foresight;
         let stores = ((object.word(0) & STORE_COUNT) / ONE_STORE) as usize + (to - from);
         if object.length() <= SHORT.max(stores * SCAN_PER_STORE) {
             return self.add_whole(object);
         }
         object.set_word(0, object.word(0) + (to - from) as u64 * ONE_STORE);
-        match last {
-            Some(last) => last.to = last.to.max(to),
-            None => self.0.push(Run { object, from, to }),
+        match self.runs.last_mut() {
+            Some(last) if last.object == object && (last.from..=last.to).contains(&from) => last.to = last.to.max(to),
+            _ => self.runs.push(Run { object, from, to }),
         }
         *foreseen = ForeseenStores { array: object.0, next: end, end: to };
     }
 
     /// Hands over each run, with its object watched afresh.
     #[inline(always)]
-    pub fn drain(&mut self, mut take: impl FnMut(Run)) {
-        for (index, &run) in self.0.iter().enumerate() {
+    pub fn drain(&mut self, foreseen: &mut ForeseenStores, mut take: impl FnMut(Run)) {
+        foreseen.array = 0;
+        for (index, &run) in self.runs.iter().enumerate() {
             // Stores at random to a large heap have left the cache by now.
-            if let Some(later) = self.0.get(index + AHEAD) {
+            if let Some(later) = self.runs.get(index + AHEAD) {
                 memory::prefetch(later.first_address());
             }
             run.object.set(Header::WATCHED);
@@ -85,6 +97,6 @@ impl Remembered {
             }
             take(run);
         }
-        self.0.clear();
+        self.runs.clear();
     }
 }
