@@ -53,11 +53,16 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
+        Self::checked(function).unwrap_or_else(|fault| panic!("{fault}"))
+    }
+
+    /// Fails if a loop has a second way in, since nothing that it would say of that loop is true.
+    pub(crate) fn checked(function: &Function) -> Result<Self, String> {
         let mut cfg = Self { predecessors: predecessors(function), nodes: function.by_block() };
         (0..).zip(&function.order).for_each(|(rank, &block)| cfg.nodes[block].rank = rank);
         cfg.find_dominators(&function.order);
-        cfg.find_loops(&function.order);
-        cfg
+        cfg.find_loops(&function.order)?;
+        Ok(cfg)
     }
 
     fn find_dominators(&mut self, order: &[Block]) {
@@ -87,10 +92,13 @@ impl Cfg {
         }
     }
 
-    fn find_loops(&mut self, order: &[Block]) {
+    fn find_loops(&mut self, order: &[Block]) -> Result<(), String> {
         for &header in order.iter().rev() {
             let latches = self.predecessors[header].iter().copied().filter(|&from| self.is_back_edge(from, header));
             let mut pending: Vec<Block> = latches.collect();
+            if let Some(latch) = pending.iter().find(|&&latch| !self.dominates(header, latch)) {
+                return Err(format!("{latch} jumps back to {header}, which does not dominate it"));
+            }
             self.nodes[header].is_header = !pending.is_empty();
             while let Some(mut block) = pending.pop() {
                 while let Some(outer) = self.nodes[block].outer_loop {
@@ -102,6 +110,7 @@ impl Cfg {
                 }
             }
         }
+        Ok(())
     }
 
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {

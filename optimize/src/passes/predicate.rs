@@ -31,7 +31,7 @@ pub(crate) fn predicate(function: &mut Function, options: &Options) -> bool {
         let Exit::Branch(flag, targets) = function.blocks[block].exit else { continue };
         has_changed |= (0..2).any(|side| {
             let fork = Fork { block, flag, side, arm: targets[side], other: targets[1 - side] };
-            join_tests(function, options, fork).or_else(|| push_if(function, options, fork)).is_some()
+            join_tests(function, &cfg, options, fork).or_else(|| push_if(function, &cfg, options, fork)).is_some()
         });
     }
     cfg::reorder(function);
@@ -49,23 +49,22 @@ struct Fork {
     other: Block,
 }
 
-/// The jump that ends a run of empty blocks.
-fn destination(function: &Function, mut block: Block) -> Option<Exit> {
-    // Empty blocks may form a cycle.
-    for _ in 0..function.order.len() {
-        let exit @ Exit::Jump(next, _) = &function.blocks[block].exit else { return None };
-        let following = &function.blocks[*next];
+/// The jump that ends a run of empty blocks. The run stops at a loop's header, since a jump past that would give the loop
+/// a second way in.
+fn destination<'ir>(function: &'ir Function, cfg: &Cfg, mut block: Block) -> Option<&'ir Exit> {
+    loop {
+        let exit @ &Exit::Jump(next, _) = &function.blocks[block].exit else { return None };
+        let following = &function.blocks[next];
         let is_empty = following.params.is_empty() && following.insts.is_empty();
-        if !is_empty || *next == block || !matches!(following.exit, Exit::Jump(beyond, _) if beyond != *next) {
-            return Some(exit.clone());
+        if !is_empty || cfg.is_header(next) || !matches!(following.exit, Exit::Jump(..)) {
+            return Some(exit);
         }
-        block = *next;
+        block = next;
     }
-    None
 }
 
-fn skips_to(function: &Function, block: Block) -> Option<Exit> {
-    destination(function, block).filter(|_| function.blocks[block].insts.is_empty())
+fn skips_to<'ir>(function: &'ir Function, cfg: &Cfg, block: Block) -> Option<&'ir Exit> {
+    destination(function, cfg, block).filter(|_| function.blocks[block].insts.is_empty())
 }
 
 /// The flag under which a branch takes its successor at this side.
@@ -80,14 +79,14 @@ fn append(function: &mut Function, block: Block, op: Op, args: &[Value]) -> Valu
 }
 
 /// `a[i] && b[j]`: one branch on both tests is wrong less often than a branch on each.
-fn join_tests(function: &mut Function, options: &Options, fork: Fork) -> Option<()> {
+fn join_tests(function: &mut Function, cfg: &Cfg, options: &Options, fork: Fork) -> Option<()> {
     let Exit::Branch(second, targets) = function.blocks[fork.arm].exit else { return None };
     let is_cheap = function.speculated(fork.arm).count() <= TEST_LIMIT;
     if !is_cheap || ![fork.flag, second].iter().all(|&flag| depends_on_element(function, flag, DEPTH)) {
         return None;
     }
-    let failure = skips_to(function, fork.other)?;
-    let side = (0..2).find(|side| skips_to(function, targets[1 - side]).as_ref() == Some(&failure))?;
+    let failure = skips_to(function, cfg, fork.other)?;
+    let side = (0..2).find(|side| skips_to(function, cfg, targets[1 - side]) == Some(failure))?;
     (function.may_speculate_arm(fork.arm) && options.allows(Pass::Predicate)).then_some(())?;
     function.speculate_arm(fork.arm, fork.block);
     let flags = [taken(function, fork.block, fork.flag, fork.side), taken(function, fork.block, second, side)];
@@ -103,13 +102,13 @@ fn depends_on_element(function: &Function, value: Value, depth: u32) -> bool {
 }
 
 /// A filter: it stores every element, and lengthens the array only for those that pass.
-fn push_if(function: &mut Function, options: &Options, fork: Fork) -> Option<()> {
+fn push_if(function: &mut Function, cfg: &Cfg, options: &Options, fork: Fork) -> Option<()> {
     let [push] = function.blocks[fork.arm].insts[..] else { return None };
     let Inst { op: Op::Push(elements), ref args, .. } = function.insts[push] else { return None };
     let is_filter = function.is_subject(&function.insts[push], function.insts[args[0]].args[0], Kinds::ARRAY)
         && depends_on_element(function, fork.flag, DEPTH);
-    let merge = destination(function, fork.arm).filter(|_| is_filter)?;
-    (skips_to(function, fork.other)? == merge && options.allows(Pass::Predicate)).then_some(())?;
+    let merge = destination(function, cfg, fork.arm).filter(|_| is_filter)?.clone();
+    (*skips_to(function, cfg, fork.other)? == merge && options.allows(Pass::Predicate)).then_some(())?;
     let flag = taken(function, fork.block, fork.flag, fork.side);
     function.move_expectations(fork.arm, fork.block);
     function.insts[push].op = Op::PushIf(elements);

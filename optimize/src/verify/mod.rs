@@ -39,7 +39,7 @@ pub(crate) fn verify(function: &Function, has_proofs: bool) -> Result<(), String
     let mut reordered = function.clone();
     cfg::reorder(&mut reordered);
     ensure(reordered.order.len() == function.order.len(), || "the order of blocks is out of date".into())?;
-    let mut verifier = Verifier { function, cfg: Cfg::new(function), homes: SecondaryMap::new(), has_proofs };
+    let mut verifier = Verifier { function, cfg: Cfg::checked(function)?, homes: SecondaryMap::new(), has_proofs };
     for &id in &function.order {
         let block = &function.blocks[id];
         block.params.iter().chain(&block.insts).try_for_each(|&value| verifier.definition(value, id))?;
@@ -90,8 +90,7 @@ impl Verifier<'_> {
             &Exit::Return(value) => self.operand(value, Need::like(function.returns), id),
             &Exit::Jump(target, ref args) => {
                 let params = &function.blocks[target].params;
-                let is_reducible = !self.cfg.is_back_edge(id, target) || self.cfg.dominates(target, id);
-                ensure(params.len() == args.len() && is_reducible, || format!("{id} cannot jump to {target}"))?;
+                ensure(params.len() == args.len(), || format!("{id} cannot jump to {target}"))?;
                 let need = |param: Value| Need::like(function.insts[param].ty);
                 params.iter().zip(args).try_for_each(|(&param, &arg)| self.operand(arg, need(param), id))
             }

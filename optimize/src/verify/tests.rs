@@ -42,6 +42,25 @@ fn a_sound_function_passes() {
 }
 
 #[test]
+fn a_loop_has_one_way_in() {
+    let entered_twice = "
+        function -> word
+        block0(v0: word is number):
+            v1: flag = compare.less v0, 1
+            branch v1, block1, block2
+        block1():
+            jump block3()
+        block2():
+            jump block4()
+        block3():
+            jump block4()
+        block4():
+            jump block3()";
+    let verdict = verify(&entered_twice.parse().unwrap(), true);
+    assert!(verdict.as_ref().is_err_and(|fault| fault.contains("jumps back")), "{verdict:?}");
+}
+
+#[test]
 fn a_definition_must_dominate_its_uses() {
     refused("does not dominate", &[("return v11", "return v10")]);
     refused("does not dominate", &[("block3(v0)", "block3(v10)")]);
