@@ -17,6 +17,21 @@ fn specializing_a_server_at_most_doubles_its_code() {
     assert!(release <= 2 * quick, "{release} bytes against {quick}");
 }
 
+/// Any of five layouts may be the prototype of any other, so a test for each at each depth would take 625 arms.
+#[test]
+fn a_read_through_prototypes_of_many_layouts_takes_under_a_kibibyte() {
+    let code_bytes = |reads: usize| {
+        let keys = |count: usize| String::from_iter((0..count).map(|key| format!("k{count}_{key}: 1, ")));
+        let makers = String::from_iter((1..=5).map(|count| format!("parent => meme(parent, {{{}}}), ", keys(count))));
+        let body = format!("scope = makers[i % 5](scope)\n{}", "print(scope.width)\n".repeat(reads));
+        let source =
+            format!("def makers = [{makers}]\nvar i = 0, scope = {{width: 3}}\nfor (; i < 12; i++) {{\n{body}}}");
+        Workspace::new(&[("main.ce", &source)]).report("--release")("generated_code_bytes")
+    };
+    let added = code_bytes(11) - code_bytes(1);
+    assert!(added < 10 << 10, "{added} bytes for ten reads");
+}
+
 #[test]
 fn the_spine_with_its_facts_is_at_most_four_times_the_mcode_of_a_real_program() {
     let real = [Workspace::of_one_word(), Workspace::of_ledger()].map(|workspace| (workspace, 4));

@@ -6,6 +6,7 @@ use pit_spine::TextId;
 
 use super::build::word_type;
 use super::records::PROTOTYPE_LIMIT;
+use super::sites::Sites;
 use super::{Known, Lowering};
 use crate::ir::{Inst, Op, Value};
 
@@ -35,14 +36,18 @@ impl Lowering<'_> {
 
     /// Whether each of these records has a key, or gets it from one of so many prototypes.
     fn always_have(&self, sites: &[SiteId], key: TextId, prototypes: u32) -> bool {
-        !sites.is_empty()
-            && self.lacking(sites, key).all(|site| {
-                let objects = self.reader.objects(site);
-                let parents = self.sites(objects.prototype, SiteKind::Record);
-                prototypes > 0
-                    && objects.prototype.kinds == Kinds::RECORD
-                    && self.layouts(site).all(|layout| layout.inherits)
-                    && parents.is_some_and(|parents| self.always_have(&parents, key, prototypes - 1))
-            })
+        // The parents of all are taken together, since many may have the same.
+        let mut all_parents = Sites::new();
+        for site in self.lacking(sites, key) {
+            let prototype = self.reader.objects(site).prototype;
+            let inherits = prototype.kinds == Kinds::RECORD && self.layouts(site).all(|layout| layout.inherits);
+            match self.sites(prototype, SiteKind::Record) {
+                Some(parents) if inherits && prototypes > 0 && !parents.is_empty() => all_parents.extend(parents),
+                _ => return false,
+            }
+        }
+        all_parents.sort_unstable();
+        all_parents.dedup();
+        !sites.is_empty() && (all_parents.is_empty() || self.always_have(&all_parents, key, prototypes - 1))
     }
 }

@@ -20,6 +20,30 @@ const COPY_LIMIT: usize = 32;
 /// How many prototypes up an access goes in line.
 pub(super) const PROTOTYPE_LIMIT: u32 = 3;
 
+/// The most arms that one access has for its prototypes at one depth. Each arm that inherits repeats all that comes after.
+const INHERITED_ARM_LIMIT: usize = 12;
+
+/// How far up the prototypes a read has come.
+#[derive(Clone, Copy)]
+struct Ascent {
+    depth: u32,
+    /// How many arms of the access, at most, have a read of their own at this depth.
+    copies: usize,
+}
+
+impl Ascent {
+    const START: Self = Self { depth: 0, copies: 1 };
+
+    fn admits(self, groups: &[Group]) -> bool {
+        self.depth == 0 || self.depth <= PROTOTYPE_LIMIT && self.copies * groups.len() <= INHERITED_ARM_LIMIT
+    }
+
+    fn after(self, groups: &[Group]) -> Self {
+        let may_inherit = |group: &&Group| !matches!(group.location, FieldLocation::Slot(_) | FieldLocation::Absent);
+        Self { depth: self.depth + 1, copies: self.copies * groups.iter().filter(may_inherit).count() }
+    }
+}
+
 /// Where the records of one site keep a key.
 #[derive(Clone, Copy, PartialEq)]
 enum FieldLocation {
@@ -203,7 +227,7 @@ impl Lowering<'_> {
         self.require_readable(container, key);
         let container = Known { value: self.word(container), fact: container.fact.without(Kinds::FUNCTION) };
         self.known_field(container, &sites, id, result)
-            .unwrap_or_else(|| self.read_field(container, &sites, Field { key, id, result }, 0))
+            .unwrap_or_else(|| self.read_field(container, &sites, Field { key, id, result }, Ascent::START))
     }
 
     fn require_readable(&mut self, container: Known, key: Known) {
@@ -212,8 +236,8 @@ impl Lowering<'_> {
         self.guard(is_readable, Native::Field, &[container, key]);
     }
 
-    fn read_field(&mut self, container: Known, sites: &[SiteId], field: Field, depth: u32) -> Value {
-        let Field { id, result, .. } = field;
+    fn read_field(&mut self, container: Known, sites: &[SiteId], field: Field, ascent: Ascent) -> Value {
+        let (Field { id, result, .. }, depth) = (field, ascent.depth);
         let null = self.function.word(pit_abi::Value::NULL.0);
         if sites.is_empty() {
             return null;
@@ -223,7 +247,7 @@ impl Lowering<'_> {
         });
         let may_inherit = self.may_inherit(sites, id);
         let groups = self.groups(sites, |site| self.location(site, id, table_may_hold, may_inherit));
-        let Some(groups) = groups.filter(|_| depth <= PROTOTYPE_LIMIT) else {
+        let Some(groups) = groups.filter(|groups| ascent.admits(groups)) else {
             return self.look_up(container, field);
         };
         let regions = Regions::field(self.reader.text(id));
@@ -236,18 +260,18 @@ impl Lowering<'_> {
             let value = self.emit(Inst { is_total, subject, ..load });
             return self.as_promised(value, result);
         }
-        let record = container.value;
+        let (record, next) = (container.value, ascent.after(&groups));
         let mut read = |this: &mut Self, group: &Group| match group.location {
             FieldLocation::Slot(slot) => this.load_tested(record, slot, regions, result),
             FieldLocation::SlotOrPrototype(slot, prototype) => {
                 let own = this.load_tested(record, slot, regions, result.or(Fact::NULL));
                 let is_absent = this.is(Known { value: own, fact: result.or(Fact::NULL) }, Kinds::NULL);
                 let arm = |this: &mut Self, is_absent| {
-                    Some(if is_absent { this.read_inherited(record, prototype, group, field, depth) } else { own })
+                    Some(if is_absent { this.read_inherited(record, prototype, group, field, next) } else { own })
                 };
                 this.choose(is_absent, result, arm).expect("both arms finish")
             }
-            FieldLocation::Prototype(prototype) => this.read_inherited(record, prototype, group, field, depth),
+            FieldLocation::Prototype(prototype) => this.read_inherited(record, prototype, group, field, next),
             FieldLocation::Absent => null,
             // A record with methods seldom has a table, though a store under a computed key might have given it one.
             FieldLocation::TableOrPrototype(table, prototype) => {
@@ -255,7 +279,7 @@ impl Lowering<'_> {
                 let is_plain = this.compare(Comparison::Equal, table, null);
                 let arm = |this: &mut Self, is_plain| {
                     Some(match is_plain {
-                        true => this.read_inherited(record, prototype, group, field, depth),
+                        true => this.read_inherited(record, prototype, group, field, next),
                         false => this.native(Native::Field, &[container, field.key], result),
                     })
                 };
@@ -296,7 +320,7 @@ impl Lowering<'_> {
         self.as_promised(value, fact)
     }
 
-    fn read_inherited(&mut self, record: Value, word: Slot, group: &Group, field: Field, depth: u32) -> Value {
+    fn read_inherited(&mut self, record: Value, word: Slot, group: &Group, field: Field, ascent: Ascent) -> Value {
         let mut kinds = Kinds::NONE;
         let mut parents = Some(Sites::new());
         for fact in self.lacking(&group.sites, field.id).map(|site| self.reader.objects(site).prototype) {
@@ -312,7 +336,7 @@ impl Lowering<'_> {
         let fact = Fact::of(kinds);
         let prototype = Known { value: self.load_tested(record, word, Regions::NONE, fact), fact };
         match parents {
-            Some(parents) => self.read_field(prototype, &parents, field, depth + 1),
+            Some(parents) => self.read_field(prototype, &parents, field, ascent),
             None => self.look_up(prototype, field),
         }
     }
