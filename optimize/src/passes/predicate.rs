@@ -49,18 +49,20 @@ struct Fork {
     other: Block,
 }
 
-/// The jump that ends a run of empty blocks. The run stops at a loop's header, since a jump past that would give the loop
-/// a second way in.
-fn destination<'ir>(function: &'ir Function, cfg: &Cfg, mut block: Block) -> Option<&'ir Exit> {
-    loop {
-        let exit @ &Exit::Jump(next, _) = &function.blocks[block].exit else { return None };
+/// A block, and the empty ones that it jumps through. They stop before a loop's header, since a jump past that would give
+/// the loop a second way in.
+fn empty_run(function: &Function, cfg: &Cfg, first: Block) -> impl Iterator<Item = Block> {
+    std::iter::successors(Some(first), |&block| {
+        let Exit::Jump(next, _) = function.blocks[block].exit else { return None };
         let following = &function.blocks[next];
         let is_empty = following.params.is_empty() && following.insts.is_empty();
-        if !is_empty || cfg.is_header(next) || !matches!(following.exit, Exit::Jump(..)) {
-            return Some(exit);
-        }
-        block = next;
-    }
+        (is_empty && !cfg.is_header(next) && matches!(following.exit, Exit::Jump(..))).then_some(next)
+    })
+}
+
+/// The jump that ends such a run.
+fn destination<'ir>(function: &'ir Function, cfg: &Cfg, block: Block) -> Option<&'ir Exit> {
+    Some(&function.blocks[empty_run(function, cfg, block).last()?].exit).filter(|exit| matches!(exit, Exit::Jump(..)))
 }
 
 fn skips_to<'ir>(function: &'ir Function, cfg: &Cfg, block: Block) -> Option<&'ir Exit> {
@@ -89,6 +91,11 @@ fn join_tests(function: &mut Function, cfg: &Cfg, options: &Options, fork: Fork)
     let side = (0..2).find(|side| skips_to(function, cfg, targets[1 - side]) == Some(failure))?;
     (function.may_speculate_arm(fork.arm) && options.allows(Pass::Predicate)).then_some(())?;
     function.speculate_arm(fork.arm, fork.block);
+    // What held on the way from the first failure need not hold after the second, which now goes that way too.
+    function.move_expectations(fork.other, fork.block);
+    for block in Vec::from_iter(empty_run(function, cfg, fork.other)) {
+        function.blocks[block].expectations.clear();
+    }
     let flags = [taken(function, fork.block, fork.flag, fork.side), taken(function, fork.block, second, side)];
     let both = append(function, fork.block, Op::Together, &flags);
     function.blocks[fork.block].exit = Exit::Branch(both, [targets[side], fork.other]);
