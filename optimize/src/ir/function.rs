@@ -222,13 +222,17 @@ impl Function {
         self.insts[old] = Inst::new(Op::Replaced, Type::Unit, &[new]);
     }
 
-    /// What a value has been replaced by. It shortens the chain that it follows.
-    pub(crate) fn resolve(&mut self, value: Value) -> Value {
-        let mut last = value;
-        while self.insts[last].op == Op::Replaced {
-            last = self.insts[last].args[0];
+    /// What a value has been replaced by, or else itself.
+    pub(crate) fn replacement(&self, mut value: Value) -> Value {
+        while self.insts[value].op == Op::Replaced {
+            value = self.insts[value].args[0];
         }
-        let mut link = value;
+        value
+    }
+
+    /// The same, but it shortens the chain that it follows.
+    pub(crate) fn resolve(&mut self, value: Value) -> Value {
+        let (last, mut link) = (self.replacement(value), value);
         while link != last {
             link = std::mem::replace(&mut self.insts[link].args[0], last);
         }

@@ -260,6 +260,7 @@ impl Function {
     /// is never taken.
     pub(super) fn initial_word(&self, object: Value, index: u32, ty: Type) -> Option<Value> {
         let Inst { op: Op::New { .. }, args, .. } = &self.insts[object] else { return None };
-        args.get(index as usize).copied().filter(|&word| (self.insts[word].ty == Type::Float) == (ty == Type::Float))
+        let word = self.replacement(*args.get(index as usize)?);
+        ((self.insts[word].ty == Type::Float) == (ty == Type::Float)).then_some(word)
     }
 }
