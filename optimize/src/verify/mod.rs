@@ -4,7 +4,7 @@
 //! - a branch's successors have no other predecessor and no parameters;
 //! - every value is defined once, and its definition dominates its uses;
 //! - every instruction, jump and return has the number and types of values that it needs;
-//! - whatever can panic says where, and whatever needs a proof has one;
+//! - whatever can panic says where, and whatever needs a proof has one from its own block;
 //! - every reference is real, so the collector can run anywhere, and no word claims to be one;
 //! - no view is used after its array may have shrunk ([`views`]);
 //! - a pass has kept stores, panics and all else in an order that the table allows ([`order`]).
@@ -75,7 +75,10 @@ impl Verifier<'_> {
         let is_fork = |index: usize| self.function.insts[inst.args[index]].op == Op::Fork;
         ensure(fork.is_none_or(is_fork), || format!("{value} names no fork"))?;
         match inst.proof.expand() {
-            Some(proof) => self.operand(proof, Need::Exactly(Type::Proof), block)?,
+            Some(proof) => {
+                self.operand(proof, Need::Exactly(Type::Proof), block)?;
+                ensure(self.homes[proof] == Some(block), || format!("{value} has a proof from another block"))?;
+            }
             None => ensure(!self.has_proofs || !behavior.needs_proof(), || format!("{value} needs a proof"))?,
         }
         ensure(!behavior.may(May::PANIC) || inst.frame.is_some(), || format!("{value} can panic but has no frame"))?;

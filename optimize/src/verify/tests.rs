@@ -42,22 +42,8 @@ fn a_sound_function_passes() {
 }
 
 #[test]
-fn a_loop_has_one_way_in() {
-    let entered_twice = "
-        function -> word
-        block0(v0: word is number):
-            v1: flag = compare.less v0, 1
-            branch v1, block1, block2
-        block1():
-            jump block3()
-        block2():
-            jump block4()
-        block3():
-            jump block4()
-        block4():
-            jump block3()";
-    let verdict = verify(&entered_twice.parse().unwrap(), true);
-    assert!(verdict.as_ref().is_err_and(|fault| fault.contains("jumps back")), "{verdict:?}");
+fn a_proof_serves_only_its_own_block() {
+    refused("from another block", &[("int.add v0, 1", "load.1 v1 @field2 given v4")]);
 }
 
 #[test]
@@ -98,7 +84,7 @@ fn a_branch_owns_its_successors() {
 
 #[test]
 fn a_loop_has_one_way_in() {
-    refused("cannot jump", &[("block3(v0)", "block4()"), ("return v11", "jump block4()\nblock4():\njump block3(v0)")]);
+    refused("jumps back", &[("block3(v0)", "block4()"), ("return v11", "jump block4()\nblock4():\njump block3(v0)")]);
 }
 
 #[test]

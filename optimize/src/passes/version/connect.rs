@@ -24,7 +24,12 @@ pub(crate) fn connect(function: &mut Function, _: &Options) {
         let (mut block, expectations) = (id, std::mem::take(&mut function.blocks[id].expectations));
         for value in insts {
             let Inst { op: Op::Assume, args, .. } = function.insts[value].clone() else {
-                function.blocks[block].insts.push(value);
+                let earlier = &mut function.blocks[block].insts;
+                // A proof from before a split gives way to the one that opens the block, which implies it.
+                if block != id && function.insts[value].proof.expand().is_some_and(|proof| !earlier.contains(&proof)) {
+                    function.insts[value].proof = earlier[0].into();
+                }
+                earlier.push(value);
                 continue;
             };
             let failure = *exits.entry(args[1..].into()).or_insert_with(|| {
