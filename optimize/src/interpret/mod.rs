@@ -215,8 +215,9 @@ impl<'run> Machine<'run> {
         }
         if !datum.is_poison && !holds_claims(inst, datum.bits) {
             // What comes from outside may have been made up to suit another instruction's claims.
-            let is_from_outside = !matches!(inst.op, Op::Parameter | Op::Resumed(_) | Op::Narrow)
-                && matches!(inst.behavior().gives, Gives::Contents { .. } | Gives::Value | Gives::Length);
+            let is_from_outside = inst.is_read
+                || !matches!(inst.op, Op::Parameter | Op::Resumed(_) | Op::Narrow)
+                    && matches!(inst.behavior().gives, Gives::Contents { .. } | Gives::Value | Gives::Length);
             return Err(if is_from_outside { Stop::Misfit } else { Stop::Undefined("a claim is false") });
         }
         self.values[value] = (datum, self.collections);

@@ -66,6 +66,8 @@ pub struct Inst {
     pub(crate) subject: Family,
     /// A claim: the place that it reads never holds null, so it gives null only if it misses.
     pub(crate) is_total: bool,
+    /// It is a parameter that stands for a read. Its claims are about the place, and not about what it is passed.
+    pub(crate) is_read: bool,
     /// Where in the source it can panic or call.
     pub frame: PackedOption<FrameId>,
     /// The operation that it was lowered from, for reports. It does not shape the code.
@@ -88,6 +90,7 @@ impl Inst {
             family: Family::UNCLAIMED,
             subject: Family::UNCLAIMED,
             is_total: false,
+            is_read: false,
             frame: None.into(),
             source: None,
         }
@@ -102,7 +105,12 @@ impl Inst {
         Self { kinds: self.kinds, words: self.words, family: self.family, ..Self::new(Op::Parameter, self.ty, &[]) }
     }
 
-    /// The same, with a constant's bits among the claims, for a parameter that will [admit](Self::admit) more.
+    /// The same, to take the place of this read.
+    pub(crate) fn as_read_parameter(&self) -> Self {
+        Self { is_read: true, ..self.as_parameter() }
+    }
+
+    /// A parameter with a constant's bits among the claims too, for one that will [admit](Self::admit) more.
     pub(crate) fn as_variable(&self) -> Self {
         Self { words: self.possible_words(), ..self.as_parameter() }
     }

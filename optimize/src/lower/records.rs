@@ -313,7 +313,7 @@ impl Lowering<'_> {
     }
 
     /// [`Self::load_tested`] for a fact that holds of the field at all times. No operation's result stands for this load,
-    /// so it claims the range itself, as a later read of the place that it is copied to will.
+    /// so it claims the range itself.
     fn load_whole_field(&mut self, record: Value, slot: Slot, regions: Regions, fact: Fact) -> Value {
         let (tested, words) = (self.narrow(record), if slot.is_raw { Words::ALL } else { Words::of(fact) });
         let value = self.emit(Inst { words, ..Self::load_inst(tested, slot, regions, fact, false) });

@@ -138,7 +138,7 @@ impl Simplifier<'_> {
             let Some(stored) = stored.filter(|_| self.options.allows(Pass::Hoist)) else { continue };
             let first = self.function.insts.push(self.function.insts[read].clone());
             self.function.fill(preheader, |function, insts| function.speculate(insts, first));
-            let param = self.function.add_parameter(header, self.function.insts[first].as_parameter());
+            let param = self.function.add_parameter(header, self.function.insts[first].as_read_parameter());
             self.function.pass_on(preheader, first);
             self.function.pass_on(latch, stored);
             self.function.replace(read, param);

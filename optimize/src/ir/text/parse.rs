@@ -181,5 +181,6 @@ fn result(tokens: &mut Tokens<'_>) -> Option<Inst> {
         inst.family = Family(tokens.next()?.parse().ok()?);
     }
     inst.is_total = tokens.next_if_eq(&"total").is_some();
+    inst.is_read = tokens.next_if_eq(&"read").is_some();
     Some(inst)
 }

@@ -36,7 +36,7 @@ impl Function {
     }
 
     fn definition(&self, value: Value) -> String {
-        let Inst { ty, kinds, words, family, is_total, .. } = self.insts[value];
+        let Inst { ty, kinds, words, family, is_total, is_read, .. } = self.insts[value];
         let mut text = format!("{value}: {}", ty.spell());
         if kinds != Inst::UNKNOWN_KINDS {
             text += &format!(" is {kinds}");
@@ -51,7 +51,7 @@ impl Function {
         if family != Family::UNCLAIMED {
             text += &format!(" from {}", family.0);
         }
-        if is_total { text + " total" } else { text }
+        text + if is_total { " total" } else { "" } + if is_read { " read" } else { "" }
     }
 
     /// One instruction as a line of text.

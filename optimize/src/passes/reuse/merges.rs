@@ -65,7 +65,7 @@ impl Simplifier<'_> {
                     let value = self.provide(read, way, depth - 1);
                     self.function.pass_on(way.0, value);
                 }
-                (self.function.add_parameter(merge, read.as_parameter()), merge)
+                (self.function.add_parameter(merge, read.as_read_parameter()), merge)
             }
             None => {
                 let copy = self.function.insts.push(read.clone());
