@@ -76,7 +76,8 @@ fn counts<const LENGTH: usize>(rng: &mut Rng) -> [u64; LENGTH] {
 }
 
 fn everywhere<Hint>(rng: &mut Rng, hint: impl Fn(&mut Rng) -> Hint) -> ByPc<Hint> {
-    (0..PC_LIMIT).filter_map(|pc| rng.bool().then(|| (pc, hint(rng)))).collect()
+    let pcs = Vec::from_iter((0..PC_LIMIT).filter(|_| rng.bool()));
+    pcs.into_iter().map(|pc| (pc, hint(rng))).collect()
 }
 
 fn tally<Thing>(only: Option<Thing>) -> Tally<Thing> {
