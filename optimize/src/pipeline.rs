@@ -4,7 +4,7 @@ use pit_facts::Reader;
 
 use crate::ir::{Function, Op};
 use crate::renumber::renumber;
-use crate::{Options, Summaries, instrument, interpret, lower, passes, verify};
+use crate::{Options, Summaries, cfg, instrument, interpret, lower, passes, verify};
 
 /// How often escape analysis repeats, since removing a closure can free the cells that it held, and they a record.
 const ESCAPE_ROUNDS: usize = 4;
@@ -64,14 +64,15 @@ impl Pipeline<'_> {
     }
 
     fn improve_loops(&mut self) {
-        let has_copies = self.run("version", passes::version);
+        let has_loop = cfg::has_loop(self.function);
+        let has_copies = has_loop && self.run("version", passes::version);
         if has_copies {
             self.prune();
             self.tidy();
             self.prove();
         }
         for _ in 0..ROTATIONS {
-            if !self.run("rotate", passes::rotate) {
+            if !has_loop || !self.run("rotate", passes::rotate) {
                 break;
             }
             self.prune();
@@ -123,8 +124,7 @@ impl Pipeline<'_> {
 
 fn check(before: &Function, after: &Function, options: &Options) -> Result<(), String> {
     verify::verify(after, options.optimize)?;
-    // The lowering leaves its function without an order.
-    if before.order.is_empty() || before.blocks == after.blocks && before.insts == after.insts {
+    if before.blocks == after.blocks && before.insts == after.insts {
         return Ok(());
     }
     verify::keeps_order(before, after)?;

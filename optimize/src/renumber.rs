@@ -14,7 +14,7 @@ struct Renumbering<'old> {
 }
 
 pub(crate) fn renumber(old: &Function) -> Function {
-    let mut blocks = SecondaryMap::<Block, usize>::new();
+    let mut blocks = old.by_block::<usize>();
     old.order.iter().enumerate().for_each(|(rank, &block)| blocks[block] = rank);
     let mut new = Function::new(old.context, old.returns);
     new.blocks = PrimaryMap::with_capacity(old.order.len());

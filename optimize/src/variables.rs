@@ -108,7 +108,7 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
     /// Gives every jump an argument for each new parameter of its target.
     pub fn finish(&mut self, function: &mut Function) {
         while let Some((name, block)) = self.unsupplied.pop_front() {
-            for from in self.cfg.predecessors[block].clone() {
+            for from in SmallVec::<[Block; 4]>::from_slice(&self.cfg.predecessors[block]) {
                 let value = self.latest(name, from).unwrap_or_else(|| self.on_entry(function, name, from));
                 function.pass_on(from, value);
             }
@@ -121,33 +121,39 @@ impl<Name: Copy + Eq + Hash> Variables<Name> {
 pub(crate) fn merge_copies(function: &mut Function, definitions: Vec<(Value, Block, Value)>) {
     cfg::reorder(function);
     let mut variables = Variables::new(function);
-    definitions.into_iter().for_each(|(name, block, value)| variables.define(function, name, block, value));
+    let mut is_copied = function.by_value::<bool>();
+    for (name, block, value) in definitions {
+        is_copied[name] = true;
+        variables.define(function, name, block, value);
+    }
+    let current = |variables: &mut Variables<Value>, function: &mut Function, value: Value, block: Block| {
+        if is_copied[value] { variables.current(function, value, block) } else { value }
+    };
     for block in function.order.clone() {
-        for value in function.blocks[block].insts.clone() {
-            for index in 0..function.insts[value].args.len() {
-                function.insts[value].args[index] =
-                    variables.current(function, function.insts[value].args[index], block);
+        for position in 0..function.blocks[block].insts.len() {
+            let value = function.blocks[block].insts[position];
+            if function.insts[value].args.iter().any(|&arg| is_copied[arg]) {
+                let args = function.insts[value].args.clone();
+                function.insts[value].args =
+                    args.iter().map(|&arg| current(&mut variables, function, arg, block)).collect();
             }
         }
         for index in 0..function.blocks[block].exit.args().len() {
             let arg = function.blocks[block].exit.args()[index];
-            function.blocks[block].exit.args_mut()[index] = variables.current(function, arg, block);
+            function.blocks[block].exit.args_mut()[index] = current(&mut variables, function, arg, block);
         }
     }
     variables.finish(function);
     // These come last, so that the code's own parameters are the same with them and without.
     for block in if function.is_checked { function.order.clone() } else { Vec::new() } {
-        function.map_expectations(block, |function, leaf| Some(variables.current(function, leaf, block)));
+        function.map_expectations(block, |function, leaf| Some(current(&mut variables, function, leaf, block)));
     }
     variables.finish(function);
 }
 
 impl Variables<Value> {
-    /// What stands for a value after any definition of it in a block.
+    /// What stands for a copied value after any definition of it in a block.
     fn current(&mut self, function: &mut Function, value: Value, block: Block) -> Value {
-        match self.variables.contains_key(&value) {
-            true => self.latest(value, block).unwrap_or_else(|| self.on_entry(function, value, block)),
-            false => value,
-        }
+        self.latest(value, block).unwrap_or_else(|| self.on_entry(function, value, block))
     }
 }

@@ -56,6 +56,8 @@ pub struct Function {
     /// Each instruction that the current pass has made to do an older one's work, and that one. The verifier reads it.
     pub(crate) descents: Vec<(Value, Value)>,
     constants: FxHashMap<(Op, Type), Value>,
+    /// Some instruction has been replaced, and may still be placed or used.
+    is_unresolved: bool,
 }
 
 impl Function {
@@ -75,6 +77,7 @@ impl Function {
             is_checked: false,
             descents: Vec::new(),
             constants: FxHashMap::default(),
+            is_unresolved: false,
         }
     }
 
@@ -110,7 +113,7 @@ impl Function {
 
     /// The value behind any `Narrow`s, which has the same bits.
     pub(crate) fn unnarrowed(&self, mut value: Value) -> Value {
-        while self.insts[value].op == Op::Narrow {
+        while let Op::Narrow = self.insts[value].op {
             value = self.insts[value].args[0];
         }
         value
@@ -220,11 +223,17 @@ impl Function {
     /// The caller takes `old` out of its block.
     pub(crate) fn replace(&mut self, old: Value, new: Value) {
         self.insts[old] = Inst::new(Op::Replaced, Type::Unit, &[new]);
+        self.is_unresolved = true;
+    }
+
+    #[inline]
+    fn is_replaced(&self, value: Value) -> bool {
+        matches!(self.insts[value].op, Op::Replaced)
     }
 
     /// What a value has been replaced by, or else itself.
     pub(crate) fn replacement(&self, mut value: Value) -> Value {
-        while self.insts[value].op == Op::Replaced {
+        while self.is_replaced(value) {
             value = self.insts[value].args[0];
         }
         value
@@ -239,13 +248,28 @@ impl Function {
         last
     }
 
+    #[inline]
     pub(crate) fn resolve_args(&mut self, value: Value) {
+        if self.needs_resolving(&self.insts[value].args) {
+            self.resolve_each_arg(value);
+        }
+    }
+
+    #[inline]
+    fn needs_resolving(&self, values: &[Value]) -> bool {
+        self.is_unresolved && values.iter().any(|&value| self.is_replaced(value))
+    }
+
+    fn resolve_each_arg(&mut self, value: Value) {
         for index in 0..self.insts[value].args.len() {
             self.insts[value].args[index] = self.resolve(self.insts[value].args[index]);
         }
     }
 
     pub(crate) fn resolve_exit(&mut self, block: Block) {
+        if !self.needs_resolving(self.blocks[block].exit.args()) {
+            return;
+        }
         for index in 0..self.blocks[block].exit.args().len() {
             self.blocks[block].exit.args_mut()[index] = self.resolve(self.blocks[block].exit.args()[index]);
         }
@@ -253,13 +277,19 @@ impl Function {
 
     /// Drops the replaced instructions, and rewrites every use of one.
     pub(crate) fn resolve_all(&mut self) {
+        if !self.is_unresolved {
+            return;
+        }
         for index in 0..self.order.len() {
             let block = self.order[index];
             let mut insts = std::mem::take(&mut self.blocks[block].insts);
-            insts.retain(|&value| self.insts[value].op != Op::Replaced);
-            insts.iter().for_each(|&value| self.resolve_args(value));
+            insts.retain(|&value| {
+                self.resolve_args(value);
+                !self.is_replaced(value)
+            });
             self.blocks[block].insts = insts;
             self.resolve_exit(block);
         }
+        self.is_unresolved = false;
     }
 }

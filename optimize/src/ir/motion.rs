@@ -175,7 +175,7 @@ impl Function {
         if is_unique || behavior.gives == Gives::Nothing || matches!(inst.op, Op::Narrow | Op::Resumed(_)) {
             return None;
         }
-        let mut args = inst.args.clone();
+        let mut args = Values::from_slice(&inst.args);
         let op = match inst.op {
             // Where both forms may run, they give the same.
             Op::Load { index, .. } => Op::Load { index, guarded: true },

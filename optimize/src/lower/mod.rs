@@ -155,6 +155,7 @@ pub(crate) fn lower(reader: Reader<'_>, options: &Options) -> Function {
         let result = lowering.convert(values[0], lowering.function.returns);
         lowering.finish(Exit::Return(result));
     }
+    crate::cfg::reorder(&mut lowering.function);
     lowering.function
 }
 

@@ -23,7 +23,7 @@ const DEPTH: u32 = 4;
 /// Gives whether it removed any branch.
 pub(crate) fn predicate(function: &mut Function, options: &Options) -> bool {
     let reads_elements = function.placed().any(|value| matches!(function.insts[value].op, Op::Element(..)));
-    if !reads_elements {
+    if !reads_elements || !cfg::has_loop(function) {
         return false;
     }
     let (cfg, mut has_changed) = (Cfg::new(function), false);
@@ -34,7 +34,9 @@ pub(crate) fn predicate(function: &mut Function, options: &Options) -> bool {
             join_tests(function, &cfg, options, fork).or_else(|| push_if(function, &cfg, options, fork)).is_some()
         });
     }
-    cfg::reorder(function);
+    if has_changed {
+        cfg::reorder(function);
+    }
     has_changed
 }
 

@@ -9,18 +9,20 @@
 //! An instruction whose row does not require it shows only through its result. A parameter that only ever gets one value, or
 //! itself, is that value, which then dominates it.
 
-use crate::cfg::{self, Predecessors};
-use crate::ir::{Block, Exit, Function, Op};
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+
+use crate::cfg::Predecessors;
+use crate::ir::{Block, Exit, Function, Op, Value};
 use crate::{Options, Pass};
 
 /// All that it does in one go counts as one rewrite.
 pub(crate) fn prune(function: &mut Function, options: &Options) {
-    cfg::reorder(function);
     // The quick build's code generator has no use for a choice here.
     if options.optimize && !options.allows(Pass::Prune) {
         return;
     }
-    let predecessors = cfg::predecessors(function);
+    let predecessors = Predecessors::new(function);
     // Removing an inner loop's parameter can leave an outer loop's with one value.
     while replace_trivial_parameters(function, &predecessors) {}
     function.resolve_all();
@@ -34,7 +36,7 @@ fn replace_trivial_parameters(function: &mut Function, predecessors: &Predecesso
         let block = function.order[rank];
         'params: for index in 0..function.blocks[block].params.len() {
             let param = function.blocks[block].params[index];
-            if function.insts[param].op != Op::Parameter {
+            if !matches!(function.insts[param].op, Op::Parameter) {
                 continue;
             }
             let mut only = None;
@@ -51,29 +53,51 @@ fn replace_trivial_parameters(function: &mut Function, predecessors: &Predecesso
     changed
 }
 
-fn sweep(function: &mut Function, predecessors: &Predecessors) {
-    let mut positions = function.by_value::<Option<(Block, u32)>>();
-    let mut pending = function.blocks[Function::ENTRY].params.to_vec();
-    for &id in &function.order {
-        let block = &function.blocks[id];
-        (0..).zip(&block.params).for_each(|(index, &param)| positions[param] = Some((id, index)));
-        pending.extend(block.insts.iter().filter(|&&value| function.insts[value].is_required()));
-        if !matches!(block.exit, Exit::Jump(..)) {
-            pending.extend(block.exit.args());
-        }
-    }
+/// Uses come after definitions but for the arguments of jumps back, so one walk from the end finds nearly all.
+fn live_values(function: &Function, predecessors: &Predecessors) -> SecondaryMap<Value, bool> {
     let mut is_live = function.by_value::<bool>();
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut is_live[value], true) {
-            pending.extend(function.insts[value].operands());
-            if let Some((block, index)) = positions[value] {
-                pending
-                    .extend(predecessors[block].iter().map(|&from| function.blocks[from].exit.args()[index as usize]));
+    // What has been found live but may have been passed already, and where each parameter is.
+    let (mut pending, mut positions) = (Vec::new(), function.by_value::<(PackedOption<Block>, u32)>());
+    let arguments = |block: Block, index: u32| {
+        predecessors[block].iter().map(move |&from| function.blocks[from].exit.args()[index as usize])
+    };
+    for &id in function.order.iter().rev() {
+        let block = &function.blocks[id];
+        if let Exit::Branch(value, _) | Exit::Return(value) = block.exit {
+            is_live[value] = true;
+        }
+        for &value in block.insts.iter().rev() {
+            let inst = &function.insts[value];
+            if is_live[value] || inst.is_required() {
+                is_live[value] = true;
+                inst.operands().for_each(|operand| is_live[operand] = true);
+            }
+        }
+        for (index, &param) in (0..).zip(&block.params) {
+            positions[param] = (id.into(), index);
+            if is_live[param] || id == Function::ENTRY {
+                is_live[param] = true;
+                pending.extend(arguments(id, index));
+            }
+        }
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut is_live[value], true) {
+                pending.extend(function.insts[value].operands());
+                let (block, index) = positions[value];
+                block.expand().into_iter().for_each(|block| pending.extend(arguments(block, index)));
             }
         }
     }
+    is_live
+}
+
+fn sweep(function: &mut Function, predecessors: &Predecessors) {
+    let is_live = live_values(function, predecessors);
     for &id in &function.order {
         function.blocks[id].insts.retain(|&value| is_live[value]);
+        if function.blocks[id].params.iter().all(|&param| is_live[param]) {
+            continue;
+        }
         let params = function.blocks[id].params.clone();
         function.blocks[id].params.retain(|&mut param| is_live[param]);
         for &from in &predecessors[id] {
@@ -87,7 +111,7 @@ fn sweep(function: &mut Function, predecessors: &Predecessors) {
 
 /// Appends each block with one predecessor to it. By now such a block has no parameters.
 fn merge_chains(function: &mut Function, predecessors: &Predecessors) {
-    let mut has_merged = false;
+    let mut is_absorbed = function.by_block::<bool>();
     for &block in &function.order {
         while let Exit::Jump(next, _) = function.blocks[block].exit
             && predecessors[next].len() == 1
@@ -96,10 +120,8 @@ fn merge_chains(function: &mut Function, predecessors: &Predecessors) {
             function.blocks[block].insts.extend(absorbed.insts);
             function.blocks[block].expectations.extend(absorbed.expectations);
             function.blocks[block].exit = absorbed.exit;
-            has_merged = true;
+            is_absorbed[next] = true;
         }
     }
-    if has_merged {
-        cfg::reorder(function);
-    }
+    function.order.retain(|&block| !is_absorbed[block]);
 }

@@ -63,7 +63,9 @@ pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
         function.blocks[block].exit = Exit::Jump(merge, args);
         has_changed = true;
     }
-    cfg::reorder(function);
+    if has_changed {
+        cfg::reorder(function);
+    }
     has_changed
 }
 
@@ -74,6 +76,13 @@ pub(crate) fn select(function: &mut Function, options: &Options) -> bool {
 /// that every iteration waits for.
 fn clamps(function: &Function) -> FxHashMap<Block, Block> {
     let mut clamps = FxHashMap::default();
+    let is_diamond = |&block: &Block| match function.blocks[block].exit.successors() {
+        &[first, second] => function.blocks[first].exit.successors() == function.blocks[second].exit.successors(),
+        _ => false,
+    };
+    if !function.order.iter().any(is_diamond) || !cfg::has_loop(function) {
+        return clamps;
+    }
     let cfg = Cfg::new(function);
     // The loop that each value is in, and whether arithmetic alone leads to it from a parameter of that loop.
     let mut places = function.by_value::<(Option<Block>, bool)>();

@@ -18,14 +18,17 @@ pub(super) struct Simplifier<'pass> {
     pub homes: SecondaryMap<Value, Option<Block>>,
     pub available: Available,
     pub loops: Loops,
+    has_folded_branch: bool,
 }
 
 pub(crate) fn simplify(function: &mut Function, options: &Options) {
-    let (cfg, size) = (Cfg::new(function), function.insts.len());
+    let (cfg, available) = (Cfg::new(function), Available::new(function));
     let (loops, homes) = (Loops::survey(function, &cfg), function.by_value());
-    let mut simplifier = Simplifier { function, options, cfg, homes, available: Available::new(size), loops };
+    let mut simplifier = Simplifier { function, options, cfg, homes, available, loops, has_folded_branch: false };
     simplifier.function.order.clone().into_iter().for_each(|block| simplifier.block(block));
-    cfg::reorder(function);
+    if simplifier.has_folded_branch {
+        cfg::reorder(function);
+    }
     function.resolve_all();
 }
 
@@ -44,7 +47,11 @@ impl Simplifier<'_> {
         self.function.resolve_exit(block);
         match self.function.blocks[block].exit {
             Exit::Jump(header, _) if self.cfg.is_back_edge(block, header) => self.carry_reads(header, block),
-            Exit::Branch(flag, targets) => self.function.blocks[block].exit = self.branch(block, flag, targets),
+            Exit::Branch(flag, targets) => {
+                let exit = self.branch(block, flag, targets);
+                self.has_folded_branch |= exit.successors() != targets;
+                self.function.blocks[block].exit = exit;
+            }
             Exit::Jump(..) | Exit::Return(_) | Exit::Unreachable => {}
         }
         self.leave(block);

@@ -25,26 +25,26 @@ const TEST_LIMIT: usize = 4;
 
 /// Gives whether it changed anything.
 pub(crate) fn thread(function: &mut Function, options: &Options) -> bool {
-    let cfg = Cfg::new(function);
     let is_test = |&value: &Value| {
         matches!(function.insts[value].op, Op::Is(..) | Op::Truthy { .. } | Op::IsFinite | Op::Not | Op::Compare(_))
     };
-    let mut tests = Vec::new();
-    let mut homes = function.by_value::<Option<Block>>();
-    for &id in &function.order {
-        let block = &function.blocks[id];
-        let is_merge = !block.params.is_empty() && cfg.predecessors[id].len() > 1 && !cfg.is_header(id);
-        if is_merge
-            && matches!(block.exit, Exit::Branch(..))
-            && block.insts.len() <= TEST_LIMIT
-            && block.insts.iter().all(is_test)
-        {
-            tests.push(id);
-            block.params.iter().chain(&block.insts).for_each(|&value| homes[value] = Some(id));
-        }
-    }
+    let only_tests = |&id: &Block| {
+        let BlockData { params, insts, exit, .. } = &function.blocks[id];
+        !params.is_empty() && matches!(exit, Exit::Branch(..)) && insts.len() <= TEST_LIMIT && insts.iter().all(is_test)
+    };
+    let mut tests: Vec<Block> = function.order[1..].iter().copied().filter(only_tests).collect();
     if tests.is_empty() {
         return false;
+    }
+    let cfg = Cfg::new(function);
+    tests.retain(|&id| cfg.predecessors[id].len() > 1 && !cfg.is_header(id));
+    if tests.is_empty() {
+        return false;
+    }
+    let mut homes = function.by_value::<Option<Block>>();
+    for &id in &tests {
+        let BlockData { params, insts, .. } = &function.blocks[id];
+        params.iter().chain(insts).for_each(|&value| homes[value] = Some(id));
     }
     // Which of each test's successors lead to a use of its values. A predecessor cannot jump straight to those.
     let mut needs = SecondaryMap::<Block, [bool; 2]>::new();
@@ -78,7 +78,9 @@ pub(crate) fn thread(function: &mut Function, options: &Options) -> bool {
             function.blocks[test].exit = function.branch_to_shared(function.blocks[test].exit.args()[0], successors);
         }
     }
-    cfg::reorder(function);
+    if has_changed {
+        cfg::reorder(function);
+    }
     has_changed
 }
 

@@ -12,7 +12,6 @@
 //! If a region's time is that of a merge, nothing has written it since. The read then gives what the place held at the
 //! jump. A way in that does not know this reads it there, which does no harm if the read can be speculated.
 
-use super::latest;
 use crate::Pass;
 use crate::ir::{Block, Inst, Op, Value};
 use crate::passes::simplify::Simplifier;
@@ -47,7 +46,7 @@ impl Simplifier<'_> {
         let is_older = |&arg: &Value| self.homes[arg].is_none_or(|it| it != merge && self.cfg.dominates(it, merge));
         let ways = &self.cfg.predecessors[merge];
         (ways.len() <= WAY_LIMIT && !self.cfg.is_header(merge) && read.args.iter().all(is_older)).then_some(())?;
-        let moment = |&from: &Block| Some((from, latest(self.available.exits.get(&from)?, read.regions)));
+        let moment = |&from: &Block| Some((from, self.available.time_after(from, read.regions)?));
         let ways: Vec<Moment> = ways.iter().map(moment).collect::<Option<_>>()?;
         let gains =
             |&way: &Moment| self.known(read, way).is_some() || self.gainful_merge(read, way, depth - 1).is_some();

@@ -13,6 +13,7 @@
 
 mod merges;
 
+use cranelift_entity::SecondaryMap;
 use pit_abi::object::Elements;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -27,6 +28,9 @@ const VIEW_AGE_LIMIT: u32 = 64;
 
 type Times = [u32; Regions::COUNT];
 
+/// An index among the times that are kept.
+type Snapshot = u32;
+
 fn latest(times: &Times, regions: Regions) -> u32 {
     regions.indexes().map(|index| times[index]).max().unwrap_or(0)
 }
@@ -36,15 +40,18 @@ pub(super) struct Available {
     clock: u32,
     times: Times,
     /// The times with which each block that is yet to be walked is entered. A block with none cannot be reached.
-    entries: FxHashMap<Block, Times>,
-    /// The times with which each block that has been walked jumps to a merge.
-    exits: FxHashMap<Block, Times>,
+    entries: SecondaryMap<Block, Option<Snapshot>>,
+    /// The times with which each block that has been walked ends.
+    exits: SecondaryMap<Block, Option<Snapshot>>,
+    snapshots: Vec<Times>,
+    /// The one that `times` is the same as, if nothing has been written since. Most blocks write nothing.
+    unchanged: Option<Snapshot>,
     /// The block at which each of these times begins, for a region whose times differ from one way in to another.
     merges: FxHashMap<u32, Block>,
     /// Each result by its identity and time, and the block from which on it is there.
     results: FxHashMap<(Identity, u32), (Value, Block)>,
     /// Flags whose outcome a branch or a guard has settled; and floats, which are then known to be finite.
-    outcomes: FxHashMap<Value, (bool, Block)>,
+    outcomes: SecondaryMap<Value, Option<(bool, Block)>>,
     /// When each object was made.
     births: FxHashMap<Value, u32>,
     /// How many instructions so far may collect, and how many did when each view was made.
@@ -53,16 +60,22 @@ pub(super) struct Available {
 }
 
 impl Available {
-    pub fn new(size: usize) -> Self {
-        let times = [0; Regions::COUNT];
+    pub fn new(function: &Function) -> Self {
+        let (times, mut entries) = ([0; Regions::COUNT], function.by_block());
+        entries[Function::ENTRY] = Some(0);
+        let size = function.order.iter().map(|&block| function.blocks[block].insts.len()).sum();
+        let mut snapshots = Vec::with_capacity(function.order.len());
+        snapshots.push(times);
         Self {
             clock: 0,
             times,
-            entries: FxHashMap::from_iter([(Function::ENTRY, times)]),
-            exits: FxHashMap::default(),
+            entries,
+            exits: function.by_block(),
+            snapshots,
+            unchanged: None,
             merges: FxHashMap::default(),
             results: FxHashMap::with_capacity_and_hasher(size, FxBuildHasher),
-            outcomes: FxHashMap::default(),
+            outcomes: function.by_value(),
             births: FxHashMap::default(),
             collections: 0,
             views: FxHashMap::default(),
@@ -76,8 +89,21 @@ impl Available {
 
     fn clobber(&mut self, regions: Regions) -> u32 {
         let now = self.tick();
-        regions.indexes().for_each(|index| self.times[index] = now);
+        if !regions.is_empty() {
+            regions.indexes().for_each(|index| self.times[index] = now);
+            self.unchanged = None;
+        }
         now
+    }
+
+    fn keep(&mut self, times: Times) -> Snapshot {
+        self.snapshots.push(times);
+        self.snapshots.len() as Snapshot - 1
+    }
+
+    /// When any of the regions may last have been written, as of the end of a block.
+    fn time_after(&self, block: Block, regions: Regions) -> Option<u32> {
+        Some(latest(&self.snapshots[self.exits[block]? as usize], regions))
     }
 
     /// When any of the regions may last have been written.
@@ -100,8 +126,10 @@ pub(super) fn clobbers(inst: &Inst, is_occasional: bool) -> Regions {
 impl Simplifier<'_> {
     /// Gives whether the block can be reached.
     pub(super) fn enter(&mut self, block: Block) -> bool {
-        let Some(times) = self.available.entries.remove(&block) else { return false };
-        self.available.times = times;
+        let Some(entry) = self.available.entries[block] else { return false };
+        if self.available.unchanged.replace(entry) != Some(entry) {
+            self.available.times = self.available.snapshots[entry as usize];
+        }
         let now = self.available.clobber(self.loops.writes(block));
         self.loops.start(block, now);
         if let [from] = self.cfg.predecessors[block][..]
@@ -113,15 +141,18 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn leave(&mut self, block: Block) {
-        let (merge_time, times) = (self.available.tick(), self.available.times);
+        let available = &mut self.available;
+        let (merge_time, exit) =
+            (available.tick(), available.unchanged.unwrap_or_else(|| available.keep(available.times)));
+        (available.exits[block], available.unchanged) = (Some(exit), Some(exit));
         for &successor in self.function.blocks[block].exit.successors() {
-            if !self.cfg.is_back_edge(block, successor) {
-                if self.cfg.predecessors[successor].len() > 1 {
-                    self.available.exits.insert(block, times);
-                    self.available.merges.insert(merge_time, successor);
-                }
-                let merged = self.available.entries.entry(successor).or_insert(times).iter_mut().zip(times);
-                merged.filter(|(merged, time)| **merged != *time).for_each(|(merged, _)| *merged = merge_time);
+            let entry = *available.entries[successor].get_or_insert(exit);
+            if entry != exit && !self.cfg.is_back_edge(block, successor) {
+                let [old, new] = [entry, exit].map(|snapshot| &available.snapshots[snapshot as usize]);
+                let merged =
+                    std::array::from_fn(|index| if old[index] == new[index] { old[index] } else { merge_time });
+                available.entries[successor] = Some(available.keep(merged));
+                available.merges.insert(merge_time, successor);
             }
         }
     }
@@ -143,7 +174,7 @@ impl Simplifier<'_> {
             Op::New { .. } | Op::NewArray(..) => _ = self.available.births.insert(value, now),
             Op::Guard(_) => self.learn(inst.args[0], true, block),
             Op::Finite { .. } | Op::AssumeFinite { .. } => {
-                self.available.outcomes.extend(inst.args[..2].iter().map(|&float| (float, (true, block))));
+                inst.args[..2].iter().for_each(|&float| self.available.outcomes[float] = Some((true, block)));
             }
             _ => {}
         }
@@ -201,12 +232,12 @@ impl Simplifier<'_> {
     }
 
     fn learn(&mut self, flag: Value, outcome: bool, block: Block) {
-        self.available.outcomes.insert(flag, (outcome, block));
+        self.available.outcomes[flag] = Some((outcome, block));
         let inst = &self.function.insts[flag];
-        match (inst.op, inst.args.clone()) {
-            (Op::Not, args) => self.learn(args[0], !outcome, block),
-            (Op::Both | Op::Together | Op::IsFinite, args) if outcome => {
-                args.into_iter().for_each(|arg| self.learn(arg, true, block))
+        match inst.op {
+            Op::Not => self.learn(inst.args[0], !outcome, block),
+            Op::Both | Op::Together | Op::IsFinite if outcome => {
+                inst.args.clone().into_iter().for_each(|arg| self.learn(arg, true, block))
             }
             _ => {}
         }
@@ -214,8 +245,8 @@ impl Simplifier<'_> {
 
     fn outcome(&self, flag: Value, block: Block) -> Option<bool> {
         let inst = &self.function.insts[flag];
-        match self.available.outcomes.get(&flag).filter(|&&(_, from)| self.cfg.dominates(from, block)) {
-            Some(&(outcome, _)) => Some(outcome),
+        match self.available.outcomes[flag].filter(|&(_, from)| self.cfg.dominates(from, block)) {
+            Some((outcome, _)) => Some(outcome),
             None if inst.op == Op::Not => self.outcome(inst.args[0], block).map(|outcome| !outcome),
             None => None,
         }
