@@ -196,6 +196,12 @@ impl<'unit> Function<'unit> {
         }
     }
 
+    /// Whether a block is one of several ways through the function, and ends in `disrupt`. Programs seldom take those.
+    #[inline]
+    pub fn is_failure(&self, block: u32) -> bool {
+        block > 0 && self.ops[self.blocks[block as usize].end as usize - 1].opcode() == Opcode::Disrupt
+    }
+
     pub fn has_flag(&self, flag: u16) -> bool {
         self.record.flags & flag != 0
     }

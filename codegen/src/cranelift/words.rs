@@ -354,6 +354,14 @@ impl<'func> Emitter<'func> {
         self.builder.inst_results(call)[0]
     }
 
+    /// Ends the block with a call of a routine that does not come back. Which registers it keeps cannot matter, and one
+    /// that keeps them all is the least work for the allocator. Both conventions pass a few words alike.
+    pub fn call_for_good(&mut self, routine: Routine, args: &[Value], note: Option<Note>) {
+        let args: SmallVec<[Value; 6]> = [self.context()].into_iter().chain(args.iter().copied()).collect();
+        self.call(Reference::Routine(routine), CallConv::PreserveAll, &args, None, note);
+        self.unreachable();
+    }
+
     /// Calls a routine without disturbing any register. `preserved_result` then gives its result.
     pub fn call_preserving(&mut self, routine: Routine, args: &[Value], note: Option<Note>) {
         self.call_stub(Stub::Preserving(routine), args, note);

@@ -203,7 +203,9 @@ impl<'program> Lowering<'program> {
                 phis = self.enter(header, phi_facts);
                 headers.insert(index, header);
             }
-            let is_compact = !self.options.optimize || code.is_cold && block.loop_depth == 0;
+            let is_failure = self.options.optimize && mcode.is_failure(index);
+            let is_compact = !self.options.optimize || code.is_cold && block.loop_depth == 0 || is_failure;
+            self.function.blocks[self.block].is_cold |= is_failure && self.block != Function::ENTRY;
             let is_in_loop = is_called_in_loop || block.loop_depth > 0 || frequency.is_hot;
             for pc in pcs.clone() {
                 let origin = Origin { function: code.function, pc };

@@ -211,6 +211,9 @@ impl Translator<'_, '_> {
             let inst = &self.function.insts[value];
             match (inst.op, &block.exit) {
                 (Op::TailCall(callee), _) => return self.tail_call(callee, inst),
+                (Op::Routine(routine @ Routine::Helper(Helper::Disrupt)), Exit::Unreachable) => {
+                    return self.call_for_good(routine, &[], Some(Note::new(inst.frame.expand())));
+                }
                 (Op::Fallback(routine) | Op::NumericFallback(routine), &Exit::Branch(flag, targets))
                     if flag == value && index + 1 == block.insts.len() && self.uses[value].all == 1 =>
                 {

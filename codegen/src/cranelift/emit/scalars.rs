@@ -243,8 +243,7 @@ impl Translator<'_, '_> {
         self.branch_on(inst.args[0], [next, fails]);
         self.enter(fails);
         let args = self.boxed(&inst.args[1..]);
-        self.call_routine(Routine::Native(native), &args, Some(Note::new(inst.frame.expand())));
-        self.unreachable();
+        self.call_for_good(Routine::Native(native), &args, Some(Note::new(inst.frame.expand())));
         self.enter(next);
         None
     }

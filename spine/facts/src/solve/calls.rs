@@ -162,7 +162,7 @@ impl Solver<'_> {
     /// Closures that wrap different functions are better off in their own entries, where each can inline its own.
     fn capture_different_functions(&self, closures: &[SiteId]) -> bool {
         let heap = &self.heap;
-        let captures = self.spine.body(heap.nodes[closures[0]].origin.function).code.record.captures;
+        let captures = self.bodies[heap.nodes[closures[0]].origin.function].code.record.captures;
         let wrapped = |closure: SiteId, index| {
             let captured = heap.places.peek(heap.fixed_place(closure, Part::Capture(index)));
             heap.members(captured, SiteKind::Function).first().map(|&function| heap.nodes[function].origin)

@@ -36,7 +36,7 @@ impl Solver<'_> {
         let Context { function, role, call, .. } = self.contexts[context];
         let hints = self.guide.hints(function)?;
         let Role::Inlined(caller) = role else { return Some(hints.runs(block)) };
-        let blocks = self.spine.body(self.contexts[caller].function).code.blocks;
+        let blocks = self.bodies[self.contexts[caller].function].code.blocks;
         let calls = self.runs(caller, blocks.partition_point(|block| block.end <= call) as u32);
         Some(hints.runs_within(block, calls.unwrap_or(f64::INFINITY)))
     }

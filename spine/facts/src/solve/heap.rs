@@ -4,7 +4,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use indexmap::{IndexMap, IndexSet};
 use pit_abi::Kinds;
-use pit_spine::{Origin, Spine, TextId, VariableId};
+use pit_spine::{Origin, TextId, VariableId};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -115,7 +115,10 @@ pub(super) enum Chore {
 pub(super) struct Heap {
     pub nodes: PrimaryMap<SiteId, Node>,
     pub sets: SiteSets,
-    unions: FxHashMap<(SiteSet, SiteSet), SiteSet>,
+    /// Each with the count of `adoptions` when it was found.
+    unions: FxHashMap<(SiteSet, SiteSet), (SiteSet, u32)>,
+    /// How many times a site or a pool has joined a pool.
+    pub adoptions: u32,
     /// Module variables come first.
     pub places: Places,
     /// For each module variable that is read, the kinds that some read gives besides what it holds.
@@ -140,15 +143,16 @@ pub(super) struct Heap {
 }
 
 impl Heap {
-    pub fn new(spine: &Spine<'_>) -> Self {
+    /// For a program of this many operations and module variables.
+    pub fn new(size: usize, variables: u32) -> Self {
         // Room that is never used costs nothing, and growing would copy everything.
-        let size = spine.operation_count();
         let mut heap = Self {
             nodes: PrimaryMap::with_capacity(size / 4),
             sets: SiteSets::new(),
             unions: FxHashMap::default(),
+            adoptions: 0,
             places: Places::with_capacity(2 * size),
-            variable_reads: SecondaryMap::with_capacity(spine.variable_count() as usize),
+            variable_reads: SecondaryMap::with_capacity(variables as usize),
             fields: FxHashMap::with_capacity_and_hasher(size / 16, FxBuildHasher),
             unknown_stores: FxHashMap::default(),
             meetings: FxHashSet::default(),
@@ -161,7 +165,7 @@ impl Heap {
             pending_marks: Vec::new(),
             reasons: Reasons::new(),
         };
-        heap.places.add(spine.variable_count(), Fact::NONE);
+        heap.places.add(variables, Fact::NONE);
         heap
     }
 
@@ -222,16 +226,20 @@ impl Heap {
     }
 
     /// The sites and the pools of a value's objects of one kind.
-    #[inline]
+    #[inline(always)]
     pub fn members(&self, fact: Fact, kind: SiteKind) -> Members {
-        let mut members = Members::new();
-        if fact.may_be(kind.kinds()) {
-            let is_pure = self.sets.kinds(fact.sites) == kind.kinds();
-            for &site in self.sets.members(fact.sites) {
-                if is_pure || self.nodes[site].kind == kind {
-                    members.push(site);
-                }
-            }
+        match *self.sets.members(fact.sites) {
+            _ if !fact.may_be(kind.kinds() & self.sets.kinds(fact.sites)) => Members::new(),
+            // Most sets hold one site, and this takes no call.
+            [site] => Members::from_buf_and_len([site; 4], 1),
+            _ => self.several_members(fact.sites, kind),
+        }
+    }
+
+    fn several_members(&self, set: SiteSet, kind: SiteKind) -> Members {
+        let mut members = Members::from_slice(self.sets.members(set));
+        if self.sets.kinds(set) != kind.kinds() {
+            members.retain(|&mut site| self.nodes[site].kind == kind);
         }
         members
     }
@@ -246,20 +254,32 @@ impl Heap {
             return left.or(right);
         }
         let (first, second) = (self.counted_sites(left), self.counted_sites(right));
-        let (first, second) = (first.min(second), first.max(second));
-        let union = if first == second || first == SiteSet::EMPTY { second } else { self.union(first, second) };
+        let union = match (first, second) {
+            (SiteSet::EMPTY, only) | (only, SiteSet::EMPTY) => only,
+            _ if first == second => first,
+            _ => self.union(first, second),
+        };
         left.joined(right, union)
     }
 
-    fn union(&mut self, first: SiteSet, second: SiteSet) -> SiteSet {
-        if let Some(&union) = self.unions.get(&(first, second)) {
+    /// An earlier answer may name both a pool and a site that has since joined it. To give that for a set which names
+    /// only the pool would look like growth, and a place could go back and forth between the two for ever.
+    fn union(&mut self, old: SiteSet, added: SiteSet) -> SiteSet {
+        let pair = (old.min(added), old.max(added));
+        if let Some(&(union, adoptions)) = self.unions.get(&pair)
+            && (union == old || adoptions == self.adoptions || !self.names_pool(union))
+        {
             return union;
         }
-        let members = self.sets.members(first).iter().chain(self.sets.members(second)).copied().collect();
+        let members = self.sets.members(old).iter().chain(self.sets.members(added)).copied().collect();
         let members = self.pooled(members);
         let union = self.objects(&members).sites;
-        self.unions.insert((first, second), union);
+        self.unions.insert(pair, (union, self.adoptions));
         union
+    }
+
+    fn names_pool(&self, set: SiteSet) -> bool {
+        self.sets.members(set).iter().any(|&member| self.nodes[member].pool.is_some())
     }
 
     /// A fact's sites, less those of the kinds that narrowing took away.

@@ -53,11 +53,13 @@ pub fn analyze_as_if_mended(spine: &Spine<'_>, options: Options, mended: &FxHash
 }
 
 fn solve(spine: &Spine<'_>, options: Options, guide: Guide, mended: &FxHashSet<Origin>) -> Facts {
-    let (constants, mut heap) = (Constants::new(spine), Heap::new(spine));
+    let (constants, mut heap) = (Constants::new(spine), Heap::new(spine.operation_count(), spine.variable_count()));
+    let bodies = spine.functions().map(|function| spine.body(function)).collect();
     // Room that is never used costs nothing, and growing would copy everything.
     let room = spine.operation_count() / 2;
     let mut solver = Solver {
         spine,
+        bodies: &bodies,
         constants: &constants,
         mended,
         guide: &guide,

@@ -86,7 +86,8 @@ impl Solver<'_> {
         let is_discounted =
             is_builtin && self.heap.has(closure, Traits::STATIC) && (is_in_prelude || !visit.body.is_builtin());
         let loop_depth = caller.loop_depth.saturating_add(visit.loop_depth());
-        let is_cold = self.contexts[visit.context].is_cold && visit.loop_depth() == 0;
+        let is_cold = self.contexts[visit.context].is_cold && visit.loop_depth() == 0
+            || visit.body.code.is_failure(visit.walk.block());
         let size = if is_discounted { summary.size.min(BUILTIN_SIZE) } else { summary.size };
         let is_unrolling =
             caller.host == visit.context && visit.body.id == function && !is_builtin && !summary.makes_closures;
@@ -97,8 +98,9 @@ impl Solver<'_> {
             Opcode::Callback => CALLBACK,
             // Next to nested loops a call costs nothing, and they get more registers on their own.
             _ if summary.loop_depth > 1 => TINY,
+            _ if is_cold => TINY,
             _ if loop_depth > 0 => LARGE,
-            _ if is_cold || summary.loop_depth > 0 => TINY,
+            _ if summary.loop_depth > 0 => TINY,
             _ => SMALL,
         };
         let Allowance { limit, budgets } = self.allowance(visit, pc, function, Allowance { limit, budgets: 1 });
@@ -233,7 +235,7 @@ impl Solver<'_> {
     }
 
     pub fn new_context(&mut self, function: FunctionId, closure: SiteId, role: Role) -> ContextId {
-        let body = self.spine.body(function);
+        let body = self.bodies[function];
         let rows = self.columns.add_rows(body);
         self.columns.set_fact(rows.closure(), self.heap.object(closure));
         self.heap.meet(self.heap.object(closure), SiteKind::Function);

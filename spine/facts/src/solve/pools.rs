@@ -191,6 +191,7 @@ impl Heap {
     fn adopt(&mut self, pool: SiteId, child: SiteId) -> SiteId {
         self.nodes[child].parent = pool.into();
         self.newcomers.push(child);
+        self.adoptions += 1;
         pool
     }
 
@@ -288,5 +289,32 @@ impl Heap {
                 self.reasons.note_escape(pool);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::EntityRef;
+    use pit_spine::{FunctionId, Origin, TextId};
+
+    use super::{Fact, Heap, Part, SET_LIMIT};
+
+    #[test]
+    fn a_place_settles_though_a_site_joins_its_pool_late() {
+        let (mut heap, key) = (Heap::new(0, 0), TextId::new(0));
+        let origin = |pc: usize| Origin { function: FunctionId::new(0), pc: pc as u32 };
+        let [late, other] = [0, 1].map(|pc| heap.new_record_site(origin(pc), &[]));
+        let place = heap.places.add(1, Fact::NONE);
+        for pc in 0..=SET_LIMIT {
+            let site = heap.new_record_site(origin(2 + pc), &[key]);
+            heap.write(place, heap.object(site), None);
+        }
+        let values = [heap.object(late), heap.objects(&[late, other])];
+        assert!(heap.write(place, values[0], None));
+
+        // With the key, they are like the sites of the pool.
+        [late, other].into_iter().for_each(|site| heap.store(site, Part::Field(key), Fact::number(1.0)));
+        assert!(heap.write(place, values[1], None));
+        assert_eq!(values.map(|value| heap.write(place, value, None)), [false; 2]);
     }
 }

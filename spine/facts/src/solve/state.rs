@@ -22,6 +22,8 @@ use crate::walk::Walk;
 
 pub(super) struct Solver<'spine> {
     pub spine: &'spine Spine<'spine>,
+    /// Finding a body in its unit takes several loads that each wait for the last, and most walks are short.
+    pub bodies: &'spine PrimaryMap<FunctionId, Body<'spine>>,
     pub constants: &'spine Constants,
     pub mended: &'spine FxHashSet<Origin>,
     pub guide: &'spine Guide,

@@ -266,7 +266,7 @@ impl Solver<'_> {
             _ if !self.options.whole_program => own,
             (Opcode::NewRecord, _) => first_keys(visit.body, pc, own),
             (_, Context { role: Role::Inlined(caller), call, .. }) => {
-                let body = self.spine.body(self.contexts[caller].function);
+                let body = self.bodies[self.contexts[caller].function];
                 let operands = body.code.operands(call);
                 let mixed_in = operands.get(2).map_or(own, |&mixin| literal_keys(body, mixin));
                 let is_plain = body.code.ops[call as usize].opcode() == Opcode::Call;

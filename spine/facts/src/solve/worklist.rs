@@ -76,7 +76,7 @@ impl Solver<'_> {
         let (Context { function, role, rows, .. }, progress) = (self.contexts[id], &mut self.progress[id]);
         (progress.is_stale, progress.is_running, progress.walks) = (false, true, progress.walks + 1);
         let Progress { closure, result: place, walks, .. } = *progress;
-        let body = self.spine.body(function);
+        let body = self.bodies[function];
         let earlier = self.columns.facts(rows.operations(body));
         let walk = Walk::new(body, self.constants, earlier, self.scratches.pop().unwrap_or_default());
         let mut visit = Visit { context: id, body, rows, walk };
