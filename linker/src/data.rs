@@ -191,12 +191,16 @@ fn record_shape(assembler: &mut Assembler<'_, '_>, layout: &Layout) -> Data {
 
     let mut data = plain_shape(layout);
     data.put(offset_of!(Shape, slots), keys.len() as u8);
+    let stored = layout.hosting.map_or(keys.len(), |hosting| hosting.slots as usize);
+    data.put(offset_of!(Shape, length), (keys.len() - stored) as u8);
     let flags = u8::from(layout.is_open) * Shape::OPEN + u8::from(layout.inherits) * Shape::INHERITS;
     data.put(offset_of!(Shape, flags), flags);
     data.put(offset_of!(Shape, mask), mask);
     for place in 0..=mask {
         let (start, slot) = (data.append(&[0u8; size_of::<Entry>()]), places.iter().position(|&other| other == place));
-        let occupied = |slot: usize| Entry::new(Value::NULL, hashes[slot], slot, layout.word(slot as u32).is_raw);
+        let occupied = |slot: usize| {
+            Entry::new(Value::NULL, hashes[slot], slot, slot >= stored || layout.word(slot as u32).is_raw)
+        };
         let entry = slot.map_or(Entry::empty(keys.len(), flags), occupied);
         match slot {
             Some(slot) => data.put_text(assembler, start + offset_of!(Entry, key), layout.keys[slot]),

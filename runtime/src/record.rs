@@ -226,12 +226,23 @@ impl Record {
     /// The value in a slot that the shape has. Null means that the key is absent.
     #[inline(always)]
     pub fn slot(self, slot: usize) -> Value {
+        if self.is_own_method(slot) {
+            return self.0.reference(Tag::Function);
+        }
         let word = self.0.word(1 + slot);
         if self.is_raw(slot) { Value::number(f64::from_bits(word)) } else { Value(word) }
     }
 
     #[inline(always)]
+    fn is_own_method(self, slot: usize) -> bool {
+        slot + usize::from(self.shape().length) >= self.shape().slots.into()
+    }
+
+    #[inline(always)]
     fn is_null_at(self, slot: usize) -> bool {
+        if self.is_own_method(slot) {
+            return false;
+        }
         let word = self.0.word(1 + slot);
         if self.is_raw(slot) { !f64::from_bits(word).is_finite() } else { word == Value::NULL.0 }
     }

@@ -22,9 +22,10 @@ fn object(datum: Datum, kinds: Kinds) -> Step<u64> {
     }
 }
 
-/// The kinds of object that have the word which a load or a store names.
-fn holders(inst: &Inst) -> Kinds {
-    if inst.regions.meets(Regions::FIELDS) { Kinds::RECORD } else { Kinds::RECORD | Kinds::FUNCTION | Kinds::CELL }
+/// An object that has a shape. A record may be a function too, so the two go by one name.
+fn shaped(datum: Datum) -> Step<u64> {
+    let word = Value(object(datum, Kinds::RECORD | Kinds::FUNCTION | Kinds::CELL)?);
+    Ok(if word.has_tag(Tag::Function) { word.0 ^ Tag::RECORD_OR_FUNCTION } else { word.0 })
 }
 
 /// A whole number as an index. A negative one is beyond any length.
@@ -55,12 +56,15 @@ impl Machine<'_> {
             Op::Load { guarded: true, .. } | Op::Lookup(_) | Op::ExpectedLookup { .. } if !is(Kinds::RECORD)? => {
                 null(inst)
             }
+            Op::Load { index: Op::ITSELF, .. } => {
+                let other = object(first.bits.into(), Kinds::RECORD | Kinds::FUNCTION)? ^ Tag::RECORD_OR_FUNCTION;
+                if inst.kinds.meets(Value(other).kind()) { other } else { return Err(Stop::Misfit) }
+            }
             Op::Load { index, .. } => {
-                self.read(Address { object: object(first.bits.into(), holders(inst))?, index: index.into() }, inst)?
+                self.read(Address { object: shaped(first.bits.into())?, index: index.into() }, inst)?
             }
             Op::Store { index } => {
-                let (place, cell) =
-                    (Address { object: object(first, holders(inst))?, index: index.into() }, self.cell(inst.args[1])?);
+                let (place, cell) = (Address { object: shaped(first)?, index: index.into() }, self.cell(inst.args[1])?);
                 if is_new(place.object) && self.heap.get(place).is_none_or(|old| old.is_float != cell.is_float) {
                     return Err(Stop::Misfit);
                 }
@@ -82,7 +86,7 @@ impl Machine<'_> {
                 new if is_new(new) => self.world.answer((self.heap.shape(new), index), inst)?,
                 old => self.world.answer(("method", old, index), inst)?,
             },
-            Op::HasShape(shape) => match object(first, Kinds::REFERENCE)? {
+            Op::HasShape(shape) => match shaped(first).or_else(|_| object(first, Kinds::REFERENCE))? {
                 new if is_new(new) => (self.heap.shape(new) == Some(shape)).into(),
                 old => (self.world.choice((old, shape), 2) == 0).into(),
             },

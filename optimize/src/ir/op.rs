@@ -217,7 +217,8 @@ pub enum Op {
         tag: Tag,
         compact: bool,
     },
-    /// `(object)`: one of its words. If `guarded`, the object may be no record, and then gives null.
+    /// `(object)`: one of its words. If `guarded`, the object may be no record, and then gives null. The index may be
+    /// [`Op::ITSELF`].
     Load {
         index: u32,
         guarded: bool,
@@ -333,6 +334,10 @@ pub enum Op {
 }
 
 impl Op {
+    /// The index of a word that is not stored. In a record that is also an environment, it gives the same object under
+    /// the other's tag. A `Load`, a `Store` or a `HasShape` does the same under either.
+    pub const ITSELF: u32 = pit_facts::Slot::ITSELF.index;
+
     /// Whether it calls Pit code and comes back.
     pub fn is_call(self) -> bool {
         matches!(self, Self::Call { .. } | Self::Attempt { .. })

@@ -57,7 +57,10 @@ impl<'program> Lowering<'program> {
         let opcode = activation.code.opcode(pc);
         let (callee, arguments) = (operands[0], &operands[1..]);
         let is_function = self.is(callee, Kinds::FUNCTION);
-        self.guard(is_function, Native::CannotCall, &[callee]);
+        // Most callees can only be missing, and then the panic need not keep them in a register.
+        let culprit =
+            if callee.fact.is(Kinds::FUNCTION | Kinds::NULL) { self.literal(pit_abi::Value::NULL) } else { callee };
+        self.guard(is_function, Native::CannotCall, &[culprit]);
         if !callee.fact.may_be(Kinds::FUNCTION) {
             return None;
         }

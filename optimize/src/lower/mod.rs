@@ -311,14 +311,11 @@ impl<'program> Lowering<'program> {
             Watch => self.watch(op.immediate, operands[0]),
 
             NewCell => self.new_cell(activation, pc),
-            GetCell | SetCell => {
-                let (slot, region) = self.cell_word(operands[0].fact);
-                match operands.get(1) {
-                    Some(&value) => self.store(operands[0].value, slot, region, value),
-                    None => self.load(operands[0], slot, region, result),
-                }
-            }
+            GetCell | SetCell => self.access_cell(&operands, result),
             Closure => self.new_closure(activation, pc, &operands)?,
+            NewRecord if let Some(environment) = code.environment().filter(|it| it.record == Some(pc)) => {
+                self.new_host(activation, environment, pc)?
+            }
             NewRecord | NewArray if let Some(roomy) = self.new_with_room(activation, pc) => roomy,
             NewRecord | Inherit => self.new_record(activation, pc, &operands),
             NewArray => self.new_array(self.reader.objects(code.site(pc)).elements, &operands),

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::build::word_type;
 use super::sites::Sites;
 use super::{Activation, Known, Knowns, Lowering};
-use crate::ir::{Comparison, Family, Inst, Op, Regions, Routine, Symbol, SymbolRef, Type, Value, Words};
+use crate::ir::{Comparison, Family, Inst, Op, Regions, Routine, Symbol, SymbolRef, Type, Value};
 
 /// The most shapes that one access tests for. With more, looking the key up is quicker.
 const SHAPE_TEST_LIMIT: usize = 5;
@@ -72,7 +72,9 @@ impl Lowering<'_> {
     pub fn shape(&mut self, site: SiteId) -> SymbolRef {
         let objects = self.reader.objects(site);
         match objects.kind {
-            SiteKind::Function => self.symbol(Symbol::FunctionShape(objects.samples[0])),
+            SiteKind::Function if self.reader.layout(objects.layout).hosting.is_none() => {
+                self.symbol(Symbol::FunctionShape(objects.samples[0]))
+            }
             _ => self.symbol(Symbol::Shape(objects.layout)),
         }
     }
@@ -127,6 +129,7 @@ impl Lowering<'_> {
 
     pub fn load_inst(object: Value, slot: Slot, regions: Regions, fact: Fact, guarded: bool) -> Inst {
         let ty = if slot.is_raw { Type::Float } else { word_type(fact) };
+        let (ty, regions) = if slot == Slot::ITSELF { (Type::Reference, Regions::NONE) } else { (ty, regions) };
         Inst { regions, kinds: fact.kinds, ..Inst::new(Op::Load { index: slot.index, guarded }, ty, &[object]) }
     }
 
@@ -143,6 +146,10 @@ impl Lowering<'_> {
     }
 
     pub fn store(&mut self, object: Value, slot: Slot, regions: Regions, value: Known) -> Value {
+        // All that is ever stored there is what it has.
+        if slot == Slot::ITSELF {
+            return self.function.word(pit_abi::Value::NULL.0);
+        }
         let args = [object, self.for_slot(value, slot)];
         let inst = Inst::new(Op::Store { index: slot.index }, Type::Unit, &args);
         self.emit(Inst { regions, ..inst })
@@ -312,14 +319,6 @@ impl Lowering<'_> {
         self.as_promised(value, fact)
     }
 
-    /// [`Self::load_tested`] for a fact that holds of the field at all times. No operation's result stands for this load,
-    /// so it claims the range itself.
-    fn load_whole_field(&mut self, record: Value, slot: Slot, regions: Regions, fact: Fact) -> Value {
-        let (tested, words) = (self.narrow(record), if slot.is_raw { Words::ALL } else { Words::of(fact) });
-        let value = self.emit(Inst { words, ..Self::load_inst(tested, slot, regions, fact, false) });
-        self.as_promised(value, fact)
-    }
-
     fn read_inherited(&mut self, record: Value, word: Slot, group: &Group, field: Field, ascent: Ascent) -> Value {
         let mut kinds = Kinds::NONE;
         let mut parents = Some(Sites::new());
@@ -372,7 +371,7 @@ impl Lowering<'_> {
                 let fact = group.sites.iter().fold(Fact::NONE, |all, &site| all.or(this.own_field(site, key)));
                 let (Some(from), Some(to)) = (from.slot(key), layout.slot(key)) else { continue };
                 let regions = Regions::field(this.reader.text(key));
-                let value = Known { value: this.load_whole_field(source.value, from, regions, fact), fact };
+                let value = Known { value: this.load_tested(source.value, from, regions, fact), fact };
                 let (is_absent, mut stored) = (this.is(value, Kinds::NULL), this.for_slot(value, to));
                 if fact.may_be(Kinds::NULL) {
                     let old = this.load_narrowed(target.value, to, regions, Fact::ANY);

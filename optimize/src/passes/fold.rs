@@ -10,7 +10,7 @@
 
 use pit_abi::Kinds;
 
-use crate::ir::{Comparison, FloatOp, Function, Inst, IntOp, Op, Type, Value};
+use crate::ir::{Comparison, Family, FloatOp, Function, Inst, IntOp, Op, Type, Value};
 use crate::{Options, Pass};
 
 const NULL: u64 = pit_abi::Value::NULL.0;
@@ -124,6 +124,10 @@ pub(crate) fn rewrite(function: &mut Function, value: Value) -> Option<Value> {
             Kinds::FALSE => become_instead(function, value, Op::Not, inner?),
             both_or_neither => Some(function.flag(!both_or_neither.is_empty())),
         },
+        Op::Is(Kinds::FUNCTION, _) if source == (Op::Load { index: Op::ITSELF, guarded: true }) => {
+            let known = function.insts[inner?].kinds;
+            become_instead(function, value, Op::Is(Kinds::RECORD, known), inner?)
+        }
         Op::Truthy { .. } if source == Op::FromFlag => inner,
         Op::Truthy { .. } => left.map(|bits| function.flag(pit_abi::Value(bits).is_truthy())),
         Op::IsFinite if kinds == Kinds::NULL => Some(function.flag(false)),
@@ -149,6 +153,20 @@ pub(crate) fn rewrite(function: &mut Function, value: Value) -> Option<Value> {
         }
         Op::View { guarded: true } if kinds == Kinds::ARRAY => {
             become_instead(function, value, Op::View { guarded: false }, first)
+        }
+        Op::Load { guarded: false, .. } | Op::Store { .. } | Op::HasShape(_)
+            if let Inst { op: Op::Load { index: Op::ITSELF, .. }, ref args, subject, .. } =
+                function.insts[function.unnarrowed(first)] =>
+        {
+            let object = args[0];
+            // It is right for an object of one family if it was for what every such object gives.
+            let is_covered = function.is_subject(&function.insts[value], first, Kinds::ANY) && source != Op::Narrow;
+            function.insts[value].subject = if is_covered { subject } else { Family::UNCLAIMED };
+            if matches!(op, Op::Load { index: Op::ITSELF, .. }) {
+                Some(object)
+            } else {
+                become_instead(function, value, op, object)
+            }
         }
         Op::HasShape(shape) => match function.insts[function.unnarrowed(first)].op {
             Op::New { shape: made, .. } => Some(function.flag(made == shape)),

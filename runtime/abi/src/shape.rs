@@ -3,6 +3,9 @@
 //! A record is its header, its slots, a table word if the shape is [`Shape::OPEN`], and a prototype word if the shape
 //! [`Shape::INHERITS`]. A key with a slot is never in the table, and a null slot means that the key is absent. A record
 //! keeps its shape for life. A function is its header and its captures. A cell is its header and one word.
+//!
+//! A record may also be the environment of its own methods. Its last slots then have no words, and each holds the record's
+//! own address under a function's tag. The methods' variables follow the other slots. It is not open, and does not inherit.
 
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
@@ -24,9 +27,9 @@ pub struct Shape {
     pub code: *const u8,
     /// How many words follow the header.
     pub words: u32,
-    /// How many of a record's words are slots.
+    /// How many slots a record has.
     pub slots: u8,
-    /// A function's `length`.
+    /// A function's `length`, or how many of a record's slots have no words.
     pub length: u8,
     pub flags: u8,
     /// One less than the number of entries, which is a power of two.
@@ -53,7 +56,7 @@ pub struct Entry {
     pub key: Value,
     pub hash: u32,
     pub slot: u16,
-    /// Where in a record the value is, or 0 if the slot is raw. With no key, it is 0 or where a word is that shows, by
+    /// Where in a record the value is, or 0 if the slot is raw or has no word. With no key, it is 0 or where a word is that shows, by
     /// being null, that the record has no other keys.
     pub offset: u16,
 }

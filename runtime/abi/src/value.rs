@@ -54,6 +54,9 @@ pub enum Tag {
 }
 
 impl Tag {
+    /// The bits in which a record's tag differs from a function's.
+    pub const RECORD_OR_FUNCTION: u64 = Self::Record.bits() ^ Self::Function.bits();
+
     pub const fn bits(self) -> u64 {
         (self as u64) << TAG_SHIFT
     }

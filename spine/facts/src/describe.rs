@@ -97,6 +97,7 @@ describe_as! { |this, description|
     bool, u8, u16, u32, u64, usize, SiteKind, Traits, Elements => description.bytes.add(this);
     TextId => description.bytes.add(description.spine.text(this));
     Id => description.ids.push(this);
+    FunctionId => description.ids.push(Id::Name(this));
     ContextId => description.ids.push(Id::Context(this));
     SiteId => description.ids.push(Id::Site(this));
     LayoutId => description.ids.push(Id::Layout(this));

@@ -14,6 +14,8 @@
 //! Only code that knows which function it calls can use such a value. Of the closures that something has to tell from
 //! other functions, the first is the *face*, whose shape the environment takes. Each of the rest is a *satellite*: an
 //! object of its own, whose one word is the environment.
+//!
+//! The record that holds the closures may be the environment too, under a record's tag. It then has no face.
 
 use crate::describe::described;
 use crate::ids::{LayoutId, SiteId};
@@ -22,9 +24,12 @@ described! {
     /// What one function makes. It is the same in every context, and names operations by their pcs.
     pub struct Environment {
         pub layout: LayoutId,
-        /// The first of the closures, which dominates the rest. The environment is made there.
+        /// The first of the closures or the record, which dominates the rest. The environment is made there.
         pub start: u32,
         pub face: Option<u32>,
+        /// The literal of the record that is the environment, and how many slots it has before the `words`.
+        pub record: Option<u32>,
+        pub slots: u32,
         /// In order.
         pub members: Vec<Member>,
         pub words: Vec<Word>,
@@ -43,6 +48,7 @@ described! {
 described! {
     #[derive(Clone, Copy)]
     pub struct Part {
+        /// That of its [`Slot`](crate::Slot).
         pub index: u32,
         /// If the word is stored to after the environment is made, the pc that names its region.
         pub variable: Option<u32>,
@@ -76,6 +82,11 @@ described! {
 impl Environment {
     pub fn member(&self, pc: u32) -> Option<&Member> {
         self.members.binary_search_by_key(&pc, |member| member.pc).ok().map(|index| &self.members[index])
+    }
+
+    /// Gives `None` for the record, which takes no word.
+    pub fn word(&self, part: Part) -> Option<Word> {
+        self.words.get((part.index - self.slots) as usize).copied()
     }
 
     pub(crate) fn bytes(&self) -> usize {

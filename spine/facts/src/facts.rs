@@ -201,7 +201,7 @@ impl Facts {
             host,
             layout,
             is_satellite,
-            has_own_shape: is_satellite || environment.face == Some(pc),
+            has_own_shape: is_satellite || environment.face == Some(pc) || environment.record.is_some(),
             parts,
         })
     }

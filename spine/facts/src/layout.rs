@@ -1,6 +1,6 @@
 //! How each site's objects lie in memory.
 
-use pit_spine::TextId;
+use pit_spine::{FunctionId, TextId};
 
 use crate::describe::described;
 use crate::ids::SiteId;
@@ -23,6 +23,18 @@ described! {
         pub is_searched: bool,
         /// A table that lies before the shape, with its first word last. No code reads the words that are `None`.
         pub methods: Vec<Option<Method>>,
+        pub hosting: Option<Hosting>,
+    }
+}
+
+described! {
+    /// Of a record that is also an [`Environment`](crate::Environment).
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+    pub struct Hosting {
+        /// It gives each maker a shape of its own, by which a call can tell whose closure it has.
+        pub maker: FunctionId,
+        /// How many of the keys have words. The rest are methods, which are the object [itself](Slot::ITSELF).
+        pub slots: u32,
     }
 }
 
@@ -43,6 +55,11 @@ pub struct Slot {
     pub is_raw: bool,
 }
 
+impl Slot {
+    /// In a record that is also an environment, a word that is not stored: each of the two, as seen from the other.
+    pub const ITSELF: Self = Self { index: u32::MAX, is_raw: false };
+}
+
 impl Layout {
     pub fn word(&self, index: u32) -> Slot {
         Slot { index, is_raw: self.raw.checked_shr(index).is_some_and(|bits| bits & 1 != 0) }
@@ -59,6 +76,7 @@ impl Layout {
     }
 
     pub fn slot(&self, key: TextId) -> Option<Slot> {
-        self.keys.iter().position(|&other| other == key).map(|index| self.word(index as u32))
+        let index = self.keys.iter().position(|&other| other == key)? as u32;
+        Some(if self.hosting.is_some_and(|it| index >= it.slots) { Slot::ITSELF } else { self.word(index) })
     }
 }

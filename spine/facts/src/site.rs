@@ -56,6 +56,10 @@ bitflags! {
         const ENTERED = 1 << 9;
         /// A function that something has to tell from others, by its shape or its address.
         const DISTINCT = 1 << 10;
+        /// A function that a call has to tell from those of other makers.
+        const TESTED = 1 << 11;
+        /// A cell that some function other than its maker stores to.
+        const REPLACED = 1 << 12;
     }
 }
 

@@ -60,21 +60,32 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn load_word(&mut self, object: Value, index: u32, guarded: bool, ty: Type) -> ir::Value {
-        if !guarded {
+        if !guarded && index == Op::ITSELF {
+            let word = self.value(object);
+            return self.other_self(word);
+        } else if !guarded {
             let address = self.address_in(object);
             return self.load(machine_type(ty), address, word_offset(index));
         }
         let (word, other, (done, result)) = (self.value(object), self.cold_block(), self.merge_block(machine_type(ty)));
         let is_record = self.emitter.is(word, Kinds::RECORD, self.function.insts[object].kinds);
         self.require(is_record, other);
-        let address = self.address(word);
-        let loaded = self.load(machine_type(ty), address, word_offset(index));
+        let loaded = if index == Op::ITSELF {
+            self.other_self(word)
+        } else {
+            let address = self.address(word);
+            self.load(machine_type(ty), address, word_offset(index))
+        };
         self.jump(done, &[loaded]);
         self.enter(other);
         let null = self.null(ty);
         self.jump(done, &[null]);
         self.enter(done);
         result
+    }
+
+    fn other_self(&mut self, object: ir::Value) -> ir::Value {
+        self.ins().bxor_imm_u(object, Tag::RECORD_OR_FUNCTION as i64)
     }
 
     pub(super) fn store_word(&mut self, object: Value, index: u32, value: Value) -> Option<ir::Value> {

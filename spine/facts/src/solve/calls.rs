@@ -3,7 +3,7 @@
 use pit_abi::Kinds;
 use pit_abi::helpers::ENTRY_ARGUMENTS;
 use pit_spine::{FunctionId, ModuleId, Origin};
-use pit_unit_format::Opcode;
+use pit_unit_format::{Opcode, Source};
 use smallvec::SmallVec;
 
 use super::heap::{Chore, Part};
@@ -17,6 +17,8 @@ use crate::site::{SiteKind, Traits};
 
 /// The most functions that a call tests for, to call or inline each.
 pub const CASE_LIMIT: usize = 4;
+/// The same for methods that are closures. To call one through a pointer, each of its records needs another object.
+const METHOD_CASE_LIMIT: usize = 8;
 
 /// The arguments of a call.
 #[derive(Clone, Copy)]
@@ -93,7 +95,7 @@ impl Solver<'_> {
             && let Some(cases) = self.cases(visit, pc, &targets)
         {
             if cases.len() > 1 {
-                self.heap.distinguish(callee);
+                self.tell_apart(&cases);
             }
             for closures in cases {
                 let given = &given_to(self, closures[0]);
@@ -124,19 +126,22 @@ impl Solver<'_> {
     /// The targets by their functions, if a call can tell which function it has and go straight to that.
     fn cases(&mut self, visit: &Visit<'_>, pc: u32, targets: &[SiteId]) -> Option<SmallVec<[Members; 1]>> {
         let function = |this: &Self, site: SiteId| this.heap.nodes[site].origin.function;
-        let mut cases = SmallVec::<[Members; 1]>::new();
+        let (code, mut cases) = (visit.body.code, SmallVec::<[Members; 1]>::new());
+        let is_read = matches!(code.operands(pc)[0].source(), Source::Result(pc) if code.ops[pc as usize].opcode() == Opcode::Method);
+        let are_closure_methods = is_read && targets.iter().all(|&target| !self.heap.has(target, Traits::STATIC));
+        let limit = if are_closure_methods { METHOD_CASE_LIMIT } else { CASE_LIMIT };
         for &target in targets {
             self.heap.is_of_one_function(target).then_some(())?;
             match cases.iter().position(|case| function(self, case[0]) == function(self, target)) {
                 Some(index) => cases[index].push(target),
-                None if cases.len() < CASE_LIMIT || cases.len() < self.case_limit(visit, pc) => {
+                None if cases.len() < limit || cases.len() < self.case_limit(visit, pc) => {
                     cases.push(Members::from_slice(&[target]))
                 }
                 None => return None,
             }
         }
         let is_cold = self.contexts[visit.context].is_cold && visit.loop_depth() == 0;
-        if cases.len() > 1 && (is_cold || !self.options.inline) {
+        if cases.len() > 1 && (is_cold && !are_closure_methods || !self.options.inline) {
             return None;
         }
         for case in &cases {
@@ -157,6 +162,20 @@ impl Solver<'_> {
             targets.iter().copied().filter(|&it| cases.len() > 1 && self.heap.pool(it).is_some()).collect();
         pools.iter().for_each(|&pool| self.heap.watch_traits(pool));
         (!pools.iter().any(|&pool| self.heap.has(pool, Traits::ENTERED))).then_some(cases)
+    }
+
+    /// Notes that a call tests which of these cases it has.
+    fn tell_apart(&mut self, cases: &[Members]) {
+        let maker = |case: &Members| {
+            let context = self.heap.nodes[self.heap.founder(case[0])].maker.expand();
+            context.map(|context| self.contexts[context].function)
+        };
+        let makers: SmallVec<[_; CASE_LIMIT]> = cases.iter().map(maker).collect();
+        for (case, maker) in cases.iter().zip(&makers) {
+            let has_sibling = makers.iter().filter(|&other| other == maker).count() > 1;
+            let traits = if has_sibling { Traits::DISTINCT } else { Traits::TESTED };
+            case.iter().for_each(|&site| self.heap.add_traits(site, traits));
+        }
     }
 
     /// Closures that wrap different functions are better off in their own entries, where each can inline its own.

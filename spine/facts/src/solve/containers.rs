@@ -81,8 +81,7 @@ impl Heap {
 
     /// Declares one of a record's [first keys](super::first_keys). Unlike any other field, it does not start as null.
     pub fn declare_field(&mut self, site: SiteId, key: TextId) {
-        self.fields
-            .insert((site, key), Field { place: self.places.add(1, Fact::NONE), is_stored: true, is_read: false });
+        self.fields.insert((site, key), Field::new(self.places.add(1, Fact::NONE), true));
         self.nodes[site].keys.push(key);
     }
 

@@ -6,25 +6,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pit_abi::shape::SLOT_LIMIT;
-use pit_spine::{Body, FunctionId, Spine};
+use pit_spine::{FunctionId, Spine};
 use pit_unit_format::{Function, Opcode, Operand, Source};
 use rustc_hash::FxHashMap;
 
 use super::heap::{self, Heap};
-use super::layouts::{Layouts, raw_mask};
+use super::hosts::{Host, Maker};
+use super::layouts::{Layouts, RecordSurvey, raw_mask};
 use super::plan::HUGE;
 use crate::context::{Columns, Context, Rows};
 use crate::environment::{Environment, Member, Part, Word};
 use crate::fact::Fact;
 use crate::facts::Tenant;
-use crate::ids::SiteId;
-use crate::layout::Layout;
+use crate::ids::{LayoutId, SiteId};
+use crate::layout::{Hosting, Layout, Slot};
 use crate::site::Traits;
 
 #[derive(Default)]
 pub(super) struct Environments {
     pub by_maker: FxHashMap<FunctionId, Environment>,
     pub tenants: FxHashMap<SiteId, Tenant>,
+    /// The sites of the records that are environments.
+    pub hosts: FxHashMap<SiteId, LayoutId>,
 }
 
 /// Operations that make closures or cells, by their pcs.
@@ -34,6 +37,7 @@ pub(super) fn plan<'link>(
     spine: &Spine<'_>,
     heap: &Heap,
     (contexts, columns): (impl Iterator<Item = &'link Context>, &Columns),
+    records: &RecordSurvey<'_>,
     layouts: &mut Layouts,
 ) -> Environments {
     let mut makers = BTreeMap::<FunctionId, Vec<Rows>>::new();
@@ -44,31 +48,24 @@ pub(super) fn plan<'link>(
         }
     }
     let mut all = Environments::default();
-    for (maker, contexts) in makers {
-        let body = spine.body(maker);
-        let sites = |pc| contexts.iter().filter_map(move |&rows| columns.link(rows, body, pc).site());
-        let is_distinct = |pc| sites(pc).any(|site| heap.has(site, Traits::DISTINCT | Traits::ENTERED));
-        let Some(draft) = Draft::new(body, is_distinct) else { continue };
-        let mut contents = vec![Fact::NONE; draft.words.len()];
-        for member in &draft.members {
-            let is_cell = opcode(body.code, member.pc) == Opcode::NewCell;
-            for (capture, part) in (0..).zip(&member.parts) {
-                let Some(all) = part.map(|part| &mut contents[part.index as usize]) else { continue };
-                let held = if is_cell { heap::Part::Contents } else { heap::Part::Capture(capture) };
-                let facts = sites(member.pc).map(|site| heap.places.peek(heap.fixed_place(site, held)));
-                *all = facts.fold(*all, |all, fact| all.or(fact.untracked()));
-            }
-        }
+    for (function, contexts) in makers {
+        let body = spine.body(function);
+        let makes = |&pc: &u32| matches!(opcode(body.code, pc), Opcode::Closure | Opcode::NewCell | Opcode::NewRecord);
+        let sites = |pc| (pc, contexts.iter().filter_map(|&rows| columns.link(rows, body, pc).site()).collect());
+        let maker = Maker { body, heap, sites: (0..body.code.ops.len() as u32).filter(makes).map(sites).collect() };
+        let Some(draft) = Draft::best(&maker) else { continue };
         for &rows in &contexts {
             let mut host = None;
             for &Member { pc, .. } in &draft.members {
                 let Some(site) = columns.link(rows, body, pc).site() else { continue };
-                all.tenants.insert(site, Tenant { maker, pc, host: *host.get_or_insert(site) });
+                all.tenants.insert(site, Tenant { maker: function, pc, host: *host.get_or_insert(site) });
             }
         }
-        let layout = Layout { words: contents.len() as u32, raw: raw_mask(contents.into_iter()), ..Layout::default() };
-        let Draft { start, face, members, words } = draft;
-        all.by_maker.insert(maker, Environment { layout: layouts.intern(layout), start, face, members, words });
+        let layout = layouts.intern(draft.layout(spine, &maker, records));
+        let Draft { start, face, members, words, host } = draft;
+        all.hosts.extend(host.iter().flat_map(|host| &host.sites).map(|&site| (site, layout)));
+        let (record, slots) = (host.as_ref().map(|host| host.pc), host.map_or(0, |host| host.fields.len() as u32));
+        all.by_maker.insert(function, Environment { layout, start, face, record, slots, members, words });
     }
     all
 }
@@ -79,27 +76,48 @@ struct Draft {
     face: Option<u32>,
     members: Vec<Member>,
     words: Vec<Word>,
+    host: Option<Host>,
 }
 
 impl Draft {
-    fn new(body: Body<'_>, is_distinct: impl Fn(u32) -> bool) -> Option<Self> {
-        let code = body.code;
-        let (start, group) = shareable(code, companions(code)?)?;
-        let is_closure = |pc: u32| opcode(code, pc) == Opcode::Closure;
-        let distinct: Vec<u32> = group.iter().copied().filter(|&pc| is_closure(pc) && is_distinct(pc)).collect();
-        let is_itself = |pc: u32| group.contains(&pc) && !distinct.iter().skip(1).any(|&other| other == pc);
+    fn best(maker: &Maker<'_>) -> Option<Self> {
+        let Companions { held, called } = companions(maker.body.code);
+        let of_held = held.and_then(|(holder, group)| {
+            let literal = Some(holder).filter(|&pc| maker.opcode(pc) == Opcode::NewRecord);
+            literal.and_then(|_| Self::new(maker, group.clone(), literal)).or_else(|| Self::new(maker, group, None))
+        });
+        of_held.or_else(|| Self::new(maker, called, None))
+    }
+
+    /// If a `record` is given, it must be the environment.
+    fn new(maker: &Maker<'_>, group: Group, record: Option<u32>) -> Option<Self> {
+        let (code, is_closure) = (maker.body.code, |pc: u32| maker.opcode(pc) == Opcode::Closure);
+        let (start, group) = shareable(code, group, record)?;
+        // A record's shape tells its maker's closures from all others, but cannot be any one's own.
+        let telling =
+            Traits::DISTINCT | Traits::ENTERED | if record.is_some() { Traits::empty() } else { Traits::TESTED };
+        let is_distinct = |pc: u32| is_closure(pc) && maker.has(pc, telling);
+        let face = group.iter().copied().find(|&pc| is_distinct(pc) && record.is_none());
+        let selves = Vec::from_iter(group.iter().copied().filter(|&pc| !is_distinct(pc) || Some(pc) == face));
+        let host = match record {
+            Some(record) => Some(maker.host(record, start, &selves)?),
+            None if selves.len() > 1 => None,
+            None => return None,
+        };
+        let (slots, keys) = host.as_ref().map_or((0, 0), |it| (it.fields.len(), it.fields.len() + it.methods.len()));
+        let itself = Some(Part { index: Slot::ITSELF.index, variable: None });
         let (mut members, mut words) = (Vec::new(), Vec::<Word>::new());
         let mut index_of = |word: Word| {
             let known = words.iter().position(|&other| other == word);
             words.extend(known.is_none().then_some(word));
-            known.unwrap_or(words.len() - 1) as u32
+            (slots + known.unwrap_or(words.len() - 1)) as u32
         };
         // Closures that are made in one run know the same of what they capture, so they can share its word.
         let (mut run, mut first_users) = (start, FxHashMap::default());
         let mut previous = start;
         for &pc in &group {
             let parts = if is_closure(pc) {
-                if !(previous..pc).all(|between| teaches_nothing(opcode(code, between))) {
+                if !(previous..pc).all(|between| maker.teaches_nothing(between)) {
                     run = pc;
                 }
                 previous = pc;
@@ -108,19 +126,42 @@ impl Draft {
                     let stored_at = is_late.then(|| *first_users.entry((run, source)).or_insert(pc));
                     Part { index: index_of(Word { source, stored_at }), variable: is_late.then_some(source) }
                 };
-                results(code.operands(pc)).map(|source| (!is_itself(source)).then(|| part(source))).collect()
+                let place = |source: u32| match selves.binary_search(&source) {
+                    Ok(_) => None,
+                    Err(_) if Some(source) == record => itself,
+                    Err(_) => Some(part(source)),
+                };
+                results(code.operands(pc)).map(place).collect()
+            } else if host.as_ref().is_some_and(|host| host.own_cell == Some(pc)) {
+                vec![itself]
             } else {
                 vec![Some(Part { index: index_of(Word { source: pc, stored_at: None }), variable: Some(pc) })]
             };
-            members.push(Member { pc, is_satellite: !is_itself(pc), parts });
+            members.push(Member { pc, is_satellite: selves.binary_search(&pc).is_err(), parts });
         }
-        let saves_objects = members.iter().filter(|member| !member.is_satellite).count() > 1;
-        (saves_objects && words.len() <= SLOT_LIMIT).then(|| Self {
-            start,
-            face: distinct.first().copied(),
-            members,
-            words,
-        })
+        (keys.max(slots + words.len()) <= SLOT_LIMIT).then_some(Self { start, face, members, words, host })
+    }
+
+    fn layout(&self, spine: &Spine<'_>, maker: &Maker<'_>, records: &RecordSurvey<'_>) -> Layout {
+        let (heap, mut layout, mut contents) = (maker.heap, Layout::default(), Vec::new());
+        if let Some(Host { pc, sites, methods, fields, .. }) = &self.host {
+            (layout.keys, contents) = records.slots(spine, sites, fields.clone()).unzip();
+            layout.keys.extend(methods);
+            layout.keys[fields.len()..].sort_unstable_by_key(|&key| spine.text(key));
+            layout.hosting = Some(Hosting { maker: maker.body.id, slots: fields.len() as u32 });
+            layout.is_searched = maker.has(*pc, Traits::INDEXED);
+        }
+        contents.resize(contents.len() + self.words.len(), Fact::NONE);
+        for member in &self.members {
+            let is_cell = maker.opcode(member.pc) == Opcode::NewCell;
+            for (capture, part) in (0..).zip(&member.parts) {
+                let Some(all) = part.and_then(|part| contents.get_mut(part.index as usize)) else { continue };
+                let held = if is_cell { heap::Part::Contents } else { heap::Part::Capture(capture) };
+                let facts = maker.sites(member.pc).iter().map(|&site| heap.places.peek(heap.fixed_place(site, held)));
+                *all = facts.fold(*all, |all, fact| all.or(fact.untracked()));
+            }
+        }
+        Layout { words: contents.len() as u32, raw: raw_mask(contents.into_iter()), ..layout }
     }
 }
 
@@ -132,14 +173,14 @@ fn results(operands: &[Operand]) -> impl Iterator<Item = u32> {
     operands.iter().filter_map(|operand| if let Source::Result(pc) = operand.source() { Some(pc) } else { None })
 }
 
-/// Whether the operation stays in its block, and narrows no fact.
-fn teaches_nothing(opcode: Opcode) -> bool {
-    use Opcode::*;
-    matches!(opcode, Closure | NewCell | SetCell | GetCell | GetVariable | Capture | Current | NewRecord | NewArray)
+/// Closures that belong together, with their cells.
+struct Companions {
+    /// The largest group that one record or one `return` takes, and that operation.
+    held: Option<(u32, Group)>,
+    called: Group,
 }
 
-/// The largest group of closures that belong together, with their cells.
-fn companions(code: Function<'_>) -> Option<Group> {
+fn companions(code: Function<'_>) -> Companions {
     // By the record or the `return` that they go to, or by the cell that they are stored in.
     let (mut held, mut stored) = (BTreeMap::<u32, Vec<u32>>::new(), FxHashMap::<u32, Vec<u32>>::default());
     let mut called = Vec::new();
@@ -165,21 +206,23 @@ fn companions(code: Function<'_>) -> Option<Group> {
                 pending.extend(results(code.operands(pc)).chain(stored.get(&pc).into_iter().flatten().copied()));
             }
         }
-        Some(group).filter(|group| group.len() > 1)
+        group
     };
-    held.into_values().filter_map(with_all_named).max_by_key(Group::len).or_else(|| with_all_named(called))
+    let held = held.into_iter().map(|(holder, closures)| (holder, with_all_named(closures)));
+    Companions { held: held.max_by_key(|(_, group)| group.len()), called: with_all_named(called) }
 }
 
 /// Where an environment for the group is made, and those of the group that it can stand for.
 ///
-/// Each is made at most once in a call. Up to the start, nothing but its own reads and writes has seen a cell, so its
+/// Each is made at most once in a call, as is any `record`. Up to the start, nothing but its own reads and writes has seen a cell, so its
 /// value can move to the environment; and every later use comes after the start on every path.
-fn shareable(code: Function<'_>, mut group: Group) -> Option<(u32, Group)> {
+fn shareable(code: Function<'_>, mut group: Group, record: Option<u32>) -> Option<(u32, Group)> {
     let block_of = |pc: u32| code.blocks.partition_point(|block| block.end <= pc);
     group.retain(|&pc| {
         code.blocks[block_of(pc)].loop_depth == 0 && !code.operands(pc).iter().any(|operand| operand.is_constant())
     });
-    let start = group.iter().copied().find(|&pc| opcode(code, pc) == Opcode::Closure)?;
+    let first_closure = group.iter().copied().find(|&pc| opcode(code, pc) == Opcode::Closure)?;
+    let start = record.map_or(first_closure, |record| record.min(first_closure));
     let first = block_of(start);
     let mut is_dominated = vec![false; code.blocks.len()];
     for index in first..code.blocks.len() {
@@ -189,6 +232,7 @@ fn shareable(code: Function<'_>, mut group: Group) -> Option<(u32, Group)> {
     let above = |&block: &usize| (block > 0).then(|| code.blocks[block].dominator as usize);
     std::iter::successors(Some(first), above).for_each(|block| is_above[block] = true);
     let follows = |pc: u32| pc >= start && is_dominated[block_of(pc)];
+    record.is_none_or(|pc| follows(pc) && code.blocks[block_of(pc)].loop_depth == 0).then_some(())?;
     group.retain(|&pc| follows(pc) || pc < start && is_above[block_of(pc)]);
     for (pc, op) in (0..).zip(code.ops) {
         let accessed = usize::from(matches!(op.opcode(), Opcode::GetCell | Opcode::SetCell));

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::environments::{self, Environments};
 use super::exports::{self, Unused};
 use super::heap::{Heap, Node, Part};
-use super::layouts::{self, Layouts, Plan};
+use super::layouts::{self, Layouts, Plan, RecordSurvey};
 use crate::context::{Columns, Context};
 use crate::fact::Fact;
 use crate::facts::Facts;
@@ -36,12 +36,13 @@ pub(super) struct Solution {
 pub(super) fn freeze(spine: &Spine<'_>, options: Options, solution: Solution) -> Facts {
     let Solution { contexts, mut columns, heap, constants, root, guide } = solution;
     let unused = if options.keep_variables { Unused::default() } else { exports::unused(spine, &heap) };
-    let mut layouts = Layouts::default();
+    let (mut layouts, classes) = (Layouts::default(), layouts::classes(&heap));
+    let records = RecordSurvey::new(&heap, &unused, &classes);
     let environments = match options.whole_program && options.unbox {
-        true => environments::plan(spine, &heap, (contexts.values(), &columns), &mut layouts),
+        true => environments::plan(spine, &heap, (contexts.values(), &columns), &records, &mut layouts),
         false => Environments::default(),
     };
-    let plan = layouts::plan(spine, &heap, &unused, (&environments, layouts), options);
+    let plan = layouts::plan(spine, &records, (&environments, layouts), options);
     let fields = fields(&heap, &unused, &mut columns);
     let mut sites = sites(&heap, &plan, &fields, &mut columns);
     let pools = heap.pools.iter().map(|pool| Pool { sites: pool.sites.clone(), samples: samples(&sites, &pool.sites) });

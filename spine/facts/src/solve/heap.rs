@@ -77,6 +77,14 @@ pub(super) struct Field {
     pub is_stored: bool,
     /// Some operation reads it by name, other than through a pool.
     pub is_read: bool,
+    /// Something stores to it besides the function that fills in the record's literal.
+    pub is_replaced: bool,
+}
+
+impl Field {
+    pub fn new(place: PlaceId, is_stored: bool) -> Self {
+        Self { place, is_stored, is_read: false, is_replaced: false }
+    }
 }
 
 /// What the sites of a pool have in common.
@@ -354,7 +362,7 @@ impl Heap {
 
     /// A field that its record's literal does not declare starts as null.
     pub fn field(&mut self, site: SiteId, key: TextId) -> &mut Field {
-        let absent = || Field { place: self.places.add(1, Fact::NULL), is_stored: false, is_read: false };
+        let absent = || Field::new(self.places.add(1, Fact::NULL), false);
         self.fields.entry((site, key)).or_insert_with(absent)
     }
 
@@ -395,6 +403,15 @@ impl Heap {
 
     /// Adds to a part of a site's or a pool's objects, and passes their marks on to the value.
     pub fn store(&mut self, site: SiteId, part: Part, value: Fact) {
+        self.add_to_part(site, part, value, true);
+    }
+
+    /// The same for a field of a literal, in the function that makes it.
+    pub fn fill(&mut self, site: SiteId, key: TextId, value: Fact) {
+        self.add_to_part(site, Part::Field(key), value, false);
+    }
+
+    fn add_to_part(&mut self, site: SiteId, part: Part, value: Fact, replaces: bool) {
         let Node { kind, traits, pool, .. } = self.nodes[site];
         let steps = if kind == SiteKind::Array { Steps::Fine } else { Steps::Medium };
         if pool.is_some() {
@@ -411,6 +428,7 @@ impl Heap {
             Part::Field(key) => {
                 let field = self.field(site, key);
                 let place = field.place;
+                field.is_replaced |= replaces;
                 // Deleting a key is no reason to give it a slot.
                 if !value.is(Kinds::NULL) && !std::mem::replace(&mut field.is_stored, true) {
                     self.nodes[site].keys.push(key);

@@ -40,14 +40,13 @@ pub(super) struct Plan {
 
 pub(super) fn plan(
     spine: &Spine<'_>,
-    heap: &Heap,
-    unused: &Unused,
+    records: &RecordSurvey<'_>,
     (environments, mut layouts): (&Environments, Layouts),
     options: Options,
 ) -> Plan {
-    let classes = classes(heap);
-    let (survey, records) = (Survey::new(spine, heap, &classes), RecordSurvey::new(heap, unused, &classes));
-    let mut tables = if options.unbox { methods::tables(spine, heap, &classes) } else { Tables::default() };
+    let RecordSurvey { heap, classes, .. } = *records;
+    let survey = Survey::new(spine, heap, classes);
+    let mut tables = if options.unbox { methods::tables(spine, heap, classes) } else { Tables::default() };
     let site = |(id, node): (SiteId, &Node)| {
         let class = classes[id.index()];
         let (mut elements, mut array_class) = (Elements::Any, None);
@@ -75,10 +74,10 @@ pub(super) fn plan(
                 let raw = raw_mask(words.clone().map(|part| survey.word(heap, class, part)));
                 Layout { words: words.len() as u32, raw, ..Layout::default() }
             }
-            SiteKind::Record => Layout {
-                methods: tables.remove(&id).unwrap_or_default(),
-                ..records.layout(spine, heap, stored_keys(heap, unused, id), id, class)
-            },
+            SiteKind::Record if let Some(&layout) = environments.hosts.get(&id) => {
+                return (layout, elements, array_class);
+            }
+            SiteKind::Record => Layout { methods: tables.remove(&id).unwrap_or_default(), ..records.layout(spine, id) },
         };
         if !options.unbox {
             layout.raw = 0;
@@ -111,7 +110,7 @@ pub(super) fn raw_mask(words: impl Iterator<Item = Fact>) -> u64 {
 }
 
 /// For each site, the first of those that it meets at an operation, directly or through others.
-fn classes(heap: &Heap) -> Vec<SiteId> {
+pub(super) fn classes(heap: &Heap) -> Vec<SiteId> {
     fn find(parents: &mut [SiteId], mut site: SiteId) -> SiteId {
         while parents[site.index()] != site {
             parents[site.index()] = parents[parents[site.index()].index()];
@@ -164,25 +163,24 @@ impl Survey {
     }
 }
 
-/// The keys that a record needs room for.
-fn stored_keys(heap: &Heap, unused: &Unused, site: SiteId) -> Vec<TextId> {
-    heap.nodes[site].keys.iter().copied().filter(|&key| !unused.contains(&(site, key))).collect()
-}
-
 /// What the records of each class have in common. Where they agree on a key's slot, reading it needs no test.
-struct RecordSurvey {
+pub(super) struct RecordSurvey<'link> {
+    heap: &'link Heap,
+    unused: &'link Unused,
+    /// The class of each site.
+    classes: &'link [SiteId],
     /// By class and key: how many sites have the key, and all that they hold under it.
     keys: FxHashMap<(SiteId, TextId), (u32, Fact)>,
     /// By class: all of its keys, and the fewest that any of its sites has.
-    classes: FxHashMap<SiteId, (Vec<TextId>, usize)>,
+    class_keys: FxHashMap<SiteId, (Vec<TextId>, usize)>,
 }
 
-impl RecordSurvey {
-    fn new(heap: &Heap, unused: &Unused, classes: &[SiteId]) -> Self {
-        let mut survey = Self { keys: FxHashMap::default(), classes: FxHashMap::default() };
+impl<'link> RecordSurvey<'link> {
+    pub fn new(heap: &'link Heap, unused: &'link Unused, classes: &'link [SiteId]) -> Self {
+        let mut survey = Self { heap, unused, classes, keys: FxHashMap::default(), class_keys: FxHashMap::default() };
         for (id, _) in sites(heap).filter(|(_, site)| site.kind == SiteKind::Record) {
-            let own_keys = stored_keys(heap, unused, id);
-            let (class_keys, fewest) = survey.classes.entry(classes[id.index()]).or_insert((Vec::new(), usize::MAX));
+            let own_keys = survey.stored_keys(id);
+            let (class_keys, fewest) = survey.class_keys.entry(classes[id.index()]).or_insert((Vec::new(), usize::MAX));
             *fewest = own_keys.len().min(*fewest);
             for &key in own_keys.iter().take(SLOT_LIMIT) {
                 let (count, all) = survey.keys.entry((classes[id.index()], key)).or_insert((0, Fact::NONE));
@@ -193,25 +191,46 @@ impl RecordSurvey {
         survey
     }
 
-    fn layout(&self, spine: &Spine<'_>, heap: &Heap, own_keys: Vec<TextId>, id: SiteId, class: SiteId) -> Layout {
-        let (class_keys, fewest) = &self.classes[&class];
+    /// The keys that a record needs room for.
+    fn stored_keys(&self, site: SiteId) -> Vec<TextId> {
+        self.heap.nodes[site].keys.iter().copied().filter(|&key| !self.unused.contains(&(site, key))).collect()
+    }
+
+    /// The keys in the order of their slots, each with all that its slot must hold, for sites that have one layout.
+    pub fn slots(
+        &self,
+        spine: &Spine<'_>,
+        sites: &[SiteId],
+        mut keys: Vec<TextId>,
+    ) -> impl Iterator<Item = (TextId, Fact)> {
+        let in_class =
+            |site: SiteId, key| self.keys.get(&(self.classes[site.index()], key)).copied().unwrap_or((0, Fact::NONE));
+        keys.sort_unstable_by_key(|&key| (Reverse(in_class(sites[0], key).0), spine.text(key)));
+        keys.into_iter().map(move |key| {
+            let held = sites.iter().flat_map(|&site| [in_class(site, key).1, self.heap.settled_field(site, key)]);
+            (key, held.fold(Fact::NONE, Fact::or))
+        })
+    }
+
+    fn layout(&self, spine: &Spine<'_>, id: SiteId) -> Layout {
+        let (heap, own_keys, (class_keys, fewest)) =
+            (self.heap, self.stored_keys(id), &self.class_keys[&self.classes[id.index()]]);
         // A null slot is an absent key, so a site can take on the keys of the others, if that at most doubles any.
         let is_uniform = class_keys.len() <= (2 * fewest + 2).min(SLOT_LIMIT / 2);
-        let mut keys = if is_uniform { class_keys } else { &own_keys[..own_keys.len().min(SLOT_LIMIT)] }.to_vec();
-        let contents = |key| self.keys[&(class, key)].1.or(heap.settled_field(id, key));
-        keys.sort_unstable_by_key(|&key| (Reverse(self.keys[&(class, key)].0), spine.text(key)));
+        let keys = if is_uniform { class_keys } else { &own_keys[..own_keys.len().min(SLOT_LIMIT)] }.to_vec();
+        let (keys, contents): (Vec<TextId>, Vec<Fact>) = self.slots(spine, &[id], keys).unzip();
         let [escapes, inherits, is_indexed] =
             [Traits::ESCAPES, Traits::GENERIC, Traits::INDEXED].map(|it| heap.has(id, it));
         let has_computed_keys = !heap.places.peek(heap.fixed_place(id, Part::Contents)).is_none();
         let is_open = escapes || own_keys.len() > SLOT_LIMIT || has_computed_keys;
         Layout {
             words: keys.len() as u32 + u32::from(is_open) + u32::from(inherits),
-            raw: raw_mask(keys.iter().map(|&key| contents(key))),
+            raw: raw_mask(contents.into_iter()),
             keys,
             is_open,
             inherits,
             is_searched: escapes || is_indexed && !is_open,
-            methods: Vec::new(),
+            ..Layout::default()
         }
     }
 }

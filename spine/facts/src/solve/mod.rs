@@ -11,6 +11,7 @@ mod first_keys;
 mod freeze;
 mod guidance;
 mod heap;
+mod hosts;
 mod layouts;
 mod methods;
 mod places;

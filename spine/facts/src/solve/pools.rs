@@ -49,7 +49,7 @@ impl Heap {
         self.pool(site).map_or(0, |pool| pool.likeness.step())
     }
 
-    fn founder(&self, site: SiteId) -> SiteId {
+    pub fn founder(&self, site: SiteId) -> SiteId {
         self.pool(site).map_or(site, |pool| pool.founder)
     }
 

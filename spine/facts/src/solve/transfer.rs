@@ -40,7 +40,9 @@ impl Solver<'_> {
             Display | Template | In | Delete | Native => {
                 operands.iter().for_each(|&operand| self.heap.expose(visit.walk.operand(operand)));
             }
-            Set if !fills_literal(visit, operands) => self.heap.expose(first.only(Kinds::RECORD)),
+            Set if visit.body.text(operands[1]).and(self.own_site(visit, operands[0], NewRecord)).is_none() => {
+                self.heap.expose(first.only(Kinds::RECORD))
+            }
             Equal if both(Kinds::FUNCTION) => [first, second].into_iter().for_each(|it| self.heap.distinguish(it)),
             Length => self.heap.distinguish(first),
             _ => {}
@@ -87,6 +89,9 @@ impl Solver<'_> {
             }
             GetCell => self.heap.read_each(first, SiteKind::Cell, Part::Contents).or(early),
             SetCell => {
+                if self.own_site(visit, operands[0], NewCell).is_none() {
+                    self.heap.mark(first, Traits::REPLACED);
+                }
                 self.heap.store_each(first, SiteKind::Cell, Part::Contents, second);
                 DONE
             }
@@ -164,7 +169,15 @@ impl Solver<'_> {
                 let value = operand(2);
                 let record = when(second.may_be(Kinds::TEXT), first.only(Kinds::RECORD));
                 let array = when(second.may_be(Kinds::NUMBER), first.only(Kinds::ARRAY));
-                self.heap.store_field(record, visit.body.text(operands[1]), value);
+                match visit.body.text(operands[1]) {
+                    Some(key)
+                        if self.options.whole_program
+                            && let Some(site) = self.own_site(visit, operands[0], NewRecord) =>
+                    {
+                        self.heap.fill(site, key, value);
+                    }
+                    key => self.heap.store_field(record, key, value),
+                }
                 self.heap.store_element(array, value);
                 when(!record.is_none() || !array.is_none(), DONE)
             }
@@ -187,6 +200,12 @@ impl Solver<'_> {
             CallC => c::result(visit.body.module.unit.text(operands[1].constant_index())),
             AddressC => c::address(),
         }
+    }
+
+    /// The site of an operand that this function has itself made, by such an operation.
+    fn own_site(&self, visit: &Visit<'_>, operand: Operand, maker: Opcode) -> Option<SiteId> {
+        let Source::Result(pc) = operand.source() else { return None };
+        (visit.body.code.ops[pc as usize].opcode() == maker).then(|| self.link(visit, pc).site())?
     }
 
     /// The site of this operation in this context.
@@ -280,7 +299,7 @@ impl Solver<'_> {
         let (body, site) = (visit.body, self.record_site(visit, pc));
         let pairs = operands.as_chunks().0.iter().map(|&[key, value]| (body.text(key).expect("keys are texts"), value));
         for (key, value) in pairs {
-            self.heap.store(site, Part::Field(key), visit.walk.operand(value));
+            self.heap.fill(site, key, visit.walk.operand(value));
         }
         self.made(site)
     }
@@ -391,12 +410,6 @@ impl Solver<'_> {
         }
         first
     }
-}
-
-/// Whether a store gives a constant key to a record that its own function has made, as those of a long literal do.
-fn fills_literal(visit: &Visit<'_>, operands: &[Operand]) -> bool {
-    let is_literal = |pc: u32| visit.body.code.ops[pc as usize].opcode() == Opcode::NewRecord;
-    matches!(operands[0].source(), Source::Result(pc) if is_literal(pc)) && visit.body.text(operands[1]).is_some()
 }
 
 /// Whether an array literal holds constants of the same kinds as the one just before it, as the rows of a table do.

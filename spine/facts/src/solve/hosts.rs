@@ -1,0 +1,114 @@
+//! Finds the record of methods that can itself be its maker's [`Environment`](crate::Environment).
+//!
+//! ```text
+//! function counter(step) {
+//!   var count = 0
+//!   return {label: "clicks", next: () => count += step, peek: () => count}
+//! }
+//! ```
+//!
+//! This makes one object, with the words `label`, `step` and `count`. A closure that an environment stands for is that
+//! environment. So if a field gets such a closure before anything can see the record, and nothing else is ever stored there,
+//! it holds the record's own address for life, and needs no word.
+
+use pit_abi::Kinds;
+use pit_spine::{Body, TextId};
+use pit_unit_format::{Opcode, Operand, Source};
+use rustc_hash::FxHashMap;
+
+use super::heap::{Heap, Part};
+use crate::ids::SiteId;
+use crate::site::Traits;
+
+pub(super) struct Host {
+    /// The literal.
+    pub pc: u32,
+    /// Those of all the maker's contexts. No other operation has any of them.
+    pub sites: Vec<SiteId>,
+    /// The keys that need no word.
+    pub methods: Vec<TextId>,
+    /// The other keys.
+    pub fields: Vec<TextId>,
+    /// The cell of a variable such as `self`, which holds the record whenever it can be read.
+    pub own_cell: Option<u32>,
+}
+
+/// A function that makes closures, with what the analysis found in all its contexts.
+pub(super) struct Maker<'link> {
+    pub body: Body<'link>,
+    pub heap: &'link Heap,
+    /// By pc, in order.
+    pub sites: FxHashMap<u32, Vec<SiteId>>,
+}
+
+impl Maker<'_> {
+    pub fn opcode(&self, pc: u32) -> Opcode {
+        self.body.code.ops[pc as usize].opcode()
+    }
+
+    pub fn sites(&self, pc: u32) -> &[SiteId] {
+        self.sites.get(&pc).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has(&self, pc: u32, traits: Traits) -> bool {
+        self.sites(pc).iter().any(|&site| self.heap.has(site, traits))
+    }
+
+    /// Whether the operation stays in its block, runs no other code, cannot panic and narrows no fact.
+    pub fn teaches_nothing(&self, pc: u32) -> bool {
+        use Opcode::*;
+        matches!(
+            self.opcode(pc),
+            Closure | NewCell | SetCell | GetCell | GetVariable | Capture | Current | NewRecord | NewArray
+        )
+    }
+
+    /// The operations of one kind whose first operand is the result of another.
+    fn accesses(&self, opcode: Opcode, object: u32) -> impl Iterator<Item = u32> {
+        let code = self.body.code;
+        (object..code.ops.len() as u32)
+            .filter(move |&pc| self.opcode(pc) == opcode && code.operands(pc)[0] == Operand::result(object))
+    }
+
+    /// The literal at `pc` as an environment that is made at `start`, and that is itself each of `members`.
+    pub fn host(&self, pc: u32, start: u32, members: &[u32]) -> Option<Host> {
+        let (heap, code, sites) = (self.heap, self.body.code, self.sites(pc));
+        let is_closed = |&site: &SiteId| {
+            !heap.has(site, Traits::ESCAPES) && heap.places.peek(heap.fixed_place(site, Part::Contents)).is_none()
+        };
+        let first = sites.first().filter(|_| sites.iter().all(is_closed))?;
+        // Literals with the same keys have one site.
+        self.sites.iter().all(|(&other, its)| other == pc || its.first() != Some(first)).then_some(())?;
+
+        let stores = self.accesses(Opcode::Set, pc).map(|store| &code.operands(store)[1..]);
+        let mut values = FxHashMap::<TextId, Vec<Operand>>::default();
+        for pair in code.operands(pc).chunks_exact(2).chain(stores) {
+            values.entry(self.body.text(pair[0])?).or_default().push(pair[1]);
+        }
+        let is_method = |key: &TextId| {
+            let is_member = |value: Operand| matches!(value.source(), Source::Result(pc) if members.contains(&pc));
+            let is_fixed = |&site: &SiteId| {
+                let field = heap.fields.get(&(site, *key));
+                field.is_some_and(|it| !it.is_replaced && heap.places.peek(it.place).is(Kinds::FUNCTION))
+            };
+            matches!(values.get(key).map(Vec::as_slice), Some(&[value]) if is_member(value))
+                && sites.iter().all(is_fixed)
+        };
+        let mut keys = Vec::from_iter(sites.iter().flat_map(|&site| heap.nodes[site].keys.iter().copied()));
+        keys.sort_unstable();
+        keys.dedup();
+        let (methods, fields): (Vec<TextId>, _) = keys.into_iter().partition(is_method);
+        let own_cell = members.iter().copied().find(|&cell| self.only_holds(cell, pc, start));
+        (!methods.is_empty()).then(|| Host { pc, sites: sites.to_vec(), methods, fields, own_cell })
+    }
+
+    /// Whether a cell gets the record and nothing else, before any closure that has the cell can run or be left behind.
+    fn only_holds(&self, cell: u32, record: u32, start: u32) -> bool {
+        let mut stores = self.accesses(Opcode::SetCell, cell);
+        let (Some(store), None) = (stores.next(), stores.next()) else { return false };
+        self.body.code.operands(store)[1] == Operand::result(record)
+            && !self.has(cell, Traits::REPLACED)
+            && (start..store).all(|pc| self.teaches_nothing(pc))
+            && self.accesses(Opcode::GetCell, cell).all(|read| read > store)
+    }
+}
