@@ -15,6 +15,8 @@ use crate::{Actor, LONGEST};
 const STORAGE: usize = core::mem::offset_of!(object::Array, storage) / WORD;
 const KINDS: [Elements; 5] = [Elements::Any, Elements::Float, Elements::Int32, Elements::Byte, Elements::Logical];
 const LEAST_CAPACITY: usize = 4;
+/// The most elements in a [small](Array::small) array.
+const SMALL: usize = 16;
 
 /// A view of an array. The methods that change it leave the stone check to the caller.
 #[derive(Clone, Copy)]
@@ -52,6 +54,30 @@ impl Array {
     pub fn reserve(actor: &mut Actor, elements: Elements, capacity: usize) -> Self {
         actor.make_room(storage_size(elements, capacity));
         Self::with_elements(actor, elements, capacity)
+    }
+
+    /// An empty array, if the capacity is an integer from 1 to `SMALL` and the nursery has room for the largest such.
+    #[inline(always)]
+    pub fn small(actor: &mut Actor, elements: Elements, capacity: Value) -> Option<Self> {
+        let capacity = Some(capacity.0 as usize).filter(|capacity| (1..=SMALL).contains(capacity))?;
+        let most = Self::SIZE + Storage::size(Elements::Any, SMALL);
+        let array = Self(actor.try_allocate(Self::SIZE + Storage::size(elements, capacity), most)?);
+        let storage = Object(array.0.0 + Self::SIZE);
+        array.0.set_word(0, Header::new(Form::Array, elements as u64).0);
+        storage.set_word(0, Storage::header(elements, capacity).0);
+        array.set_len(0);
+        array.set_storage(storage);
+        Some(array)
+    }
+
+    /// The same, filled with a value.
+    #[inline(always)]
+    pub fn small_of(actor: &mut Actor, count: Value, value: Value) -> Option<Self> {
+        let array = Self::small(actor, Elements::Any, count)?;
+        // SAFETY: what lies past the storage is free room in the nursery. Filling it too saves a branch on the count.
+        unsafe { array.data::<[Value; SMALL]>().write([value; SMALL]) };
+        array.set_len(count.0 as usize);
+        Some(array)
     }
 
     #[inline]

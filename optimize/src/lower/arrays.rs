@@ -111,13 +111,23 @@ impl Lowering<'_> {
     /// made a little later instead, with its elements.
     pub fn fill_new_array(&mut self, arguments: &[Known]) -> Option<Value> {
         let &[Known { value: array, .. }, count, value] = arguments else { return None };
-        let Inst { op: Op::NewArray(elements, capacity), ref args, .. } = self.function.insts[array] else {
-            return None;
+        let Inst { op, ref args, .. } = self.function.insts[array];
+        let can_fill = match op {
+            Op::NewArray(_, capacity) => args.is_empty() && small_count(count.fact) == Some(capacity),
+            // The routine may collect before it has used the value.
+            Op::Routine(Routine::Helper(Helper::Reserve)) => {
+                args[0] == count.value && self.function.insts[value.value].ty != Type::Reference
+            }
+            _ => false,
         };
-        (args.is_empty() && small_count(count.fact) == Some(capacity)).then_some(())?;
-        self.function.blocks[self.block].insts.pop_if(|last| *last == array)?;
-        let element = self.for_element(value, elements);
-        self.function.insts[array].args = Values::from_elem(element, capacity.into());
+        self.function.blocks[self.block].insts.pop_if(|last| can_fill && *last == array)?;
+        if let Op::NewArray(elements, capacity) = op {
+            self.function.insts[array].args = Values::from_elem(self.for_element(value, elements), capacity.into());
+        } else {
+            let word = self.word(value);
+            self.function.insts[array].op = Op::Routine(Routine::Helper(Helper::Repeat));
+            self.function.insts[array].args.push(word);
+        }
         self.function.blocks[self.block].insts.push(array);
         Some(array)
     }

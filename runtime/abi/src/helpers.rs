@@ -21,6 +21,8 @@ pub enum Helper {
     NewArray,
     /// `(capacity, elements)`: a new empty array.
     Reserve,
+    /// `(count, elements, value)`: a new array with that many of a value, which is not in the heap.
+    Repeat,
     /// `(four arguments, extent)`: a variadic function's array. See [`ENTRY_ARGUMENTS`].
     Arguments,
     /// `(steps, inputs)`: redoes a chain of [`Step`]s over doubles, and panics at the first check that fails.
@@ -51,7 +53,7 @@ pub const WHOLE_FLAG: u64 = 1 << 16;
 pub const UNIQUE_FLAG: u64 = 1 << 17;
 
 impl Helper {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::Allocate,
         Self::Barrier,
         Self::AddNumbers,
@@ -60,6 +62,7 @@ impl Helper {
         Self::TemplateOfTexts,
         Self::NewArray,
         Self::Reserve,
+        Self::Repeat,
         Self::Arguments,
         Self::Replay,
         Self::CheckFact,
@@ -83,6 +86,7 @@ impl Helper {
             Self::TemplateOfTexts => "template_of_texts",
             Self::NewArray => "new_array",
             Self::Reserve => "reserve",
+            Self::Repeat => "repeated_array",
             Self::Arguments => "gather_arguments",
             Self::Replay => "replay",
             Self::CheckFact => "check_fact",
@@ -110,7 +114,7 @@ impl Helper {
             | Self::CountShape
             | Self::CountSize
             | Self::MakeRoom => 2,
-            Self::Lookup | Self::NewArray => 3,
+            Self::Lookup | Self::NewArray | Self::Repeat => 3,
             Self::Arguments | Self::CheckFact => 5,
         }
     }
@@ -122,6 +126,7 @@ impl Helper {
             | Self::TemplateOfTexts
             | Self::NewArray
             | Self::Reserve
+            | Self::Repeat
             | Self::MakeRoom
             | Self::Arguments => Effects::ALLOCATES,
             Self::AddNumbers | Self::Replay | Self::CheckFact | Self::Overflow | Self::Disrupt => Effects::PANICS,

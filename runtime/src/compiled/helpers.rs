@@ -71,7 +71,21 @@ unsafe extern "C" fn pit_new_array(actor: &mut Actor, values: *const Value, coun
 
 #[unsafe(no_mangle)]
 extern "C" fn pit_reserve(actor: &mut Actor, capacity: Value, elements: Elements) -> Value {
-    let array = Array::reserve(actor, elements, index_of(capacity).unwrap_or(0));
+    Array::small(actor, elements, capacity).map_or_else(|| any_array(actor, capacity, elements, None), Array::value)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn pit_repeated_array(actor: &mut Actor, count: Value, elements: Elements, value: Value) -> Value {
+    let small = (elements == Elements::Any).then(|| Array::small_of(actor, count, value)).flatten();
+    small.map_or_else(|| any_array(actor, count, elements, Some(value)), Array::value)
+}
+
+/// Being out of line, it lets the short paths go without a frame.
+#[inline(never)]
+fn any_array(actor: &mut Actor, capacity: Value, elements: Elements, filling: Option<Value>) -> Value {
+    let capacity = index_of(capacity).unwrap_or(0);
+    let array = Array::reserve(actor, elements, capacity);
+    filling.into_iter().for_each(|value| array.fill(actor, capacity, value));
     settled(actor, array.value())
 }
 

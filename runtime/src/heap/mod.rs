@@ -267,6 +267,16 @@ impl Actor {
         bump(&mut self.context, size).unwrap_or_else(|| self.allocate_past_limit(size))
     }
 
+    /// The same, unless fewer than `room` bytes are left below the limit. That is at least `size`.
+    #[inline(always)]
+    pub(crate) fn try_allocate(&mut self, size: usize, room: usize) -> Option<Object> {
+        let start = self.context.top;
+        (start + room <= self.context.limit).then(|| {
+            self.context.top += size;
+            Object(start)
+        })
+    }
+
     #[cold]
     #[inline(never)]
     fn allocate_past_limit(&mut self, size: usize) -> Object {

@@ -181,7 +181,11 @@ impl Translator<'_, '_> {
         let address = self.address_aside(array);
         self.store(length, address, offset_of!(Array, length));
         let is_made_after = |array: Value, other: Value| {
-            other < array && matches!(insts[array].op, Op::NewArray(..) | Op::Routine(Routine::Helper(Helper::Reserve)))
+            other < array
+                && matches!(
+                    insts[array].op,
+                    Op::NewArray(..) | Op::Routine(Routine::Helper(Helper::Reserve | Helper::Repeat))
+                )
         };
         for live in self.liveness.across[value].clone().into_iter().filter(|&live| insts[live].ty == Type::View) {
             let (other, [variable, _]) = (insts[live].args[0], self.view_variables(live));
