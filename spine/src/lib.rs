@@ -63,6 +63,8 @@ pub struct Summary {
     pub loop_depth: u16,
     pub has_tail_call: bool,
     pub makes_closures: bool,
+    /// It has a record literal, or names `meme`.
+    pub makes_records: bool,
     pub calls_intrinsics: bool,
     /// It is of the prelude or of a core module.
     pub is_builtin: bool,
@@ -316,6 +318,7 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
         loop_depth: function.blocks.iter().map(|block| block.loop_depth).max().unwrap_or(0),
         has_tail_call: false,
         makes_closures: false,
+        makes_records: false,
         calls_intrinsics: false,
         is_builtin: unit.is_builtin(),
         is_in_prelude: false,
@@ -327,7 +330,11 @@ fn summarize(module: ModuleId, unit: &Unit<'_>, function: &Function<'_>) -> Summ
         match op.opcode() {
             Opcode::TailCall => summary.has_tail_call = true,
             Opcode::Closure => summary.makes_closures = true,
-            Opcode::Builtin => summary.calls_intrinsics = true,
+            Opcode::NewRecord => summary.makes_records = true,
+            Opcode::Builtin => {
+                summary.calls_intrinsics = true;
+                summary.makes_records |= unit.text(op.immediate) == "meme";
+            }
             Opcode::Attempt => summary.size += unit.function(op.immediate).ops.len() as u32,
             _ => {}
         }

@@ -40,6 +40,8 @@ pub(super) struct Node {
     /// The context that makes a closure.
     pub maker: PackedOption<ContextId>,
     pub entry: PackedOption<ContextId>,
+    /// The [owner](super::owners) of a record or a closure.
+    pub owner: PackedOption<ContextId>,
     /// The keys that are stored in a record by name, in the order found.
     pub keys: Vec<TextId>,
     /// Tells apart the sites of one operation, and unlike their ids does not change with an edit elsewhere.
@@ -202,6 +204,7 @@ impl Heap {
             traits: Traits::empty(),
             maker: None.into(),
             entry: None.into(),
+            owner: None.into(),
             keys: Vec::new(),
             salt: 0,
             parent: None.into(),

@@ -14,7 +14,7 @@
 use pit_abi::Kinds;
 use pit_spine::{Body, TextId};
 use pit_unit_format::{Opcode, Operand, Source};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heap::{Heap, Part};
 use crate::ids::SiteId;
@@ -76,9 +76,10 @@ impl Maker<'_> {
         let is_closed = |&site: &SiteId| {
             !heap.has(site, Traits::ESCAPES) && heap.places.peek(heap.fixed_place(site, Part::Contents)).is_none()
         };
-        let first = sites.first().filter(|_| sites.iter().all(is_closed))?;
-        // Literals with the same keys have one site.
-        self.sites.iter().all(|(&other, its)| other == pc || its.first() != Some(first)).then_some(())?;
+        // Literals with the same keys may have one site.
+        let own = FxHashSet::from_iter(sites);
+        let is_shared = |(&other, its): (&u32, &Vec<SiteId>)| other != pc && its.iter().any(|site| own.contains(site));
+        (!sites.is_empty() && sites.iter().all(is_closed) && !self.sites.iter().any(is_shared)).then_some(())?;
 
         let stores = self.accesses(Opcode::Set, pc).map(|store| &code.operands(store)[1..]);
         let mut values = FxHashMap::<TextId, Vec<Operand>>::default();

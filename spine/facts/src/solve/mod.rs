@@ -14,6 +14,7 @@ mod heap;
 mod hosts;
 mod layouts;
 mod methods;
+mod owners;
 mod places;
 mod plan;
 mod pools;

@@ -22,6 +22,8 @@ const SMALL: u32 = 22;
 /// The largest function that is inlined in itself, once, which spares the calls at a recursion's leaves. Next to a
 /// loop or an intrinsic, those cost too little to matter.
 const RECURSIVE: u32 = 48;
+/// The largest function that is inlined outside loops so that its records have an [owner](super::owners).
+const CONSTRUCTOR: u32 = 48;
 /// The largest callee that is inlined in a loop.
 const LARGE: u32 = 120;
 /// The largest function that is inlined in the intrinsic that calls it back, which is likely its only caller.
@@ -50,7 +52,7 @@ impl Solver<'_> {
         // Whether to inline is settled for good, since budgets only shrink.
         let inlined = match earlier {
             Some(earlier) => Some(earlier).filter(|&it| matches!(self.contexts[it].role, Role::Inlined(_))),
-            None => self.inline(visit, pc, closures[0]),
+            None => self.inline(visit, pc, closures[0], given),
         };
         inlined.unwrap_or_else(|| self.clone_for(Some(visit), closures, given))
     }
@@ -79,7 +81,7 @@ impl Solver<'_> {
         self.accounts[payer].enclosed += self.spine.summary(function).inner_size;
     }
 
-    fn inline(&mut self, visit: &Visit<'_>, pc: u32, closure: SiteId) -> Option<ContextId> {
+    fn inline(&mut self, visit: &Visit<'_>, pc: u32, closure: SiteId, given: &[Fact]) -> Option<ContextId> {
         let function = self.heap.nodes[closure].origin.function;
         let (summary, caller) = (self.spine.summary(function), self.progress[visit.context]);
         let Summary { is_builtin, is_in_prelude, has_tail_call, .. } = summary;
@@ -91,6 +93,8 @@ impl Solver<'_> {
         let size = if is_discounted { summary.size.min(BUILTIN_SIZE) } else { summary.size };
         let is_unrolling =
             caller.host == visit.context && visit.body.id == function && !is_builtin && !summary.makes_closures;
+        let owner = self.owner(visit, closure, given);
+        let is_new_owner = owner.is_none() && self.starts_collection(visit, function, given);
         let limit = match visit.body.code.ops[pc as usize].opcode() {
             _ if is_discounted => BUILTIN_SIZE,
             _ if is_unrolling && summary.loop_depth == 0 && !summary.calls_intrinsics => RECURSIVE,
@@ -98,6 +102,7 @@ impl Solver<'_> {
             Opcode::Callback => CALLBACK,
             // Next to nested loops a call costs nothing, and they get more registers on their own.
             _ if summary.loop_depth > 1 => TINY,
+            _ if (is_new_owner || owner.is_some() && summary.makes_records) && loop_depth == 0 => CONSTRUCTOR,
             _ if is_cold => TINY,
             _ if loop_depth > 0 => LARGE,
             _ if summary.loop_depth > 0 => TINY,
@@ -131,6 +136,7 @@ impl Solver<'_> {
             inline_depth: caller.inline_depth + 1,
             loop_depth,
             outside_caller: own_call.or(caller.outside_caller).filter(|_| is_builtin),
+            owner: owner.or(is_new_owner.then_some(id)).into(),
             salt: caller.salt.wrapping_mul(31).wrapping_add(pc),
             ..self.progress[id]
         };
@@ -166,8 +172,9 @@ impl Solver<'_> {
         if !self.options.clone || summary.is_variadic {
             return self.entry(closure);
         }
+        let owner = caller.filter(|_| !summary.is_builtin).and_then(|caller| self.owner(caller, closure, arguments));
         let arguments = arguments.iter().take(summary.parameters as usize).map(|&it| self.sort_of(it)).collect();
-        let mut key = CloneKey { function, closure: Some((closure, is_several)), arguments };
+        let mut key = CloneKey { function, closure: Some((closure, is_several)), arguments, owner };
         if let Some(&clone) = self.clones.get(&key) {
             return clone;
         }
@@ -183,16 +190,16 @@ impl Solver<'_> {
             self.charge(sponsor, function, summary.size);
             payer = sponsor;
         } else if is_several {
-            key = CloneKey { function, closure: None, arguments: Default::default() };
+            key = CloneKey { function, closure: None, arguments: Default::default(), owner: None };
         } else if self.heap.has(closure, Traits::STATIC) && key.has_only_known_callbacks() {
             // The entry may be given a function from anywhere, and then all that any caller passed there would escape.
-            key.arguments.clear();
+            (key.arguments, key.owner) = Default::default();
         } else {
             return self.entry(closure);
         }
         self.clones.get(&key).copied().unwrap_or_else(|| {
             let clone = self.new_context(function, closure, Role::Clone);
-            self.progress[clone].payer = payer;
+            (self.progress[clone].payer, self.progress[clone].owner) = (payer, key.owner.into());
             self.clones.insert(key, clone);
             clone
         })
@@ -218,7 +225,7 @@ impl Solver<'_> {
             let old = self.sort_of(old);
             *new == if old.kinds.meets(Kinds::FUNCTION) { old } else { Sort { site: new.site, ..old } }
         };
-        (function, role) == (key.function, Role::Clone)
+        (function, role, self.progress[clone].owner.expand()) == (key.function, Role::Clone, key.owner)
             && key.closure.is_some_and(|(closure, _)| closure == self.progress[clone].closure)
             && self.columns.facts(rows.parameters()).zip(&key.arguments).all(is_alike)
     }
@@ -255,6 +262,7 @@ impl Solver<'_> {
             inline_depth: 0,
             loop_depth: 0,
             outside_caller: None,
+            owner: None.into(),
             salt: body.index,
             walks: 0,
             is_running: false,

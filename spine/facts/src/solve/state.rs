@@ -34,10 +34,10 @@ pub(super) struct Solver<'spine> {
     pub columns: Columns,
     pub accounts: SecondaryMap<FunctionId, Account>,
     pub clones: FxHashMap<CloneKey, ContextId>,
-    /// The sites of record literals, by their function and their first keys. All contexts share them.
-    pub literal_sites: FxHashMap<(FunctionId, Vec<TextId>), SiteId>,
-    /// The sites of the records that intrinsics make, by the operation, the program's call and their first keys.
-    pub intrinsic_sites: FxHashMap<(Origin, Origin, Vec<TextId>), SiteId>,
+    /// The sites of record literals, by their function, their first keys and their owner.
+    pub literal_sites: FxHashMap<(FunctionId, Vec<TextId>, PackedOption<ContextId>), SiteId>,
+    /// The sites of the records that intrinsics make, by the operation, the program's call, their first keys and their owner.
+    pub intrinsic_sites: FxHashMap<([Origin; 2], Vec<TextId>, PackedOption<ContextId>), SiteId>,
     pub static_functions: SecondaryMap<FunctionId, PackedOption<SiteId>>,
     /// What `args` may be besides the command line's words.
     pub underling_arguments: PlaceId,
@@ -64,6 +64,8 @@ pub(super) struct Progress {
     pub loop_depth: u16,
     /// For an inlined built-in function, the program's own call that led to it.
     pub outside_caller: Option<Origin>,
+    /// See [`owners`](super::owners).
+    pub owner: PackedOption<ContextId>,
     /// A hash of the calls that lead to it from its host.
     pub salt: u32,
     pub walks: u32,
@@ -89,6 +91,7 @@ pub(super) struct CloneKey {
     /// The first of the closures, and whether there are more.
     pub closure: Option<(SiteId, bool)>,
     pub arguments: SmallVec<[Sort; 4]>,
+    pub owner: Option<ContextId>,
 }
 
 impl CloneKey {

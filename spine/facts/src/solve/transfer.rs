@@ -9,7 +9,7 @@ use pit_unit_format::{Op, Opcode, Operand, Source};
 
 use super::first_keys::{first_keys, literal_keys};
 use super::heap::{Heap, Node, Part};
-use super::state::{Solver, Visit};
+use super::state::{Progress, Solver, Visit};
 use crate::c;
 use crate::context::{Context, Link, Role};
 use crate::fact::{Fact, NumberForm};
@@ -236,6 +236,7 @@ impl Solver<'_> {
         let function = visit.body.function(visit.body.code.ops[pc as usize].immediate);
         let (node, origin) = (&mut self.heap.nodes[site], Origin { function, pc: 0 });
         (node.origin, node.author, node.maker) = (origin, origin, visit.context.into());
+        node.owner = self.progress[visit.context].owner;
         if captures.is_empty() && visit.body.is_top() && visit.loop_depth() == 0 {
             self.heap.add_traits(site, Traits::STATIC);
         }
@@ -255,18 +256,19 @@ impl Solver<'_> {
         // literal says nothing of what its record is for, so there the context tells its uses apart. What an intrinsic
         // makes belongs to the program's call of it, as if that were a literal.
         let is_empty = literal_keys(visit.body, Operand::result(pc)).is_empty();
-        let site = match self.progress[visit.context].outside_caller {
+        let Progress { outside_caller, owner, .. } = self.progress[visit.context];
+        let site = match outside_caller {
             _ if !is_empty => {
-                let entry = self.literal_sites.entry((visit.body.id, keys));
-                let site = *entry.or_insert_with_key(|(_, keys)| self.heap.new_record_site(origin, keys));
+                let entry = self.literal_sites.entry((visit.body.id, keys, owner));
+                let site = *entry.or_insert_with_key(|(_, keys, _)| self.heap.new_record_site(origin, keys));
                 // It goes by the first of its literals, whichever was reached first.
                 let origin = &mut self.heap.nodes[site].origin;
                 origin.pc = origin.pc.min(pc);
                 site
             }
             Some(caller) => {
-                let entry = self.intrinsic_sites.entry((origin, caller, keys));
-                *entry.or_insert_with_key(|(.., keys)| self.heap.new_record_site(origin, keys))
+                let entry = self.intrinsic_sites.entry(([origin, caller], keys, owner));
+                *entry.or_insert_with_key(|(_, keys, _)| self.heap.new_record_site(origin, keys))
             }
             None => {
                 let site = self.site(visit, pc, SiteKind::Record, Node::RECORD_PLACES);
@@ -274,6 +276,7 @@ impl Solver<'_> {
                 site
             }
         };
+        self.heap.nodes[site].owner = owner;
         self.set_link(visit, pc, Link::Site(site));
         site
     }
