@@ -19,9 +19,9 @@ fn counter(use_of_it: &str) -> Case {
 }
 
 #[test]
-fn an_object_of_closures_is_a_record_and_one_environment() {
+fn an_object_of_closures_is_one_object() {
     let case = counter("it.next(); it.reset(); print(it.peek())");
-    assert_ops!(case.release(), 2 => New { .. });
+    assert_ops!(case.release(), 1 => New { .. });
     assert_ops!(case.without("unbox"), 6 => New { .. });
 }
 
@@ -62,4 +62,28 @@ fn closures_that_go_separate_ways_keep_alive_only_their_own() {
 fn a_closure_that_a_loop_makes_is_new_each_time() {
     let source = "function f(n) { var t = 0, i = 0, last = null\nfor (i = 0; i < n; i++) last = {g: () => t += 1}\nreturn last }";
     assert_ops!(case(source, "n").release(), in loops, 2 => New { .. });
+}
+
+#[test]
+fn a_method_does_not_keep_alive_the_fields_that_it_cannot_reach() {
+    let objects = |fields: &str, expected: usize| {
+        let source = format!(
+            "function f(list, step) {{ var count = 0\ndef self = {{{fields}, next: () => count += step}}\nreturn self }}"
+        );
+        let optimized = case(&source, "args, n").release();
+        assert_eq!(optimized.insts().filter(|inst| matches!(inst.op, New { .. })).count(), expected, "{fields}");
+    };
+    objects("list", 2);
+    objects("step, label: \"a long label\"", 1);
+    objects("list, size: () => length(list)", 1);
+    objects("list, size: () => length(self.list)", 1);
+}
+
+#[test]
+fn a_call_tells_the_methods_of_several_makers_apart_by_their_records() {
+    let makers = String::from_iter((1..=6).map(|id| format!("k => ({{get: () => k + {id}, other: () => k}}), ")));
+    let source =
+        format!("def all = array([{makers}], make => make(n))\nfunction f(it) {{ return it.get() + it.other() }}");
+    assert_ops!(case(&source, "all[n]").release(), 0 => Call { callee: pit_optimize::ir::Callee::Closure, .. });
+    assert_ops!(case(&source, "all[n]").release(), 0 => Load { index: 1.., .. });
 }

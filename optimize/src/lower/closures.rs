@@ -170,7 +170,8 @@ impl<'program> Lowering<'program> {
     }
 }
 
-/// Whether an operand of the record's literal is there when the environment is made.
+/// Whether an operand of the record's literal is there when the environment is made. Less may be known of it there, but
+/// narrowing never changes how a value is held.
 fn is_ready(operand: Operand, environment: &Environment) -> bool {
     !matches!(operand.source(), Source::Result(pc) if pc >= environment.start)
 }

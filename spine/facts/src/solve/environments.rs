@@ -100,7 +100,7 @@ impl Draft {
         let face = group.iter().copied().find(|&pc| is_distinct(pc) && record.is_none());
         let selves = Vec::from_iter(group.iter().copied().filter(|&pc| !is_distinct(pc) || Some(pc) == face));
         let host = match record {
-            Some(record) => Some(maker.host(record, start, &selves)?),
+            Some(record) => Some(maker.host(record, start, &Vec::from_iter(group.iter().copied()), &selves)?),
             None if selves.len() > 1 => None,
             None => return None,
         };

@@ -10,6 +10,9 @@
 //! This makes one object, with the words `label`, `step` and `count`. A closure that an environment stands for is that
 //! environment. So if a field gets such a closure before anything can see the record, and nothing else is ever stored there,
 //! it holds the record's own address for life, and needs no word.
+//!
+//! A method may outlive its record, and would then keep all the fields alive. So either the methods must have the record
+//! anyway, or each field must hold nothing in the heap that they do not have.
 
 use pit_abi::Kinds;
 use pit_spine::{Body, TextId};
@@ -17,6 +20,7 @@ use pit_unit_format::{Opcode, Operand, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heap::{Heap, Part};
+use crate::fact::Fact;
 use crate::ids::SiteId;
 use crate::site::Traits;
 
@@ -70,8 +74,8 @@ impl Maker<'_> {
             .filter(move |&pc| self.opcode(pc) == opcode && code.operands(pc)[0] == Operand::result(object))
     }
 
-    /// The literal at `pc` as an environment that is made at `start`, and that is itself each of `members`.
-    pub fn host(&self, pc: u32, start: u32, members: &[u32]) -> Option<Host> {
+    /// The literal at `pc` as the environment of a group. It is made at `start`, and is itself each of `selves`.
+    pub fn host(&self, pc: u32, start: u32, group: &[u32], selves: &[u32]) -> Option<Host> {
         let (heap, code, sites) = (self.heap, self.body.code, self.sites(pc));
         let is_closed = |&site: &SiteId| {
             !heap.has(site, Traits::ESCAPES) && heap.places.peek(heap.fixed_place(site, Part::Contents)).is_none()
@@ -86,30 +90,50 @@ impl Maker<'_> {
         for pair in code.operands(pc).chunks_exact(2).chain(stores) {
             values.entry(self.body.text(pair[0])?).or_default().push(pair[1]);
         }
+        let fields_of = |key: TextId| sites.iter().map(move |&site| heap.fields.get(&(site, key)));
+        let only_value = |key: &TextId| match values.get(key)?[..] {
+            [value] if fields_of(*key).flatten().all(|field| !field.is_replaced) => Some(value),
+            _ => None,
+        };
         let is_method = |key: &TextId| {
-            let is_member = |value: Operand| matches!(value.source(), Source::Result(pc) if members.contains(&pc));
-            let is_fixed = |&site: &SiteId| {
-                let field = heap.fields.get(&(site, *key));
-                field.is_some_and(|it| !it.is_replaced && heap.places.peek(it.place).is(Kinds::FUNCTION))
-            };
-            matches!(values.get(key).map(Vec::as_slice), Some(&[value]) if is_member(value))
-                && sites.iter().all(is_fixed)
+            only_value(key).is_some_and(|value| is_among(value, selves))
+                && fields_of(*key).all(|field| field.is_some_and(|it| heap.places.peek(it.place).is(Kinds::FUNCTION)))
         };
         let mut keys = Vec::from_iter(sites.iter().flat_map(|&site| heap.nodes[site].keys.iter().copied()));
         keys.sort_unstable();
         keys.dedup();
         let (methods, fields): (Vec<TextId>, _) = keys.into_iter().partition(is_method);
-        let own_cell = members.iter().copied().find(|&cell| self.only_holds(cell, pc, start));
-        (!methods.is_empty()).then(|| Host { pc, sites: sites.to_vec(), methods, fields, own_cell })
+        let own_cell = group.iter().copied().find(|&cell| self.only_store(cell, pc).is_some());
+        let captured = FxHashSet::from_iter(group.iter().flat_map(|&member| code.operands(member)).copied());
+        let is_kept_anyway = |key: &TextId| {
+            let is_there = |value: &Operand| captured.contains(value) || is_among(*value, group);
+            let is_plain = |held: Fact| !held.may_be(Kinds::REFERENCE - Kinds::TEXT) && held.texts_are_unique();
+            fields_of(*key).flatten().all(|field| is_plain(heap.places.peek(field.place)))
+                || only_value(key).as_ref().is_some_and(is_there)
+        };
+        let keeps_no_more =
+            own_cell.is_some() || captured.contains(&Operand::result(pc)) || fields.iter().all(is_kept_anyway);
+        let own_cell = own_cell.filter(|&cell| self.is_set_at_once(cell, pc, start));
+        (!methods.is_empty() && keeps_no_more).then(|| Host { pc, sites: sites.to_vec(), methods, fields, own_cell })
     }
 
-    /// Whether a cell gets the record and nothing else, before any closure that has the cell can run or be left behind.
-    fn only_holds(&self, cell: u32, record: u32, start: u32) -> bool {
+    /// The store that gives the record to a cell which gets nothing else.
+    fn only_store(&self, cell: u32, record: u32) -> Option<u32> {
         let mut stores = self.accesses(Opcode::SetCell, cell);
-        let (Some(store), None) = (stores.next(), stores.next()) else { return false };
-        self.body.code.operands(store)[1] == Operand::result(record)
-            && !self.has(cell, Traits::REPLACED)
-            && (start..store).all(|pc| self.teaches_nothing(pc))
-            && self.accesses(Opcode::GetCell, cell).all(|read| read > store)
+        let (Some(store), None) = (stores.next(), stores.next()) else { return None };
+        (self.body.code.operands(store)[1] == Operand::result(record) && !self.has(cell, Traits::REPLACED))
+            .then_some(store)
     }
+
+    /// Whether that store comes before any closure that has the cell can run, or be left behind by a panic.
+    fn is_set_at_once(&self, cell: u32, record: u32, start: u32) -> bool {
+        self.only_store(cell, record).is_some_and(|store| {
+            (start..store).all(|pc| self.teaches_nothing(pc))
+                && self.accesses(Opcode::GetCell, cell).all(|read| read > store)
+        })
+    }
+}
+
+fn is_among(value: Operand, pcs: &[u32]) -> bool {
+    matches!(value.source(), Source::Result(pc) if pcs.contains(&pc))
 }
