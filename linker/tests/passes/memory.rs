@@ -92,3 +92,13 @@ fn what_could_fault_or_be_told_apart_is_not_hoisted() {
     let unguarded = |op| matches!(op, Load { guarded: false, .. });
     assert_eq!(tested.count(unguarded), tested.count_in_loops(unguarded), "{}", tested.listing());
 }
+
+#[test]
+fn a_field_that_every_way_knows_is_not_read_again_though_its_record_may_be_null() {
+    let link = |statement: &str| {
+        let f = format!("function f(a) {{ a.size += 1\nif (a.size > 9) {{ {statement} }}\nreturn a.size }}");
+        case(&format!("{RECORDS}\n{f}"), "[p, q][n]").release()
+    };
+    assert_ops!(link("a.size = 0; a.other = 1"), 1 => Load { .. });
+    assert_ops!(link("q.size = 0; a.other = 1"), 2 => Load { .. });
+}

@@ -230,3 +230,28 @@ fn a_pair_that_is_taken_apart_at_once_is_not_made() {
     assert_ops!(parts("").release(), 0 => NewArray(..) | Element(..));
     assert_ops!(parts("pair[n] = 5").release(), 2 => Element(..));
 }
+
+#[test]
+fn an_array_of_any_length_is_made_and_filled_by_one_call() {
+    let link = |filling: &str| case(&format!("function f(n) {{ return array(n, {filling}) }}"), "n").release();
+    for filling in ["null", "0", "n / 2", "true"] {
+        assert_ops!(link(filling), 1 => Routine(_));
+    }
+    assert_ops!(link("args"), 2.. => Routine(_));
+}
+
+#[test]
+fn the_collections_of_a_shared_module_are_kept_apart() {
+    let module = "def Stack = {add(self, item) { self.top = {item, below: self.top} }, peek: self => self.top.item}
+                  return {make: () => meme(Stack, {top: null})}";
+    let program = |second: &str| {
+        let source = format!(
+            "def stacks = use('stack'), counts = stacks.make(), names = {second}
+             counts.add(counts, n); names.add(names, {{name: 'Ann'}})
+             function f() {{ return is_record(counts.peek(counts)) }}"
+        );
+        case(&source, "").with("stack.cm", module).release()
+    };
+    assert_ops!(program("stacks.make()"), 0 => Load { .. });
+    assert_ops!(program("counts"), 1.. => Load { .. });
+}

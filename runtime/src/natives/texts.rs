@@ -22,11 +22,20 @@ pub fn subtext(actor: &mut Actor, whole: Value, from: Value, to: Value) -> Outco
     fn with_doubles(actor: &mut Actor, whole: Value, from: Value, to: Value) -> Value {
         text::part_in_general(actor, whole, count_of(from)..count_of(to))
     }
+    #[inline(never)]
+    fn of_several(actor: &mut Actor, whole: Value, range: Range<usize>) -> Value {
+        text::shared_part(actor, whole, range.clone()).unwrap_or_else(|| part(actor, whole, range))
+    }
     if !Value(from.0 | to.0).is_integer() {
         return Ok(with_doubles(actor, whole, from, to));
     }
+    // Scanners often take one character at a time this way.
     let range = from.0 as usize..to.0 as usize;
-    Ok(text::shared_part(actor, whole, range.clone()).unwrap_or_else(|| part(actor, whole, range)))
+    Ok(if range.end == range.start + 1 {
+        Value::character(text::chars(&whole).at(range.start))
+    } else {
+        of_several(actor, whole, range)
+    })
 }
 
 /// An array of pieces of `size` characters, the last maybe shorter.

@@ -10,10 +10,11 @@
 //! ```
 //!
 //! If a region's time is that of a merge, nothing has written it since. The read then gives what the place held at the
-//! jump. A way in that does not know this reads it there, which does no harm if the read can be speculated.
+//! jump. A way in that does not know this reads it there, which does no harm if the read can be speculated. If it cannot,
+//! every way in must know.
 
 use crate::Pass;
-use crate::ir::{Block, Inst, Op, Value};
+use crate::ir::{Block, Inst, Op, Value, Values};
 use crate::passes::simplify::Simplifier;
 
 /// How many merges back a value is looked for, and how many ways each may have.
@@ -29,10 +30,20 @@ impl Simplifier<'_> {
         matches!(inst.op, Op::GetVariable(_) | Op::Load { guarded: false, .. }).then_some(())?;
         let now = (block, self.available.time(inst.regions));
         self.gainful_merge(inst, now, DEPTH)?;
-        (self.function.may_speculate(inst) && self.options.allows(Pass::Reuse)).then(|| {
-            self.function.forget_place(read);
-            self.provide(&self.function.insts[read].clone(), now, DEPTH)
-        })
+        let may_speculate = self.function.may_speculate(inst);
+        ((may_speculate || self.is_known_on_every_way(inst, now, DEPTH)) && self.options.allows(Pass::Reuse)).then(
+            || {
+                self.function.forget_place(read);
+                self.provide(&self.function.insts[read].clone(), now, DEPTH)
+            },
+        )
+    }
+
+    fn is_known_on_every_way(&self, read: &Inst, moment: Moment, depth: u32) -> bool {
+        let all_know = |(_, ways): (Block, Vec<Moment>)| {
+            ways.into_iter().all(|way| self.is_known_on_every_way(read, way, depth - 1))
+        };
+        self.known(read, moment).is_some() || self.gainful_merge(read, moment, depth).is_some_and(all_know)
     }
 
     fn known(&self, read: &Inst, (block, time): Moment) -> Option<Value> {
@@ -53,6 +64,17 @@ impl Simplifier<'_> {
         ways.iter().any(gains).then_some((merge, ways))
     }
 
+    /// The read's own claims hold at a merge only if it could run there.
+    fn parameter_for(&self, read: &Inst, values: &[Value]) -> Inst {
+        if self.function.may_speculate(read) {
+            return read.as_read_parameter();
+        }
+        let mut all = values.iter().map(|&value| &self.function.insts[self.function.replacement(value)]);
+        let mut parameter = all.next().expect("a merge has ways in").as_variable();
+        all.for_each(|other| parameter.admit(other));
+        parameter
+    }
+
     /// What the read gives at a moment.
     fn provide(&mut self, read: &Inst, moment @ (block, time): Moment, depth: u32) -> Value {
         if let Some(value) = self.known(read, moment) {
@@ -60,11 +82,9 @@ impl Simplifier<'_> {
         }
         let (value, home) = match self.gainful_merge(read, moment, depth) {
             Some((merge, ways)) => {
-                for way in ways {
-                    let value = self.provide(read, way, depth - 1);
-                    self.function.pass_on(way.0, value);
-                }
-                (self.function.add_parameter(merge, read.as_read_parameter()), merge)
+                let values: Values = ways.iter().map(|&way| self.provide(read, way, depth - 1)).collect();
+                ways.iter().zip(&values).for_each(|(way, &value)| self.function.pass_on(way.0, value));
+                (self.function.add_parameter(merge, self.parameter_for(read, &values)), merge)
             }
             None => {
                 let copy = self.function.insts.push(read.clone());

@@ -114,7 +114,7 @@ impl Maker<'_> {
         let keeps_no_more =
             own_cell.is_some() || captured.contains(&Operand::result(pc)) || fields.iter().all(is_kept_anyway);
         let own_cell = own_cell.filter(|&cell| self.is_set_at_once(cell, pc, start));
-        (!methods.is_empty() && keeps_no_more).then(|| Host { pc, sites: sites.to_vec(), methods, fields, own_cell })
+        keeps_no_more.then(|| Host { pc, sites: sites.to_vec(), methods, fields, own_cell })
     }
 
     /// The store that gives the record to a cell which gets nothing else.
