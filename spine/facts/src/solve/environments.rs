@@ -100,11 +100,11 @@ impl Draft {
         let face = group.iter().copied().find(|&pc| is_distinct(pc) && record.is_none());
         let selves = Vec::from_iter(group.iter().copied().filter(|&pc| !is_distinct(pc) || Some(pc) == face));
         let host = match record {
-            Some(record) => {
-                let host = maker.host(record, start, &Vec::from_iter(group.iter().copied()), &selves)?;
+            Some(record) => match maker.host(record, start, &Vec::from_iter(group.iter().copied()), &selves)? {
                 // One of the satellites could have been the face, so more methods must gain than may lose.
-                Some(Some(host).filter(|host| host.methods.len() > group.len() - selves.len())?)
-            }
+                host if host.methods.len() > group.len() - selves.len() => Some(host),
+                _ => return None,
+            },
             None if selves.len() > 1 => None,
             None => return None,
         };
