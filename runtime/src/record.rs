@@ -310,7 +310,17 @@ impl Record {
 
     /// The number of own fields.
     pub fn count(self) -> usize {
-        self.slot_fields().count() + self.table().map_or(0, Table::count)
+        (0..self.shape().slots.into()).filter(|&slot| !self.is_null_at(slot)).count()
+            + self.table().map_or(0, Table::count)
+    }
+
+    /// Whether it may hold or inherit from something that passes a test. It looks only at the record's own words.
+    #[inline(always)]
+    pub(crate) fn may_hold(self, test: impl Fn(Value) -> bool) -> bool {
+        let mut slots = 0..self.shape().slots.into();
+        self.has_table()
+            || slots.any(|slot| !self.is_raw(slot) && test(self.slot(slot)))
+            || self.prototype().is_some_and(|it| test(it.value()))
     }
 
     /// The own fields, in no order.

@@ -16,9 +16,18 @@ pub fn is_stone(value: Value) -> bool {
 }
 
 /// Freezes a value and all that it holds, and gives it. What is already stone is not entered, as its parts are too.
+#[inline]
 pub fn stone(value: Value) -> Value {
-    let mut unvisited = Vec::new();
-    let mut next = freeze(value).then_some(value);
+    // Most are records that hold nothing but what is stone already.
+    if freeze(value) && Record::of(value).is_none_or(|record| record.may_hold(|part| !is_stone(part))) {
+        freeze_parts(value);
+    }
+    value
+}
+
+#[inline(never)]
+fn freeze_parts(whole: Value) {
+    let (mut unvisited, mut next) = (Vec::new(), Some(whole));
     while let Some(container) = next {
         let mut visit = |part: Value| {
             if freeze(part) {
@@ -33,7 +42,6 @@ pub fn stone(value: Value) -> Value {
         }
         next = unvisited.pop();
     }
-    value
 }
 
 /// Freezes only the value itself, and tells whether that changed it.

@@ -158,7 +158,7 @@ impl<'function, M: Machine> Generator<'function, M> {
             Op::Select => self.select(args),
             Op::Guard(native) => self.guard(value, native),
 
-            Op::New { shape, tag, .. } => self.new_object(value, shape, tag),
+            Op::New { shape, tag, stone: false, .. } => self.new_object(value, shape, tag),
             Op::Load { index, guarded: false } => self.load_word(args[0], index),
             Op::Store { index } => self.store_word(args[0], index, args[1]),
             Op::GetVariable(index) => self.load(M::RESULT, M::ACTOR, variable_offset(index) as usize),

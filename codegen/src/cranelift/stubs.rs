@@ -10,7 +10,7 @@ use cranelift_codegen::isa::CallConv;
 use pit_abi::context::Context;
 use pit_abi::helpers::Helper;
 use pit_abi::object::{Form, Header, Text, WORD};
-use pit_abi::value::{INTEGER_LIMIT, Tag};
+use pit_abi::value::{CODE_POINT_END, INTEGER_LIMIT, Tag};
 use pit_abi::{Kinds, Native};
 use pit_optimize::ir::Routine;
 
@@ -70,7 +70,7 @@ fn give_null_unless_numbers(emitter: &mut Emitter<'_>) {
     emitter.enter(numbers);
 }
 
-/// Code in line orders only short texts. Most longer ones are plain and narrow, and differ in their first seven characters.
+/// Code in line orders only characters. Most other texts are short, or plain and narrow, and differ in their first seven characters.
 fn give_order_of_texts(emitter: &mut Emitter<'_>, routine: Routine) {
     let condition = match routine {
         Routine::Native(Native::Less | Native::LessEqual) => IntCC::UnsignedLessThan,
@@ -79,10 +79,17 @@ fn give_order_of_texts(emitter: &mut Emitter<'_>, routine: Routine) {
     };
     let others = emitter.cold_block();
     let [left, right] = transferred(emitter).map(|text| {
-        let is_text = emitter.has_tag(text, Tag::Text);
-        emitter.require(is_text, others);
+        let (short, (done, beginning), is_long) =
+            (emitter.block(), emitter.merge_block(I64), emitter.has_tag(text, Tag::Text));
+        emitter.require(is_long, short);
         let address = emitter.address(text);
-        first_characters(emitter, address, others)
+        let of_long = first_characters(emitter, address, others);
+        emitter.jump(done, &[of_long]);
+        emitter.enter(short);
+        let of_short = packed_characters(emitter, text, others);
+        emitter.jump(done, &[of_short]);
+        emitter.enter(done);
+        beginning
     });
     let differ = emitter.ins().icmp(IntCC::NotEqual, left, right);
     emitter.require(differ, others);
@@ -100,6 +107,19 @@ fn first_characters(emitter: &mut Emitter<'_>, address: Value, otherwise: Block)
     emitter.require(is_plain, otherwise);
     // A narrow text that is not short has that many at least.
     let characters = emitter.load(I64, address, size_of::<Text>());
+    let in_order = emitter.ins().bswap(characters);
+    emitter.ins().ushr_imm_u(in_order, 8)
+}
+
+/// The same for a short text, with zeros past its end, unless the word is no such text or is a wide character.
+fn packed_characters(emitter: &mut Emitter<'_>, word: Value, otherwise: Block) -> Value {
+    let is_short = emitter.compare(IntCC::SignedGreaterThanOrEqual, word, pit_abi::Value::EMPTY_TEXT.0);
+    emitter.require(is_short, otherwise);
+    let first_wide = pit_abi::Value::FIRST_CHARACTER.0 + u64::from(u8::MAX) + 1;
+    let distance = emitter.add(word, first_wide.wrapping_neg());
+    let is_packed = emitter.compare(IntCC::UnsignedGreaterThanOrEqual, distance, CODE_POINT_END);
+    emitter.require(is_packed, otherwise);
+    let characters = emitter.address(word);
     let in_order = emitter.ins().bswap(characters);
     emitter.ins().ushr_imm_u(in_order, 8)
 }

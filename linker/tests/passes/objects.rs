@@ -255,3 +255,21 @@ fn the_collections_of_a_shared_module_are_kept_apart() {
     assert_ops!(program("stacks.make()"), 0 => Load { .. });
     assert_ops!(program("counts"), 1.. => Load { .. });
 }
+
+#[test]
+fn a_record_that_nothing_has_seen_is_born_stone() {
+    let link =
+        |body: &str| case(&format!("def Point = {{size: 2}}, kept = []\nfunction f(n) {{ {body} }}"), "n").release();
+    assert_ops!(link("return stone({x: n, y: 1})"), 1 => New { stone: true, .. }, 0 => Routine(_));
+    assert_ops!(link("def point = stone({x: n, y: 1})\nreturn point.x"), 0 => New { .. } | Routine(_));
+    assert_ops!(link("return stone(meme(Point, {x: n}))"), 1 => New { stone: true, .. }, 1 => IsStone);
+    for body in ["def point = {x: n}\nkept[] = point\nreturn stone(point)", "return stone({x: [n]})"] {
+        assert_ops!(link(body), 0 => New { stone: true, .. });
+    }
+}
+
+#[test]
+fn a_prototype_is_read_in_line() {
+    let source = "def Point = {size: 2}\nfunction f(it) { return isa(it, Point) }";
+    assert_ops!(case(source, "[meme(Point), meme(meme(Point), {n}), {n}, n][n]").release(), 0 => Routine(_));
+}

@@ -29,6 +29,7 @@ pub(super) struct Address {
 struct NewObject {
     /// An array has none.
     shape: Option<SymbolRef>,
+    is_stone: bool,
     cells: Vec<Cell>,
 }
 
@@ -54,9 +55,17 @@ fn new_index(object: u64) -> Option<usize> {
 }
 
 impl Heap {
-    pub fn allocate(&mut self, tag: Tag, shape: Option<SymbolRef>, cells: Vec<Cell>) -> Value {
+    pub fn allocate_shaped(&mut self, tag: Tag, shape: SymbolRef, is_stone: bool, cells: Vec<Cell>) -> Value {
+        self.allocate(tag, NewObject { shape: Some(shape), is_stone, cells })
+    }
+
+    pub fn allocate_array(&mut self, cells: Vec<Cell>) -> Value {
+        self.allocate(Tag::Array, NewObject { shape: None, is_stone: false, cells })
+    }
+
+    fn allocate(&mut self, tag: Tag, new: NewObject) -> Value {
         let object = world::object(tag.bits(), FIRST_NEW + self.made.len() as u64);
-        self.made.push(NewObject { shape, cells });
+        self.made.push(new);
         object
     }
 
@@ -66,6 +75,11 @@ impl Heap {
 
     pub fn shape(&self, new_object: u64) -> Option<SymbolRef> {
         self.new_object(new_object)?.shape
+    }
+
+    /// Gives `None` for one of the world's objects.
+    pub fn is_born_stone(&self, object: u64) -> Option<bool> {
+        Some(self.new_object(object)?.is_stone)
     }
 
     /// The length of an array that the function has made or resized.
@@ -150,10 +164,10 @@ impl Heap {
             None if !world::is_object(value) || !is_new(value.0) => digest(value),
             None if depth == 0 => digest(value.kind()),
             None => {
-                let NewObject { shape, cells } = self.new_object(value.0).expect("it is new");
-                cells
-                    .iter()
-                    .fold(digest((value.kind(), shape)), |all, &cell| digest((all, self.cell(world, cell, depth - 1))))
+                let NewObject { shape, is_stone, cells } = self.new_object(value.0).expect("it is new");
+                cells.iter().fold(digest((value.kind(), shape, is_stone)), |all, &cell| {
+                    digest((all, self.cell(world, cell, depth - 1)))
+                })
             }
         }
     }

@@ -45,13 +45,13 @@ impl Machine<'_> {
         // What can be speculated gives poison for poison, so long as that is real.
         let is_poison = !inst.is_required() && args.iter().any(|arg| arg.is_poison);
         let bits = match inst.op {
-            Op::New { shape, tag, .. } => {
+            Op::New { shape, tag, stone, .. } => {
                 let cells = self.cells(&inst.args)?;
-                self.heap.allocate(tag, Some(shape), cells).0
+                self.heap.allocate_shaped(tag, shape, stone, cells).0
             }
             Op::NewArray(elements, _) => {
                 let cells = inst.args.iter().map(|&arg| self.element_cell(arg, elements)).collect::<Step<Vec<_>>>()?;
-                self.heap.allocate(Tag::Array, None, cells).0
+                self.heap.allocate_array(cells).0
             }
             Op::Load { guarded: true, .. } | Op::Lookup(_) | Op::ExpectedLookup { .. } if !is(Kinds::RECORD)? => {
                 null(inst)
@@ -186,7 +186,9 @@ impl Machine<'_> {
     }
 
     fn is_stone(&self, object: u64) -> bool {
-        !is_new(object) && (0..=self.heap.era(Regions::STONE)).any(|era| self.world.choice((object, era), 40) == 0)
+        let has_been_frozen =
+            || (0..=self.heap.era(Regions::STONE)).any(|era| self.world.choice((object, era), 40) == 0);
+        self.heap.is_born_stone(object).unwrap_or_else(has_been_frozen)
     }
 
     /// An array, which must only ever be seen as of one class.

@@ -1,7 +1,6 @@
 //! Calls, of the runtime and of Pit code. The operators do what the language says; the world makes up the rest.
 
 use pit_abi::helpers::Helper;
-use pit_abi::value::Tag;
 use pit_abi::{Kinds, Native, Value};
 use pit_unit_format::{Evaluator, Operator};
 
@@ -27,7 +26,7 @@ impl Machine<'_> {
         let native = match (routine.operator(), routine) {
             (Some(native), _) | (None, Routine::Native(native)) => native,
             (None, Routine::Helper(Helper::Template)) => return Ok(self.template(operands)),
-            (None, Routine::Helper(Helper::Reserve)) => return Ok(self.heap.allocate(Tag::Array, None, Vec::new())),
+            (None, Routine::Helper(Helper::Reserve)) => return Ok(self.heap.allocate_array(Vec::new())),
             (None, Routine::Helper(_)) => return self.unknown(inst, operands),
         };
         let (Some(&left), Some(&right)) = (operands.first(), operands.last()) else {

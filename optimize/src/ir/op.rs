@@ -211,11 +211,13 @@ pub enum Op {
     /// `(fork)`: the value at this index of the state.
     Resumed(u32),
 
-    /// `(words...)`: a new object. If `compact`, it asks the runtime for the memory every time.
+    /// `(words...)`: a new object. If `compact`, it asks the runtime for the memory every time. If `stone`, it is born
+    /// so, and stores may still fill it in.
     New {
         shape: SymbolRef,
         tag: Tag,
         compact: bool,
+        stone: bool,
     },
     /// `(object)`: one of its words. If `guarded`, the object may be no record, and then gives null. The index may be
     /// [`Op::ITSELF`].

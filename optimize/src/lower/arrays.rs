@@ -221,19 +221,23 @@ impl Lowering<'_> {
         let is_in_range = was_in_range && !may_shrink && container.fact.is(Kinds::ARRAY) && key.fact.is_integer();
         let mut op = Op::SetElement(elements);
         if !is_in_range || may_be_stone {
-            args.push(if may_be_stone { self.is_mutable_if_array(container) } else { self.function.flag(true) });
+            args.push(if may_be_stone {
+                self.is_mutable_if(container, Kinds::ARRAY)
+            } else {
+                self.function.flag(true)
+            });
             let appends = arrays.is_literal && !is_in_range && container.fact.is(Kinds::ARRAY);
             op = Op::CheckedSetElement { elements, appends };
         }
         self.emit(Inst { regions: fields | arrays.region(Regions::ELEMENTS), ..Inst::new(op, Type::Unit, &args) })
     }
 
-    /// Anything that is no array may give either answer.
-    fn is_mutable_if_array(&mut self, container: Known) -> Value {
-        let is_array = self.is(container, Kinds::ARRAY);
-        // Any object will do in place of what is no array, so long as its header can be read.
+    /// A value that is not of these kinds of object may give either answer.
+    pub fn is_mutable_if(&mut self, container: Known, kinds: Kinds) -> Value {
+        let is_object = self.is(container, kinds);
+        // Any object will do in its place, so long as its header can be read.
         let stand_in = self.static_function(self.reader.root());
-        let object = self.select(is_array, container.value, stand_in);
+        let object = self.select(is_object, container.value, stand_in);
         self.is_not_stone(object)
     }
 

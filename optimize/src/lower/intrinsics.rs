@@ -41,6 +41,8 @@ impl Lowering<'_> {
                 return self.both(is_number, is_whole);
             }
             Native::CopyFields if let Some(target) = self.copy_fields(first, arguments[1]) => return target,
+            Native::Stone if let Some(record) = self.make_stone(first) => return record,
+            Native::Prototype if let Some(prototype) = self.prototype(first, result) => return prototype,
             Native::Keys if let Some(keys) = self.constant_keys(first) => return keys,
             Native::Fill if let Some(array) = self.fill_new_array(arguments) => return array,
             _ if let Some(word) = self.fit_exactly(native, arguments, result) => return word,

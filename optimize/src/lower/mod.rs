@@ -16,6 +16,7 @@ mod quotients;
 mod records;
 mod room;
 mod sites;
+mod stone;
 mod training;
 
 use cranelift_entity::EntityRef;

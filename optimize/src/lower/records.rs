@@ -98,7 +98,7 @@ impl Lowering<'_> {
         let null = self.literal(pit_abi::Value::NULL);
         let word = |index: u32| self.for_slot(values.get(index as usize).copied().unwrap_or(null), layout.word(index));
         let words: SmallVec<[Value; 8]> = (0..layout.words).map(word).collect();
-        let op = Op::New { shape, tag, compact: self.cursor.is_compact };
+        let op = Op::New { shape, tag, compact: self.cursor.is_compact, stone: false };
         self.emit(Inst { kinds, ..Inst::new(op, Type::Reference, &words) })
     }
 
@@ -401,6 +401,24 @@ impl Lowering<'_> {
         let known = |key| Known { value: self.text(key, Symbol::Text), fact: Fact::of(Kinds::TEXT) };
         let keys: Knowns = keys.into_iter().map(known).collect();
         Some(self.new_array(Elements::Any, &keys))
+    }
+
+    /// The native `prototype`, if the layouts allow it.
+    pub fn prototype(&mut self, value: Known, result: Fact) -> Option<Value> {
+        let sites = self.sites(value.fact, SiteKind::Record)?;
+        let find = |site| match self.layout(site) {
+            layout if layout.inherits => FieldLocation::Prototype(layout.word(layout.words - 1)),
+            _ => FieldLocation::Absent,
+        };
+        let (groups, null) = (self.groups(&sites, find)?, self.function.word(pit_abi::Value::NULL.0));
+        let (record, is_record) = (self.word(value), self.is(value, Kinds::RECORD));
+        let mut read = |this: &mut Self, group: &Group| match group.location {
+            FieldLocation::Prototype(word) => this.load_tested(record, word, Regions::NONE, result),
+            _ => null,
+        };
+        self.choose(is_record, result, |this, is_record| {
+            Some(if is_record { this.dispatch(record, &groups, result, &mut read) } else { null })
+        })
     }
 
     /// A `set` or a `delete` with a constant key.

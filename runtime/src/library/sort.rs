@@ -7,9 +7,15 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
+use smallvec::SmallVec;
+
+/// Up to this many keys are sorted by insertion, with no memory from the allocator. Most sorts are of so few.
+const FEW: usize = 20;
 /// From this many words up, sorting by digits beats sorting by comparisons.
 const RADIX_SORT_THRESHOLD: usize = 384;
 const DIGIT_BITS: u32 = 11;
+
+pub type Words = SmallVec<[u64; FEW]>;
 
 /// The rank of a finite number.
 #[inline]
@@ -19,7 +25,26 @@ pub fn rank_number(number: f64) -> u64 {
 }
 
 /// The indexes of the ranks in ascending order. `break_tie`, if given, orders two indexes of equal rank.
-pub fn order(ranks: &[u64], break_tie: Option<&dyn Fn(usize, usize) -> Ordering>) -> Vec<u64> {
+pub fn order(ranks: &[u64], break_tie: Option<&dyn Fn(usize, usize) -> Ordering>) -> Words {
+    if ranks.len() > FEW {
+        return Words::from_vec(order_many(ranks, break_tie));
+    }
+    let mut indexes = [0; FEW];
+    for (index, &rank) in ranks.iter().enumerate() {
+        let precedes = |other: usize| {
+            rank < ranks[other] || break_tie.is_some_and(|tie| rank == ranks[other] && tie(index, other).is_lt())
+        };
+        let mut place = index;
+        while place > 0 && precedes(indexes[place - 1] as usize) {
+            indexes[place] = indexes[place - 1];
+            place -= 1;
+        }
+        indexes[place] = index as u64;
+    }
+    Words::from_buf_and_len(indexes, ranks.len())
+}
+
+fn order_many(ranks: &[u64], break_tie: Option<&dyn Fn(usize, usize) -> Ordering>) -> Vec<u64> {
     let least = ranks.iter().copied().min().unwrap_or(0);
     let varying = ranks.iter().fold(0, |varying, &rank| varying | (rank - least));
     let index_bits = usize::BITS - ranks.len().leading_zeros();
@@ -93,10 +118,12 @@ mod tests {
             |bits| (bits as i64) as f64 / 3e7,
             |bits| if bits % 50 == 0 { -1e300 } else { 1.0 + (bits % 64) as f64 * f64::EPSILON },
         ];
-        for (spread, length) in spreads.iter().flat_map(|spread| [0, 1, 2, 100, 3000].map(|length| (spread, length))) {
+        for (spread, length) in
+            spreads.iter().flat_map(|spread| [0, 1, 2, 9, FEW, FEW + 1, 100, 3000].map(|length| (spread, length)))
+        {
             let keys: Vec<f64> = (0..length).map(|_| spread(generator.draw())).collect();
             let ranks: Vec<u64> = keys.iter().copied().map(rank_number).collect();
-            assert_eq!(order(&ranks, None), stable_order(&keys));
+            assert_eq!(order(&ranks, None).into_vec(), stable_order(&keys));
         }
     }
 
@@ -107,6 +134,9 @@ mod tests {
         let keys: Vec<Vec<u8>> = (0..2000).map(text).collect();
         let rank = |key: &Vec<u8>| u64::from_be_bytes(core::array::from_fn(|at| key.get(at).copied().unwrap_or(0)));
         let ranks: Vec<u64> = keys.iter().map(rank).collect();
-        assert_eq!(order(&ranks, Some(&|left, right| keys[left].cmp(&keys[right]))), stable_order(&keys));
+        for (keys, ranks) in keys.chunks(FEW).zip(ranks.chunks(FEW)).chain([(&keys[..], &ranks[..])]) {
+            let order = order(ranks, Some(&|left, right| keys[left].cmp(&keys[right])));
+            assert_eq!(order.into_vec(), stable_order(keys));
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! Rounding, reading and writing numbers, and the order that `sort` gives.
 
-use alloc::vec::Vec;
-
 use pit_abi::{Value, number};
 
 use super::access::index_of;
@@ -123,16 +121,24 @@ pub fn format_number(actor: &mut Actor, value: Value, format: Value) -> Outcome 
 /// The indexes of an array in the stable ascending order of its elements, if those are all numbers or all texts.
 pub fn sort_order(actor: &mut Actor, keys: Value) -> Outcome {
     let Some(keys) = Array::of(keys) else { return Ok(Value::NULL) };
-    let ranks = |rank: fn(Value) -> u64| keys.iter().map(rank).collect::<Vec<u64>>();
     let order = if keys.iter().all(Value::is_integer) {
-        sort::order(&ranks(|key| key.0 ^ 1 << 63), None)
+        sort::order(&ranks(keys, |key| key.0 ^ 1 << 63), None)
     } else if keys.iter().all(Value::is_number) {
-        sort::order(&ranks(|key| sort::rank_number(key.as_number().unwrap_or_default())), None)
+        sort::order(&ranks(keys, |key| sort::rank_number(key.as_number().unwrap_or_default())), None)
     } else if keys.iter().all(Value::is_text) {
-        sort::order(&ranks(text::sort_prefix), Some(&|left, right| text::compare(keys.get(left), keys.get(right))))
+        sort::order(
+            &ranks(keys, text::sort_prefix),
+            Some(&|left, right| text::compare(keys.get(left), keys.get(right))),
+        )
     } else {
         return Ok(Value::NULL);
     };
-    let order: Vec<Value> = order.into_iter().map(|index| Value::integer(index as i64)).collect();
-    Ok(Array::from_slice(actor, &order).value())
+    Ok(Array::collect(actor, order.len(), order.iter().map(|&index| Value::integer(index as i64))).value())
+}
+
+#[inline(always)]
+fn ranks(keys: Array, rank: impl Fn(Value) -> u64) -> sort::Words {
+    let mut ranks = sort::Words::from_elem(0, keys.len());
+    ranks.iter_mut().zip(keys.iter()).for_each(|(place, key)| *place = rank(key));
+    ranks
 }

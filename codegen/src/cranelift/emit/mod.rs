@@ -275,7 +275,7 @@ impl Translator<'_, '_> {
             Op::Guard(native) => return self.guard(native, inst),
             Op::Replay { steps, checks } => return self.replay(steps, checks, inst),
 
-            Op::New { shape, tag, .. } => self.new_object(value, shape, tag),
+            Op::New { shape, tag, stone, .. } => self.new_object(value, shape, tag, stone),
             Op::Load { index, guarded } => self.load_word(args[0], index, guarded, inst.ty),
             Op::Store { index } => return self.store_word(args[0], index, args[1]),
             Op::Lookup(hash) => self.look_up(value, hash),

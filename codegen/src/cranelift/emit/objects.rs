@@ -42,10 +42,11 @@ impl Translator<'_, '_> {
         address
     }
 
-    pub(super) fn new_object(&mut self, value: Value, shape: SymbolRef, tag: Tag) -> ir::Value {
+    pub(super) fn new_object(&mut self, value: Value, shape: SymbolRef, tag: Tag, is_stone: bool) -> ir::Value {
         let words = &self.function.insts[value].args;
         let address = self.allocate(value, word_offset(words.len() as u32));
-        let header = self.address_of(Reference::Symbol(shape));
+        let shape = self.address_of(Reference::Symbol(shape));
+        let header = self.add(shape, if is_stone { Header::STONE } else { 0 });
         self.store(header, address, 0);
         for (index, &word) in (0..).zip(words) {
             let word = self.value(word);

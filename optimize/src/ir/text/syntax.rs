@@ -220,7 +220,7 @@ operations! {
     "assume" Assume,
     "assume_finite" AssumeFinite { native, needed },
     "resumed" Resumed(index),
-    "new" New { shape, tag, compact },
+    "new" New { shape, tag, compact, stone },
     "load" Load { index, guarded },
     "store" Store { index },
     "lookup" Lookup(hash),

@@ -105,7 +105,7 @@ impl Flows {
         web.iter().all(|&member| function.insts[member].ty == Type::Reference).then_some(())?;
         let (params, objects): (Vec<Value>, _) = web.iter().partition(|&&it| function.insts[it].op == Op::Parameter);
         let shape = |object: Value| match function.insts[object].op {
-            Op::New { shape, tag, .. } => Some((shape, tag)),
+            Op::New { shape, tag, stone, .. } => Some((shape, tag, stone)),
             _ => None,
         };
         let &sample = objects.iter().min_by_key(|&&object| function.insts[object].always_calls())?;

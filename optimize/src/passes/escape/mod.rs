@@ -32,8 +32,7 @@ fn remove_local_objects(function: &mut Function, options: &Options) -> bool {
     // Each is named by its object and its index.
     let mut words = Variables::<(Value, u32)>::new(function);
     let (mut removed, mut exposed_loads) = (Vec::new(), Vec::new());
-    // What has no result, and the test for stone: only something that sees an object can make it that.
-    let nothing = function.flag(false);
+    let [nothing, truth] = [false, true].map(|flag| function.flag(flag));
     for &block in &function.order {
         for &value in &function.blocks[block].insts {
             let inst = &function.insts[value];
@@ -53,6 +52,10 @@ fn remove_local_objects(function: &mut Function, options: &Options) -> bool {
                         continue;
                     };
                     replacement = stored;
+                }
+                // Only something that sees an object can make it stone later.
+                (Op::IsStone, Some(object)) if matches!(function.insts[object].op, Op::New { stone: true, .. }) => {
+                    replacement = truth
                 }
                 _ => {}
             }
