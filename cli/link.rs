@@ -335,7 +335,8 @@ impl<'job> Job<'job> {
         let files = ObjectFiles::read(graph.libraries(), options.target)?;
         let libraries = format!("{:?}", Vec::from_iter(graph.libraries()));
         let image = [&fingerprint, &files.digest()[..], libraries.as_bytes(), signed_name.as_bytes()].concat();
-        let code = [&[files.is_empty().into()], graph.root_file().as_os_str().as_encoded_bytes()].concat();
+        let is_c_shared = files.leave_c_shared(options.target);
+        let code = [&[is_c_shared.into()], graph.root_file().as_os_str().as_encoded_bytes()].concat();
         Ok(Self {
             name,
             files,

@@ -52,7 +52,7 @@ impl<'link, 'bytes> Compiler<'link, 'bytes> {
         let mut backend = Backend::new(options.target, options.release, options.verify);
         backend.tracks_instructions = options.purpose != Purpose::Run;
         backend.is_debugged = matches!(options.purpose, Purpose::Debug(_));
-        backend.is_c_shared = files.is_empty() && !options.target.is_static();
+        backend.is_c_shared = files.leave_c_shared(options.target);
         Self { backend, earlier, work: Mutex::default() }
     }
 

@@ -38,8 +38,13 @@ impl ObjectFiles {
         Self::paths(libraries, target).into_iter().map(read).collect::<Result<_, _>>().map(Self)
     }
 
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether every C function must then be in a shared library. It changes how they are called.
+    pub fn leave_c_shared(&self, target: Target) -> bool {
+        self.is_empty() && !target.is_static()
     }
 
     /// Of their contents, in order.

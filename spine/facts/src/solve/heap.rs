@@ -344,11 +344,20 @@ impl Heap {
 
     /// What a record's own field holds now, without its sites.
     pub fn settled_field(&self, site: SiteId, key: TextId) -> Fact {
-        let unknown = [Some(key), None].into_iter().filter(|_| self.has(site, Traits::ESCAPES));
-        let others = unknown.filter_map(|key| self.unknown_stores.get(&key).copied());
-        let named = self.fields.get(&(site, key)).map_or(Fact::NULL, |field| self.places.peek(field.place));
-        let facts = others.chain([self.fixed_place(site, Part::Contents)]).map(|place| self.places.peek(place));
-        facts.chain([named]).fold(Fact::NONE, |all, fact| all.or(fact.untracked()))
+        let facts = self.stored_blindly(site, key).chain([self.stored_by_name(site, key)]);
+        facts.fold(Fact::NONE, |all, fact| all.or(fact.untracked()))
+    }
+
+    /// What a field holds from its literal, and from the stores that name its key and know its site.
+    pub fn stored_by_name(&self, site: SiteId, key: TextId) -> Fact {
+        self.fields.get(&(site, key)).map_or(Fact::NULL, |field| self.places.peek(field.place))
+    }
+
+    /// What it may hold from all other stores.
+    pub fn stored_blindly(&self, site: SiteId, key: TextId) -> impl Iterator<Item = Fact> {
+        let unknown = [Some(key), None].into_iter().filter(move |_| self.has(site, Traits::ESCAPES));
+        let places = unknown.filter_map(|key| self.unknown_stores.get(&key).copied());
+        places.chain([self.fixed_place(site, Part::Contents)]).map(|place| self.places.peek(place))
     }
 
     /// Where a site, which is no pool, keeps a part.

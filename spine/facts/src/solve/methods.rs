@@ -93,10 +93,6 @@ fn fixed_method(heap: &Heap, site: SiteId, key: TextId) -> Option<Method> {
 
 /// What a single site's records hold under a key, if only stores that name the key and know the site can reach it.
 fn named_field(heap: &Heap, site: SiteId, key: TextId) -> Option<Fact> {
-    heap.pool(site).is_none().then_some(())?;
-    let unknown = [Some(key), None].into_iter().filter(|_| heap.has(site, Traits::ESCAPES));
-    let mut others = unknown.filter_map(|key| heap.unknown_stores.get(&key).copied());
-    let is_empty = |place| heap.places.peek(place).is_none();
-    (others.all(is_empty) && is_empty(heap.fixed_place(site, Part::Contents))).then_some(())?;
-    Some(heap.fields.get(&(site, key)).map_or(Fact::NULL, |field| heap.places.peek(field.place)))
+    let is_named = heap.pool(site).is_none() && heap.stored_blindly(site, key).all(|fact| fact.is_none());
+    is_named.then(|| heap.stored_by_name(site, key))
 }

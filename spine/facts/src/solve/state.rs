@@ -35,9 +35,9 @@ pub(super) struct Solver<'spine> {
     pub accounts: SecondaryMap<FunctionId, Account>,
     pub clones: FxHashMap<CloneKey, ContextId>,
     /// The sites of record literals, by their function, their first keys and their owner.
-    pub literal_sites: FxHashMap<(FunctionId, Vec<TextId>, PackedOption<ContextId>), SiteId>,
-    /// The sites of the records that intrinsics make, by the operation, the program's call, their first keys and their owner.
-    pub intrinsic_sites: FxHashMap<([Origin; 2], Vec<TextId>, PackedOption<ContextId>), SiteId>,
+    pub literal_sites: RecordSites<FunctionId>,
+    /// The same for the records that intrinsics make, with the operation and the program's call for the function.
+    pub intrinsic_sites: RecordSites<[Origin; 2]>,
     pub static_functions: SecondaryMap<FunctionId, PackedOption<SiteId>>,
     /// What `args` may be besides the command line's words.
     pub underling_arguments: PlaceId,
@@ -83,6 +83,8 @@ pub(super) struct Account {
     /// The clones of it that no caller has paid for.
     pub clones: u32,
 }
+
+type RecordSites<Maker> = FxHashMap<(Maker, Vec<TextId>, PackedOption<ContextId>), SiteId>;
 
 /// What tells clones apart.
 #[derive(Clone, PartialEq, Eq, Hash)]
