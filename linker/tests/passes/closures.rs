@@ -87,3 +87,25 @@ fn a_call_tells_the_methods_of_several_makers_apart_by_their_records() {
     assert_ops!(case(&source, "all[n]").release(), 0 => Call { callee: pit_optimize::ir::Callee::Closure, .. });
     assert_ops!(case(&source, "all[n]").release(), 0 => Load { index: 1.., .. });
 }
+
+#[test]
+fn a_closure_that_is_kept_alone_shares_nothing_that_it_cannot_reach() {
+    let is_shared = |next: &str, use_of_it: &str| {
+        let source = format!(
+            "def kept = []
+            function reader(file) {{
+              var count = 0
+              def self = {{next: {next}, size: () => length(file), name: () => file[0]}}
+              return self
+            }}
+            function f(n) {{ def it = reader(array(n, n))\nprint(it.next(), it.size(), it.name())\n{use_of_it}\nreturn it }}
+            def later = () => arrfor(kept, each => print(is_function(each) ? each() : each))"
+        );
+        case(&source, "n").release().insts().filter(|inst| matches!(inst.op, New { .. })).count() == 1
+    };
+    assert!(is_shared("() => count += 1", "kept[] = it"));
+    assert!(is_shared("() => count += length(file)", "kept[] = it.next"));
+    assert!(is_shared("() => count += self.size()", "kept[] = it.next"));
+    assert!(!is_shared("() => count += 1", "kept[] = it.next"));
+    assert!(!is_shared("() => count += 1", "kept[] = {next: it.next}"));
+}

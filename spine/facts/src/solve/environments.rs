@@ -1,17 +1,19 @@
 //! Chooses the closures and cells that share an [`Environment`], and gives it its words.
 //!
-//! A member keeps alive all that the others capture, so the closures are those that live and die together anyway: the
-//! methods of one record, or a function that is returned, or else those that their maker calls; and all that these name.
+//! A member keeps alive all that the others capture, so the members are [companions](super::companions), less those that
+//! [something keeps](super::keepers) without the rest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use pit_abi::shape::SLOT_LIMIT;
 use pit_spine::{FunctionId, Spine};
-use pit_unit_format::{Function, Opcode, Operand, Source};
+use pit_unit_format::{Function, Opcode};
 use rustc_hash::FxHashMap;
 
+use super::companions::{Companions, Group, opcode, results};
 use super::heap::{self, Heap};
 use super::hosts::{Host, Maker};
+use super::keepers::Keepers;
 use super::layouts::{Layouts, RecordSurvey, raw_mask};
 use super::plan::HUGE;
 use crate::context::{Columns, Context, Rows};
@@ -30,9 +32,6 @@ pub(super) struct Environments {
     pub hosts: FxHashMap<SiteId, LayoutId>,
 }
 
-/// Operations that make closures or cells, by their pcs.
-type Group = BTreeSet<u32>;
-
 pub(super) fn plan<'link>(
     spine: &Spine<'_>,
     heap: &Heap,
@@ -47,13 +46,13 @@ pub(super) fn plan<'link>(
             makers.entry(function).or_default().push(rows);
         }
     }
-    let mut all = Environments::default();
+    let (mut all, keepers) = (Environments::default(), Keepers::new(spine, heap));
     for (function, contexts) in makers {
         let body = spine.body(function);
         let makes = |&pc: &u32| matches!(opcode(body.code, pc), Opcode::Closure | Opcode::NewCell | Opcode::NewRecord);
         let sites = |pc| (pc, contexts.iter().filter_map(|&rows| columns.link(rows, body, pc).site()).collect());
         let maker = Maker { body, heap, sites: (0..body.code.ops.len() as u32).filter(makes).map(sites).collect() };
-        let Some(draft) = Draft::best(&maker) else { continue };
+        let Some(draft) = Draft::best(&maker, &keepers) else { continue };
         for &rows in &contexts {
             let mut host = None;
             for &Member { pc, .. } in &draft.members {
@@ -80,13 +79,15 @@ struct Draft {
 }
 
 impl Draft {
-    fn best(maker: &Maker<'_>) -> Option<Self> {
-        let Companions { held, called } = companions(maker.body.code);
-        let of_held = held.and_then(|(holder, group)| {
+    fn best(maker: &Maker<'_>, keepers: &Keepers) -> Option<Self> {
+        let companions = Companions::new(maker.body.code);
+        let of_held = companions.held().and_then(|(holder, group)| {
+            let group = keepers.without_strays(maker, &companions, group, Some(holder));
             let literal = Some(holder).filter(|&pc| maker.opcode(pc) == Opcode::NewRecord);
             literal.and_then(|_| Self::new(maker, group.clone(), literal)).or_else(|| Self::new(maker, group, None))
         });
-        of_held.or_else(|| Self::new(maker, called, None))
+        of_held
+            .or_else(|| Self::new(maker, keepers.without_strays(maker, &companions, companions.called(), None), None))
     }
 
     /// If a `record` is given, it must be the environment.
@@ -167,53 +168,6 @@ impl Draft {
         }
         Layout { words: contents.len() as u32, raw: raw_mask(contents.into_iter()), ..layout }
     }
-}
-
-fn opcode(code: Function<'_>, pc: u32) -> Opcode {
-    code.ops[pc as usize].opcode()
-}
-
-fn results(operands: &[Operand]) -> impl Iterator<Item = u32> {
-    operands.iter().filter_map(|operand| if let Source::Result(pc) = operand.source() { Some(pc) } else { None })
-}
-
-/// Closures that belong together, with their cells.
-struct Companions {
-    /// The largest group that one record or one `return` takes, and that operation.
-    held: Option<(u32, Group)>,
-    called: Group,
-}
-
-fn companions(code: Function<'_>) -> Companions {
-    // By the record or the `return` that they go to, or by the cell that they are stored in.
-    let (mut held, mut stored) = (BTreeMap::<u32, Vec<u32>>::new(), FxHashMap::<u32, Vec<u32>>::default());
-    let mut called = Vec::new();
-    for (pc, op) in (0..).zip(code.ops) {
-        let operands = || code.operands(pc);
-        let (list, closures) = match op.opcode() {
-            Opcode::NewRecord | Opcode::Return => (held.entry(pc).or_default(), operands()),
-            Opcode::Set if let Source::Result(record) = operands()[0].source() => {
-                (held.entry(record).or_default(), &operands()[2..])
-            }
-            Opcode::SetCell if let Source::Result(cell) = operands()[0].source() => {
-                (stored.entry(cell).or_default(), &operands()[1..])
-            }
-            Opcode::Call => (&mut called, &operands()[..1]),
-            _ => continue,
-        };
-        list.extend(results(closures).filter(|&pc| opcode(code, pc) == Opcode::Closure));
-    }
-    let with_all_named = |mut pending: Vec<u32>| {
-        let mut group = Group::new();
-        while let Some(pc) = pending.pop() {
-            if matches!(opcode(code, pc), Opcode::Closure | Opcode::NewCell) && group.insert(pc) {
-                pending.extend(results(code.operands(pc)).chain(stored.get(&pc).into_iter().flatten().copied()));
-            }
-        }
-        group
-    };
-    let held = held.into_iter().map(|(holder, closures)| (holder, with_all_named(closures)));
-    Companions { held: held.max_by_key(|(_, group)| group.len()), called: with_all_named(called) }
 }
 
 /// Where an environment for the group is made, and those of the group that it can stand for.

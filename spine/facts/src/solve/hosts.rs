@@ -74,6 +74,18 @@ impl Maker<'_> {
             .filter(move |&pc| self.opcode(pc) == opcode && code.operands(pc)[0] == Operand::result(object))
     }
 
+    /// The keys and values that a record gets from its literal, and from this function's stores.
+    pub fn pairs(&self, record: u32) -> impl Iterator<Item = &[Operand]> {
+        let code = self.body.code;
+        let literal = if self.opcode(record) == Opcode::NewRecord { code.operands(record) } else { &[] };
+        literal.chunks_exact(2).chain(self.accesses(Opcode::Set, record).map(move |store| &code.operands(store)[1..]))
+    }
+
+    /// What this function puts in a cell.
+    pub fn cell_values(&self, cell: u32) -> impl Iterator<Item = Operand> {
+        self.accesses(Opcode::SetCell, cell).map(|store| self.body.code.operands(store)[1])
+    }
+
     /// The literal at `pc` as the environment of a group. It is made at `start`, and is itself each of `selves`.
     pub fn host(&self, pc: u32, start: u32, group: &[u32], selves: &[u32]) -> Option<Host> {
         let (heap, code, sites) = (self.heap, self.body.code, self.sites(pc));
@@ -85,9 +97,8 @@ impl Maker<'_> {
         let is_shared = |(&other, its): (&u32, &Vec<SiteId>)| other != pc && its.iter().any(|site| own.contains(site));
         (!sites.is_empty() && sites.iter().all(is_closed) && !self.sites.iter().any(is_shared)).then_some(())?;
 
-        let stores = self.accesses(Opcode::Set, pc).map(|store| &code.operands(store)[1..]);
         let mut values = FxHashMap::<TextId, Vec<Operand>>::default();
-        for pair in code.operands(pc).chunks_exact(2).chain(stores) {
+        for pair in self.pairs(pc) {
             values.entry(self.body.text(pair[0])?).or_default().push(pair[1]);
         }
         let fields_of = |key: TextId| sites.iter().map(move |&site| heap.fields.get(&(site, key)));
@@ -107,7 +118,6 @@ impl Maker<'_> {
         let captured = FxHashSet::from_iter(group.iter().flat_map(|&member| code.operands(member)).copied());
         let is_kept_anyway = |key: &TextId| {
             let is_there = |value: &Operand| captured.contains(value) || is_among(*value, group);
-            let is_plain = |held: Fact| !held.may_be(Kinds::REFERENCE - Kinds::TEXT) && held.texts_are_unique();
             fields_of(*key).flatten().all(|field| is_plain(heap.places.peek(field.place)))
                 || only_value(key).as_ref().is_some_and(is_there)
         };
@@ -132,6 +142,11 @@ impl Maker<'_> {
                 && self.accesses(Opcode::GetCell, cell).all(|read| read > store)
         })
     }
+}
+
+/// Whether a value keeps nothing alive.
+pub(super) fn is_plain(held: Fact) -> bool {
+    !held.may_be((Kinds::REFERENCE | Kinds::CELL) - Kinds::TEXT) && held.texts_are_unique()
 }
 
 fn is_among(value: Operand, pcs: &[u32]) -> bool {

@@ -89,7 +89,7 @@ pub(super) fn plan(
 }
 
 /// The parts of an array, a cell or a closure.
-fn words(spine: &Spine<'_>, node: &Node) -> impl ExactSizeIterator<Item = Part> + Clone + use<> {
+pub(super) fn words(spine: &Spine<'_>, node: &Node) -> impl ExactSizeIterator<Item = Part> + Clone + use<> {
     let captures = (node.kind == SiteKind::Function).then(|| spine.body(node.origin.function).code.record.captures);
     (0..captures.unwrap_or(1)).map(move |index| if captures.is_some() { Part::Capture(index) } else { Part::Contents })
 }

@@ -4,6 +4,7 @@
 //! through [`calls`] and [`plan`]; objects are in the [`heap`]. At the end [`layouts`] and [`freeze`] make the [`Facts`].
 
 mod calls;
+mod companions;
 mod containers;
 mod environments;
 mod exports;
@@ -12,6 +13,7 @@ mod freeze;
 mod guidance;
 mod heap;
 mod hosts;
+mod keepers;
 mod layouts;
 mod methods;
 mod owners;
