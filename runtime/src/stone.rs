@@ -18,7 +18,16 @@ pub fn is_stone(value: Value) -> bool {
 /// Freezes a value and all that it holds, and gives it. What is already stone is not entered, as its parts are too.
 #[inline]
 pub fn stone(value: Value) -> Value {
-    // Most are records that hold nothing but what is stone already.
+    if freeze(value) {
+        freeze_parts(value);
+    }
+    value
+}
+
+/// The same, but quicker for a record that holds only what is stone already, as most that a program freezes do. It is
+/// apart so that other programs do without its code.
+#[inline]
+pub(crate) fn stone_often(value: Value) -> Value {
     if freeze(value) && Record::of(value).is_none_or(|record| record.may_hold(|part| !is_stone(part))) {
         freeze_parts(value);
     }

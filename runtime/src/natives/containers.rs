@@ -49,7 +49,7 @@ pub fn prototype(_: &mut Actor, value: Value) -> Outcome {
 
 #[inline]
 pub fn stone(_: &mut Actor, value: Value) -> Outcome {
-    Ok(crate::stone(value))
+    Ok(crate::stone::stone_often(value))
 }
 
 #[inline]

@@ -1,4 +1,4 @@
-//! Finds the closures and cells that may outlive their companions, so that sharing an environment leaks nothing.
+//! Finds the closures and cells that may outlive their companions, and would then keep too much alive in an environment.
 //!
 //! ```text
 //! function reader(file) {
